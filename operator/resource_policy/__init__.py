@@ -1,0 +1,3 @@
+"""LimitRanges, QoS rules and pending-pod metrics from one ResourcePolicy."""
+
+__version__ = "0.1.0"

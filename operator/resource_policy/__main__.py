@@ -1,0 +1,3 @@
+from resource_policy.cli.app import main
+
+main()

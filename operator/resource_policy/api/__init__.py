@@ -1,0 +1,1 @@
+"""The public API: names, quantities, the ResourcePolicy models and their CRD."""

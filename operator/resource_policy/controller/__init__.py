@@ -1,0 +1,1 @@
+"""The operator: watches, in-memory state, the work queue, reconcilers and metrics."""

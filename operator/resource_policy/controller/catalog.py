@@ -1,0 +1,74 @@
+"""Every gauge and counter that the operator exports. The docs are checked against this."""
+
+from typing import Literal, NamedTuple
+
+
+class Metric(NamedTuple):
+    type: Literal["gauge", "counter"]
+    labels: tuple[str, ...]
+    help: str
+
+
+def _gauge(help_text: str, *labels: str) -> Metric:
+    return Metric("gauge", labels, help_text)
+
+
+def _counter(help_text: str, *labels: str) -> Metric:
+    return Metric("counter", labels, help_text)
+
+
+CATALOG = {
+    "pending_pods": _gauge(
+        "Pods that the scheduler now rejects for lack of this resource", "namespace", "resource"
+    ),
+    "unschedulable_pods": _gauge(
+        "Unschedulable pods, each once: insufficient or other", "namespace", "cause"
+    ),
+    "scheduling_rejections_total": _counter(
+        "Pods rejected for lack of this resource, once a pod", "resource"
+    ),
+    "pending_cpu_cores": _gauge("CPU requested by pods that are short of a resource", "namespace"),
+    "pending_memory_bytes": _gauge(
+        "Memory requested by pods that are short of a resource", "namespace"
+    ),
+    "pending_oldest_timestamp_seconds": _gauge(
+        "Since when the oldest pod short of this resource is unschedulable", "namespace", "resource"
+    ),
+    "pending_pods_by_fit": _gauge(
+        "Pods short of CPU or memory: TooLarge, Fragmented, Full or Unknown", "namespace", "fit"
+    ),
+    "cluster_allocatable_cpu_cores": _gauge("Allocatable CPU of all nodes"),
+    "cluster_allocatable_memory_bytes": _gauge("Allocatable memory of all nodes"),
+    "cluster_requested_cpu_cores": _gauge("CPU requested by the pods on all nodes"),
+    "cluster_requested_memory_bytes": _gauge("Memory requested by the pods on all nodes"),
+    "largest_free_cpu_cores": _gauge("The most unrequested CPU on one uncordoned node"),
+    "largest_free_memory_bytes": _gauge("The most unrequested memory on one uncordoned node"),
+    "pods": _gauge("Pods by QoS class", "namespace", "qos_class"),
+    "qos_violations": _gauge(
+        "Pods below the policy's minimum and not exempt", "namespace", "policy", "qos_class"
+    ),
+    "exempt_pods": _gauge("Pods below the policy's minimum but exempt", "namespace", "policy"),
+    "oom_kills_total": _counter("Containers killed for lack of memory", "namespace", "qos_class"),
+    "at_risk_workloads": _gauge("Running workloads whose next pod would be refused", "namespace"),
+    "blocked_workloads": _gauge(
+        "Workloads whose pods a LimitRange or a policy is refusing", "namespace"
+    ),
+    "policy_ready": _gauge("1 if the policy's LimitRanges are in place", "policy"),
+    "policy_stalled": _gauge("1 if the policy is invalid", "policy"),
+    "policy_conflicts": _gauge("Conflicts with other LimitRanges and policies", "policy"),
+    "policy_warnings": _gauge("Warnings in the policy's status", "policy"),
+    "ready": _gauge("1 if every kind is synced and fresh"),
+    "watch_stale": _gauge("1 if the data of this kind may be out of date", "kind"),
+    "watch_last_contact_timestamp_seconds": _gauge(
+        "When the API server last answered for this kind", "kind"
+    ),
+    "watch_events_total": _counter("Watch events received", "kind"),
+    "watch_listings_total": _counter("Full listings completed", "kind"),
+    "watch_errors_total": _counter("Lists and watches that failed", "kind"),
+    "decode_errors_total": _counter("Objects that could not be decoded", "kind"),
+    "queue_depth": _gauge("Objects waiting to be written, or for a write to be confirmed"),
+    "writes_total": _counter("Successful writes", "kind"),
+    "write_errors_total": _counter("Failed writes", "kind"),
+    "drift_repairs_total": _counter("LimitRanges restored after an edit or a deletion"),
+    "build_info": _gauge("Always 1", "version"),
+}

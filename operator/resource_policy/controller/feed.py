@@ -1,0 +1,138 @@
+"""One kind's records, kept equal to the cluster's by listings and watch events.
+
+A listing is staged and replaces the records whole, which removes whatever was deleted while
+no watch ran. A watch event that changes a record waits in the inbox for its kopf handler.
+The inbox holds only the latest record of each name, and a listing empties it, so neither a
+reordered event nor one from before the listing can undo newer knowledge.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping
+from sys import intern
+from typing import Generic, TypeVar
+
+from msgspec import Raw
+
+from resource_policy.kube.kinds import UNDECODABLE, Kind, identify
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Feed(Generic[T]):
+    def __init__(self, kind: Kind[T], patience: float) -> None:
+        self.kind = kind
+        self.records: dict[str, dict[str, T]] = {}
+        """By namespace, which is "" for a cluster-scoped kind, then by name."""
+        self.listeners: list[Callable[[str, str, T | None, T | None], None]] = []
+        self.synced = False
+        self.last_contact = 0.0
+        self.last_attempt = time.monotonic()
+        self.events = self.listings = self.failures = self.undecodable = 0
+        self._patience = patience
+        self._heard = 0.0
+        self._failure = ""
+        self._staged: dict[str, dict[str, T]] | None = None
+        self._inbox: dict[tuple[str, str], T | None] = {}
+
+    def within(self, namespace: str = "") -> Mapping[str, T]:
+        return self.records.get(namespace) or {}
+
+    @property
+    def fresh(self) -> bool:
+        """Whether the records can be taken for the cluster's present state."""
+        silent = time.monotonic() - self._heard > self._patience
+        return self.synced and not self._failure and self._staged is None and not silent
+
+    def heard(self) -> None:
+        self.last_contact = time.time()
+        self._heard = self.last_attempt = time.monotonic()
+        if self._failure:
+            self._failure = ""
+            log.info("watch recovered", extra={"kind": self.kind.plural})
+
+    def failed(self, cause: str) -> None:
+        self.failures += 1
+        self.last_attempt = time.monotonic()
+        if cause != self._failure:
+            log.warning("watch failed; retrying", extra={"kind": self.kind.plural, "cause": cause})
+        self._failure = cause
+
+    def begin_listing(self) -> None:
+        self._staged = {}
+
+    def stage(self, items: Iterable[Raw]) -> None:
+        staged = self._staged
+        assert staged is not None
+        for item in items:
+            namespace, name, _, record = self._decode(item)
+            if record is not None:
+                # Keeping the old record where it is equal stops a relist from doubling memory.
+                old = self._get(namespace, name)
+                if namespace not in staged:
+                    staged[intern(namespace)] = {}
+                staged[namespace][name] = old if old == record else record
+
+    def finish_listing(self) -> None:
+        assert self._staged is not None
+        before, self.records, self._staged = self.records, self._staged, None
+        self._inbox.clear()
+        for namespace in before.keys() | self.records.keys():
+            old, new = before.pop(namespace, {}), self.within(namespace)
+            for name in old.keys() - new.keys():
+                self._notify(namespace, name, old[name], None)
+            for name, record in new.items():
+                if (previous := old.get(name)) is not record:
+                    self._notify(namespace, name, previous, record)
+        self.synced = True
+        self.listings += 1
+
+    def receive(self, event_type: str, item: Raw) -> tuple[str, bool]:
+        """Return the event's resource version, and whether the handler has work to do."""
+        if event_type == "BOOKMARK":
+            return identify(item).resource_version, False
+        self.events += 1
+        if event_type == "DELETED":
+            who = identify(item)
+            namespace, name, version, record = who.namespace, who.name, who.resource_version, None
+        else:
+            namespace, name, version, record = self._decode(item)
+        if (namespace, name) not in self._inbox and record == self._get(namespace, name):
+            return version, False
+        self._inbox[intern(namespace), name] = record
+        return version, True
+
+    def apply_changes(self) -> None:
+        inbox, self._inbox = self._inbox, {}
+        for (namespace, name), record in inbox.items():
+            old = self._get(namespace, name)
+            if record == old:
+                continue
+            if record is not None:
+                self.records.setdefault(namespace, {})[name] = record
+            else:
+                del self.records[namespace][name]
+                if not self.records[namespace]:
+                    del self.records[namespace]
+            self._notify(namespace, name, old, record)
+
+    def _get(self, namespace: str, name: str) -> T | None:
+        records = self.records.get(namespace)
+        return records.get(name) if records else None
+
+    def _decode(self, item: Raw) -> tuple[str, str, str, T | None]:
+        """An object that can't be decoded keeps its last record, rather than pass for deleted."""
+        try:
+            who, record = self.kind.decode(item)
+        except UNDECODABLE as error:
+            who = identify(item)
+            record = self._get(who.namespace, who.name)
+            self.undecodable += 1
+            where = {"kind": self.kind.plural, "object": f"{who.namespace}/{who.name}"}
+            log.warning("can't decode an object", extra=where | {"cause": str(error)})
+        return who.namespace, who.name, who.resource_version, record
+
+    def _notify(self, namespace: str, name: str, old: T | None, new: T | None) -> None:
+        for listener in self.listeners:
+            listener(namespace, name, old, new)

@@ -1,0 +1,133 @@
+"""Starting, supervising and stopping the operator."""
+
+import asyncio
+import gc
+import logging
+import signal
+import time
+
+import kopf
+from aiohttp import web
+
+from resource_policy import __version__
+from resource_policy.api import names
+from resource_policy.controller.components import Components, Options
+from resource_policy.controller.handlers import build_registry, build_settings
+from resource_policy.controller.server import build_app
+from resource_policy.controller.session import Session
+from resource_policy.controller.transport import Transport
+from resource_policy.kube.client import Client, Request
+from resource_policy.kube.credentials import Credentials
+from resource_policy.kube.errors import ApiError, ClusterError
+from resource_policy.kube.kinds import POLICIES
+
+log = logging.getLogger(__name__)
+_WRITE_TIMEOUT = 15
+_UNREACHABLE_AT_START = 10
+_SILENCE_GRACE = 5
+
+
+class Operator:
+    def __init__(self, credentials: Credentials, options: Options) -> None:
+        self._options = options
+        self._client = Client(credentials, _WRITE_TIMEOUT, options.write_concurrency)
+        self._parts = Components(self._client, options)
+        self._stop = asyncio.Event()
+
+    async def run(self) -> int:
+        """Run until a signal (0) or a crash (1). Raises ClusterError if it can't start."""
+        # What is loaded by now lives forever, so collections needn't walk it.
+        gc.freeze()
+        self._catch_signals()
+        runner = web.AppRunner(build_app(self._parts), access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await self._listen(runner)
+            await self._check_access()
+            if not self._stop.is_set():
+                await self._operate(runner)
+        finally:
+            await runner.cleanup()
+        return 1 if self._parts.crashed else 0
+
+    def _catch_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+
+    async def _listen(self, runner: web.AppRunner) -> None:
+        host, port = self._options.host, self._options.port
+        try:
+            await web.TCPSite(runner, host or None, port).start()
+        except OSError as error:
+            cause = f"can't serve metrics on {host}:{port}: {error.strerror}"
+            raise ClusterError(f"{cause}; choose another --metrics-address") from error
+
+    async def _check_access(self) -> None:
+        """Fail at once on a mistake of the setup, but wait for a server that is struggling."""
+        give_up = time.monotonic() + _UNREACHABLE_AT_START
+        probe = Request("GET", f"{POLICIES.path()}?limit=1")
+        while not self._stop.is_set():
+            try:
+                await asyncio.to_thread(self._client.send, probe)
+                return
+            except ApiError as error:
+                if error.status == 404:
+                    raise ClusterError(
+                        f"the CRD {names.PLURAL}.{names.GROUP} is not installed at"
+                        f" {self._client.server}; run: kubectl apply -k manifests/"
+                    ) from error
+                if not error.transient or (error.status == 0 and time.monotonic() > give_up):
+                    raise
+                if error.status:
+                    self._parts.state.policies.failed(str(error))
+                await asyncio.sleep(min(max(error.retry_after, 1), 10))
+
+    async def _operate(self, runner: web.AppRunner) -> None:
+        parts, server, timeout = self._parts, self._client.server, self._options.watch_timeout
+        log.info("starting", extra={"version": __version__, "server": server})
+        transport = Transport(self._client, timeout + _SILENCE_GRACE)
+        session = Session(transport, server, parts.state.feeds)
+        jobs = (parts.reviewer.run(), parts.scheduling.run(), parts.writer.run(), self._guard())
+        tasks = [asyncio.create_task(job) for job in jobs]
+        ours, stop_kopf = asyncio.all_tasks(), asyncio.Event()
+        kopf_tasks = await kopf.spawn_tasks(
+            registry=build_registry(session, server, parts.state.feeds, self._crash),
+            settings=build_settings(timeout),
+            clusterwide=True,
+            stop_flag=stop_kopf,
+        )
+        self._catch_signals()  # Kopf has just taken them over.
+        watching = asyncio.create_task(kopf.run_tasks(kopf_tasks, ignored=ours))
+        for task in (*tasks, *kopf_tasks):
+            task.add_done_callback(self._on_task_end)
+        await self._stop.wait()
+        for task in tasks:
+            task.cancel()
+        await runner.shutdown()
+        for site in list(runner.sites):
+            await site.stop()
+        stop_kopf.set()
+        await asyncio.wait([watching, *tasks], timeout=2)
+        watching.cancel()
+        await asyncio.gather(watching, *tasks, return_exceptions=True)
+        await transport.close()
+        log.info("stopped")
+
+    async def _guard(self) -> None:
+        while not self._parts.complete and not self._parts.ailment():
+            await asyncio.sleep(0.1)
+        if self._parts.complete:
+            log.info("ready")
+        while not (ailment := self._parts.ailment()):
+            await asyncio.sleep(10)
+        raise RuntimeError(ailment)
+
+    def _on_task_end(self, task: asyncio.Task[None]) -> None:
+        if not self._stop.is_set():
+            error = None if task.cancelled() else task.exception()
+            self._crash(error or RuntimeError(f"the task {task.get_name()} ended"))
+
+    def _crash(self, error: BaseException) -> None:
+        self._parts.crashed = f"an internal task died: {error!r}"
+        log.critical("an internal task died; exiting", exc_info=error)
+        self._stop.set()

@@ -1,0 +1,110 @@
+"""Writes each namespace's LimitRange.
+
+Every write is conditional: a create fails if the name is taken, and a change or a deletion
+fails unless the object is still the version that was judged to be ours.
+"""
+
+import logging
+from typing import Any
+
+from resource_policy.api import names
+from resource_policy.controller.queue import Reconciler, WorkQueue
+from resource_policy.controller.state import State
+from resource_policy.core.desired import Decision
+from resource_policy.core.records import LimitRange, Policy
+from resource_policy.kube.client import MERGE_PATCH, Request
+from resource_policy.kube.errors import ApiError
+from resource_policy.kube.kinds import LIMIT_RANGES
+
+log = logging.getLogger(__name__)
+_VERBS = {"POST": "created", "PATCH": "updated", "DELETE": "deleted"}
+
+
+class LimitRanges(Reconciler[str]):
+    name = "limitrange"
+
+    def __init__(self, state: State, queue: WorkQueue) -> None:
+        self.repairs = 0
+        self.errors: dict[str, str] = {}
+        self._state, self._queue = state, queue
+        self._in_place: dict[str, tuple[str, int]] = {}
+        # Not left to the next review: until its LimitRange exists, a namespace admits anything.
+        state.namespaces.listeners.append(lambda _, name, *__: self._look_now(name))
+        state.limit_ranges.listeners.append(lambda namespace, *_: self._look_now(namespace))
+
+    @property
+    def paused(self) -> bool:
+        return not self._state.rules_are_fresh
+
+    def consider(self, namespace: str) -> Decision:
+        decision = self._state.decision(namespace)
+        if decision.action != "none":
+            self._queue.add(self, namespace)
+            return decision
+        self.errors.pop(namespace, None)
+        if decision.holder:
+            self._in_place[namespace] = (decision.holder.uid, decision.holder.generation)
+        else:
+            self._in_place.pop(namespace, None)
+        return decision
+
+    def plan(self, key: str) -> Request | None:
+        decision = self._state.decision(key)
+        if decision.action == "none":
+            return None
+        current = self._state.limit_ranges.within(key).get(names.LIMIT_RANGE)
+        path = LIMIT_RANGES.path(key, names.LIMIT_RANGE)
+        if decision.holder is None:
+            assert current is not None
+            conditions = {"uid": current.uid, "resourceVersion": current.resource_version}
+            return Request("DELETE", path, {"preconditions": conditions})
+        body = manifest(decision.holder, current)
+        if current is None:
+            return Request("POST", LIMIT_RANGES.path(key), body)
+        return Request("PATCH", path, body, MERGE_PATCH)
+
+    def done(self, key: str, request: Request, error: ApiError | None) -> bool:
+        if error is None:
+            holder = self._state.decision(key).holder
+            drift = bool(
+                holder and self._in_place.pop(key, None) == (holder.uid, holder.generation)
+            )
+            self.repairs += drift
+            verb = "repaired" if drift else _VERBS[request.method]
+            log.info(
+                f"LimitRange {verb}", extra={"namespace": key, "policy": holder and holder.name}
+            )
+            return False
+        # These mean that the watches are about to bring news.
+        if error.status in (404, 409) or "being terminated" in str(error):
+            return False
+        self.errors[key] = str(error)
+        self._state.touch(key)
+        return True
+
+    def _look_now(self, namespace: str) -> None:
+        if self._state.synced:
+            self.consider(namespace)
+
+
+def manifest(policy: Policy, current: LimitRange | None = None) -> dict[str, Any]:
+    """As a merge patch, this keeps other labels and replaces the limits whole."""
+    owner = {
+        "apiVersion": names.API_VERSION,
+        "kind": names.KIND,
+        "name": policy.name,
+        "uid": policy.uid,
+    }
+    others = current.other_owners if current else ()
+    controller = {} if any(other.get("controller") for other in others) else {"controller": True}
+    metadata = {
+        "name": names.LIMIT_RANGE,
+        "labels": {names.MANAGED_BY_LABEL: names.OPERATOR},
+        "ownerReferences": [owner | controller, *others],
+    }
+    return {
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": metadata | ({"resourceVersion": current.resource_version} if current else {}),
+        "spec": {"limits": [limit.manifest() for limit in policy.limits]},
+    }

@@ -1,0 +1,1 @@
+"""Kubernetes' resource rules as pure functions: no network, clock or environment."""

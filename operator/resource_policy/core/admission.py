@@ -1,0 +1,49 @@
+"""What the API server does with a new pod: the resources that it stores, or why it refuses."""
+
+from functools import lru_cache
+from itertools import islice, permutations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.bounds import check_pod
+from resource_policy.core.defaulting import Range, with_api_defaults, with_range_defaults
+from resource_policy.core.findings import Finding
+from resource_policy.core.shape import Shape
+from resource_policy.core.validation import validate
+
+POD_LEVEL_SINCE = (1, 34)
+_MAX_ORDERS = 120
+
+
+class Outcome(Struct, frozen=True):
+    stored: Shape
+    refusals: tuple[Finding, ...]
+
+
+def for_version(shape: Shape, version: tuple[int, int]) -> Shape:
+    """Older servers drop pod-level resources, without a word."""
+    return shape if version >= POD_LEVEL_SINCE else replace(shape, pod_level=None)
+
+
+@lru_cache(maxsize=2048)
+def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
+    """Every outcome that the server can give.
+
+    There are several when ranges set different defaults, as the server takes them in no
+    fixed order.
+    """
+    copied = with_api_defaults(shape)
+    outcomes: dict[Shape, Outcome] = {}
+    for order in _orders(ranges):
+        stored, sources = with_range_defaults(copied, order)
+        if stored not in outcomes:
+            refusals = (*validate(stored, sources), *check_pod(stored, ranges, sources))
+            outcomes[stored] = Outcome(stored, refusals)
+    return tuple(outcomes.values())
+
+
+def _orders(ranges: tuple[Range, ...]) -> list[tuple[Range, ...]]:
+    """All orders of up to five ranges. Beyond that, still one with each range first."""
+    rotations = [ranges[index:] + ranges[:index] for index in range(1, len(ranges))]
+    return [*islice(permutations(ranges), _MAX_ORDERS), *rotations]

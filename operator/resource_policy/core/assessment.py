@@ -1,0 +1,80 @@
+"""The fate of a pod that is yet to be created, under LimitRanges and policies together."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.policy import QosClass
+from resource_policy.core.admission import Outcome, admit
+from resource_policy.core.bounds import Claim, check_claim
+from resource_policy.core.defaulting import Range
+from resource_policy.core.findings import Finding
+from resource_policy.core.qos import qos_class, shortfall
+from resource_policy.core.records import PackedLabels
+from resource_policy.core.selection import Selection
+from resource_policy.core.shape import Shape
+
+
+class NextPod(Struct, frozen=True):
+    """A pod as its controller would submit it."""
+
+    shape: Shape
+    labels: PackedLabels = b"{}"
+    claims: tuple[Claim, ...] = ()
+
+
+class Assessment(Struct, frozen=True):
+    stored: Shape
+    refusals: tuple[Finding, ...]
+    findings: tuple[Finding, ...]
+    """The refusals, and all else that was found."""
+
+    @property
+    def admitted(self) -> bool:
+        return not self.refusals
+
+    @property
+    def qos_class(self) -> QosClass:
+        return qos_class(self.stored)
+
+
+def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Assessment:
+    """Where the server's answer is random, return the worst one, and say so."""
+    claims = tuple(finding for claim in pod.claims for finding in check_claim(claim, ranges))
+    options = [_judge(outcome, pod, claims, selection) for outcome in admit(pod.shape, ranges)]
+    if len(options) == 1:
+        return options[0]
+    chosen = worst(options)
+    listed = ", ".join(f'"{limit_range.name}"' for limit_range in ranges)
+    fates = sorted({option.qos_class if option.admitted else "refused" for option in options})
+    random = Finding(
+        "random-defaults",
+        "warning",
+        "gets its defaults at random",
+        f"LimitRanges {listed} set different defaults, so each pod has one of {len(options)}"
+        f" outcomes ({' or '.join(fates)}); keep the defaults in one LimitRange",
+    )
+    return replace(chosen, findings=(*chosen.findings, random))
+
+
+def worst(assessments: Iterable[Assessment]) -> Assessment:
+    return max(
+        assessments, key=lambda a: (not a.admitted, len(a.findings), len(a.stored.containers))
+    )
+
+
+def _judge(
+    outcome: Outcome, pod: NextPod, claims: tuple[Finding, ...], selection: Selection
+) -> Assessment:
+    refusals = [*outcome.refusals, *claims]
+    flagged: list[Finding] = []
+    for rule, exempt in selection.unmet(qos_class(outcome.stored), pod.labels):
+        if exempt:
+            continue
+        findings = shortfall(outcome.stored, rule.policy, rule.minimum)
+        if rule.action == "Deny":
+            refusals += (replace(f, headline=f"{f.headline} and refuses it") for f in findings)
+        else:
+            flagged += findings
+    return Assessment(outcome.stored, tuple(refusals), (*refusals, *flagged))

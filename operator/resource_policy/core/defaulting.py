@@ -1,0 +1,72 @@
+"""What the API server fills into a new pod, in the order in which it does so."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.limits import Limits
+from resource_policy.api.quantity import Amounts
+from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.core.shape import (
+    CPU_AND_MEMORY,
+    Origin,
+    Shape,
+    aggregate,
+    is_pod_level_resource,
+    limits_of,
+    requests_of,
+)
+
+
+class Range(Struct, frozen=True, cache_hash=True, weakref=True):
+    """A LimitRange's name and stored limits. Namespaces with the same limits share one."""
+
+    name: str
+    limits: Limits
+
+
+Sources = dict[Origin, str]
+"""For each value that was filled in, the LimitRange that it came from."""
+
+
+def with_api_defaults(shape: Shape) -> Shape:
+    """Copy limits to missing requests. This happens before any LimitRange is consulted."""
+    containers = (replace(c, requests=Amounts(c.limits | c.requests)) for c in shape.containers)
+    shape = replace(shape, containers=tuple(containers))
+    own = shape.pod_level
+    if own is None or not (own.requests or own.limits):
+        return shape
+    pages = {
+        name: amount
+        for name, amount in aggregate(shape, limits_of).items()
+        if name.startswith(HUGEPAGES) and name not in own.requests
+    }
+    limits = pages | own.limits
+    if not limits:
+        return shape
+    requests = {name: amount for name, amount in limits.items() if is_pod_level_resource(name)}
+    requests |= {n: v for n, v in aggregate(shape, requests_of).items() if n in CPU_AND_MEMORY}
+    own = replace(own, requests=Amounts(requests | own.requests), limits=Amounts(limits))
+    return replace(shape, pod_level=own)
+
+
+def with_range_defaults(shape: Shape, ranges: Iterable[Range]) -> tuple[Shape, Sources]:
+    """Fill what is still missing from each range in turn. An explicit zero is not missing."""
+    sources: Sources = {}
+    containers = list(shape.containers)
+    for limit_range in ranges:
+        for item in limit_range.limits:
+            if item.type != "Container":
+                continue
+            for index, c in enumerate(containers):
+                for name in item.default.keys() - c.limits.keys():
+                    sources[Origin(c.name, "limit", name)] = limit_range.name
+                for name in item.default_request.keys() - c.requests.keys():
+                    sources[Origin(c.name, "request", name)] = limit_range.name
+                containers[index] = replace(
+                    c,
+                    requests=Amounts(item.default_request | c.requests),
+                    limits=Amounts(item.default | c.limits),
+                )
+    return replace(shape, containers=tuple(containers)), sources

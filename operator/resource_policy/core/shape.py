@@ -1,0 +1,112 @@
+"""The resource shape of a pod, and how Kubernetes adds it up."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.api.resource_names import HUGEPAGES
+
+CPU_AND_MEMORY = ("cpu", "memory")
+Role = Literal["container", "init container", "sidecar", "pod"]
+_FILLED_IN = re.compile(r"(?:set: |; )([^;:]+) (request|limit) for (?:init )?container ([^;]+)")
+
+
+class Container(Struct, frozen=True):
+    """A container's resources. With the role "pod", the pod's own `spec.resources`."""
+
+    name: str
+    role: Role = "container"
+    requests: Amounts = NOTHING
+    limits: Amounts = NOTHING
+
+    @property
+    def title(self) -> str:
+        return "pod-level resources" if self.role == "pod" else f'{self.role} "{self.name}"'
+
+
+class Shape(Struct, frozen=True, cache_hash=True, weakref=True):
+    """All that decides a pod's admission, class and size. Replicas share one."""
+
+    containers: tuple[Container, ...]
+    """Init containers and sidecars in their order, then the others."""
+    pod_level: Container | None = None
+    overhead: Amounts = NOTHING
+    has_runtime_class: bool = False
+
+
+class Origin(Struct, frozen=True):
+    """One value of a container."""
+
+    container: str
+    side: str
+    """Either "request" or "limit"."""
+    resource: str
+
+
+def aggregate(shape: Shape, side: Callable[[Container], Amounts]) -> dict[str, int]:
+    """Add up containers: the larger of all that run together and the heaviest init step."""
+    running: dict[str, int] = {}
+    peak: dict[str, int] = {}
+    for container in shape.containers:
+        amounts = side(container)
+        if container.role == "init container":
+            for name in amounts.keys() | running.keys():
+                peak[name] = max(peak.get(name, 0), amounts.get(name, 0) + running.get(name, 0))
+        else:
+            for name, amount in amounts.items():
+                running[name] = running.get(name, 0) + amount
+    return running | {name: max(amount, running.get(name, 0)) for name, amount in peak.items()}
+
+
+def requests_of(container: Container) -> Amounts:
+    return container.requests
+
+
+def limits_of(container: Container) -> Amounts:
+    return container.limits
+
+
+def is_pod_level_resource(name: str) -> bool:
+    return name in CPU_AND_MEMORY or name.startswith(HUGEPAGES)
+
+
+@lru_cache(maxsize=4096)
+def scheduled_requests(shape: Shape) -> Amounts:
+    """What the scheduler reserves on a node for the pod, including one of its pod slots."""
+    total = aggregate(shape, requests_of)
+    if shape.pod_level is not None:
+        total |= {n: v for n, v in shape.pod_level.requests.items() if is_pod_level_resource(n)}
+    for name, amount in shape.overhead.items():
+        total[name] = total.get(name, 0) + amount
+    return Amounts({name: amount for name, amount in total.items() if amount > 0}, pods=1000)
+
+
+def filled_in(annotation: str) -> Iterator[Origin]:
+    """The values that a pod's `kubernetes.io/limit-ranger` annotation says were defaults."""
+    for resources, side, container in _FILLED_IN.findall(annotation):
+        for resource in resources.split(", "):
+            yield Origin(container, side, resource)
+
+
+@lru_cache(maxsize=1024)
+def as_submitted(shape: Shape, annotation: str) -> Shape:
+    """Undo what a LimitRange filled in, leaving the values that are the user's own."""
+    defaults = set(filled_in(annotation))
+    if not defaults:
+        return shape
+
+    def own(name: str, side: str, amounts: Amounts) -> Amounts:
+        return Amounts({r: v for r, v in amounts.items() if Origin(name, side, r) not in defaults})
+
+    containers = (
+        replace(
+            c, requests=own(c.name, "request", c.requests), limits=own(c.name, "limit", c.limits)
+        )
+        for c in shape.containers
+    )
+    return replace(shape, containers=tuple(containers))

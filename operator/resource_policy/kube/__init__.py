@@ -1,0 +1,1 @@
+"""Talking to a cluster: credentials, requests, and decoding objects into slim records."""

@@ -1,0 +1,102 @@
+"""Raw, blocking calls through the `kubernetes` package.
+
+Its typed API classes would add about 80 MiB, and build objects that are never read.
+"""
+
+import re
+import ssl
+import threading
+from typing import Any
+
+import urllib3
+from kubernetes.client.rest import RESTClientObject
+from msgspec import Struct, json
+
+from resource_policy import __version__
+from resource_policy.api import names
+from resource_policy.kube.credentials import Credentials
+from resource_policy.kube.errors import ApiError, ClusterError
+
+USER_AGENT = f"{names.OPERATOR}/{__version__}"
+MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
+
+
+class Request(Struct, frozen=True):
+    method: str
+    path: str
+    body: Any = None
+    content_type: str = "application/json"
+
+
+class Client:
+    def __init__(self, credentials: Credentials, timeout: float = 30, connections: int = 1) -> None:
+        self._credentials = credentials
+        self._timeout = urllib3.Timeout(connect=min(timeout, 10), read=timeout)
+        self._connections = connections
+        self._lock = threading.Lock()
+        self.reload()
+
+    def reload(self) -> None:
+        """Read the credentials again, which picks up a rotated token or certificate."""
+        with self._lock:
+            configuration = self._credentials.load()
+            configuration.connection_pool_maxsize = self._connections
+            configuration.retries = False
+            if not configuration.verify_ssl:
+                urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
+            self.configuration = configuration
+            self._pool = RESTClientObject(configuration).pool_manager
+
+    @property
+    def server(self) -> str:
+        return str(self.configuration.host).rstrip("/")
+
+    def headers(self) -> dict[str, str]:
+        """This can block, as it renews an expired token."""
+        headers = {"User-Agent": USER_AGENT, "Accept": "application/json"}
+        with self._lock:
+            try:
+                settings = self.configuration.auth_settings()
+            except Exception as error:  # A token file or a plugin can fail in any way.
+                raise ApiError(401, f"can't renew the credentials: {error}") from error
+        if token := settings.get("BearerToken", {}).get("value"):
+            headers["Authorization"] = token.strip()
+        return headers
+
+    def ssl_context(self) -> ssl.SSLContext:
+        configuration = self.configuration
+        context = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+        if configuration.cert_file:
+            context.load_cert_chain(configuration.cert_file, configuration.key_file)
+        if not configuration.verify_ssl:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return context
+
+    def send(self, request: Request) -> bytes:
+        try:
+            return self._send(request)
+        except ApiError as error:
+            if error.status != 401:
+                raise
+            try:
+                self.reload()
+            except ClusterError:
+                raise error from None
+        return self._send(request)
+
+    def _send(self, request: Request) -> bytes:
+        try:
+            response = self._pool.request(
+                request.method,
+                self.server + request.path,
+                body=None if request.body is None else json.encode(request.body),
+                headers=self.headers() | {"Content-Type": request.content_type},
+                timeout=self._timeout,
+            )
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            cause = re.sub(r"^(<[^>]*>|\w+\(host=[^)]*\)): ", "", str(error))
+            raise ApiError(0, f"can't reach the API server at {self.server}: {cause}") from error
+        if response.status >= 300:
+            raise ApiError.from_response(response.status, response.data, response.headers)
+        return bytes(response.data)

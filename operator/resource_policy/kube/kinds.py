@@ -1,0 +1,78 @@
+"""The kinds that are read from a cluster: where they are, and how they become records."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+from msgspec import MsgspecError, Raw, json
+
+from resource_policy.api import names
+from resource_policy.core.records import Workload
+from resource_policy.kube import objects, pods, wire, workloads
+
+T = TypeVar("T")
+PAGE_SIZE = 500
+UNDECODABLE = (MsgspecError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
+
+decode_page = json.Decoder(wire.Page).decode
+_identified = json.Decoder(wire.Identified).decode
+
+
+class Kind(Generic[T]):
+    def __init__(
+        self,
+        api_version: str,
+        name: str,
+        plural: str,
+        form: type[wire.Wire],
+        to_record: Callable[[Any], T | None],
+    ) -> None:
+        self.api_version, self.name, self.plural = api_version, name, plural
+        self._parse: Callable[[Raw | bytes], Any] = json.Decoder(form).decode
+        self._to_record = to_record
+
+    def decode(self, data: Raw | bytes) -> tuple[wire.Identity, T | None]:
+        """The record is None if the object is of no interest. Raises one of UNDECODABLE."""
+        parsed = self._parse(data)
+        return parsed.metadata, self._to_record(parsed)
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        return api_path(self.api_version, self.plural, namespace, name)
+
+
+def api_path(
+    api_version: str, plural: str, namespace: str | None = None, name: str | None = None
+) -> str:
+    root = "apis" if "/" in api_version else "api"
+    scope = f"/namespaces/{quote(namespace, safe='')}" if namespace else ""
+    return f"/{root}/{api_version}{scope}/{plural}" + (f"/{quote(name, safe='')}" if name else "")
+
+
+def identify(data: Raw | bytes) -> wire.Identity:
+    """As much as can be read of who an object is."""
+    try:
+        return _identified(data).metadata
+    except UNDECODABLE:
+        return wire.Identity()
+
+
+def _controller(api_version: str, name: str) -> Kind[Workload]:
+    to_record = partial(workloads.controller_record, api_version, name)
+    return Kind(api_version, name, f"{name.lower()}s", wire.Controller, to_record)
+
+
+POLICIES = Kind(names.API_VERSION, names.KIND, names.PLURAL, wire.Policy, objects.policy_record)
+NAMESPACES = Kind("v1", "Namespace", "namespaces", wire.Namespace, objects.namespace_record)
+LIMIT_RANGES = Kind("v1", "LimitRange", "limitranges", wire.LimitRange, objects.limit_range_record)
+PODS = Kind("v1", "Pod", "pods", wire.Pod, pods.pod_record)
+NODES = Kind("v1", "Node", "nodes", wire.Node, objects.node_record)
+WORKLOADS = (
+    _controller("apps/v1", "Deployment"),
+    _controller("apps/v1", "ReplicaSet"),
+    _controller("apps/v1", "StatefulSet"),
+    _controller("apps/v1", "DaemonSet"),
+    _controller("v1", "ReplicationController"),
+    _controller("batch/v1", "Job"),
+    Kind("batch/v1", "CronJob", "cronjobs", wire.CronJob, workloads.cron_job_record),
+)
