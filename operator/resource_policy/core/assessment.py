@@ -38,6 +38,10 @@ class Assessment(Struct, frozen=True):
     def qos_class(self) -> QosClass:
         return qos_class(self.stored)
 
+    @property
+    def gravity(self) -> tuple[bool, int, int]:
+        return not self.admitted, len(self.findings), len(self.stored.containers)
+
 
 def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Assessment:
     """Where the server's answer is random, return the worst one, and say so."""
@@ -59,9 +63,7 @@ def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Ass
 
 
 def worst(assessments: Iterable[Assessment]) -> Assessment:
-    return max(
-        assessments, key=lambda a: (not a.admitted, len(a.findings), len(a.stored.containers))
-    )
+    return max(assessments, key=lambda assessment: assessment.gravity)
 
 
 def _judge(

@@ -71,9 +71,10 @@ def _faults(part: Container) -> Iterator[tuple[str, str]]:
         if request and not limit:
             yield f"resources.limits.{name}", f"no {name} limit; set it to the request, {asked}"
         elif request != limit:
+            larger = asked if request > limit else allowed
             yield (
                 f"resources.requests.{name}",
-                f"{name} request {asked} differs from limit {allowed}; set both to {allowed}",
+                f"{name} request {asked} differs from limit {allowed}; set both to {larger}",
             )
     if unset:
         yield (

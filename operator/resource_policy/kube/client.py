@@ -47,6 +47,12 @@ class Client:
                 urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)
             self.configuration = configuration
             self._pool = RESTClientObject(configuration).pool_manager
+            try:
+                self._pool.connection_pool_kw["ssl_context"] = self.ssl_context()
+            except OSError as error:
+                raise ClusterError(
+                    f"no credentials: unusable certificate or key: {error}"
+                ) from error
 
     @property
     def server(self) -> str:
@@ -67,6 +73,8 @@ class Client:
     def ssl_context(self) -> ssl.SSLContext:
         configuration = self.configuration
         context = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+        # Python 3.13 turns this on, and it refuses the CAs of many clusters that kubectl accepts.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if configuration.cert_file:
             context.load_cert_chain(configuration.cert_file, configuration.key_file)
         if not configuration.verify_ssl:

@@ -90,14 +90,14 @@ def pod_record(pod: wire.Pod) -> Pod | None:
         flagged = metadata.annotations.reason or names.VIOLATION_LABEL in labels_of(metadata)
         if not kills and not flagged:
             return None
-        return Pod(metadata.uid, _profile(pod), False, None, None, kills)
+        return Pod(metadata.uid, profile_of(pod), False, None, None, kills)
     live = metadata.deletion_timestamp is None
     if spec.node_name:
-        return Pod(metadata.uid, _profile(pod), live, intern(spec.node_name), None, kills)
-    return Pod(metadata.uid, _profile(pod), live, None, _rejection(pod) if live else None, kills)
+        return Pod(metadata.uid, profile_of(pod), live, intern(spec.node_name), None, kills)
+    return Pod(metadata.uid, profile_of(pod), live, None, _rejection(pod) if live else None, kills)
 
 
-def _profile(pod: wire.Pod) -> Profile:
+def profile_of(pod: wire.Pod) -> Profile:
     metadata = pod.metadata
     shape, notes = shape_of(pod.spec), metadata.annotations
     # A profile keeps its shape alive, so the shape's id can't be reused while this key exists.

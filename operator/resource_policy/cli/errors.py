@@ -1,0 +1,7 @@
+"""The error for input that can't be used."""
+
+
+class InputError(Exception):
+    def __init__(self, cause: str, file: str = "", line: int = 0) -> None:
+        where = f"{file}:{line}: " if line else f"{file}: " if file else ""
+        super().__init__(where + cause)

@@ -1,0 +1,57 @@
+"""Reading a cluster once, page by page, for the commands."""
+
+from collections.abc import Callable
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from msgspec import MsgspecError
+
+from resource_policy.kube.client import Client, Request
+from resource_policy.kube.errors import ApiError, ClusterError
+from resource_policy.kube.kinds import PAGE_SIZE, UNDECODABLE, Kind, decode_page, identify
+
+T = TypeVar("T")
+Listing = dict[str, dict[str, T]]
+"""Records by namespace, which is "" for a cluster-scoped kind, then by name."""
+
+
+class Reader:
+    def __init__(
+        self, client: Client, on_page: Callable[[str, int], None], on_skip: Callable[[str], None]
+    ) -> None:
+        self._client, self._on_page, self._on_skip = client, on_page, on_skip
+
+    def get(self, kind: Kind[T], namespace: str | None, name: str) -> bytes:
+        return self._client.send(Request("GET", kind.path(namespace, name)))
+
+    def list(self, kind: Kind[T], namespace: str | None = None) -> Listing[T]:
+        listing: Listing[T] = {}
+        query, count = {"limit": str(PAGE_SIZE)}, 0
+        while True:
+            path = f"{kind.path(namespace)}?{urlencode(query)}"
+            try:
+                page = decode_page(self._client.send(Request("GET", path)))
+            except MsgspecError as error:
+                message = f"{self._client.server} did not answer with a list of {kind.plural}"
+                raise ClusterError(f"{message}; is it a Kubernetes API server?") from error
+            for item in page.items or ():
+                try:
+                    who, record = kind.decode(item)
+                except UNDECODABLE as error:
+                    who, record = identify(item), None
+                    self._on_skip(f"skipped {kind.name} {who.namespace}/{who.name}: {error}")
+                if record is not None:
+                    listing.setdefault(who.namespace, {})[who.name] = record
+            count += len(page.items or ())
+            self._on_page(kind.plural, count)
+            if not page.metadata.continue_token:
+                return listing
+            query["continue"] = page.metadata.continue_token
+
+    def list_if_installed(self, kind: Kind[T]) -> dict[str, T]:
+        try:
+            return self.list(kind).get("", {})
+        except ApiError as error:
+            if error.status == 404:
+                return {}
+            raise
