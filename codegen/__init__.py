@@ -1,0 +1,1 @@
+"""Writes the manifests that are derived from code. `make generate` runs it."""

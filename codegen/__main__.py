@@ -1,0 +1,5 @@
+from codegen.files import ROOT, generated_files
+
+for path, text in generated_files().items():
+    (ROOT / path).write_text(text)
+    print(path)

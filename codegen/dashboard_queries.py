@@ -1,0 +1,287 @@
+"""What the dashboard asks Prometheus, row by row."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from resource_policy.api.names import METRIC_PREFIX as P
+from resource_policy.controller.catalog import CATALOG
+
+_READY = f"{P}ready == 1"
+# 0 while an operator is up to date and nothing otherwise, so a dead one doesn't look quiet.
+_ZERO = f"0 * max({_READY})"
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    description: str
+    queries: dict[str, str]
+    """Expressions by legend."""
+    style: Literal["stat", "graph", "table"] = "stat"
+    unit: str = "short"
+    width: int = 4
+    alarm: Literal["above zero", "at zero", "never"] = "above zero"
+
+
+def _selected(name: str, *matchers: str) -> str:
+    chosen = [f'{v}=~"${v}"' for v in ("namespace", "policy") if v in CATALOG[name].labels]
+    return f"{P}{name}{{{', '.join([*chosen, *matchers])}}}"
+
+
+def _once(name: str, expression: str) -> str:
+    """One series for each set of our labels, however many operators are running."""
+    labels = ", ".join(CATALOG[name].labels)
+    return f"max by ({labels}) ({expression} and on (job, instance) {_READY})"
+
+
+def _gauge(name: str, *matchers: str) -> str:
+    return _once(name, _selected(name, *matchers))
+
+
+def _sum(expression: str, by: str = "") -> str:
+    return f"sum by ({by}) ({expression}) or on () {_ZERO}"
+
+
+def _total(name: str, *matchers: str, by: str = "") -> str:
+    return _sum(_gauge(name, *matchers), by)
+
+
+def _top(name: str, by: str) -> str:
+    return f"topk(20, sum by ({by}) ({_gauge(name)}))"
+
+
+def _increase(name: str, by: str = "") -> str:
+    return _sum(_once(name, f"increase({_selected(name)}[5m])"), by)
+
+
+def _oom_kills() -> str:
+    # A series appears with its first kill, which increase() would miss.
+    series = _selected("oom_kills_total")
+    kills = f"(({series} unless {series} offset 5m) or increase({series}[5m]))"
+    return _sum(_once("oom_kills_total", kills), "qos_class")
+
+
+def _capacity(unit: str) -> dict[str, str]:
+    return {
+        "allocatable": _gauge(f"cluster_allocatable_{unit}"),
+        "requested": _gauge(f"cluster_requested_{unit}"),
+        "most free on one node": _gauge(f"largest_free_{unit}"),
+    }
+
+
+_OLDEST = f"time() - min({_gauge('pending_oldest_timestamp_seconds')}) or on () {_ZERO}"
+_WAITS = f"max by (le) (rate({P}scheduling_wait_seconds_bucket[1h]))"
+
+ROWS: dict[str, list[Panel]] = {
+    "Is anything stuck now?": [
+        Panel(
+            "Operator",
+            "Whether an operator is running with fresh data. If not, other panels show no data.",
+            {"": f"max({P}ready) or vector(0)"},
+            alarm="at zero",
+        ),
+        Panel(
+            "Short of CPU",
+            "Pods that the scheduler rejects for lack of CPU.",
+            {"": _total("pending_pods", 'resource="cpu"')},
+        ),
+        Panel(
+            "Short of memory",
+            "Pods that the scheduler rejects for lack of memory.",
+            {"": _total("pending_pods", 'resource="memory"')},
+        ),
+        Panel(
+            "Unschedulable otherwise",
+            "Pods held by taints, selectors, claims and the like, which can hide a shortage.",
+            {"": _total("unschedulable_pods", 'cause="other"')},
+        ),
+        Panel(
+            "Longest wait",
+            "How long the oldest pod that is short of a resource has been unschedulable.",
+            {"": _OLDEST},
+            unit="s",
+        ),
+        Panel(
+            "Blocked workloads",
+            "Workloads whose pods a LimitRange or a policy refuses. They have no Pending pod.",
+            {"": _total("blocked_workloads")},
+        ),
+        Panel(
+            "Pending pods by resource",
+            "A pod that is short of two resources counts under both.",
+            {"{{resource}}": _total("pending_pods", by="resource")},
+            "graph",
+            width=14,
+        ),
+        Panel(
+            "Pending pods by namespace",
+            "`resource-policy report -n NAMESPACE` names the workloads.",
+            {"": _top("pending_pods", "namespace, resource")},
+            "table",
+            width=10,
+        ),
+    ],
+    "Why, and how much capacity is missing?": [
+        *(
+            Panel(fit, meaning, {"": _total("pending_pods_by_fit", f'fit="{fit}"')})
+            for fit, meaning in {
+                "TooLarge": "Fits no usable node even if empty. Shrink it or add a bigger node.",
+                "Fragmented": "There is enough room, but not on one node. Add one, or repack.",
+                "Full": "The usable nodes' free room doesn't add up to the pod. Add nodes.",
+                "Unknown": "No node is usable, or one seems to have room. Explain the pod.",
+            }.items()
+        ),
+        Panel(
+            "CPU waiting",
+            "Cores requested by the pods that are short of a resource.",
+            {"": _total("pending_cpu_cores")},
+        ),
+        Panel(
+            "Memory waiting",
+            "Memory requested by the pods that are short of a resource.",
+            {"": _total("pending_memory_bytes")},
+            unit="bytes",
+        ),
+        Panel(
+            "Cluster CPU", "Cores, for all namespaces.", _capacity("cpu_cores"), "graph", width=8
+        ),
+        Panel(
+            "Cluster memory", "For all namespaces.", _capacity("memory_bytes"), "graph", "bytes", 8
+        ),
+        Panel(
+            "Wait of rejected pods",
+            "From the first rejection until the pod was bound, over an hour, for all namespaces.",
+            {"90th percentile": f"histogram_quantile(0.9, {_WAITS}) >= 0 or on () {_ZERO}"},
+            "graph",
+            "s",
+            8,
+        ),
+    ],
+    "Who is below policy?": [
+        Panel(
+            "Violations",
+            "Pods below a minimum and not exempt, once for each policy that they break.",
+            {"": _total("qos_violations")},
+            width=12,
+        ),
+        Panel(
+            "Exempt",
+            "Pods below a minimum that an exemption covers.",
+            {"": _total("exempt_pods")},
+            width=12,
+            alarm="never",
+        ),
+        Panel(
+            "Violations by namespace",
+            "`kubectl get pods -A -l resourcepolicy.dev/qos-violation` lists the pods.",
+            {"": _top("qos_violations", "namespace, policy, qos_class")},
+            "table",
+            width=10,
+        ),
+        Panel(
+            "Pods by class",
+            "Pods that are neither finished nor being deleted.",
+            {"{{qos_class}}": _total("pods", by="qos_class")},
+            "graph",
+            width=7,
+        ),
+        Panel(
+            "OOM kills by class",
+            "Containers killed for lack of memory in the last five minutes.",
+            {"{{qos_class}}": _oom_kills()},
+            "graph",
+            width=7,
+        ),
+    ],
+    "What will break next?": [
+        Panel(
+            "At-risk workloads",
+            "Running now, but their next pod would be refused.",
+            {"": _total("at_risk_workloads")},
+            width=8,
+        ),
+        Panel(
+            "Policy warnings",
+            "Legal but harmful settings. `kubectl describe respol` shows them.",
+            {"": _total("policy_warnings")},
+            width=8,
+        ),
+        Panel(
+            "Conflicts",
+            "Other LimitRanges in selected namespaces, and namespaces lost to another policy.",
+            {"": _total("policy_conflicts")},
+            width=8,
+        ),
+        Panel(
+            "At risk by namespace",
+            "`resource-policy report -n NAMESPACE` gives the container and the fix.",
+            {"": _top("at_risk_workloads", "namespace")},
+            "table",
+            width=12,
+        ),
+        Panel(
+            "Blocked by namespace",
+            "`resource-policy report -n NAMESPACE` gives the container and the fix.",
+            {"": _top("blocked_workloads", "namespace")},
+            "table",
+            width=12,
+        ),
+    ],
+    "Is the operator healthy?": [
+        Panel(
+            "Stalled policies",
+            "Invalid policies. They change nothing until they are mended.",
+            {"": _total("policy_stalled")},
+            width=6,
+        ),
+        Panel(
+            "Unready policies",
+            "Policies whose LimitRanges are not all in place.",
+            {"": _sum(f"1 - {_gauge('policy_ready')}")},
+            width=6,
+        ),
+        Panel(
+            "Stale watches",
+            "Kinds whose data may be out of date, in the best-informed operator.",
+            {"": f"min(sum by (job, instance) ({P}watch_stale))"},
+            width=6,
+        ),
+        Panel(
+            "Queue",
+            "Objects waiting to be written.",
+            {"": f"max({P}queue_depth)"},
+            width=6,
+            alarm="never",
+        ),
+        Panel(
+            "Time since last contact",
+            "The most silent watch. Up to --watch-timeout is normal.",
+            {
+                "{{instance}}": "max by (instance) (time()"
+                f" - ({P}watch_last_contact_timestamp_seconds > 0))"
+            },
+            "graph",
+            "s",
+            8,
+        ),
+        Panel(
+            "Errors and repairs",
+            "In the last five minutes. Steady repairs mean that something else edits LimitRanges.",
+            {
+                "failed writes": _increase("write_errors_total"),
+                "undecodable objects": _increase("decode_errors_total"),
+                "drift repairs": _increase("drift_repairs_total"),
+            },
+            "graph",
+            width=8,
+        ),
+        Panel(
+            "Operator memory",
+            "Resident memory of each operator pod.",
+            {"{{instance}}": f"process_resident_memory_bytes and on (job, instance) {P}build_info"},
+            "graph",
+            "bytes",
+            8,
+        ),
+    ],
+}

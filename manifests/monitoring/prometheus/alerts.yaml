@@ -1,0 +1,52 @@
+# `max by` keeps two operator pods in a rollout from doubling a count or an alert.
+groups:
+  - name: resource-policy
+    rules:
+      - alert: PodsPendingForResources
+        expr: max by (namespace, resource) (resource_policy_pending_pods{resource=~"cpu|memory"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} pod(s) in {{ $labels.namespace }} are pending for lack of {{ $labels.resource }}"
+          runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says whether to add nodes or shrink the pods.
+      - alert: PodCanNeverFit
+        expr: max by (namespace) (resource_policy_pending_pods_by_fit{fit="TooLarge"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} pod(s) in {{ $labels.namespace }} are larger than every node that they could use"
+          runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Shrink the pod or add a bigger node; more of the same nodes won't help.
+      - alert: WorkloadsBlocked
+        expr: max by (namespace) (resource_policy_blocked_workloads) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A LimitRange or a policy is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}"
+          runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Mend the container that it names, or loosen the policy.
+      - alert: ResourcePolicyStalled
+        expr: max by (policy) (resource_policy_policy_stalled) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "ResourcePolicy {{ $labels.policy }} is invalid and changes nothing"
+          runbook: Run `kubectl get respol {{ $labels.policy }} -o wide`, and mend the field that it names.
+      - alert: ResourcePolicyOperatorDown
+        expr: absent(resource_policy_ready)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: No resource-policy operator is being scraped, so its other alerts can't fire
+          runbook: Run `kubectl -n resource-policy-system describe pods`, and check that Prometheus has the target.
+      - alert: ResourcePolicyOperatorStale
+        expr: max(resource_policy_ready) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The resource-policy operator's view of the cluster is out of date
+          runbook: Run `kubectl -n resource-policy-system logs deploy/resource-policy-operator`. Each failing watch logs its kind and cause.
