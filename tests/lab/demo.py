@@ -1,0 +1,133 @@
+"""`make demo` and `make lab`: the operator at work on a local control plane."""
+
+import json
+import signal
+import subprocess
+import sys
+import textwrap
+
+from resource_policy.api import names
+from tests.lab import binaries, objects
+from tests.lab.cluster import Cluster
+from tests.lab.operator import COMMAND, Operator
+from tests.lab.processes import eventually, isolated_environment
+from tests.lab.prometheus import Prometheus
+
+EXAMPLES = "manifests/examples"
+_SHOWN = ("pending_pods", "unschedulable_pods", "scheduling_", "qos_violations", "at_risk")
+
+
+def step(text):
+    print(f"\n== {text}", flush=True)
+
+
+def show(command, output):
+    print(f"$ {command}\n{textwrap.indent(output.rstrip(), '  ')}", flush=True)
+
+
+def kubectl(cluster, command, check=True):
+    result = cluster.kubectl(*command.split(), check=check)
+    show(f"kubectl {command}", result.stdout + result.stderr)
+    return result
+
+
+def resource_policy(cluster, command):
+    result = subprocess.run(
+        [COMMAND, *command.split()],
+        capture_output=True,
+        text=True,
+        cwd=binaries.ROOT,
+        env=isolated_environment(KUBECONFIG=str(cluster.kubeconfig)),
+    )
+    assert result.returncode in (0, 1) and not result.stderr, result.stderr
+    show(f"resource-policy {command}", result.stdout)
+
+
+def start(cluster):
+    step("Installing with `kubectl apply -k manifests/`, and adding two nodes of 4 CPUs and 8Gi")
+    cluster.install()
+    eventually(lambda: not cluster.api.list("pods", names.OPERATOR_NAMESPACE))
+    for name in ("node-1", "node-2"):
+        cluster.api.create(objects.node(name))
+    step("Starting the operator with its ServiceAccount's token")
+    return Operator(cluster).wait_until_ready()
+
+
+def tour(cluster, operator):
+    api = cluster.api
+    step("A shop is running. What would the policy do to it?")
+    kubectl(cluster, f"apply -f {EXAMPLES}/shop.yaml")
+    eventually(lambda: sum("nodeName" in pod["spec"] for pod in api.list("pods", "shop")) == 5)
+    resource_policy(cluster, f"plan -f {EXAMPLES}/policy.yaml")
+
+    step("The policy puts a LimitRange into each namespace that it selects")
+    kubectl(cluster, f"apply -f {EXAMPLES}/policy.yaml")
+    kubectl(cluster, "wait --for=condition=Ready respol/production --timeout=60s")
+    kubectl(cluster, "-n shop describe limitrange resource-policy")
+
+    step("Pods below the minimum class are flagged, with the reason")
+
+    def reasons():
+        notes = (pod["metadata"].get("annotations", {}) for pod in api.list("pods", "shop"))
+        return [note[names.REASON_ANNOTATION] for note in notes if names.REASON_ANNOTATION in note]
+
+    eventually(lambda: len(reasons()) == 5)
+    kubectl(cluster, f"-n shop get pods -l {names.VIOLATION_LABEL} -L {names.VIOLATION_LABEL}")
+    print(f"The annotation {names.REASON_ANNOTATION} of the first:\n  {reasons()[0]}")
+
+    step("The scheduler rejects one pod for CPU and one for memory")
+    kubectl(cluster, f"apply -f {EXAMPLES}/too-large.yaml")
+    eventually(lambda: operator.scrape().total("pending_pods_by_fit", namespace="shop") == 2)
+    wanted = tuple(names.METRIC_PREFIX + name for name in _SHOWN)
+    lines = operator.get("/metrics").data.decode().splitlines()
+    chosen = (line for line in lines if line.startswith(wanted) and "_wait_" not in line)
+    show(f"curl http://{operator.address}/metrics  # in part", "\n".join(chosen))
+    resource_policy(cluster, "report -n shop")
+
+    step("With `action: Deny`, the API server itself refuses such pods")
+    print("(After an install, the API server takes up to 30 s to find the new CRD.)", flush=True)
+    deny = json.dumps({"spec": {"qos": {"action": "Deny"}}}, separators=(",", ":"))
+    cluster.kubectl("patch", "respol", "production", "--type=merge", f"--patch={deny}")
+    pod = objects.pod("shop", "late", {"requests": {"cpu": "100m"}})
+    eventually(lambda: api.dry_run(pod).status == 403, timeout=90, interval=0.2)
+    refused = cluster.kubectl("create", "-f", "-", stdin=json.dumps(pod), check=False)
+    show("kubectl create -f -  # a pod that requests 100m of CPU", refused.stderr)
+    kubectl(cluster, "wait --for=condition=Ready respol/production --timeout=60s")
+    kubectl(cluster, "get respol")
+
+
+def stay(cluster, operator):
+    step("Starting Prometheus")
+    prometheus = Prometheus(cluster, [operator])
+    step("The lab is up. Ctrl-C stops it and removes its files. In another terminal:")
+    print(f"export KUBECONFIG={cluster.kubeconfig}")
+    print(f'export PATH="{cluster.bin}:{COMMAND.parent}:$PATH"')
+    print(f"Metrics:      http://{operator.address}/metrics")
+    print(f"Prometheus:   http://{prometheus.address}")
+    print(f"Operator log: {operator.process.log}", flush=True)
+    signal.pause()
+
+
+def main():
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    staying = "--stay" in sys.argv
+    try:
+        step(f"Starting Kubernetes {binaries.VERSION} on loopback")
+        with Cluster() as cluster:
+            operator = start(cluster)
+            tour(cluster, operator)
+            if staying:
+                stay(cluster, operator)
+    except KeyboardInterrupt:
+        print("\nStopped; nothing is left running.")
+        return 0 if staying else 130
+    except (binaries.LabError, AssertionError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    step("Done; nothing is left running. `make lab` keeps this cluster up.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
