@@ -1,0 +1,201 @@
+"""Warn and Deny, with no operator running."""
+
+import random
+from collections import Counter
+from datetime import UTC, datetime
+from itertools import count
+
+import pytest
+
+from resource_policy.core.qos import qos_class, shortfall
+from resource_policy.core.selection import select
+from tests import generators, records, truth
+from tests.lab import objects
+from tests.lab.objects import BURSTABLE, GUARANTEED, container, pod
+from tests.lab.processes import eventually
+
+POLICIES = "validatingadmissionpolicies"
+_barriers = count()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def errors_show(cluster):
+    """With `Fail`, a CEL error becomes a refusal or a warning that no test expects."""
+    for action in ("warn", "deny"):
+        cluster.api.patch(
+            POLICIES, None, f"resource-policy-qos-{action}", {"spec": {"failurePolicy": "Fail"}}
+        )
+    cluster.wait_for_enforcement()
+
+
+def enforce(lab, *policies):
+    """Replace all policies, and wait until admission sees the last of them."""
+    lab.api.delete("resourcepolicies")
+    for policy in policies:
+        lab.api.create(policy)
+    name = f"barrier-{next(_barriers)}"
+    lab.api.create(
+        objects.policy(name, {"lab": "probe"}, qos={"minimum": "Guaranteed", "action": "Warn"})
+    )
+    eventually(lambda: f'{name}\\"' in answer(lab, pod("lab-probe", "p"))[1], interval=0.01)
+
+
+def answer(lab, manifest):
+    response = lab.api.dry_run(manifest)
+    if response.status == 201:
+        return 201, response.headers.get("Warning", "")
+    return response.status, response.json()["message"]
+
+
+def strict(lab, action, minimum="Guaranteed", **qos):
+    return objects.policy("main", lab.labels, qos={"minimum": minimum, "action": action, **qos})
+
+
+def test_deny_refuses_and_names_policy_classes_and_container(lab):
+    namespace = lab.namespace()
+    enforce(lab, strict(lab, "Deny"))
+    uneven = {"requests": {"cpu": "100m"}, "limits": {"cpu": "200m"}}
+    manifest = pod(
+        namespace,
+        "p",
+        GUARANTEED,
+        initContainers=[container(uneven, "proxy", restartPolicy="Always")],
+    )
+    status, message = answer(lab, manifest | {"status": {"qosClass": "Guaranteed"}})
+    assert status == 403
+    assert message.endswith(
+        'Pod is Burstable; policy "main" requires Guaranteed: sidecar "proxy": cpu request 100m'
+        " differs from limit 200m; set both to 200m; no memory limit; set one, equal to the request"
+    )
+    assert answer(lab, pod(namespace, "p", GUARANTEED)) == (201, "")
+
+
+def test_warn_admits_with_a_warning_and_audit_says_nothing(lab):
+    namespace = lab.namespace()
+    enforce(lab, strict(lab, "Warn", "Burstable"))
+    status, warning = answer(lab, pod(namespace, "p"))
+    assert status == 201 and "Pod is BestEffort" in warning and "requires Burstable" in warning
+    assert answer(lab, pod(namespace, "p", BURSTABLE)) == (201, "")
+    enforce(lab, strict(lab, "Audit"))
+    assert answer(lab, pod(namespace, "p")) == (201, "")
+
+
+def test_protected_namespaces_and_existing_pods_are_left_alone(lab):
+    namespace = lab.namespace()
+    held = pod(namespace, "old")
+    held["metadata"]["finalizers"] = ["example.com/hold"]
+    lab.api.create(held)
+    everywhere = objects.policy("main", {}, qos={"minimum": "Guaranteed", "action": "Deny"})
+    everywhere["spec"]["namespaceSelector"] = {
+        "matchExpressions": [{"key": "lab", "operator": "DoesNotExist"}]
+    }
+    enforce(lab, everywhere)
+    assert answer(lab, pod("default", "p"))[0] == 403
+    assert {
+        answer(lab, pod(name, "p")) for name in ("kube-system", "kube-public", "kube-node-lease")
+    } == {(201, "")}
+    lab.api.patch(
+        "pods", namespace, "old", {"metadata": {"labels": {"a": "b"}, "finalizers": None}}
+    )
+    lab.api.delete("pods", namespace, "old")
+    assert lab.api.get("pods", namespace, "old") is None
+
+
+def test_a_pod_created_with_its_namespace_does_not_slip_through(lab):
+    enforce(lab, strict(lab, "Deny"))
+    assert {answer(lab, pod(lab.namespace(), "p"))[0] for _ in range(20)} == {403}
+
+
+def test_large_pods_and_policies_stay_within_cels_budget(lab):
+    namespace = lab.namespace()
+    term = {"key": "app", "operator": "In", "values": [f"v{n}" for n in range(30)]}
+    exemptions = [{"podSelector": {"matchExpressions": [term] * 4}, "reason": "r"}] * 256
+    enforce(lab, strict(lab, "Deny", exemptions=exemptions))
+    spelt_apart = {
+        "requests": {"cpu": "1e3", "memory": "1Ki"},
+        "limits": {"cpu": "1k", "memory": "1024"},
+    }
+    containers = [container(spelt_apart, f"c{n}") for n in range(500)]
+    labels = {f"label-{n}": "x" for n in range(200)} | {"app": "none"}
+    assert answer(lab, pod(namespace, "p", labels=labels, containers=containers)) == (201, "")
+    status, message = answer(
+        lab, pod(namespace, "p", labels=labels, containers=[*containers, container(name="last")])
+    )
+    assert status == 403 and 'container "last": no cpu limit' in message
+    bare = [container(name=f"c{n}") for n in range(500)]
+    assert "(and 499 more)" in answer(lab, pod(namespace, "p", containers=bare))[1]
+
+
+def test_the_admission_policies_pass_the_servers_type_check(lab):
+    def warnings():
+        found = lab.api.list(POLICIES)
+        assert all(
+            p["status"].get("observedGeneration") == p["metadata"]["generation"] for p in found
+        )
+        return {p["metadata"]["name"]: p["status"].get("typeChecking") or None for p in found}
+
+    assert set(eventually(warnings).values()) == {None}
+
+
+def test_cel_agrees_with_every_recorded_class(lab):
+    overhead = {"podFixed": {"cpu": "250m", "memory": "120Mi"}}
+    lab.api.apply(
+        {
+            "apiVersion": "node.k8s.io/v1",
+            "kind": "RuntimeClass",
+            "metadata": {"name": "heavy"},
+            "handler": "heavy",
+            "overhead": overhead,
+        }
+    )
+    cases = []
+    for row in truth.rows("admission", lab.cluster.version):
+        if row["expect"]["admitted"]:
+            cases.append((row, lab.namespace()))
+            for number, spec in enumerate(row["limitRanges"]):
+                lab.api.create(objects.limit_range(cases[-1][1], f"r{number}", spec["limits"]))
+    enforce(lab, strict(lab, "Warn"))
+    for row, namespace in cases:
+        status, warning = answer(lab, pod(namespace, "p", spec=row["pod"]))
+        found = warning.partition("Pod is ")[2].partition(";")[0] or "Guaranteed"
+        assert (status, found, "error" in warning) == (201, row["expect"]["qosClass"], False), row
+
+
+def test_cel_python_and_the_server_give_one_answer(lab):
+    rng, tally = random.Random(2), Counter()
+    namespaces = [lab.namespace(**generators.labels(rng)) for _ in range(8)]
+    for _ in range(40):
+        qos = generators.qos(rng, namespaces, rng.choice(["Warn", "Deny"]))
+        selector = generators.selector(rng)
+        selector.setdefault("matchExpressions", []).append(
+            {"key": "lab", "operator": "DoesNotExist"}
+        )
+        manifest = objects.policy("main", {}, namespaceSelector=selector, qos=qos)
+        enforce(lab, manifest)
+        for _ in range(25):
+            namespace, labels, spec = (
+                rng.choice(namespaces),
+                generators.labels(rng),
+                generators.pod_spec(rng),
+            )
+            # No policy reaches kube-system, so this is the pod as the server stores and classes it.
+            control = lab.api.dry_run(pod("kube-system", "p", labels=labels, spec=spec))
+            if control.status != 201:
+                continue
+            profile = records.record(control.json()).profile
+            found = qos_class(profile.shape)
+            assert found == control.json()["status"]["qosClass"]
+            home = records.record(lab.api.get("namespaces", None, namespace))
+            selection = select([records.record(manifest)], home, datetime.now(UTC))
+            unmet = [exempt for _, exempt in selection.unmet(found, profile.labels)]
+            status, text = answer(lab, pod(namespace, "p", labels=labels, spec=spec))
+            text, case = text.replace('\\"', '"'), (manifest, home, labels, spec, text)
+            if unmet == [False]:
+                first = shortfall(profile.shape, "main", qos["minimum"])[0]
+                assert status == (403 if qos["action"] == "Deny" else 201), case
+                assert f"Pod {first.headline}: {first.detail.partition(':')[0]}:" in text, case
+            else:
+                assert status == 201 and "ValidatingAdmissionPolicy" not in text, case
+            tally[str(unmet), found] += 1
+    print(tally)
+    assert len(tally) == 7, "the generator no longer reaches every outcome"

@@ -1,0 +1,113 @@
+"""What `kubectl apply` refuses, held to the server's own verdict on LimitRanges and to pydantic."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from tests import generators, records, truth
+from tests.lab import objects
+from tests.lab.objects import container_limits
+
+
+def verdicts(cluster, **spec):
+    """The API server's message and pydantic's, each empty if it accepts the policy."""
+    manifest = objects.policy("p", {}, **spec)
+    response = cluster.api.dry_run(manifest)
+    assert response.status in (201, 422) and b"resulted in error" not in response.data, (
+        response.data
+    )
+    return "" if response.status == 201 else response.json()["message"], records.record(
+        manifest
+    ).error
+
+
+def test_recorded_limit_ranges_get_the_servers_verdict(cluster):
+    for row in truth.rows("limitrange", cluster.version):
+        refused = not row["accepted"] or row["name"].startswith("negative")
+        messages = verdicts(cluster, **row["submitted"])
+        assert list(map(bool, messages)) == [refused, refused], (row, messages)
+
+
+def test_generated_limits_get_the_servers_verdict(cluster):
+    rng, tally = random.Random(3), Counter()
+    for _ in range(400):
+        limits = generators.limits(rng, ordered=rng.random() < 0.5)
+        refused = cluster.api.dry_run(objects.limit_range("default", "r", limits)).status != 201
+        messages = verdicts(cluster, limits=limits)
+        assert list(map(bool, messages)) == [refused, refused], (limits, messages)
+        tally[refused] += 1
+    assert min(tally[True], tally[False]) > 50
+
+
+def exempt(**exemption):
+    return {"qos": {"minimum": "Guaranteed", "exemptions": [exemption]}}
+
+
+def requiring(**term):
+    return {"namespaceSelector": {"matchExpressions": [term]}}
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        (
+            {"limits": container_limits(min={"cpu": 2}, max={"cpu": 1})},
+            "spec.limits[0].min.cpu: 2 is greater than max 1",
+        ),
+        (
+            {"limits": container_limits(max={"memory": "1GB"})},
+            'max.memory: "1GB" is not a quantity',
+        ),
+        ({"limits": container_limits(max={"memory": True})}, "is not a quantity"),
+        ({"limits": container_limits(max={"memory": {"a": 1}})}, "is not a quantity"),
+        ({"limits": container_limits(default={"cpu": -0.5})}, "default.cpu: -0.5 is negative"),
+        ({"limits": container_limits(max={"gpu": 1})}, "max.gpu: not a resource of a Container"),
+        ({"limits": container_limits() * 2}, "Container is listed twice"),
+        ({"namespaceSelector": {"matchLabels": {"a b": "c"}}}, '"a b" is not a label key'),
+        ({"namespaceSelector": {"matchLabels": {"a": "b c"}}}, "matchLabels.a"),
+        ({"namespaceSelector": None}, "namespaceSelector"),
+        (requiring(key="a", operator="In"), "In and NotIn need values"),
+        (requiring(key="a", operator="Exists", values=["b"]), "Exists and DoesNotExist take none"),
+        (requiring(key="a", operator="Equals", values=["b"]), "operator"),
+        (exempt(namespaces=["a"]), "reason"),
+        (exempt(namespaces=["a"], reason=" "), "needs a reason"),
+        (exempt(reason="r"), "needs a scope"),
+        (exempt(reason="r", namespaces=[], podSelector={}), "needs a scope"),
+        (exempt(reason="r", podSelector={"matchLabels": {"-": "a"}}), "is not a label key"),
+        (exempt(reason="r", namespaces=["a"], expires="2027-03-31"), "expires"),
+        (exempt(reason="r", namespaces=["a"], expires="2027-02-30T00:00:00Z"), "expires"),
+        ({"qos": {"minimum": "guaranteed"}}, "minimum"),
+    ],
+)
+def test_a_bad_policy_is_refused_with_its_cause(cluster, spec, cause):
+    for message in verdicts(cluster, **spec):
+        assert cause in message
+
+
+def test_a_policy_at_the_stated_size_limits_is_accepted_and_still_checked(cluster):
+    def amounts(value):
+        return {f"vendor-{n}.example.com/device": value for n in range(64)}
+
+    bounds = {"min": amounts(1), "max": amounts(8), "maxLimitRequestRatio": amounts(2)}
+    limits = [
+        *container_limits(**bounds, default=amounts(2), defaultRequest=amounts(2)),
+        {"type": "Pod", **bounds},
+    ]
+    labels = {"matchLabels": {f"example.com/key-{n}": "v" for n in range(64)}}
+    exemptions = [
+        {"reason": "r", "podSelector": {"matchLabels": {"example.com/a": "b", "c": "d"}}}
+    ] * 256
+    spec = {
+        "limits": limits,
+        "namespaceSelector": labels,
+        "qos": {"minimum": "Burstable", "exemptions": exemptions},
+    }
+    assert verdicts(cluster, **spec) == ("", "")
+    limits[1]["min"] = amounts(9)
+    assert all("is greater than max 8" in message for message in verdicts(cluster, **spec))
+
+
+def test_kubectl_takes_unquoted_numbers_and_explains_the_fields(cluster):
+    cluster.kubectl("apply", "--dry-run=server", "-f", "manifests/examples/policy.yaml")
+    assert "Deny refuses" in cluster.kubectl("explain", "respol.spec.qos.action").stdout

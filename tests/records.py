@@ -1,0 +1,47 @@
+"""Records for tests, decoded from manifests as the operator decodes them."""
+
+import json
+from datetime import UTC, datetime
+
+from resource_policy.api.limits import stored_limit
+from resource_policy.api.quantity import parse_amounts
+from resource_policy.core.defaulting import Range
+from resource_policy.kube import kinds
+from tests.lab import objects
+
+NOW = datetime(2027, 1, 1, tzinfo=UTC)
+
+
+def record(manifest):
+    every = (kinds.POLICIES, kinds.NAMESPACES, kinds.LIMIT_RANGES, kinds.PODS, kinds.NODES)
+    kind = next(kind for kind in (*every, *kinds.WORKLOADS) if kind.name == manifest["kind"])
+    metadata = {"uid": f"uid-{manifest['metadata']['name']}"} | manifest["metadata"]
+    return kind.decode(json.dumps(manifest | {"metadata": metadata}).encode())[1]
+
+
+def shape(spec):
+    return record(objects.pod("ns", "pod", spec=spec)).profile.shape
+
+
+def ranges(*specs):
+    return tuple(Range(f"r{n}", tuple(map(stored_limit, spec))) for n, spec in enumerate(specs))
+
+
+def owned_by(manifest, owner):
+    """`owner` is a manifest, or an object as the API server returned it."""
+    metadata = owner["metadata"]
+    reference = {key: owner[key] for key in ("apiVersion", "kind")} | {
+        "name": metadata["name"],
+        "uid": metadata.get("uid", f"uid-{metadata['name']}"),
+        "controller": True,
+    }
+    return manifest | {"metadata": manifest["metadata"] | {"ownerReferences": [reference]}}
+
+
+def by_value(resources):
+    """A container's `resources`, in a form that doesn't depend on spelling."""
+    return {side: parse_amounts((resources or {}).get(side)) for side in ("requests", "limits")}
+
+
+def values_of(part):
+    return {"requests": part.requests, "limits": part.limits}
