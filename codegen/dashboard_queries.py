@@ -70,7 +70,9 @@ def _capacity(unit: str) -> dict[str, str]:
 
 
 _OLDEST = f"time() - min({_gauge('pending_oldest_timestamp_seconds')}) or on () {_ZERO}"
-_WAITS = f"max by (le) (rate({P}scheduling_wait_seconds_bucket[1h]))"
+_WAITS = (
+    f"max by (le) (rate({P}scheduling_wait_seconds_bucket[1h]) and on (job, instance) {_READY})"
+)
 
 ROWS: dict[str, list[Panel]] = {
     "Is anything stuck now?": [

@@ -51,21 +51,26 @@ def parse_quantity(value: object) -> int:
         return 0
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise QuantityError(f"{value!r:.60} is not a quantity; write a number such as 500m or 1Gi")
-    return _parse(str(value).strip())
+    return _parse(str(value).strip(), 3)
+
+
+def rounded_up_by(value: object) -> int:
+    """How many billionths `parse_quantity` adds to a value that is finer than 1m."""
+    return 0 if value is None else parse_quantity(value) * 10**6 - _parse(str(value).strip(), 9)
 
 
 @lru_cache(maxsize=2048)
-def _parse(text: str) -> int:
+def _parse(text: str, places: int) -> int:
     match = _QUANTITY.fullmatch(text) if 0 < len(text) <= _MAX_LENGTH else None
     if match is None:
         raise QuantityError(f'"{text:.60}" is not a quantity; {_hint(text)}')
     sign, whole, fraction, binary, decimal, exponent = match.groups("")
     digits = int(whole + fraction or "0") * _BINARY.get(binary, 1)
-    power = _DECIMAL.get(decimal, 0) + int(exponent or "0") - len(fraction) + 3
+    power = _DECIMAL.get(decimal, 0) + int(exponent or "0") - len(fraction) + places
     power = max(-2 * _MAX_LENGTH, min(power, _MAX_LENGTH))
-    milli: int = digits * 10**power if power >= 0 else -(-digits // 10**-power)
-    milli = min(milli, _BINARY_CEILING if binary else _CEILING)
-    return -milli if sign == "-" else milli
+    scaled: int = digits * 10**power if power >= 0 else -(-digits // 10**-power)
+    scaled = min(scaled, (_BINARY_CEILING if binary else _CEILING) * 10 ** (places - 3))
+    return -scaled if sign == "-" else scaled
 
 
 def _hint(text: str) -> str:

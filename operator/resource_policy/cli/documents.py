@@ -20,6 +20,8 @@ MAX_ALIAS_BYTES = 16 * 2**20
 UNRENDERED = "an unrendered template; pipe in the output of `helm template` or `envsubst` instead"
 _NODE_BYTES = 16
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TYPED_TAGS = (":int", ":float", ":bool", ":null", ":merge")
+_TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
 _NO_KEY, _MERGE = object(), object()
 
 
@@ -81,6 +83,8 @@ def _json_values(text: str) -> list[tuple[str, int]] | None:
 def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str, offset: int) -> InputError:
     lines = text.split("\n")
     marks = [min(m.line, len(lines) - 1) for m in (error.problem_mark, error.context_mark) if m]
+    if "nesting depth" in str(error.problem):
+        return InputError(_TOO_DEEP, file, marks[0] + 1 + offset)
     for number in marks:
         if re.match(r" *\t", lines[number]):
             return InputError("a tab in the indentation; use spaces", file, number + 1 + offset)
@@ -109,7 +113,7 @@ class _Builder:
             if kind is events.ScalarEvent:
                 value = event.value
                 size += _NODE_BYTES + len(value)
-                if not event.style and (not event.tag or not event.tag.endswith(("str", "!"))):
+                if event.tag.endswith(_TYPED_TAGS) if event.tag else not event.style:
                     value = _MERGE if value == "<<" and key is _NO_KEY else resolve(value)
                 if event.anchor:
                     anchors[event.anchor] = (value, _NODE_BYTES + len(event.value), 0)
@@ -157,7 +161,7 @@ class _Builder:
 
     def _check_depth(self, depth: int, line: int) -> None:
         if depth > MAX_DEPTH:
-            raise InputError(f"nested deeper than {MAX_DEPTH} levels", self._file, line)
+            raise InputError(_TOO_DEEP, self._file, line)
 
     def _expand(
         self, anchors: dict[str, tuple[Any, int, int]], anchor: str, line: int

@@ -28,6 +28,7 @@ class LimitRanges(Reconciler[str]):
         self.errors: dict[str, str] = {}
         self._state, self._queue = state, queue
         self._in_place: dict[str, tuple[str, int]] = {}
+        self._drifted: set[str] = set()
         # Not left to the next review: until its LimitRange exists, a namespace admits anything.
         state.namespaces.listeners.append(lambda _, name, *__: self._look_now(name))
         state.limit_ranges.listeners.append(lambda namespace, *_: self._look_now(namespace))
@@ -38,14 +39,22 @@ class LimitRanges(Reconciler[str]):
 
     def consider(self, namespace: str) -> Decision:
         decision = self._state.decision(namespace)
+        holder = decision.holder
+        wanted = (holder.uid, holder.generation) if holder else None
         if decision.action != "none":
             self._queue.add(self, namespace)
+            if wanted and self._in_place.pop(namespace, None) == wanted:
+                self._drifted.add(namespace)
             return decision
         self.errors.pop(namespace, None)
-        if decision.holder:
-            self._in_place[namespace] = (decision.holder.uid, decision.holder.generation)
-        else:
+        if wanted is None:
             self._in_place.pop(namespace, None)
+        else:
+            self._in_place[namespace] = wanted
+            if namespace in self._drifted:
+                self.repairs += 1
+                log.info("LimitRange repaired after drift", extra={"namespace": namespace})
+        self._drifted.discard(namespace)
         return decision
 
     def plan(self, key: str) -> Request | None:
@@ -65,15 +74,7 @@ class LimitRanges(Reconciler[str]):
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         if error is None:
-            holder = self._state.decision(key).holder
-            drift = bool(
-                holder and self._in_place.pop(key, None) == (holder.uid, holder.generation)
-            )
-            self.repairs += drift
-            verb = "repaired" if drift else _VERBS[request.method]
-            log.info(
-                f"LimitRange {verb}", extra={"namespace": key, "policy": holder and holder.name}
-            )
+            log.info(f"LimitRange {_VERBS[request.method]}", extra={"namespace": key})
             return False
         # These mean that the watches are about to bring news.
         if error.status in (404, 409) or "being terminated" in str(error):

@@ -16,6 +16,8 @@ _MAX_BACKOFF = 10.0
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return "the connection was cut"
     return "no answer in time" if isinstance(error, TimeoutError) else str(error) or repr(error)
 
 

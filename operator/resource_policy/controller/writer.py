@@ -24,6 +24,8 @@ class Writer:
         self._slots = asyncio.Semaphore(concurrency)
         self._threads = ThreadPoolExecutor(concurrency, "writer")
         self._next_write = 0.0
+        self._reported: set[str] = set()
+        self._reported_since = 0.0
 
     async def run(self) -> None:
         try:
@@ -65,7 +67,15 @@ class Writer:
                 self._next_write = max(self._next_write, time.monotonic() + error.retry_after)
         if reconciler.done(key, request, failure):
             self.errors[reconciler.name] += 1
-            what = {"request": f"{request.method} {request.path}", "cause": str(failure)}
-            log.warning("write failed", extra=what)
+            self._report(request, str(failure))
         self._queue.written(item)
         self._slots.release()
+
+    def _report(self, request: Request, cause: str) -> None:
+        """An outage fails every retry in the same way, and is worth a line a minute."""
+        if time.monotonic() - self._reported_since > 60:
+            self._reported, self._reported_since = set(), time.monotonic()
+        if cause not in self._reported:
+            self._reported.add(cause)
+            what = {"request": f"{request.method} {request.path}", "cause": cause}
+            log.warning("write failed", extra=what)

@@ -17,7 +17,10 @@ _MAX_ORDERS = 120
 
 
 class Outcome(Struct, frozen=True):
+    judged: Shape
+    """The pod as it is validated, classed and shown to admission policies."""
     stored: Shape
+    """Storing runs the API's defaults again, which can add pod-level values."""
     refusals: tuple[Finding, ...]
 
 
@@ -36,10 +39,10 @@ def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
     copied = with_api_defaults(shape)
     outcomes: dict[Shape, Outcome] = {}
     for order in _orders(ranges):
-        stored, sources = with_range_defaults(copied, order)
-        if stored not in outcomes:
-            refusals = (*validate(stored, sources), *check_pod(stored, ranges, sources))
-            outcomes[stored] = Outcome(stored, refusals)
+        judged, sources = with_range_defaults(copied, order)
+        if judged not in outcomes:
+            refusals = (*validate(judged, sources), *check_pod(judged, ranges, sources))
+            outcomes[judged] = Outcome(judged, with_api_defaults(judged), refusals)
     return tuple(outcomes.values())
 
 

@@ -26,6 +26,7 @@ class NextPod(Struct, frozen=True):
 
 class Assessment(Struct, frozen=True):
     stored: Shape
+    qos_class: QosClass
     refusals: tuple[Finding, ...]
     findings: tuple[Finding, ...]
     """The refusals, and all else that was found."""
@@ -33,10 +34,6 @@ class Assessment(Struct, frozen=True):
     @property
     def admitted(self) -> bool:
         return not self.refusals
-
-    @property
-    def qos_class(self) -> QosClass:
-        return qos_class(self.stored)
 
     @property
     def gravity(self) -> tuple[bool, int, int]:
@@ -71,12 +68,13 @@ def _judge(
 ) -> Assessment:
     refusals = [*outcome.refusals, *claims]
     flagged: list[Finding] = []
-    for rule, exempt in selection.unmet(qos_class(outcome.stored), pod.labels):
+    found = qos_class(outcome.judged)
+    for rule, exempt in selection.unmet(found, pod.labels):
         if exempt:
             continue
-        findings = shortfall(outcome.stored, rule.policy, rule.minimum)
+        findings = shortfall(outcome.judged, rule.policy, rule.minimum)
         if rule.action == "Deny":
             refusals += (replace(f, headline=f"{f.headline} and refuses it") for f in findings)
         else:
             flagged += findings
-    return Assessment(outcome.stored, tuple(refusals), (*refusals, *flagged))
+    return Assessment(outcome.stored, found, tuple(refusals), (*refusals, *flagged))

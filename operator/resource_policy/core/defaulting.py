@@ -6,16 +6,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.limits import Limits
-from resource_policy.api.quantity import Amounts
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.resource_names import HUGEPAGES
 from resource_policy.core.shape import (
     CPU_AND_MEMORY,
+    Container,
     Origin,
     Shape,
     aggregate,
     is_pod_level_resource,
     limits_of,
-    requests_of,
 )
 
 
@@ -34,9 +34,12 @@ def with_api_defaults(shape: Shape) -> Shape:
     """Copy limits to missing requests. This happens before any LimitRange is consulted."""
     containers = (replace(c, requests=Amounts(c.limits | c.requests)) for c in shape.containers)
     shape = replace(shape, containers=tuple(containers))
-    own = shape.pod_level
-    if own is None or not (own.requests or own.limits):
-        return shape
+    if shape.pod_level is not None and (shape.pod_level.requests or shape.pod_level.limits):
+        shape = _with_pod_level_defaults(shape, shape.pod_level)
+    return replace(shape, containers=tuple(replace(c, rounding=NOTHING) for c in shape.containers))
+
+
+def _with_pod_level_defaults(shape: Shape, own: Container) -> Shape:
     pages = {
         name: amount
         for name, amount in aggregate(shape, limits_of).items()
@@ -46,9 +49,16 @@ def with_api_defaults(shape: Shape) -> Shape:
     if not limits:
         return shape
     requests = {name: amount for name, amount in limits.items() if is_pod_level_resource(name)}
-    requests |= {n: v for n, v in aggregate(shape, requests_of).items() if n in CPU_AND_MEMORY}
+    # The server adds up first and rounds afterwards, so the total can fall short of its parts.
+    totals = aggregate(shape, _unrounded_requests)
+    requests |= {name: -(-totals[name] // 10**6) for name in CPU_AND_MEMORY if name in totals}
     own = replace(own, requests=Amounts(requests | own.requests), limits=Amounts(limits))
     return replace(shape, pod_level=own)
+
+
+def _unrounded_requests(container: Container) -> Amounts:
+    requests, rounding = container.requests, container.rounding
+    return Amounts({name: requests[name] * 10**6 - rounding.get(name, 0) for name in requests})
 
 
 def with_range_defaults(shape: Shape, ranges: Iterable[Range]) -> tuple[Shape, Sources]:

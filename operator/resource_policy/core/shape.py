@@ -23,6 +23,8 @@ class Container(Struct, frozen=True):
     role: Role = "container"
     requests: Amounts = NOTHING
     limits: Amounts = NOTHING
+    rounding: Amounts = NOTHING
+    """Billionths by which each request, or the limit that it copies, was rounded up."""
 
     @property
     def title(self) -> str:

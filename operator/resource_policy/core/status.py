@@ -17,7 +17,7 @@ from resource_policy.api.status import (
 )
 from resource_policy.core.desired import Decision
 from resource_policy.core.findings import plural, shorten
-from resource_policy.core.records import Policy
+from resource_policy.core.records import Policy, Ref
 from resource_policy.core.review import STATES, Review, Trouble
 from resource_policy.core.warnings import policy_warnings
 
@@ -150,10 +150,10 @@ def _worst(policy: str, standings: Iterable[Standing]) -> list[TroubledWorkload]
         if trouble.policy in (None, policy)
     )
     # A workload can be in every state at once, and is listed under its worst.
-    listed: dict[str, TroubledWorkload] = {}
+    listed: dict[tuple[str, Ref], TroubledWorkload] = {}
     for namespace, trouble in heapq.nsmallest(MAX_ENTRIES * len(STATES), entries, key=order):
-        if trouble.ref.uid not in listed and len(listed) < MAX_ENTRIES:
-            listed[trouble.ref.uid] = TroubledWorkload(
+        if (namespace, trouble.ref) not in listed and len(listed) < MAX_ENTRIES:
+            listed[namespace, trouble.ref] = TroubledWorkload(
                 namespace=namespace,
                 kind=trouble.ref.kind,
                 name=trouble.ref.name,

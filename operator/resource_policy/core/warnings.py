@@ -62,6 +62,8 @@ def _defaults_refused(bare: Outcome, path: str) -> Iterator[_Warning]:
     }
     for refusal in bare.refusals:
         resource = (refusal.field or "").split(".", 2)[-1]
+        if resource not in bare.stored.containers[0].requests:
+            continue  # With no default at all, the bound simply makes users set the resource.
         cause = refusal.detail.partition(": ")[2].rpartition("; ")[0]
         cause = cause.replace(f' (the default of LimitRange "{names.LIMIT_RANGE}")', "")
         cause = cause.replace(f' of LimitRange "{names.LIMIT_RANGE}"', "")

@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from msgspec import Raw, json
 
 from resource_policy.api import names
-from resource_policy.api.quantity import parse_amounts
+from resource_policy.api.quantity import NOTHING, Amounts, parse_amounts, rounded_up_by
 from resource_policy.core import scheduler
 from resource_policy.core.placement import Placement
 from resource_policy.core.records import NO_FLAG, Flag, Pod, Profile, Ref, Rejection
@@ -79,7 +79,10 @@ def shape_of(spec: wire.PodSpec) -> Shape:
 
 def _part(name: str, role: Role, raw: Raw) -> Container:
     resources = _resources(raw) or wire.Resources()
-    return Container(name, role, parse_amounts(resources.requests), parse_amounts(resources.limits))
+    asked = (resources.limits or {}) | (resources.requests or {})
+    rounding = Amounts({key: added for key in asked if (added := rounded_up_by(asked[key]))})
+    requests, limits = parse_amounts(resources.requests), parse_amounts(resources.limits)
+    return Container(name, role, requests, limits, rounding or NOTHING)
 
 
 def pod_record(pod: wire.Pod) -> Pod | None:
