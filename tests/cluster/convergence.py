@@ -3,6 +3,7 @@
 The API server itself evaluates the selectors, stores the limits and gives the classes.
 """
 
+import re
 from collections import Counter
 from urllib.parse import quote
 
@@ -81,8 +82,7 @@ def _converged(api, operator):
     assert scrape.by("pending_pods", "namespace", "resource") == Counter(
         (namespace, resource)
         for namespace, message in rejections
-        for resource in ("cpu", "memory")
-        if f"Insufficient {resource}" in message
+        for resource in re.findall(r"Insufficient (\S+)[,.] ", message)
     )
     return True
 

@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
+from resource_policy.api.quantity import parse_amounts
 from resource_policy.core.admission import admit, for_version
 from resource_policy.core.bounds import Claim, check_claim
-from resource_policy.api.quantity import parse_amounts
 from resource_policy.core.qos import qos_class
 from tests import generators, records
 from tests.lab import objects
@@ -35,7 +35,7 @@ def predicted_form(outcome):
     if outcome.refusals:
         return None
     parts = filter(None, (*outcome.stored.containers, outcome.stored.pod_level))
-    return qos_class(outcome.stored), [records.values_of(part) for part in parts]
+    return qos_class(outcome.judged), [records.values_of(part) for part in parts]
 
 
 def with_ranges(api, rng, namespace):

@@ -30,7 +30,6 @@ class _Exchange(BaseHTTPRequestHandler):
     def _serve(self):
         self.proxy = proxy = self.server.proxy
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        proxy.requests.append(self.path)
         if proxy.fault and proxy.fault(self):
             return
         response = self.forward()
@@ -43,16 +42,20 @@ class _Exchange(BaseHTTPRequestHandler):
         proxy.watches.add(self.connection)
         try:
             for chunk in response.stream(None):
-                proxy.flowing.wait()
+                self._stop_if_hung()
                 chunk = proxy.rewrite(chunk)
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-            proxy.flowing.wait()
+            self._stop_if_hung()
             self.wfile.write(b"0\r\n\r\n")
         finally:
             proxy.watches.discard(self.connection)
             response.close()
 
     do_GET = do_POST = do_PATCH = do_DELETE = _serve
+
+    def _stop_if_hung(self):
+        if self.connection in self.proxy.hung:
+            self.proxy.closed.wait()
 
     def forward(self):
         headers = {k: v for k, v in self.headers.items() if k in ("Authorization", "Content-Type")}
@@ -86,11 +89,10 @@ class Proxy:
     def __init__(self, cluster):
         self.cluster = cluster
         self.pool = urllib3.PoolManager(ca_certs=str(cluster.ca), maxsize=32, retries=False)
-        self.requests, self.watches = [], set()
+        self.watches, self.hung = set(), set()
         self.fault, self.struck = None, 0
         self.rewrite = lambda data: data
-        self.flowing, self.healed = threading.Event(), threading.Event()
-        self.flowing.set()
+        self.closed, self.healed = threading.Event(), threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Exchange)
         self._server.proxy = self
         self.server = f"http://127.0.0.1:{self._server.server_port}"
@@ -101,6 +103,7 @@ class Proxy:
 
     def __exit__(self, *_):
         self.heal()
+        self.closed.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -110,13 +113,12 @@ class Proxy:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def hang(self):
-        """No connection carries another byte, and none is closed."""
-        self.flowing.clear()
+        """Open watches never carry another byte, nor close. New requests wait for `heal`."""
+        self.hung |= self.watches
         self.fault = hold(lambda _: True)
 
     def heal(self):
         self.fault = None
-        self.flowing.set()
         self.healed.set()
         self.healed = threading.Event()
 

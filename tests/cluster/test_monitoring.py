@@ -1,0 +1,162 @@
+"""The shipped dashboard and alerts, against a real Prometheus that scrapes two operators."""
+
+import json
+import re
+
+from resource_policy.api import names
+from resource_policy.controller.catalog import CATALOG
+from tests.lab import objects
+from tests.lab.binaries import ROOT
+from tests.lab.objects import container_limits, pod, workload
+from tests.lab.processes import eventually
+from tests.lab.prometheus import Prometheus
+
+DASHBOARD = json.loads((ROOT / "manifests/monitoring/grafana/dashboard.json").read_text())
+PANELS = [panel for panel in DASHBOARD["panels"] if panel["type"] != "row"]
+GIB = 2**30
+
+
+class Between:
+    def __init__(self, low, high):
+        self.low, self.high = low, high
+
+    def __eq__(self, value):
+        return self.low <= value <= self.high
+
+    def __repr__(self):
+        return f"between {self.low} and {self.high}"
+
+
+def shown(prometheus, namespace=".*", policy=".*"):
+    """Each panel's values, by the legend or the table row that Grafana would show."""
+    board = {}
+    for panel in PANELS:
+        values = board[panel["title"]] = {}
+        for target in panel["targets"]:
+            expression = target["expr"].replace("$namespace", namespace).replace("$policy", policy)
+            for labels, value in prometheus.query(expression):
+                legend = re.sub(
+                    r"{{(\w+)}}",
+                    lambda m, labels=labels: labels.get(m[1], ""),
+                    target["legendFormat"],
+                )
+                values[legend or "/".join(labels.values())] = value
+    return board
+
+
+def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(lab):
+    api, shop = lab.api, lab.namespace()
+    operators = [lab.start(), lab.start()]
+    prometheus = Prometheus(lab.cluster, operators)
+    stats = [panel["title"] for panel in PANELS if panel["type"] == "stat"]
+    quiet = {title: {"": int(title == "Operator")} for title in stats}
+    eventually(
+        lambda: (
+            {title: values for title, values in shown(prometheus).items() if title in stats}
+            == quiet
+        )
+    )
+
+    def asks(cpu, memory="1Gi"):
+        return {"limits": {"cpu": cpu, "memory": memory}}
+
+    api.create(pod(shop, "waited", asks(3)))
+    eventually(lambda: prometheus.query("resource_policy_unschedulable_pods"))
+    api.create(objects.node("a"))
+    eventually(lambda: api.get("pods", shop, "waited")["spec"].get("nodeName"))
+    api.create(objects.node("b"))
+    api.create(pod(shop, "at-risk", {"requests": {"cpu": 3, "memory": "2Gi"}}, nodeName="b"))
+    api.create(pod(shop, "exempt", labels={"old": "yes"}, nodeSelector={"no": "node"}))
+    for name, resources in (
+        ("fragmented", asks(2)),
+        ("full", asks(3)),
+        ("too-large", asks(1, "9Gi")),
+    ):
+        api.create(pod(shop, name, resources))
+    exemption = {"podSelector": {"matchLabels": {"old": "yes"}}, "reason": "old"}
+    lab.policy(
+        limits=container_limits(default={"memory": "1Gi"}, max={"cpu": 4}),
+        qos={"minimum": "Guaranteed", "exemptions": [exemption]},
+    )
+    lab.policy("other", limits=container_limits(default={"cpu": 1}))
+    lab.wait_until_ready()
+    api.create(workload("Deployment", shop, "blocked", asks(5)))
+    ended = {"terminated": {"reason": "OOMKilled", "exitCode": 137}}
+    status = {
+        "name": "app",
+        "image": "i",
+        "imageID": "",
+        "ready": False,
+        "restartCount": 1,
+        "lastState": ended,
+    }
+    api.patch("pods", shop, "at-risk/status", {"status": {"containerStatuses": [status]}})
+    for operator in operators:
+        operator.wait_until_idle()
+    api.delete("limitranges", shop, "resource-policy")
+
+    numbers = {
+        "Operator": 1, "Short of CPU": 2, "Short of memory": 1, "Unschedulable otherwise": 1,
+        "Longest wait": Between(0.001, 300), "Blocked workloads": 1,
+        "TooLarge": 1, "Fragmented": 1, "Full": 1, "Unknown": 0,
+        "CPU waiting": 6, "Memory waiting": 11 * GIB, "Violations": 1, "Exempt": 1,
+        "At-risk workloads": 1, "Policy warnings": 1, "Conflicts": 1,
+        "Stalled policies": 0, "Unready policies": 0, "Stale watches": 0, "Queue": 0,
+    }  # fmt: skip
+    expected = {title: {"": value} for title, value in numbers.items()} | {
+        "Pending pods by resource": {"cpu": 2, "memory": 1},
+        "Pending pods by namespace": {f"{shop}/cpu": 2, f"{shop}/memory": 1},
+        "Cluster CPU": {"allocatable": 8, "requested": 6, "most free on one node": 1},
+        "Cluster memory": {
+            "allocatable": 16 * GIB,
+            "requested": 3 * GIB,
+            "most free on one node": 7 * GIB,
+        },
+        "Wait of rejected pods": {"90th percentile": Between(0.5, 60)},
+        "Violations by namespace": {f"{shop}/main/Burstable": 1},
+        "Pods by class": {"Guaranteed": 4, "Burstable": 1, "BestEffort": 1},
+        "OOM kills by class": {"Burstable": 1},
+        "At risk by namespace": {shop: 1},
+        "Blocked by namespace": {shop: 1},
+        "Time since last contact": {o.address: Between(0, 30) for o in operators},
+        "Errors and repairs": {
+            "failed writes": 0,
+            "undecodable objects": 0,
+            "drift repairs": Between(1, 2),
+        },
+        "Operator memory": {o.address: Between(2**24, 2**29) for o in operators},
+    }
+
+    def as_expected():
+        assert shown(prometheus) == expected
+        return True
+
+    eventually(as_expected, interval=0.5)
+    assert shown(prometheus, namespace="other")["Short of CPU"] == {"": 0}
+    assert shown(prometheus, policy="other")["Violations"] == {"": 0}
+    for variable, values in zip(
+        DASHBOARD["templating"]["list"][1:], ({shop}, {"main", "other"}), strict=True
+    ):
+        series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
+        assert {
+            found[label] for found in prometheus.call("series", **{"match[]": series})
+        } == values
+
+    def alerts():
+        return sorted(alert["labels"]["alertname"] for alert in prometheus.call("alerts")["alerts"])
+
+    eventually(
+        lambda: alerts() == ["PodCanNeverFit", *["PodsPendingForResources"] * 2, "WorkloadsBlocked"]
+    )
+    exported = {sample.name for sample in operators[0].scrape().samples}
+    assert {names.METRIC_PREFIX + name for name in CATALOG} <= exported
+
+    for operator in operators:
+        operator.process.kill()
+    eventually(
+        lambda: (
+            {title: values for title, values in shown(prometheus).items() if values}
+            == {"Operator": {"": 0}}
+        )
+    )
+    eventually(lambda: alerts() == ["ResourcePolicyOperatorDown"])
