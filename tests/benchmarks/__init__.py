@@ -1,0 +1,1 @@
+"""Speed and memory, measured by `make bench`. Linux only, as it reads /proc."""

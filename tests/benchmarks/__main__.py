@@ -1,0 +1,37 @@
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from tests.benchmarks import admission, check, churn, fan_out, real_pods, scale
+from tests.benchmarks.results import chart, progress, table
+from tests.lab import binaries
+
+BENCHMARKS = {
+    "real": real_pods.run,
+    "scale": scale.run,
+    "fan-out": fan_out.run,
+    "admission": admission.run,
+    "check": check.run,
+    "churn": churn.run,
+}
+
+parser = argparse.ArgumentParser(prog="make bench")
+parser.add_argument("names", nargs="*", help=f"any of: {', '.join(BENCHMARKS)}")
+parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+options = parser.parse_args()
+if unknown := set(options.names) - BENCHMARKS.keys():
+    parser.error(f"no benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+
+rows = []
+for name in options.names or BENCHMARKS:
+    progress(f"Benchmark: {name}")
+    for row in BENCHMARKS[name]():
+        progress(f"{row.work}: {row.result}")
+        rows.append(row)
+print(
+    f"\nKubernetes {binaries.RELEASES[binaries.VERSION]}, Python {platform.python_version()},"
+    f" {os.cpu_count()} cores, {platform.machine()}\n\n{table(rows)}"
+)
+if options.chart:
+    options.chart.write_text(chart(rows))

@@ -1,0 +1,93 @@
+"""A stand-in for the API server that replays captured objects under new names, over TLS.
+
+A real one needs 2 GiB for 20,000 pods, so 150,000 don't fit on one machine.
+"""
+
+import json
+import ssl
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+_GONE = b'{"type":"ERROR","object":{"code":410,"message":"too old"}}\n'
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        replay, url = self.server.replay, urlsplit(self.path)
+        plural, query = url.path.rpartition("/")[2], parse_qs(url.query)
+        if "watch" in query:
+            self._watch(replay, plural, int(query["timeoutSeconds"][0]))
+        elif "limit" in query:
+            total, render = replay.kinds.get(plural, (0, None))
+            start = int(query.get("continue", ["0"])[0])
+            end = min(total, start + int(query["limit"][0]))
+            metadata = {"resourceVersion": "1", "continue": str(end) if end < total else ""}
+            items = ",".join(map(render, range(start, end)))
+            self._answer(f'{{"metadata":{json.dumps(metadata)},"items":[{items}]}}'.encode())
+        else:
+            self._answer(replay.api.raw("GET", self.path).data)
+
+    def _write(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.replay.writes.append(self.path)
+        self._answer(b"{}")
+
+    do_POST = do_PATCH = do_DELETE = _write
+
+    def _answer(self, body):
+        self.send_response(200)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def _watch(self, replay, plural, seconds):
+        self.send_response(200)
+        self.end_headers()
+        self.close_connection = True
+        expired, end = replay.expired, time.monotonic() + seconds
+        while time.monotonic() < end:
+            if expired.wait(0.2):
+                self.wfile.write(_GONE)
+                return
+            if change := replay.changes.get(plural):
+                self.wfile.write(f'{{"type":"MODIFIED","object":{change()}}}\n'.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def handle_error(self, *_):
+        """The operator is killed with its watches open."""
+
+
+class Replay:
+    def __init__(self, cluster, kinds):
+        """`kinds` gives each plural a count, and a function from a number to an object's JSON."""
+        self.api, self.kinds = cluster.api, kinds
+        self.changes, self.writes, self.expired = {}, [], threading.Event()
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(cluster.ca, cluster.ca.with_suffix(".key"))
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self._server.replay = self
+        self.server = f"https://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def expire_watches(self):
+        expired, self.expired = self.expired, threading.Event()
+        expired.set()

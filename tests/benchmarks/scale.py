@@ -1,0 +1,183 @@
+"""Kubernetes' stated limits, replayed from objects captured on a converged real cluster."""
+
+import json
+import statistics
+import time
+from itertools import count
+
+from tests.benchmarks import fleet
+from tests.benchmarks.replay import Replay
+from tests.benchmarks.results import Row, at_most, progress, timed
+from tests.lab import objects
+from tests.lab.cluster import Cluster
+from tests.lab.operator import Operator
+from tests.lab.processes import eventually
+
+CAPTURED = 300
+REPLICAS = 5
+HOME = "captured-namespace"
+
+
+def run():
+    with Cluster(controllers=False) as cluster:
+        cluster.install()
+        captured = _capture(cluster)
+        small = _replay(cluster, Fleet(captured, 15_000, 1_000, 500, 500))
+        full = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000))
+        pending = _replay(cluster, Fleet(captured, 15_000, 1_000, 5_000, 5_000))
+    work = "150,000 pods, 10,000 namespaces, 5,000 nodes (replayed)"
+    bars = {"This operator, 15,000": small["memory"], "This operator, 150,000": full["memory"]}
+    bars = ("Replayed pods: peak memory through a relist, MiB", bars | {"Target": 256})
+    yield at_most(f"{work}: peak memory, through a relist", full["memory"], 256, " MiB", bars=bars)
+    yield at_most("The same: CPU until ready", full["cpu"], 20, " s")
+    for name, unit in (("cpu", "s"), ("memory", "MiB")):
+        detail = f"{small[name]:.3g} {unit} at 15,000"
+        yield at_most(
+            f"The same: {name} against a tenth of the size",
+            full[name] / small[name],
+            10,
+            "x",
+            detail,
+        )
+    yield at_most("The same: a scrape", full["scrape"], 250, " ms", f"{full['series']:,} series")
+    yield Row(
+        "The same: longest pause of the event loop, with nodes and pods changing",
+        f"{full['stall']:.0f} ms",
+    )
+    work = "5,000 nodes and 5,000 pending pods (replayed)"
+    yield at_most(
+        f"{work}: a scrape", pending["scrape"], 100, " ms", f"{pending['series']:,} series"
+    )
+    yield Row(
+        "The same: longest pause of the event loop, with nodes and pods changing",
+        f"{pending['stall']:.0f} ms",
+    )
+
+
+def _capture(cluster):
+    api = cluster.api
+    api.create(objects.namespace(HOME, fleet.LABELS))
+    labels = {f"example.com/label-{n}": "value" for n in range(8)} | {"zone": "zone-0"}
+    node = objects.node(
+        "captured-node", "16", "64Gi", labels | {"kubernetes.io/hostname": "captured-node"}
+    )
+    node["status"]["images"] = [
+        {"names": [f"registry.example.com/image-{n}@sha256:{'0' * 64}"]} for n in range(40)
+    ]
+    api.create(node)
+    for number in range(CAPTURED):
+        _, owner = fleet.create_workload(api, HOME, number, REPLICAS)
+        fleet.create_running_pod(
+            api, HOME, f"captured-pod-{number:03}", number, owner, "captured-node"
+        )
+    for policy in fleet.POLICIES:
+        api.create(policy)
+    spec = fleet.pod_spec(47777, below=False) | {"nodeSelector": {"zone": "zone-0"}}
+    api.create(objects.pod(HOME, "captured-pod-pending", spec=spec))
+    operator = Operator(cluster).wait_until_ready()
+    eventually(lambda: operator.scrape().total("pending_pods"))
+    operator.wait_until_idle()
+    operator.process.kill()
+    plurals = ("pods", "deployments", "replicasets", "limitranges")
+    captured = {plural: api.list(plural, HOME) for plural in plurals}
+    for plural in ("deployments", "replicasets"):
+        captured[plural].sort(key=lambda found: int(found["metadata"]["name"].removeprefix("app-")))
+    captured |= {plural: api.list(plural) for plural in ("nodes", "resourcepolicies")}
+    return captured | {"namespaces": [api.get("namespaces", None, HOME)]}
+
+
+class Fleet:
+    """Three Deployments a namespace and 3,000 shapes. Every tenth pod has a label of its own."""
+
+    def __init__(self, captured, pods, namespaces, nodes, pending):
+        self.pods, self.nodes, self.pending, self._spaces = pods, nodes, pending, namespaces
+        self._captured = captured
+        self._text = {
+            p: [json.dumps(o, separators=(",", ":")) for o in found]
+            for p, found in captured.items()
+        }
+        workloads = (pods - pending) // REPLICAS
+        self.kinds = {
+            "resourcepolicies": (
+                len(captured["resourcepolicies"]),
+                self._text["resourcepolicies"].__getitem__,
+            ),
+            "namespaces": (
+                namespaces,
+                lambda n: self._text["namespaces"][0].replace(HOME, f"team-{n}"),
+            ),
+            "limitranges": (
+                namespaces,
+                lambda n: self._text["limitranges"][0].replace(HOME, f"team-{n}"),
+            ),
+            "deployments": (workloads, lambda n: self._of_workload("deployments", n)),
+            "replicasets": (workloads, lambda n: self._of_workload("replicasets", n)),
+            "nodes": (nodes, self.node),
+            "pods": (pods, self.pod),
+        }
+
+    def node(self, number):
+        text = self._text["nodes"][0].replace("captured-node", f"node-{number}")
+        return text.replace("zone-0", f"zone-{number % 50}")
+
+    def pod(self, number):
+        if number >= self.pods - self.pending:
+            template = CAPTURED
+            text = self._text["pods"][template].replace(HOME, f"team-{number % self._spaces}")
+            text = text.replace("47877m", f"{4000 + number % 5000 * 3}m").replace(
+                "zone-0", f"zone-{number % 50}"
+            )
+        else:
+            template = number // REPLICAS % CAPTURED
+            text = self._of_workload("pods", number // REPLICAS).replace(
+                "captured-node", f"node-{number % self.nodes}"
+            )
+        if number % 10 == 0:
+            text = text.replace('"labels":{', f'"labels":{{"pod-name":"pod-{number}",', 1)
+        text = text.replace("captured-pod-", f"service-7bdb4d9967-{number:06}-")
+        return text.replace(self._captured["pods"][template]["metadata"]["uid"], f"{number:036}")
+
+    def _of_workload(self, plural, number):
+        template = number % CAPTURED
+        text = self._text[plural][template].replace(HOME, f"team-{number % self._spaces}")
+        text = text.replace(f'"app-{template}"', f'"application-{number}"')
+        for kind in ("deployments", "replicasets"):
+            text = text.replace(
+                self._captured[kind][template]["metadata"]["uid"], f"{kind[0]}{number:035}"
+            )
+        return text.replace('"proxy"', f'"proxy-{number // CAPTURED % 10}"')
+
+
+def _replay(cluster, size):
+    progress(f"Replaying {size.pods:,} pods and {size.nodes:,} nodes")
+    with Replay(cluster, size.kinds) as replay:
+        operator = Operator(cluster, server=replay.server).wait_until_ready(600)
+        result = {"cpu": operator.process.cpu_seconds()}
+        scrape = operator.scrape()
+        assert (scrape.total("pods"), scrape.total("pending_pods_by_fit")) == (
+            size.pods,
+            size.pending,
+        )
+        assert scrape.total("qos_violations") == (size.pods - size.pending) / 2
+        result["series"] = len(scrape.samples)
+
+        turns = count()
+        replay.changes = {
+            "nodes": lambda: size.node(0).replace('"value"', f'"{next(turns)}"'),
+            "pods": lambda: size.pod(next(turns)).replace(
+                '"labels":{', '"labels":{"legacy":"no",', 1
+            ),
+        }
+        scrapes = [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(15)]
+        result["scrape"] = 1000 * statistics.median(scrapes)
+        probes = [time.sleep(0.005) or timed(lambda: operator.get("/healthz")) for _ in range(1500)]
+        result["stall"] = 1000 * max(probes)
+
+        replay.expire_watches()
+        relisted = b'resource_policy_watch_listings_total{kind="pods"} 2'
+        eventually(lambda: relisted in operator.get("/metrics").data, timeout=600, interval=2)
+        operator.wait_until_ready(600)
+        result["memory"] = operator.process.memory_mib()
+        operator.process.kill()
+        assert all(path.endswith("/status") for path in replay.writes), "the replay isn't converged"
+    return result
