@@ -15,6 +15,11 @@ from tests.lab.cluster import Cluster
 
 PODS = 400
 TARGETS = {1: 1.2, 10: 2}
+CASES = (
+    ("a pod that complies", "Deny", False, fleet.LABELS),
+    ("a Burstable pod in a namespace that none selects", "Deny", True, {"tier": "other"}),
+    ("a pod that each one warns of", "Warn", True, fleet.LABELS),
+)
 _names = count()
 
 
@@ -25,14 +30,11 @@ def run():
         installed.wait_for_enforcement()
         for cluster in (plain, installed):
             cluster.api.create(objects.namespace("shop", fleet.LABELS))
-        for action, below, case in (
-            ("Deny", False, "a pod that complies"),
-            ("Warn", True, "a pod that each one warns of"),
-        ):
+        for case, action, below, labels in CASES:
             for policies in (1, 10, 50):
                 for number in range(policies):
                     qos = fleet.POLICIES[0]["spec"]["qos"] | {"action": action}
-                    installed.api.apply(objects.policy(f"p{number}", fleet.LABELS, qos=qos))
+                    installed.api.apply(objects.policy(f"p{number}", labels, qos=qos))
                 time.sleep(2)
                 without, with_ = _medians((plain, installed), below)
                 work = (

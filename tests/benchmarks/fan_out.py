@@ -16,18 +16,18 @@ NAMESPACES, CONCURRENCY = 1000, 8
 
 
 def run():
-    with Cluster(controllers=False, scheduler=False) as cluster:
-        cluster.install()
-        for rate, name in (
-            (100, "at the default 100 writes a second"),
-            (100_000, "with no rate limit"),
-        ):
+    for rate, name in (
+        (100, "at the default 100 writes a second"),
+        (100_000, "with no rate limit"),
+    ):
+        with Cluster(controllers=False, scheduler=False) as cluster:
+            cluster.install()
             ours, bare = _operator(cluster, rate), _bare(cluster, rate)
-            work, detail = (
-                f"One policy over 1,000 namespaces, {name}",
-                f"{ours:.1f} s against {bare:.1f} s",
-            )
-            yield at_most(work, ours / bare, 2, "x a bare client", detail)
+        work, detail = (
+            f"One policy over 1,000 namespaces, {name}",
+            f"{ours:.1f} s against {bare:.1f} s",
+        )
+        yield at_most(work, ours / bare, 2, "x a bare client", detail)
 
 
 def _prepare(api, group):

@@ -32,6 +32,9 @@ class Amounts(dict[str, int]):
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
 
+    def filled_from(self, defaults: "Amounts") -> "Amounts":
+        return self if defaults.keys() <= self.keys() else Amounts(defaults | self)
+
     def formatted(self) -> dict[str, str]:
         return {name: format_quantity(name, self[name]) for name in sorted(self)}
 

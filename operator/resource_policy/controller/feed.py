@@ -2,7 +2,7 @@
 
 A listing is staged and replaces the records whole, which removes whatever was deleted while
 no watch ran. A watch event that changes a record waits in the inbox for its kopf handler.
-The inbox holds only the latest record of each name, and a listing empties it, so neither a
+The inbox holds only the latest record of each name, and a listing starts by emptying it, so neither a
 reordered event nor one from before the listing can undo newer knowledge.
 """
 
@@ -33,7 +33,7 @@ class Feed(Generic[T]):
         self._patience = patience
         self._heard = 0.0
         self._failure = ""
-        self._staged: dict[str, dict[str, T]] | None = None
+        self._staged: dict[str, dict[str, T | None]] | None = None
         self._inbox: dict[tuple[str, str], T | None] = {}
 
     def within(self, namespace: str = "") -> Mapping[str, T]:
@@ -60,7 +60,11 @@ class Feed(Generic[T]):
         self._failure = cause
 
     def begin_listing(self) -> None:
-        self._staged = {}
+        self.apply_changes()
+        # The present names, and records that turn out equal, are reused so a relist adds little.
+        self._staged = {
+            namespace: dict.fromkeys(found) for namespace, found in self.records.items()
+        }
 
     def stage(self, items: Iterable[Raw]) -> None:
         staged = self._staged
@@ -68,7 +72,6 @@ class Feed(Generic[T]):
         for item in items:
             namespace, name, _, record = self._decode(item)
             if record is not None:
-                # Keeping the old record where it is equal stops a relist from doubling memory.
                 old = self._get(namespace, name)
                 if namespace not in staged:
                     staged[intern(namespace)] = {}
@@ -76,15 +79,12 @@ class Feed(Generic[T]):
 
     def finish_listing(self) -> None:
         assert self._staged is not None
-        before, self.records, self._staged = self.records, self._staged, None
-        self._inbox.clear()
-        for namespace in before.keys() | self.records.keys():
-            old, new = before.pop(namespace, {}), self.within(namespace)
-            for name in old.keys() - new.keys():
-                self._notify(namespace, name, old[name], None)
-            for name, record in new.items():
-                if (previous := old.get(name)) is not record:
-                    self._notify(namespace, name, previous, record)
+        staged, self._staged = self._staged, None
+        while staged:
+            namespace, listed = staged.popitem()
+            if listed != self.within(namespace):
+                for name, record in listed.items():
+                    self._store(namespace, name, record)
         self.synced = True
         self.listings += 1
 
@@ -106,16 +106,20 @@ class Feed(Generic[T]):
     def apply_changes(self) -> None:
         inbox, self._inbox = self._inbox, {}
         for (namespace, name), record in inbox.items():
-            old = self._get(namespace, name)
-            if record == old:
-                continue
-            if record is not None:
-                self.records.setdefault(namespace, {})[name] = record
-            else:
-                del self.records[namespace][name]
-                if not self.records[namespace]:
-                    del self.records[namespace]
-            self._notify(namespace, name, old, record)
+            self._store(namespace, name, record)
+
+    def _store(self, namespace: str, name: str, record: T | None) -> None:
+        old = self._get(namespace, name)
+        if record == old:
+            return
+        if record is not None:
+            self.records.setdefault(namespace, {})[name] = record
+        else:
+            del self.records[namespace][name]
+            if not self.records[namespace]:
+                del self.records[namespace]
+        for listener in self.listeners:
+            listener(namespace, name, old, record)
 
     def _get(self, namespace: str, name: str) -> T | None:
         records = self.records.get(namespace)
@@ -132,7 +136,3 @@ class Feed(Generic[T]):
             where = {"kind": self.kind.plural, "object": f"{who.namespace}/{who.name}"}
             log.warning("can't decode an object", extra=where | {"cause": str(error)})
         return who.namespace, who.name, who.resource_version, record
-
-    def _notify(self, namespace: str, name: str, old: T | None, new: T | None) -> None:
-        for listener in self.listeners:
-            listener(namespace, name, old, new)

@@ -38,6 +38,7 @@ class Operator:
         """Run until a signal (0) or a crash (1). Raises ClusterError if it can't start."""
         # What is loaded by now lives forever, so collections needn't walk it.
         gc.freeze()
+        gc.set_threshold(5000)
         self._catch_signals()
         runner = web.AppRunner(build_app(self._parts), access_log=None, shutdown_timeout=1)
         await runner.setup()
@@ -117,6 +118,8 @@ class Operator:
         while not self._parts.complete and not self._parts.ailment():
             await asyncio.sleep(0.1)
         if self._parts.complete:
+            # A full collection over the first listing would stall the loop and free nothing.
+            gc.freeze()
             log.info("ready")
         while not (ailment := self._parts.ailment()):
             await asyncio.sleep(10)

@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from prometheus_client import ProcessCollector, disable_created_metrics, generate_latest
-from prometheus_client.core import CollectorRegistry, CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import CollectorRegistry
 
 from resource_policy import __version__
-from resource_policy.api import names
-from resource_policy.controller.catalog import CATALOG
 from resource_policy.controller.components import Components
+from resource_policy.controller.exposition import Series, render
 from resource_policy.core.fit import needs_verdict
-from resource_policy.core.shape import scheduled_requests
 
-Samples = defaultdict[str, dict[tuple[str, ...], float]]
-"""Values by metric, then by label values."""
+Samples = defaultdict[str, Series]
 _UNITS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
 
 
@@ -22,23 +19,17 @@ class Metrics:
     def __init__(self, parts: Components) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._parts = parts
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-        ProcessCollector(registry=self._registry)
+        self._process = CollectorRegistry()
+        ProcessCollector(registry=self._process)
 
-    def render(self) -> bytes:
-        return generate_latest(self._registry)
-
-    def collect(self) -> Iterator[Metric]:
-        for name, series in self._samples().items():
-            kind, labels, help_text = CATALOG[name]
-            family_type = GaugeMetricFamily if kind == "gauge" else CounterMetricFamily
-            family = family_type(names.METRIC_PREFIX + name, help_text, labels=labels)
-            for values, value in series.items():
-                family.add_metric(values, value)
-            yield family
+    def render(self) -> Iterator[bytes]:
+        """One family at a time, all from the moment of the first."""
+        samples = self._samples()
         if self._parts.complete:
-            yield from self._parts.scheduling.waits.collect()
+            yield generate_latest(self._parts.scheduling.waits)
+        for name in sorted(samples):
+            yield render(name, samples.pop(name))
+        yield generate_latest(self._process)
 
     def _samples(self) -> Samples:
         samples: Samples = defaultdict(dict)
@@ -88,9 +79,8 @@ class Metrics:
                 key = (namespace, resource)
                 add("pending_pods", key)
                 oldest[key] = min(rejection.since, oldest.get(key, rejection.since))
-            needs = scheduled_requests(entry.pod.profile.shape)
-            add("pending_cpu_cores", (namespace,), needs.get("cpu", 0))
-            add("pending_memory_bytes", (namespace,), needs.get("memory", 0))
+            add("pending_cpu_cores", (namespace,), entry.needs.get("cpu", 0))
+            add("pending_memory_bytes", (namespace,), entry.needs.get("memory", 0))
             if entry.fit and needs_verdict(entry.pod):
                 add("pending_pods_by_fit", (namespace, entry.fit))
         for name in ("pending_cpu_cores", "pending_memory_bytes"):

@@ -8,6 +8,7 @@ from msgspec import Struct
 from prometheus_client import Histogram
 
 from resource_policy.api import names
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.state import State
 from resource_policy.core.fit import Capacity, Fit, Usage, add_usage, needs_verdict
@@ -24,6 +25,7 @@ class Waiting(Struct, gc=False):
     namespace: str
     pod: Pod
     since: float
+    needs: Amounts
     counted: tuple[str, ...] = ()
     fit: Fit | None = None
 
@@ -67,8 +69,7 @@ class Scheduling:
                 await pacer.breathe()
                 pod = entry.pod
                 if pod.rejection and needs_verdict(pod):
-                    needs = scheduled_requests(pod.profile.shape)
-                    entry.fit = capacity.fit(needs, pod.rejection.placement)
+                    entry.fit = capacity.fit(entry.needs, pod.rejection.placement)
             self.room = {
                 name: Room(
                     capacity.allocatable(name),
@@ -99,13 +100,15 @@ class Scheduling:
 
     def _track(self, namespace: str, pod: Pod) -> None:
         if pod.rejection:
-            entry = self.waiting.setdefault(pod.uid, Waiting(namespace, pod, pod.rejection.since))
+            entry = self.waiting.setdefault(
+                pod.uid, Waiting(namespace, pod, pod.rejection.since, NOTHING)
+            )
             fresh = tuple(name for name in pod.rejection.insufficient if name not in entry.counted)
             self.rejections.update(fresh)
             entry.counted += fresh
             self._changed.set()
         entry = self.waiting[pod.uid]
-        entry.pod = pod
+        entry.pod, entry.needs = pod, scheduled_requests(pod.profile.shape)
         if pod.node:
             self.waits.observe(max(0, time.time() - entry.since))
         if pod.node or not pod.live:

@@ -3,6 +3,8 @@
 They are served from the event loop that does the work, so a loop that hangs fails its probes.
 """
 
+import contextlib
+
 from aiohttp import web
 
 from resource_policy.controller.components import Components
@@ -14,8 +16,13 @@ _EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 def build_app(parts: Components) -> web.Application:
     metrics = Metrics(parts)
 
-    async def scrape(_: web.Request) -> web.Response:
-        return web.Response(body=metrics.render(), headers={"Content-Type": _EXPOSITION})
+    async def scrape(request: web.Request) -> web.StreamResponse:
+        response = web.StreamResponse(headers={"Content-Type": _EXPOSITION})
+        with contextlib.suppress(ConnectionError):  # A scraper may give up halfway.
+            await response.prepare(request)
+            for family in metrics.render() if request.method == "GET" else ():
+                await response.write(family)
+        return response
 
     async def healthz(_: web.Request) -> web.Response:
         ailment = parts.ailment()

@@ -67,6 +67,7 @@ class Session:
     def __init__(self, transport: Transport, server: str, feeds: Iterable[Feed[Any]]) -> None:
         self.headers: dict[str, str] = {}
         self._transport = transport
+        self._reading = asyncio.Lock()
         self._feeds = {URL(server + feed.kind.path()).path: feed for feed in feeds}
 
     async def close(self) -> None:
@@ -102,7 +103,7 @@ class Session:
     async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
         try:
             async with await self._transport.get(url, feed.failed, final=(410,)) as response:
-                page = decode_page(await response.read())
+                page = decode_page(await self._read(response))
         except (*BROKEN, ApiError, MsgspecError) as error:
             feed.failed(f"listing cut short: {describe(error)}")
             await asyncio.sleep(_PAUSE)
@@ -117,6 +118,14 @@ class Session:
             "continue": page.metadata.continue_token,
         }
         return {"metadata": position, "items": []}
+
+    async def _read(self, response: aiohttp.ClientResponse) -> bytearray:
+        """One page at a time and in place: twelve kinds of pages at once would set the peak."""
+        async with self._reading:
+            body = bytearray()
+            async for chunk in response.content.iter_any():
+                body += chunk
+            return body
 
     async def _watch(self, feed: Feed[Any], url: str) -> AsyncIterator[bytes]:
         started = time.monotonic()

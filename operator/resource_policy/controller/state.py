@@ -1,6 +1,7 @@
 """What the operator knows of the cluster, and which namespaces need another look."""
 
 import asyncio
+from collections import deque
 from datetime import UTC, datetime
 from typing import Any
 
@@ -37,6 +38,7 @@ class State:
         self.epoch = 0
         """Counts changes to the rules, so that work begun under older ones can be told."""
         self._selections: dict[str, Selection] = {}
+        self._recent: deque[Selection] = deque(maxlen=8)
 
         self.policies.listeners.append(self._on_policy)
         self.namespaces.listeners.append(self._on_namespace)
@@ -60,7 +62,11 @@ class State:
             if namespace is None:
                 return Selection()
             policies = self.policies.within().values()
-            selection = self._selections[name] = select(policies, namespace, datetime.now(UTC))
+            selection = select(policies, namespace, datetime.now(UTC))
+            # Most namespaces come out the same as one of the last few, and can share it.
+            if selection not in self._recent:
+                self._recent.appendleft(selection)
+            selection = self._selections[name] = self._recent[self._recent.index(selection)]
         return selection
 
     def decision(self, name: str) -> Decision:

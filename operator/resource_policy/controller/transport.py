@@ -29,7 +29,7 @@ class Transport:
         # Connections are reused for the pages of a list, but not for long: when one hangs, the
         # idle ones beside it usually do too, and each would cost a timeout.
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=1)
-        self._session = aiohttp.ClientSession(connector=connector, read_bufsize=2**18)
+        self._session = aiohttp.ClientSession(connector=connector)
 
     async def close(self) -> None:
         await self._session.close()

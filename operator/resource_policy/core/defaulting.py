@@ -32,7 +32,7 @@ Sources = dict[Origin, str]
 
 def with_api_defaults(shape: Shape) -> Shape:
     """Copy limits to missing requests. This happens before any LimitRange is consulted."""
-    containers = (replace(c, requests=Amounts(c.limits | c.requests)) for c in shape.containers)
+    containers = (replace(c, requests=c.requests.filled_from(c.limits)) for c in shape.containers)
     shape = replace(shape, containers=tuple(containers))
     if shape.pod_level is not None and (shape.pod_level.requests or shape.pod_level.limits):
         shape = _with_pod_level_defaults(shape, shape.pod_level)
@@ -76,7 +76,7 @@ def with_range_defaults(shape: Shape, ranges: Iterable[Range]) -> tuple[Shape, S
                     sources[Origin(c.name, "request", name)] = limit_range.name
                 containers[index] = replace(
                     c,
-                    requests=Amounts(item.default_request | c.requests),
-                    limits=Amounts(item.default | c.limits),
+                    requests=c.requests.filled_from(item.default_request),
+                    limits=c.limits.filled_from(item.default),
                 )
     return replace(shape, containers=tuple(containers)), sources

@@ -7,6 +7,7 @@ goes with the last pod that uses it.
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
@@ -48,7 +49,7 @@ def controller_of(metadata: wire.Metadata) -> Ref | None:
     """A static pod's Node owns it, but is no workload."""
     for owner in _owners(metadata.owner_references) or ():
         if owner.controller and owner.kind != "Node":
-            return Ref(intern(owner.api_version), intern(owner.kind), owner.name, owner.uid)
+            return Ref(*map(intern, (owner.api_version, owner.kind, owner.name, owner.uid)))
     return None
 
 
@@ -78,11 +79,17 @@ def shape_of(spec: wire.PodSpec) -> Shape:
 
 
 def _part(name: str, role: Role, raw: Raw) -> Container:
+    return Container(intern(name), role, *_amounts(bytes(raw)))
+
+
+@lru_cache(maxsize=2048)
+def _amounts(raw: bytes) -> tuple[Amounts, Amounts, Amounts]:
+    """Requests, limits and rounding. Unrelated workloads often ask for the same."""
     resources = _resources(raw) or wire.Resources()
     asked = (resources.limits or {}) | (resources.requests or {})
     rounding = Amounts({key: added for key in asked if (added := rounded_up_by(asked[key]))})
     requests, limits = parse_amounts(resources.requests), parse_amounts(resources.limits)
-    return Container(name, role, requests, limits, rounding or NOTHING)
+    return limits if requests == limits else requests, limits, rounding or NOTHING
 
 
 def pod_record(pod: wire.Pod) -> Pod | None:

@@ -1,5 +1,7 @@
 """Decoding the kinds that have a pod template into one record."""
 
+from sys import intern
+
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import parse_amounts
@@ -45,7 +47,9 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
 
 
 def _base(api_version: str, kind: str, metadata: wire.Metadata, pod: wire.Template) -> Workload:
-    ref = Ref(api_version, kind, metadata.name, metadata.uid)
+    # What it owns refers to it by the same strings.
+    metadata.name = intern(metadata.name)
+    ref = Ref(api_version, kind, metadata.name, intern(metadata.uid))
     return Workload(
         ref, shape_of(pod.spec), bytes(pod.metadata.labels), (), controller_of(metadata)
     )
