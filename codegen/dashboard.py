@@ -103,4 +103,10 @@ def _table(_: Panel) -> Any:
     options = {"excludeByName": {"Time": True}, "renameByName": {"Value": "count"}}
     tidy = models.DataTransformerConfig(id_val="organize", options=options)
     largest_first = common.TableSortByFieldState().display_name("count").desc(True)
-    return table.Panel().with_transformation(tidy).sort_by([largest_first]).no_value("No rows")
+    return (
+        table.Panel()
+        .with_transformation(tidy)
+        .sort_by([largest_first])
+        .no_value("No rows")
+        .inspect(False)
+    )

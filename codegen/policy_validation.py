@@ -79,7 +79,8 @@ _RATIO, _REQUEST = "'maxLimitRequestRatio'", "'defaultRequest'"
 
 
 def _checks() -> dict[str, str]:
-    readable = f"""(type(i[f][n]) in [dyn(string), dyn(int), dyn(double)] && size({_text("f")}) <= 64
+    readable = f"""(type(i[f][n]) in [dyn(string), dyn(int), dyn(double)]
+              && size({_text("f")}) <= 64
               && !{_text("f")}.matches('[eE][-+]?[0-9]{{3}}') && isQuantity({_text("f")}))"""
     negative = f"quantity({_text('f')}).isLessThan(quantity('0'))"
     known = f"""({_is_qualified("n")}

@@ -29,7 +29,8 @@ spec:
       [0, 1, 2].filter(k, k < size(variables.items)).map(k,
         [variables.items[k]].map(i, ['spec.limits[' + string(k) + ']'].map(at,
           ['min', 'max', 'default', 'defaultRequest', 'maxLimitRequestRatio'].map(f, i[?f].orValue(dyn({})).map(n,
-            (!(type(i[f][n]) in [dyn(string), dyn(int), dyn(double)] && size(string(i[f][n]).trim()) <= 64
+            (!(type(i[f][n]) in [dyn(string), dyn(int), dyn(double)]
+            && size(string(i[f][n]).trim()) <= 64
             && !string(i[f][n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(i[f][n]).trim()))
             ? at + '.' + f + '.' + n + ': ' + (type(i[f][n]) == string ? '"' + i[f][n] + '"' : 'the value')
               + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')

@@ -10,7 +10,7 @@ from tests.commands import cli
 from tests.lab import objects
 from tests.lab.cluster import Cluster
 from tests.lab.operator import COMMAND, Operator
-from tests.lab.processes import eventually, isolated_environment
+from tests.lab.processes import eventually, free_port, isolated_environment
 
 DENY_ALL = objects.policy(
     "main",
@@ -75,7 +75,8 @@ def test_the_shipped_pod_is_restricted_and_guaranteed_and_all_can_be_removed(clu
     assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
 
     api.create(DENY_ALL)
-    operator = Operator(cluster).wait_until_ready()
+    # NO_PROXY covers the lab, so the proxy, where nothing listens, must not be used.
+    operator = Operator(cluster, HTTPS_PROXY=f"http://127.0.0.1:{free_port()}").wait_until_ready()
     eventually(lambda: api.list("limitranges"))
     cluster.kubectl("delete", "respol", "--all")
     eventually(lambda: not api.list("limitranges"))

@@ -40,13 +40,15 @@ class Scrape:
 
 
 class Operator:
-    def __init__(self, cluster, *flags, server=None, user=None, command=(COMMAND,)):
+    def __init__(self, cluster, *flags, server=None, user=None, command=(COMMAND,), **environment):
         name = f"operator-{next(_numbers)}"
         user = user or {"token": cluster.service_account_token()}
         kubeconfig = cluster.write_kubeconfig(name, user, server)
         self.address = f"127.0.0.1:{free_port()}"
         arguments = ("run", f"--metrics-address={self.address}", *flags)
-        self.process = cluster.spawn(name, *command, *arguments, KUBECONFIG=str(kubeconfig))
+        self.process = cluster.spawn(
+            name, *command, *arguments, KUBECONFIG=str(kubeconfig), **environment
+        )
 
     def get(self, route):
         try:

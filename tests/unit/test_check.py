@@ -165,7 +165,10 @@ def test_a_bad_argument_gets_one_line(arguments, cause):
 
 
 def test_check_loads_no_cluster_library():
-    code = "import atexit, json, sys; atexit.register(lambda: print(json.dumps(list(sys.modules))))\nfrom resource_policy.cli.app import main; main()"
+    code = (
+        "import atexit, json, sys; atexit.register(lambda: print(json.dumps(list(sys.modules))))\n"
+        "from resource_policy.cli.app import main; main()"
+    )
     result = subprocess.run(
         [sys.executable, "-c", code, "check", EXAMPLES], capture_output=True, text=True
     )

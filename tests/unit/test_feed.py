@@ -15,7 +15,7 @@ def pod(name, uid="1", **fields):
 def listed(*items, feed=None):
     feed = feed or Feed(PODS, patience=60)
     feed.begin_listing()
-    feed.stage(items)
+    feed.stage(map(PODS.decode, items))
     feed.finish_listing()
     return feed
 
@@ -32,7 +32,7 @@ def test_an_unfinished_listing_changes_nothing():
     feed = listed(pod("a"), pod("b"))
     feed.heard()
     feed.begin_listing()
-    feed.stage([pod("c")])
+    feed.stage([PODS.decode(pod("c"))])
     assert (set(feed.within("ns")), feed.fresh) == ({"a", "b"}, False)
     assert set(listed(pod("a"), feed=feed).within("ns")) == {"a"}
 

@@ -43,7 +43,9 @@ def test_keys_are_merged_and_taken_by_urgency_and_paused_lanes_wait():
         (urgent, "new"),
     ):
         queue.add(owner, key)
-    assert [key for _, key in drain(queue)] == ["new", "a", "b"]
+    bulk.needed["c"] = "/c"
+    queue.add(bulk, "c", first=True)
+    assert [key for _, key in drain(queue)] == ["new", "c", "a", "b"]
     stale.paused = False
     assert queue.take()[0] == (stale, "s")
 

@@ -92,6 +92,9 @@ def test_every_form_gives_the_same_result(name):
             5,
             "kubectl reads it as true",
         ),
+        (POD.replace("name: web", "name: web\n  labels: {tier: 'a '}"), 5, "not a label value"),
+        (POD.replace("name: web", "name: web\n  namespace: Shop"), 5, '"Shop" is not a name'),
+        (POD.replace(": ", ":\u00a0").replace(":\n", ":\u00a0\n"), 1, "no-break spaces"),
         (POD.replace("- name", "  name"), 6, "must be a list"),
         (POD + "    - name: app\n", 14, "is used twice"),
         (POD + "      restartPolicy: [a]\n", 14, "Expected `str`"),
@@ -115,7 +118,8 @@ def test_a_mistake_gets_its_file_line_and_cause(tmp_path, text, line, cause):
 
 
 def test_a_bad_policy_points_at_its_field():
-    policy = "apiVersion: resourcepolicy.dev/v1alpha1\nkind: ResourcePolicy\nmetadata: {name: p}\nspec:\n"
+    policy = "apiVersion: resourcepolicy.dev/v1alpha1\nkind: ResourcePolicy\n"
+    policy += "metadata: {name: p}\nspec:\n"
     limits = (
         "  namespaceSelector: {}\n  limits:\n  - type: Pod\n    max: {cpu: 1}\n    min: {cpu: 2}\n"
     )

@@ -28,6 +28,12 @@ def _label_value(value: str) -> str:
     return value
 
 
+def check_label(key: str, value: str) -> None:
+    """Raise ValueError if the API server would refuse the label."""
+    _label_key(key)
+    _label_value(value)
+
+
 LabelKey = Annotated[
     str,
     AfterValidator(_label_key),

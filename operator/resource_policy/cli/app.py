@@ -4,6 +4,7 @@ Each command imports its module only when it runs, so that `check` and `--help` 
 the cluster libraries.
 """
 
+import gc
 import io
 import re
 import sys
@@ -37,7 +38,7 @@ Files = Annotated[
     list[str] | None,
     Option("-f", "--filename", metavar="PATH", help="A file, a folder, or - for standard input."),
 ]
-MoreFiles = Annotated[list[str] | None, Argument(metavar="[PATH]...", help="More of the same.")]
+MoreFiles = Annotated[list[str] | None, Argument(metavar="PATH", help="More input, as for -f.")]
 Kubeconfig = Annotated[
     str | None,
     Option(metavar="PATH", envvar=_env("KUBECONFIG"), help="The kubeconfig, if not $KUBECONFIG."),
@@ -99,6 +100,7 @@ def run(
     ] = "info",
 ) -> None:
     """Run the operator."""
+    gc.disable()  # Until the operator starts: loading its libraries makes no garbage.
     from resource_policy.cli.run import run
     from resource_policy.kube.credentials import Credentials
 

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from resource_policy.api.resource_names import LABEL_VALUE, is_qualified_name
+from resource_policy.api.selector import check_label
 from resource_policy.cli.errors import InputError
 from resource_policy.cli.manifests import read_manifests
 from resource_policy.cli.offline import LABELS_UNKNOWN, Judged, Judgement, judge
@@ -51,9 +51,12 @@ def _labels(flags: list[str]) -> dict[str | None, dict[str, str]]:
         namespace, _, pairs = flag.rpartition(":")
         labels = by_namespace.setdefault(namespace or None, {})
         for pair in filter(None, pairs.split(",")):
-            key, equals, value = pair.strip().partition("=")
-            if not (equals and is_qualified_name(key) and re.fullmatch(LABEL_VALUE, value)):
-                raise InputError(f'--namespace-labels "{flag}": write [NAMESPACE:]KEY=VALUE,...')
+            try:
+                key, value = pair.strip().split("=")
+                check_label(key, value)
+            except ValueError:
+                hint = "write [NAMESPACE:]KEY=VALUE,..."
+                raise InputError(f'--namespace-labels "{flag}": {hint}') from None
             labels[key] = value
     return by_namespace
 

@@ -22,6 +22,7 @@ _NODE_BYTES = 16
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPED_TAGS = (":int", ":float", ":bool", ":null", ":merge")
 _TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
+_SURROGATES = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w", re.IGNORECASE)
 _NO_KEY, _MERGE = object(), object()
 
 
@@ -74,7 +75,8 @@ def _json_values(text: str) -> list[tuple[str, int]] | None:
             _, end = decoder.raw_decode(text, start.end())
         except (ValueError, RecursionError):
             return None
-        part = re.sub(r"\\u[dD][89a-fA-F]..", r"\\ufffd", text[position:end]).replace("\t", " ")
+        part = _SURROGATES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text[position:end])
+        part = part.replace("\t", " ")
         parts.append((part, line))
         position, line = end, line + part.count("\n")
     return None if text[position:].strip() else parts

@@ -13,6 +13,8 @@ from msgspec import ValidationError, json
 
 from resource_policy.api.model import Path, format_path
 from resource_policy.api.quantity import QuantityError, parse_quantity
+from resource_policy.api.resource_names import DNS_LABEL
+from resource_policy.api.selector import check_label
 from resource_policy.cli.documents import UNRENDERED, Fields, looks_unrendered
 from resource_policy.cli.errors import InputError
 
@@ -88,10 +90,22 @@ class Linter:
         node = self.mapping(path, "metadata", required)
         for key in ("name", "generateName", "namespace"):
             self._text((*path, key), node.get(key, ""))
+        # A namespace or a label that is slightly off would quietly match no policy.
+        if node.get("namespace"):
+            self.name((*path, "namespace"), DNS_LABEL)
         labels = self.mapping((*path, "labels"), required=False)
         for key in labels.lines:
-            self._text((*path, "labels", key), labels.setdefault(key, ""))
+            value = labels.setdefault(key, "")
+            self._text((*path, "labels", key), value)
+            try:
+                check_label(key, value)
+            except ValueError as error:
+                raise self.error((*path, "labels", key), str(error)) from None
         return node
+
+    def name(self, path: Path, pattern: str) -> None:
+        if not re.fullmatch(pattern, name := self.at(path) or ""):
+            raise self.error(path, f'"{name:.80}" is not a name; use a-z, 0-9 and "-"')
 
     def pod_spec(self, path: Path) -> None:
         spec = self.mapping(path, "pod")
@@ -151,7 +165,8 @@ class Linter:
             raise self.error(path, "this field doesn't belong here; check its indentation")
         if meant := closest(key, _MATTER[place]):
             raise self.error(path, f'unknown field; did you mean "{meant}"?')
-        if place in _CLOSED:
+        # Keys such as "x-defaults" only hold YAML anchors.
+        if place in _CLOSED and not key.startswith(("x-", ".", "_")):
             raise self.error(path, f"unknown field; expected {', '.join(_MATTER[place])}")
 
 

@@ -52,7 +52,7 @@ class Cluster:
         if only is None:
             return self.reader.list(kinds.NAMESPACES).get("", {})
         _, namespace = kinds.NAMESPACES.decode(self.reader.get(kinds.NAMESPACES, None, only))
-        assert namespace is not None
+        assert isinstance(namespace, Namespace)
         return {only: namespace}
 
     def contents(self, namespaces: Collection[str] | None) -> Contents:

@@ -10,6 +10,7 @@ from resource_policy.api import names
 from resource_policy.api.limits import FIELDS, LimitRangeItem, check_types_differ
 from resource_policy.api.model import FieldError, Path, field_errors
 from resource_policy.api.policy import ResourcePolicySpec
+from resource_policy.api.resource_names import DNS_SUBDOMAIN
 from resource_policy.cli.documents import UNRENDERED, Fields, looks_unrendered, parse
 from resource_policy.cli.errors import InputError
 from resource_policy.cli.lint import Linter, closest
@@ -95,6 +96,8 @@ def read_manifests(paths: Iterable[str], namespace: str) -> Manifests:
                 _add(found, Linter(source.file, document), namespace)
             elif source.named:
                 cause = "not a Kubernetes object: expected a mapping with apiVersion and kind"
+                if "\u00a0" in str(document):
+                    cause += "; it has no-break spaces, as text pasted from a page does"
                 raise InputError(cause, source.file, line)
     if not found.objects:
         raise InputError("no Kubernetes objects found", ", ".join(files[:3]))
@@ -119,6 +122,8 @@ def _add(found: Manifests, linter: Linter, namespace: str) -> None:
     if not (name := metadata.get("name") or metadata.get("generateName")):
         raise linter.error(("metadata", "name"), "is required")
     manifest = Manifest(kind, metadata.get("namespace") or namespace, name, linter.file, root)
+    if kind in (names.KIND, "Namespace"):
+        linter.name(("metadata", "name"), DNS_SUBDOMAIN)
     if kind == names.KIND:
         linter.mapping(("spec",))
         spec = _validated(linter, ("spec",), ResourcePolicySpec)
@@ -154,7 +159,8 @@ def _kind(linter: Linter) -> str | None:
         return kind
     if kind in _KINDS and version != _KINDS[kind][0]:
         raise linter.error(("apiVersion",), f"a {kind} needs {_KINDS[kind][0]}, not {version}")
-    peers = [name for name, (served, _) in _KINDS.items() if served == version]
+    # By length too, as PersistentVolume is no misspelling of PersistentVolumeClaim.
+    peers = [n for n, (api, _) in _KINDS.items() if api == version and abs(len(n) - len(kind)) < 3]
     if kind not in _KINDS and not kind.endswith("List") and (meant := closest(kind, peers)):
         raise linter.error(("kind",), f'unknown kind "{kind}"; did you mean "{meant}"?')
     return kind

@@ -2,8 +2,8 @@
 
 A listing is staged and replaces the records whole, which removes whatever was deleted while
 no watch ran. A watch event that changes a record waits in the inbox for its kopf handler.
-The inbox holds only the latest record of each name, and a listing starts by emptying it, so neither a
-reordered event nor one from before the listing can undo newer knowledge.
+The inbox holds only the latest record of each name, and a listing starts by emptying it, so
+neither a reordered event nor one from before the listing can undo newer knowledge.
 """
 
 import logging
@@ -14,7 +14,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Raw
 
-from resource_policy.kube.kinds import UNDECODABLE, Kind, identify
+from resource_policy.kube import wire
+from resource_policy.kube.kinds import Entry, Kind, identify
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -66,11 +67,11 @@ class Feed(Generic[T]):
             namespace: dict.fromkeys(found) for namespace, found in self.records.items()
         }
 
-    def stage(self, items: Iterable[Raw]) -> None:
+    def stage(self, entries: Iterable[Entry[T]]) -> None:
         staged = self._staged
         assert staged is not None
-        for item in items:
-            namespace, name, _, record = self._decode(item)
+        for who, found in entries:
+            namespace, name, record = who.namespace, who.name, self._usable(who, found)
             if record is not None:
                 old = self._get(namespace, name)
                 if namespace not in staged:
@@ -93,15 +94,12 @@ class Feed(Generic[T]):
         if event_type == "BOOKMARK":
             return identify(item).resource_version, False
         self.events += 1
-        if event_type == "DELETED":
-            who = identify(item)
-            namespace, name, version, record = who.namespace, who.name, who.resource_version, None
-        else:
-            namespace, name, version, record = self._decode(item)
-        if (namespace, name) not in self._inbox and record == self._get(namespace, name):
-            return version, False
-        self._inbox[intern(namespace), name] = record
-        return version, True
+        who, found = (identify(item), None) if event_type == "DELETED" else self.kind.decode(item)
+        key, record = (intern(who.namespace), who.name), self._usable(who, found)
+        news = key in self._inbox or record != self._get(*key)
+        if news:
+            self._inbox[key] = record
+        return who.resource_version, news
 
     def apply_changes(self) -> None:
         inbox, self._inbox = self._inbox, {}
@@ -125,14 +123,11 @@ class Feed(Generic[T]):
         records = self.records.get(namespace)
         return records.get(name) if records else None
 
-    def _decode(self, item: Raw) -> tuple[str, str, str, T | None]:
+    def _usable(self, who: wire.Identity, found: T | Exception | None) -> T | None:
         """An object that can't be decoded keeps its last record, rather than pass for deleted."""
-        try:
-            who, record = self.kind.decode(item)
-        except UNDECODABLE as error:
-            who = identify(item)
-            record = self._get(who.namespace, who.name)
-            self.undecodable += 1
-            where = {"kind": self.kind.plural, "object": f"{who.namespace}/{who.name}"}
-            log.warning("can't decode an object", extra=where | {"cause": str(error)})
-        return who.namespace, who.name, who.resource_version, record
+        if not isinstance(found, Exception):
+            return found
+        self.undecodable += 1
+        where = {"kind": self.kind.plural, "object": f"{who.namespace}/{who.name}"}
+        log.warning("can't decode an object", extra=where | {"cause": str(found)})
+        return self._get(who.namespace, who.name)

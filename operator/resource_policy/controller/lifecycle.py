@@ -39,6 +39,7 @@ class Operator:
         # What is loaded by now lives forever, so collections needn't walk it.
         gc.freeze()
         gc.set_threshold(5000)
+        gc.enable()
         self._catch_signals()
         runner = web.AppRunner(build_app(self._parts), access_log=None, shutdown_timeout=1)
         await runner.setup()

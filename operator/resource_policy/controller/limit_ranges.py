@@ -37,12 +37,12 @@ class LimitRanges(Reconciler[str]):
     def paused(self) -> bool:
         return not self._state.rules_are_fresh
 
-    def consider(self, namespace: str) -> Decision:
+    def consider(self, namespace: str, urgent: bool = False) -> Decision:
         decision = self._state.decision(namespace)
         holder = decision.holder
         wanted = (holder.uid, holder.generation) if holder else None
         if decision.action != "none":
-            self._queue.add(self, namespace)
+            self._queue.add(self, namespace, first=urgent)
             if wanted and self._in_place.pop(namespace, None) == wanted:
                 self._drifted.add(namespace)
             return decision
@@ -85,7 +85,7 @@ class LimitRanges(Reconciler[str]):
 
     def _look_now(self, namespace: str) -> None:
         if self._state.synced:
-            self.consider(namespace)
+            self.consider(namespace, urgent=True)
 
 
 def manifest(policy: Policy, current: LimitRange | None = None) -> dict[str, Any]:

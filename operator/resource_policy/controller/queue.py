@@ -57,11 +57,15 @@ class WorkQueue:
     def open_lanes(self, *most_urgent_first: Reconciler[Any]) -> None:
         self._lanes = {reconciler: deque() for reconciler in most_urgent_first}
 
-    def add(self, reconciler: Reconciler[K], key: K, delay: float = 0) -> None:
+    def add(self, reconciler: Reconciler[K], key: K, delay: float = 0, first: bool = False) -> None:
+        """With `first`, a key that isn't waiting yet goes ahead of its lane's backlog."""
         item = (reconciler, key)
         if item not in self._known:
             self._known.add(item)
-            self._rest(item, delay)
+            if delay:
+                self._rest(item, delay)
+            else:
+                self._enqueue(item, first)
         elif item in self._resting:
             request, attempts = self._tried.get(item, (None, 0))
             # A new cause doesn't wait out the back-off of the old one.
@@ -94,13 +98,11 @@ class WorkQueue:
         self._rest(item, min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE))
 
     def _rest(self, item: Item, delay: float) -> None:
-        if delay:
-            self._resting[item] = asyncio.get_running_loop().call_later(delay, self._enqueue, item)
-        else:
-            self._enqueue(item)
+        self._resting[item] = asyncio.get_running_loop().call_later(delay, self._enqueue, item)
 
-    def _enqueue(self, item: Item) -> None:
+    def _enqueue(self, item: Item, first: bool = False) -> None:
         self._resting.pop(item, None)
         repeated = self._tried.get(item, (None, 0))[1] > 1
-        (self._retries if repeated else self._lanes[item[0]]).append(item)
+        lane = self._retries if repeated else self._lanes[item[0]]
+        lane.insert(0 if first else len(lane), item)
         self.available.set()

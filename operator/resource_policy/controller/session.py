@@ -18,14 +18,13 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any, Self
 
 import aiohttp
-from msgspec import MsgspecError, json
+from msgspec import MsgspecError, json, to_builtins
 from yarl import URL
 
 from resource_policy.controller.feed import Feed
 from resource_policy.controller.transport import BROKEN, Transport, describe
 from resource_policy.kube import wire
 from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import decode_page
 
 log = logging.getLogger(__name__)
 _decode_event = json.Decoder(wire.WatchEvent).decode
@@ -103,21 +102,17 @@ class Session:
     async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
         try:
             async with await self._transport.get(url, feed.failed, final=(410,)) as response:
-                page = decode_page(await self._read(response))
+                position, entries = feed.kind.decode_page(await self._read(response))
         except (*BROKEN, ApiError, MsgspecError) as error:
             feed.failed(f"listing cut short: {describe(error)}")
             await asyncio.sleep(_PAUSE)
             # On this error kopf starts the listing over, where a 410 would make it exit.
             raise aiohttp.ClientPayloadError from error
-        feed.stage(page.items or ())
-        if not page.metadata.continue_token:
+        feed.stage(entries)
+        if not position.continue_token:
             feed.finish_listing()
         feed.heard()
-        position = {
-            "resourceVersion": page.metadata.resource_version,
-            "continue": page.metadata.continue_token,
-        }
-        return {"metadata": position, "items": []}
+        return {"metadata": to_builtins(position), "items": []}
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytearray:
         """One page at a time and in place: twelve kinds of pages at once would set the peak."""
@@ -157,8 +152,9 @@ async def _lines(content: aiohttp.StreamReader) -> AsyncIterator[list[bytes]]:
         *lines, rest = (rest + chunk).split(b"\n")
         if lines:
             yield lines
-            # Reading from a full buffer never suspends, and would starve the handlers.
-            await asyncio.sleep(0)
+            # A short wait lets a steady trickle share the cost of a batch. Behind a full buffer
+            # there is none, but reading it never suspends, and would starve the handlers.
+            await asyncio.sleep(0 if len(chunk) > 2**15 else 0.02)
 
 
 def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:

@@ -62,7 +62,7 @@ class Transport:
                 timeout=self._timeout,
                 ssl=self._ssl,
                 server_hostname=configuration.tls_server_name or None,
-                proxy=configuration.proxy or None,
+                proxy=self._client.proxy,
             )
             if response.status == 200:
                 return response

@@ -9,7 +9,7 @@ import threading
 from typing import Any
 
 import urllib3
-from kubernetes.client.rest import RESTClientObject
+from kubernetes.client.rest import RESTClientObject, should_bypass_proxies
 from msgspec import Struct, json
 
 from resource_policy import __version__
@@ -57,6 +57,12 @@ class Client:
     @property
     def server(self) -> str:
         return str(self.configuration.host).rstrip("/")
+
+    @property
+    def proxy(self) -> str | None:
+        configuration = self.configuration
+        direct = should_bypass_proxies(self.server, configuration.no_proxy or "")
+        return None if direct else configuration.proxy or None
 
     def headers(self) -> dict[str, str]:
         """This can block, as it renews an expired token."""

@@ -13,10 +13,13 @@ from resource_policy.kube import objects, pods, wire, workloads
 
 T = TypeVar("T")
 PAGE_SIZE = 500
-UNDECODABLE = (MsgspecError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
+_UNDECODABLE = (MsgspecError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
-decode_page = json.Decoder(wire.Page).decode
+_raw_page = json.Decoder(wire.Page[Raw]).decode
 _identified = json.Decoder(wire.Identified).decode
+
+Entry = tuple[wire.Identity, T | Exception | None]
+"""Who an object is, and its record: None if it is of no interest, or why it can't be decoded."""
 
 
 class Kind(Generic[T]):
@@ -25,16 +28,31 @@ class Kind(Generic[T]):
         api_version: str,
         name: str,
         plural: str,
-        form: type[wire.Wire],
+        form: Any,
         to_record: Callable[[Any], T | None],
     ) -> None:
         self.api_version, self.name, self.plural = api_version, name, plural
         self._parse: Callable[[Raw | bytes], Any] = json.Decoder(form).decode
+        self._parse_page = json.Decoder(wire.Page[form]).decode
         self._to_record = to_record
 
-    def decode(self, data: Raw | bytes) -> tuple[wire.Identity, T | None]:
-        """The record is None if the object is of no interest. Raises one of UNDECODABLE."""
-        parsed = self._parse(data)
+    def decode(self, data: Raw | bytes) -> Entry[T]:
+        try:
+            return self._entry(self._parse(data))
+        except _UNDECODABLE as error:
+            return identify(data), error
+
+    def decode_page(self, data: bytes | bytearray) -> tuple[wire.PageMetadata, list[Entry[T]]]:
+        """Raises MsgspecError if it is no page at all."""
+        try:
+            page = self._parse_page(data)
+            return page.metadata, [self._entry(item) for item in page.items or ()]
+        except _UNDECODABLE:
+            # A second pass, object by object, so that a bad one costs only itself.
+            raw = _raw_page(data)
+            return raw.metadata, [self.decode(item) for item in raw.items or ()]
+
+    def _entry(self, parsed: Any) -> Entry[T]:
         return parsed.metadata, self._to_record(parsed)
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
@@ -53,7 +71,7 @@ def identify(data: Raw | bytes) -> wire.Identity:
     """As much as can be read of who an object is."""
     try:
         return _identified(data).metadata
-    except UNDECODABLE:
+    except _UNDECODABLE:
         return wire.Identity()
 
 

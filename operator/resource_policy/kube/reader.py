@@ -8,7 +8,7 @@ from msgspec import MsgspecError
 
 from resource_policy.kube.client import Client, Request
 from resource_policy.kube.errors import ApiError, ClusterError
-from resource_policy.kube.kinds import PAGE_SIZE, UNDECODABLE, Kind, decode_page, identify
+from resource_policy.kube.kinds import PAGE_SIZE, Kind
 
 T = TypeVar("T")
 Listing = dict[str, dict[str, T]]
@@ -30,23 +30,20 @@ class Reader:
         while True:
             path = f"{kind.path(namespace)}?{urlencode(query)}"
             try:
-                page = decode_page(self._client.send(Request("GET", path)))
+                position, entries = kind.decode_page(self._client.send(Request("GET", path)))
             except MsgspecError as error:
                 message = f"{self._client.server} did not answer with a list of {kind.plural}"
                 raise ClusterError(f"{message}; is it a Kubernetes API server?") from error
-            for item in page.items or ():
-                try:
-                    who, record = kind.decode(item)
-                except UNDECODABLE as error:
-                    who, record = identify(item), None
-                    self._on_skip(f"skipped {kind.name} {who.namespace}/{who.name}: {error}")
-                if record is not None:
+            for who, record in entries:
+                if isinstance(record, Exception):
+                    self._on_skip(f"skipped {kind.name} {who.namespace}/{who.name}: {record}")
+                elif record is not None:
                     listing.setdefault(who.namespace, {})[who.name] = record
-            count += len(page.items or ())
+            count += len(entries)
             self._on_page(kind.plural, count)
-            if not page.metadata.continue_token:
+            if not position.continue_token:
                 return listing
-            query["continue"] = page.metadata.continue_token
+            query["continue"] = position.continue_token
 
     def list_if_installed(self, kind: Kind[T]) -> dict[str, T]:
         try:

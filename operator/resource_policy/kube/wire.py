@@ -3,13 +3,14 @@
 `Raw` fields stay as bytes until they are needed, which for most pods is never.
 """
 
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from msgspec import Raw, Struct, field
 
 from resource_policy.api import names
 from resource_policy.core.placement import NodeTerm, Taint, Toleration
 
+T = TypeVar("T")
 NULL = Raw(b"null")
 Quantities = dict[str, Any] | None
 
@@ -226,9 +227,9 @@ class PageMetadata(Wire):
     continue_token: str = field(default="", name="continue")
 
 
-class Page(Wire):
+class Page(Wire, Generic[T]):
     metadata: PageMetadata
-    items: list[Raw] | None = None
+    items: list[T] | None = None
 
 
 class WatchEvent(Wire):
