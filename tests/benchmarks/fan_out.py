@@ -7,8 +7,8 @@ from tests import records
 from tests.benchmarks import fleet
 from tests.benchmarks.results import at_most, timed
 from tests.lab import objects
-from tests.lab.cluster import Cluster
 from tests.lab.api import Api
+from tests.lab.cluster import Cluster
 from tests.lab.operator import Operator
 from tests.lab.processes import eventually
 

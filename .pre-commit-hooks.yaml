@@ -1,0 +1,8 @@
+- id: resource-policy-check
+  name: resource-policy check
+  description: Refuse manifests that a LimitRange or a ResourcePolicy would refuse or flag.
+  entry: resource-policy check
+  language: python
+  files: \.(ya?ml|json)$
+  # One process must see all the files, as a policy may be in one and a workload in another.
+  require_serial: true

@@ -1,0 +1,70 @@
+rule_files:
+  - ../../manifests/monitoring/prometheus/alerts.yaml
+tests:
+  - name: trouble fires once, after its delay, with two operators running
+    interval: 1m
+    input_series:
+      - {series: 'resource_policy_ready{instance="a"}', values: 1x20}
+      - {series: 'resource_policy_ready{instance="b"}', values: 0x20}
+      - {series: 'resource_policy_pending_pods{instance="a",namespace="shop",resource="cpu"}', values: 2x20}
+      - {series: 'resource_policy_pending_pods{instance="b",namespace="shop",resource="cpu"}', values: 2x20}
+      - {series: 'resource_policy_pending_pods{namespace="ml",resource="nvidia.com/gpu"}', values: 1x20}
+      - {series: 'resource_policy_pending_pods_by_fit{namespace="shop",fit="TooLarge"}', values: 1x20}
+      - {series: 'resource_policy_pending_pods_by_fit{namespace="ml",fit="Full"}', values: 1x20}
+      - {series: 'resource_policy_blocked_workloads{namespace="shop"}', values: 3x20}
+      - {series: 'resource_policy_policy_stalled{policy="broken"}', values: 1x20}
+      - {series: 'resource_policy_policy_stalled{policy="fine"}', values: 0x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PodsPendingForResources}
+      - eval_time: 15m
+        alertname: PodsPendingForResources
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, resource: cpu}
+            exp_annotations:
+              summary: 2 pod(s) in shop are pending for lack of cpu
+              runbook: Run `resource-policy report -n shop`. It says whether to add nodes or shrink the pods.
+      - eval_time: 5m
+        alertname: PodCanNeverFit
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations:
+              summary: 1 pod(s) in shop are larger than every node that they could use
+              runbook: Run `resource-policy report -n shop`. Shrink the pod or add a bigger node; more of the same nodes won't help.
+      - {eval_time: 4m, alertname: WorkloadsBlocked}
+      - eval_time: 5m
+        alertname: WorkloadsBlocked
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop}
+            exp_annotations:
+              summary: A LimitRange or a policy is refusing the pods of 3 workload(s) in shop
+              runbook: Run `resource-policy report -n shop`. Mend the container that it names, or loosen the policy.
+      - eval_time: 5m
+        alertname: ResourcePolicyStalled
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: broken}
+            exp_annotations:
+              summary: ResourcePolicy broken is invalid and changes nothing
+              runbook: Run `kubectl get respol broken -o wide`, and mend the field that it names.
+      - {eval_time: 15m, alertname: ResourcePolicyOperatorDown}
+      - {eval_time: 15m, alertname: ResourcePolicyOperatorStale}
+  - name: an operator goes stale and then disappears
+    interval: 1m
+    input_series:
+      - {series: resource_policy_ready, values: 1 0x8 stale}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: ResourcePolicyOperatorStale}
+      - eval_time: 6m
+        alertname: ResourcePolicyOperatorStale
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The resource-policy operator's view of the cluster is out of date
+              runbook: Run `kubectl -n resource-policy-system logs deploy/resource-policy-operator`. Each failing watch logs its kind and cause.
+      - {eval_time: 14m, alertname: ResourcePolicyOperatorDown}
+      - eval_time: 15m
+        alertname: ResourcePolicyOperatorDown
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No resource-policy operator is being scraped, so its other alerts can't fire
+              runbook: Run `kubectl -n resource-policy-system describe pods`, and check that Prometheus has the target.

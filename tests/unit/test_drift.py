@@ -1,0 +1,98 @@
+"""The manifests and the docs must say what the code does."""
+
+import json
+import re
+import tomllib
+
+import pytest
+import typer
+import yaml
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.cog.plugins import register_default_plugins
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from codegen.files import ROOT, generated_files
+from resource_policy import __version__
+from resource_policy.api import names
+from resource_policy.cli.app import app
+from resource_policy.controller.catalog import CATALOG
+from tests.commands import cli
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def read(path):
+    return (ROOT / path).read_text()
+
+
+@pytest.mark.parametrize("path", generated_files())
+def test_generated_files_are_current(path):
+    assert read(path) == generated_files()[path], "run `make generate`"
+
+
+def test_grafanas_sdk_reads_the_dashboard_back_unchanged():
+    register_default_plugins()
+    shipped = json.loads(read("manifests/monitoring/grafana/dashboard.json"))
+    assert json.loads(JSONEncoder().encode(Dashboard.from_json(shipped))) == shipped
+    panels = [panel for panel in shipped["panels"] if panel["type"] != "row"]
+    assert all(
+        panel["description"] and panel["fieldConfig"]["defaults"]["unit"] for panel in panels
+    )
+    assert all(panel["gridPos"]["x"] + panel["gridPos"]["w"] <= 24 for panel in panels)
+
+
+def test_the_metrics_page_lists_the_catalog():
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \|(.*?)\|", read("docs/metrics.md"), re.MULTILINE)
+    documented = {
+        name: (kind, tuple(re.findall(r"`(\w+)`", labels))) for name, kind, labels in rows
+    }
+    assert documented.pop("scheduling_wait_seconds") == ("histogram", ())
+    assert documented == {name: (metric.type, metric.labels) for name, metric in CATALOG.items()}
+
+
+def test_every_alert_has_a_runbook_entry():
+    (group,) = yaml.safe_load(read("manifests/monitoring/prometheus/alerts.yaml"))["groups"]
+    assert re.findall(r"^### (\w+)", read("docs/monitoring.md"), re.MULTILINE) == [
+        rule["alert"] for rule in group["rules"]
+    ]
+
+
+def test_every_flag_and_variable_is_documented():
+    manual = read("docs/commands.md") + read("docs/install.md")
+    for command in typer.main.get_command(app).commands.values():
+        for option in (param for param in command.params if param.opts[0].startswith("-")):
+            assert any(f"`{flag}" in manual for flag in option.opts), option.opts
+            assert (option.envvar or "") in manual
+            assert option.envvar or command.name != "run"
+
+
+def test_every_rule_id_is_documented():
+    manual = read("docs/commands.md") + read("docs/policy.md")
+    source = ROOT / "operator/resource_policy"
+    code = "".join(
+        path.read_text() for path in (*source.glob("core/*.py"), source / "cli/offline.py")
+    )
+    ids = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', code)) - {
+        "ephemeral-storage",
+        "resource-policy",
+    }
+    assert len(ids) > 20 and {rule for rule in ids if f"`{rule}`" not in manual} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_example_policies_are_valid(page):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for example in re.findall(r"```yaml\n(apiVersion: resourcepolicy.*?)```", text, re.DOTALL):
+        assert cli("check", "-", stdin=example).code == 0
+
+
+def test_one_version_everywhere():
+    (image,) = yaml.safe_load(read("manifests/kustomization.yaml"))["images"]
+    assert (
+        tomllib.loads(read("pyproject.toml"))["project"]["version"]
+        == image["newTag"]
+        == __version__
+    )
+    assert f"{names.OPERATOR}:{__version__}" in read("README.md")
