@@ -251,6 +251,11 @@ def test_an_undecodable_object_costs_only_itself(lab, proxy):
     assert logged == [f"{namespace}/b-listed", f"{namespace}/d-watched"]
 
 
+def test_it_runs_as_a_user_without_a_name(lab):
+    nameless = "import getpass; getpass.getuser = {}.popitem; import resource_policy.__main__"
+    assert lab.start(command=(sys.executable, "-c", nameless)).process.terminate() == 0
+
+
 def test_a_task_that_dies_ends_the_process(lab):
     sabotage = (
         "from resource_policy.cli.app import main;"

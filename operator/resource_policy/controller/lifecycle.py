@@ -5,6 +5,7 @@ import gc
 import logging
 import signal
 import time
+from typing import Any, cast
 
 import kopf
 from aiohttp import web
@@ -96,6 +97,8 @@ class Operator:
             registry=build_registry(session, server, parts.state.feeds, self._crash),
             settings=build_settings(timeout),
             clusterwide=True,
+            # Kopf would look up the user's name, which a container's numeric user doesn't have.
+            identity=cast(Any, names.OPERATOR),
             stop_flag=stop_kopf,
         )
         self._catch_signals()  # Kopf has just taken them over.
