@@ -138,16 +138,7 @@ def test_the_admission_policies_pass_the_servers_type_check(lab):
 
 
 def test_cel_agrees_with_every_recorded_class(lab):
-    overhead = {"podFixed": {"cpu": "250m", "memory": "120Mi"}}
-    lab.api.apply(
-        {
-            "apiVersion": "node.k8s.io/v1",
-            "kind": "RuntimeClass",
-            "metadata": {"name": "heavy"},
-            "handler": "heavy",
-            "overhead": overhead,
-        }
-    )
+    lab.api.apply(objects.heavy_runtime())
     cases = []
     for row in truth.rows("admission", lab.cluster.version):
         if row["expect"]["admitted"]:

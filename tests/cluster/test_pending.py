@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from resource_policy.api.quantity import parse_quantity
-from tests.lab.objects import container, node, pod
+from tests.lab.objects import container, heavy_runtime, node, pod
 from tests.lab.processes import eventually
 
 TAINT = {"key": "dedicated", "value": "batch", "effect": "NoSchedule"}
@@ -184,16 +184,7 @@ def random_pending_pod(rng, lab):
 def test_verdicts_agree_with_the_real_scheduler(lab, seed):
     """The scheduler says which nodes a pod may use, and whether it fits each one when empty."""
     rng, api, namespace = random.Random(seed), lab.api, lab.namespace()
-    overhead = {"podFixed": {"cpu": "250m", "memory": "120Mi"}}
-    api.apply(
-        {
-            "apiVersion": "node.k8s.io/v1",
-            "kind": "RuntimeClass",
-            "metadata": {"name": "heavy"},
-            "handler": "heavy",
-            "overhead": overhead,
-        }
-    )
+    api.apply(heavy_runtime())
     free = {}
     for number in range(6):
         cpu, memory = rng.choice([2, 4, 8]), rng.choice([4, 8, 16])

@@ -111,17 +111,16 @@ def stay(cluster, operator):
 def main():
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    staying = "--stay" in sys.argv
     try:
         step(f"Starting Kubernetes {binaries.VERSION} on loopback")
         with Cluster() as cluster:
             operator = start(cluster)
             tour(cluster, operator)
-            if staying:
+            if "--stay" in sys.argv:
                 stay(cluster, operator)
     except KeyboardInterrupt:
         print("\nStopped; nothing is left running.")
-        return 0 if staying else 130
+        return 0
     except (binaries.LabError, AssertionError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

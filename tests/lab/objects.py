@@ -58,6 +58,11 @@ def claim(namespace, name, storage):
     return _object("v1", "PersistentVolumeClaim", name, namespace, spec=spec)
 
 
+def heavy_runtime():
+    overhead = {"podFixed": {"cpu": "250m", "memory": "120Mi"}}
+    return _object("node.k8s.io/v1", "RuntimeClass", "heavy", handler="heavy", overhead=overhead)
+
+
 def node(name, cpu="4", memory="8Gi", labels=None, **spec):
     room = {"cpu": cpu, "memory": memory, "pods": "110"}
     status = {"capacity": room, "allocatable": room}

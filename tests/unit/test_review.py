@@ -61,6 +61,12 @@ def test_an_unknown_owner_is_judged_by_its_pods_or_its_replica_sets():
     assert troubles(family("Deployment", "ReplicaSet")[2:]) == [("ReplicaSet", "AtRisk", 2)]
 
 
+def test_the_result_does_not_depend_on_the_order_of_pods():
+    owner = workload("ReplicaSet", "ns", "unknown")
+    pods = [owned_by(pod("ns", f"p{n}", {"requests": {"cpu": f"{n}m"}}), owner) for n in (1, 2, 3)]
+    assert reviewed(pods, selection=STRICT) == reviewed(pods[::-1], selection=STRICT)
+
+
 def test_owners_in_a_loop_end():
     a, b = (running(workload("ReplicaSet", "ns", name, GUARANTEED)) for name in "ab")
     assert reviewed([owned_by(a, b), owned_by(b, a), owned_by(pod("ns", "p"), a)]).classes == {

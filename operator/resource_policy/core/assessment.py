@@ -36,8 +36,10 @@ class Assessment(Struct, frozen=True):
         return not self.refusals
 
     @property
-    def gravity(self) -> tuple[bool, int, int]:
-        return not self.admitted, len(self.findings), len(self.stored.containers)
+    def gravity(self) -> tuple[bool, int, int, list[str]]:
+        """The words break ties, or two operators could each insist on another status."""
+        words = [finding.detail for finding in self.findings]
+        return not self.admitted, len(words), len(self.stored.containers), words
 
 
 def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Assessment:

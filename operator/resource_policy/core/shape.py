@@ -57,7 +57,7 @@ def aggregate(shape: Shape, side: Callable[[Container], Amounts]) -> dict[str, i
     for container in shape.containers:
         amounts = side(container)
         if container.role == "init container":
-            for name in amounts.keys() | running.keys():
+            for name in running | amounts:
                 peak[name] = max(peak.get(name, 0), amounts.get(name, 0) + running.get(name, 0))
         else:
             for name, amount in amounts.items():
