@@ -14,9 +14,11 @@ class Prometheus:
     def __init__(self, cluster, operators):
         config = yaml.safe_load((SHIPPED / "prometheus.yaml").read_text())
         (job,) = config["scrape_configs"]
-        del job["kubernetes_sd_configs"], job["relabel_configs"]
         # A ServiceMonitor gives each target this label, which must not replace ours.
         labels = {"namespace": names.OPERATOR_NAMESPACE}
+        # Outside a pod, discovery finds nothing. These stand in for what it would report.
+        labels["__meta_kubernetes_service_name"] = names.OPERATOR
+        labels["__meta_kubernetes_endpoint_port_name"] = "metrics"
         job["static_configs"] = [{"targets": [o.address for o in operators], "labels": labels}]
         config["rule_files"] = [str(SHIPPED / name) for name in config["rule_files"]]
         config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}

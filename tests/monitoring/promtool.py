@@ -18,7 +18,7 @@ def promtool(*arguments, stdin=None):
 
 if not shutil.which("promtool"):
     sys.exit("promtool is not on PATH; it comes with Prometheus, such as Debian's package")
-promtool("check", "config", "manifests/monitoring/prometheus/prometheus.yaml")
+promtool("check", "rules", "manifests/monitoring/prometheus/alerts.yaml")
 promtool("test", "rules", "tests/monitoring/alerts_test.yaml")
 with Cluster() as cluster:
     operator = demo.start(cluster)
