@@ -47,7 +47,7 @@ differential: $(ENV) ## Compare the admission model with the API server on 10,00
 	DIFFERENTIAL_CASES=10000 $(BIN)/pytest -q -s tests/cluster/test_admission_model.py
 
 bench: $(ENV) ## Run the benchmarks; ONLY="scale check" picks some
-	$(BIN)/python -m tests.benchmarks $(ONLY)
+	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(CHART),--chart $(CHART))
 
 generate: $(ENV) ## Write the CRD, the admission policies and the dashboard
 	$(BIN)/python -m codegen

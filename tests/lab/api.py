@@ -67,7 +67,7 @@ class Api:
         return None
 
     def list(self, plural, namespace=None):
-        return self.call("GET", path(plural, namespace))["items"]
+        return self.call("GET", path(plural, namespace)).get("items") or []
 
     def create(self, manifest):
         return self.call("POST", collection(manifest), manifest)

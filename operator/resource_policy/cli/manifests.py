@@ -54,11 +54,10 @@ class Manifest:
     def line_of(self, finding: Finding) -> int:
         """The line of the field that a finding is about, or of the nearest one above it."""
         field_path = (finding.field or "").split(".", 2)
-        if finding.rule.startswith("claim-") and self.kind == "StatefulSet":
-            claims = self.root["spec"]["volumeClaimTemplates"]
-            title = finding.detail.partition(": ")[0]
-            claim = next(c for c in claims if title == f'claim "{c["metadata"].get("name", "")}"')
-            return int(claim.line_of("spec", *field_path))
+        templates = self.root["spec"].get("volumeClaimTemplates", ())
+        for claim in templates if self.kind == "StatefulSet" else ():
+            if claim["metadata"].get("name", "") == finding.claim:
+                return int(claim.line_of("spec", *field_path))
         spec: Any = self.root
         for key in (*(_KINDS[self.kind][1] or ()), "spec"):
             spec = spec[key]

@@ -82,8 +82,7 @@ class Events(Reconciler[Notice]):
         self._sent[self._identify(key)[1]] = time.monotonic()
         if len(self._sent) > _REMEMBERED:
             self._sent.popitem(last=False)
-        gone = error and (error.status in (404, 409) or "being terminated" in str(error))
-        return error is not None and not gone
+        return error is not None and not error.overtaken
 
     def _identify(self, notice: Notice) -> tuple[Ref, bytes]:
         ref = top_owner(notice.about, self._state.workloads.get(notice.namespace, {}))

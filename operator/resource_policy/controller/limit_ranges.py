@@ -76,8 +76,7 @@ class LimitRanges(Reconciler[str]):
         if error is None:
             log.info(f"LimitRange {_VERBS[request.method]}", extra={"namespace": key})
             return False
-        # These mean that the watches are about to bring news.
-        if error.status in (404, 409) or "being terminated" in str(error):
+        if error.overtaken:
             return False
         self.errors[key] = str(error)
         self._state.touch(key)

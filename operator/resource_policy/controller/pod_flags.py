@@ -47,7 +47,7 @@ class PodFlags(Reconciler[tuple[str, str]]):
 
     def done(self, key: tuple[str, str], request: Request, error: ApiError | None) -> bool:
         if error:
-            return error.status not in (404, 409) and "metadata.uid" not in str(error)
+            return not error.overtaken and "metadata.uid" not in str(error)
         namespace, name = key
         pod = self._state.pods.within(namespace).get(name)
         if pod and (reason := request.body["metadata"]["annotations"][names.REASON_ANNOTATION]):

@@ -48,7 +48,7 @@ class Statuses(Reconciler[str]):
         return Request("PATCH", f"{POLICIES.path(name=key)}/status", patch, JSON_PATCH)
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
-        return error is not None and error.status not in (404, 409)
+        return error is not None and not error.overtaken
 
     def _announce(self, policy: Policy, status: ResourcePolicyStatus) -> None:
         known = {(old["field"], old["message"]) for old in policy.status.get("warnings", ())}

@@ -65,9 +65,8 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                         f'claim "{claim.name}": {name} request {found} is {word} {allowed}'
                         f' of LimitRange "{limit_range.name}"; request {allowed} {fix}'
                     )
-                    yield Finding(
-                        rule, "error", REFUSED, detail, None, f"resources.requests.{name}"
-                    )
+                    field = f"resources.requests.{name}"
+                    yield Finding(rule, "error", REFUSED, detail, field=field, claim=claim.name)
 
 
 def _totals(shape: Shape) -> Container:

@@ -20,6 +20,7 @@ class Finding(Struct, frozen=True):
     container: str | None = None
     field: str | None = None
     policy: str | None = None
+    claim: str | None = None
 
     @property
     def message(self) -> str:

@@ -34,12 +34,8 @@ class Trouble(Struct, frozen=True, gc=False):
     """For Violating, the policy whose minimum it is."""
 
     @property
-    def subject(self) -> str:
-        return "Pod" if self.state == "Violating" else "Next pod"
-
-    @property
     def message(self) -> str:
-        return f"{self.subject} {summarize(self.findings)}"
+        return f"{'Pod' if self.state == 'Violating' else 'Next pod'} {summarize(self.findings)}"
 
 
 class Review(Struct, gc=False):

@@ -30,5 +30,10 @@ class ApiError(ClusterError):
         return cls(status, " ".join(message.split()), retry_after)
 
     @property
+    def overtaken(self) -> bool:
+        """Whether the object or its namespace changed first, which a watch is about to report."""
+        return self.status in (404, 409) or "because it is being terminated" in str(self)
+
+    @property
     def transient(self) -> bool:
         return self.status in (0, 429) or self.status >= 500
