@@ -92,7 +92,7 @@ def test_a_fan_out_survives_a_kill_and_status_never_claims_it_early(lab):
     operator.process.kill()
     assert updated() < 200
     lab.start()
-    eventually(lambda: updated() == 200 and claims[-1][1] == "True")
+    eventually(lambda: updated() == 200 and claims and claims[-1][1] == "True")
     assert all(
         applied <= real and (ready == "False" or real == 200) for applied, ready, real in claims
     )
