@@ -19,7 +19,7 @@ _OLDEST = (1, 30)
 
 def check(paths: list[str], namespace: str, labels: list[str], version: str, output: str) -> int:
     given_labels, server = _labels(labels), _version(version)
-    # Millions of nodes without a cycle: collecting would double the time and free nothing.
+    # Millions of nodes without a cycle: collecting would cost time and free nothing.
     gc.disable()
     try:
         judgement = judge(read_manifests(paths, namespace), given_labels, server, datetime.now(UTC))

@@ -69,8 +69,7 @@ def explain(target: list[str], connection: Connection, namespace: str | None, ou
         ],
         "findings": [
             finding_json(finding)
-            for rule in selection.rules
-            if unmet.get(rule.policy) is False
+            for rule in selection.broken(found, profile.labels)
             for finding in shortfall(shape, rule.policy, rule.minimum)
         ],
         **_next_pod(profile, ranges, selection),
@@ -140,8 +139,7 @@ def _next_pod(profile: Profile, ranges: tuple[Range, ...], selection: Selection)
     """The same pod if it were created now, and the least that makes it meet every minimum."""
     own = as_submitted(profile.shape, profile.defaulted)
     now = assess(NextPod(own, profile.labels), ranges, selection)
-    unmet = selection.unmet(now.qos_class, profile.labels)
-    minimums = (rule.minimum for rule, exempt in unmet if not exempt)
+    minimums = (rule.minimum for rule in selection.broken(now.qos_class, profile.labels))
     edits = smallest_change(now.stored, max(minimums, key=QOS_CLASSES.index, default="BestEffort"))
     after = edited(own, edits) if edits else None
     refusals = assess(NextPod(after, profile.labels), ranges, selection).refusals if after else ()

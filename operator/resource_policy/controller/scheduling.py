@@ -25,7 +25,7 @@ class Waiting(Struct, gc=False):
     namespace: str
     pod: Pod
     since: float
-    needs: Amounts
+    needs: Amounts = NOTHING
     counted: tuple[str, ...] = ()
     fit: Fit | None = None
 
@@ -100,9 +100,7 @@ class Scheduling:
 
     def _track(self, namespace: str, pod: Pod) -> None:
         if pod.rejection:
-            entry = self.waiting.setdefault(
-                pod.uid, Waiting(namespace, pod, pod.rejection.since, NOTHING)
-            )
+            entry = self.waiting.setdefault(pod.uid, Waiting(namespace, pod, pod.rejection.since))
             fresh = tuple(name for name in pod.rejection.insufficient if name not in entry.counted)
             self.rejections.update(fresh)
             entry.counted += fresh

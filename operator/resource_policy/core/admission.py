@@ -7,7 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.core.bounds import check_pod
-from resource_policy.core.defaulting import Range, with_api_defaults, with_range_defaults
+from resource_policy.core.defaulting import (
+    Range,
+    with_api_defaults,
+    with_pod_level_defaults,
+    with_range_defaults,
+)
 from resource_policy.core.findings import Finding
 from resource_policy.core.shape import Shape
 from resource_policy.core.validation import validate
@@ -42,7 +47,7 @@ def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
         judged, sources = with_range_defaults(copied, order)
         if judged not in outcomes:
             refusals = (*validate(judged, sources), *check_pod(judged, ranges, sources))
-            outcomes[judged] = Outcome(judged, with_api_defaults(judged), refusals)
+            outcomes[judged] = Outcome(judged, with_pod_level_defaults(judged), refusals)
     return tuple(outcomes.values())
 
 

@@ -71,9 +71,7 @@ def _judge(
     refusals = [*outcome.refusals, *claims]
     flagged: list[Finding] = []
     found = qos_class(outcome.judged)
-    for rule, exempt in selection.unmet(found, pod.labels):
-        if exempt:
-            continue
+    for rule in selection.broken(found, pod.labels):
         findings = shortfall(outcome.judged, rule.policy, rule.minimum)
         if rule.action == "Deny":
             refusals += (replace(f, headline=f"{f.headline} and refuses it") for f in findings)

@@ -33,13 +33,14 @@ Sources = dict[Origin, str]
 def with_api_defaults(shape: Shape) -> Shape:
     """Copy limits to missing requests. This happens before any LimitRange is consulted."""
     containers = (replace(c, requests=c.requests.filled_from(c.limits)) for c in shape.containers)
-    shape = replace(shape, containers=tuple(containers))
-    if shape.pod_level is not None and (shape.pod_level.requests or shape.pod_level.limits):
-        shape = _with_pod_level_defaults(shape, shape.pod_level)
+    shape = with_pod_level_defaults(replace(shape, containers=tuple(containers)))
     return replace(shape, containers=tuple(replace(c, rounding=NOTHING) for c in shape.containers))
 
 
-def _with_pod_level_defaults(shape: Shape, own: Container) -> Shape:
+def with_pod_level_defaults(shape: Shape) -> Shape:
+    own = shape.pod_level
+    if own is None or not (own.requests or own.limits):
+        return shape
     pages = {
         name: amount
         for name, amount in aggregate(shape, limits_of).items()

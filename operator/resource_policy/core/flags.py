@@ -15,9 +15,8 @@ def desired_flag(pod: Pod, selection: Selection, stalled: Iterable[str] = ()) ->
     if not pod.live:
         return NO_FLAG
     profile = pod.profile
-    unmet = selection.unmet(qos_class(profile.shape), profile.labels)
-    if broken := tuple((rule.policy, rule.minimum) for rule, exempt in unmet if not exempt):
-        return violation_flag(profile.shape, broken)
+    if broken := selection.broken(qos_class(profile.shape), profile.labels):
+        return violation_flag(profile.shape, tuple((rule.policy, rule.minimum) for rule in broken))
     # An invalid policy changes nothing, so the flags that it set stay.
     if any(f'policy "{name}" requires' in (profile.flag.reason or "") for name in stalled):
         return profile.flag

@@ -118,19 +118,18 @@ def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding
     findings: list[Finding] = []
     for profile, count in family.pods.items():
         found = qos_class(profile.shape)
-        for rule, exempt in selection.unmet(found, profile.labels):
-            if not exempt:
-                first = shortfall(profile.shape, rule.policy, rule.minimum)[0]
-                findings.append(
-                    replace(
-                        first,
-                        rule="running-pods-below-minimum",
-                        severity="warning",
-                        headline=f'will be flagged by policy "{rule.policy}" until it restarts',
-                        detail=f"{plural(count, f'running {found} pod')} below {rule.minimum};"
-                        " its next pod meets the policy, so restart it",
-                    )
+        for rule in selection.broken(found, profile.labels):
+            first = shortfall(profile.shape, rule.policy, rule.minimum)[0]
+            findings.append(
+                replace(
+                    first,
+                    rule="running-pods-below-minimum",
+                    severity="warning",
+                    headline=f'will be flagged by policy "{rule.policy}" until it restarts',
+                    detail=f"{plural(count, f'running {found} pod')} below {rule.minimum};"
+                    " its next pod meets the policy, so restart it",
                 )
+            )
     return tuple(findings)
 
 

@@ -43,6 +43,10 @@ class Selection(Struct, frozen=True):
             if is_below(found, rule.minimum):
                 yield rule, rule.exempts(labels)
 
+    def broken(self, found: QosClass, labels: PackedLabels) -> list[QosRule]:
+        """The rules that a pod is below and not exempt from."""
+        return [rule for rule, exempt in self.unmet(found, labels) if not exempt]
+
 
 def policy_from(name: str, spec: ResourcePolicySpec) -> Policy:
     return Policy(name, spec, tuple(item.stored() for item in spec.limits), spec.priority)
