@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from resource_policy.api.names import METRIC_PREFIX as P
-from resource_policy.controller.catalog import CATALOG
+from resource_policy.controller.telemetry.catalog import CATALOG
 
 _READY = f"{P}ready == 1"
 # 0 while an operator is up to date and nothing otherwise, so a dead one doesn't look quiet.

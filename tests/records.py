@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
-from resource_policy.core.defaulting import Range
+from resource_policy.core.model.limits import Range
 from resource_policy.kube import kinds
 from tests.lab import objects
 

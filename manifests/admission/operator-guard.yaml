@@ -39,9 +39,9 @@ spec:
         || ['finalizers', 'ownerReferences', 'generateName'].all(f,
           variables.before[?f] == variables.after[?f])
         && [['labels', 'resourcepolicy.dev/qos-violation'],
-            ['annotations', 'resourcepolicy.dev/qos-reason']].all(ours,
+            ['annotations', 'resourcepolicy.dev/qos-reason', 'resourcepolicy.dev/qos-policies']].all(ours,
           [variables.before, variables.after].all(side, side[?ours[0]].orValue(dyn({})).all(k,
-            k == ours[1] || variables.before[?ours[0]][?k] == variables.after[?ours[0]][?k])))
+            k != ours[0] && k in ours || variables.before[?ours[0]][?k] == variables.after[?ours[0]][?k])))
     - message: the operator may write only LimitRanges named resource-policy
       reason: Forbidden
       expression: |-

@@ -2,7 +2,7 @@
 
 import time
 
-from resource_policy.controller.limit_ranges import manifest
+from resource_policy.controller.writes.limit_ranges import manifest
 from tests import records
 from tests.benchmarks import fleet
 from tests.benchmarks.results import at_most, timed

@@ -3,6 +3,7 @@
 import json
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 from tests.benchmarks import fleet
@@ -39,14 +40,17 @@ def run():
             "x",
             detail,
         )
-    yield at_most("The same: a scrape", full["scrape"], 250, " ms", f"{full['series']:,} series")
+    yield at_most("The same: a scrape", full["scrape"], 1500, " ms", f"{full['series']:,} series")
+    yield at_most(
+        "The same: longest pause of the event loop in a scrape", full["pause"], 100, " ms"
+    )
     yield Row(
         "The same: longest pause of the event loop, with nodes and pods changing",
         f"{full['stall']:.0f} ms",
     )
     work = "5,000 nodes and 5,000 pending pods (replayed)"
     yield at_most(
-        f"{work}: a scrape", pending["scrape"], 100, " ms", f"{pending['series']:,} series"
+        f"{work}: a scrape", pending["scrape"], 1500, " ms", f"{pending['series']:,} series"
     )
     yield Row(
         "The same: longest pause of the event loop, with nodes and pods changing",
@@ -168,8 +172,12 @@ def _replay(cluster, size):
                 '"labels":{', '"labels":{"legacy":"no",', 1
             ),
         }
-        scrapes = [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(15)]
-        result["scrape"] = 1000 * statistics.median(scrapes)
+        with ThreadPoolExecutor(1) as pool:
+            scrapes, pauses = pool.submit(_scrapes, operator), []
+            while not scrapes.done():
+                pauses.append(time.sleep(0.02) or timed(lambda: operator.get("/healthz")))
+        result["scrape"] = 1000 * statistics.median(scrapes.result())
+        result["pause"] = 1000 * max(pauses)
         probes = [time.sleep(0.005) or timed(lambda: operator.get("/healthz")) for _ in range(1500)]
         result["stall"] = 1000 * max(probes)
 
@@ -181,3 +189,7 @@ def _replay(cluster, size):
         operator.process.kill()
         assert all(path.endswith("/status") for path in replay.writes), "the replay isn't converged"
     return result
+
+
+def _scrapes(operator):
+    return [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(15)]

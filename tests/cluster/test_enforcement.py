@@ -7,8 +7,9 @@ from itertools import count
 
 import pytest
 
-from resource_policy.core.qos import qos_class, shortfall
-from resource_policy.core.selection import select
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.policy.minimum import shortfall
+from resource_policy.core.policy.selection import select
 from tests import generators, records, truth
 from tests.lab import objects
 from tests.lab.objects import BURSTABLE, GUARANTEED, container, pod

@@ -3,6 +3,7 @@
 import random
 import re
 import sys
+import threading
 import time
 
 import pytest
@@ -12,7 +13,7 @@ from tests.cluster.convergence import wait_until_converged
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod
 from tests.lab.processes import eventually, free_port
-from tests.lab.proxy import Proxy, cut_halfway, expire_watch, hold, refuse
+from tests.lab.proxy import Proxy, cut_halfway, expire_watch, hold, refuse, stall_halfway
 
 STRICT = {"minimum": "Guaranteed"}
 TOO_BIG = {"limits": {"cpu": 9}}
@@ -104,6 +105,46 @@ def test_nothing_is_pruned_or_counted_before_the_first_full_snapshot(lab, proxy)
     proxy.heal()
     wait_until_converged(lab.api, operator)
     assert [write for write in lab.cluster.writes()[len(writes) :] if "/events" not in write] == []
+
+
+def test_a_list_that_stalls_holds_up_no_other_kind(lab, proxy):
+    populate(lab)
+    stall, held = stall_halfway(is_pod_list), threading.Event()
+
+    def fault(request):
+        if is_pod_list(request):
+            threading.Timer(0.2, held.set).start()
+        elif "limit=500" in request.path:
+            held.wait(30)
+        return stall(request)
+
+    proxy.fault = fault
+    operator = lab.start("--watch-timeout=600", server=proxy.server, ready=False)
+    stale = lambda: operator.scrape().by("watch_stale", "kind")  # noqa: E731
+    eventually(lambda: [kind for kind, value in stale().items() if value] == ["pods"])
+    proxy.heal()
+    wait_until_converged(lab.api, operator)
+
+
+def test_a_kind_that_is_not_served_at_the_start_syncs_once_it_is(lab, proxy):
+    populate(lab)
+    proxy.fault = refuse(404, lambda request: request.path.startswith("/apis/batch"))
+    operator = lab.start(server=proxy.server, ready=False)
+    eventually(
+        lambda: operator.scrape().total("watch_listings_total", kind="pods") and proxy.struck
+    )
+    proxy.heal()
+    wait_until_converged(lab.api, operator)
+
+
+def test_debug_logs_show_each_write_and_its_reason(lab):
+    before = len(lab.cluster.writes())
+    operator = converged(lab, "--log-level=debug")
+    operator.wait_until_idle()
+    writes = [entry for entry in operator.logs() if entry["message"] == "write"]
+    assert len(writes) == len(lab.cluster.writes()) - before
+    assert all(entry["reason"] and entry["outcome"] for entry in writes)
+    assert 'policy "main" wants it and it is missing' in {entry["reason"] for entry in writes}
 
 
 def test_a_restart_on_a_converged_cluster_makes_no_writes(lab):

@@ -3,8 +3,11 @@
 import json
 import re
 
+import urllib3
+from prometheus_client.openmetrics import parser
+
 from resource_policy.api import names
-from resource_policy.controller.catalog import CATALOG
+from resource_policy.controller.telemetry.catalog import CATALOG
 from tests.lab import objects
 from tests.lab.binaries import ROOT
 from tests.lab.objects import container_limits, pod, workload
@@ -160,3 +163,15 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         )
     )
     eventually(lambda: alerts() == ["ResourcePolicyOperatorDown"])
+
+
+def test_a_scraper_chooses_the_format_and_the_compression(lab):
+    url = f"http://{lab.start().address}/metrics"
+    plain = urllib3.request("GET", url)
+    assert plain.headers["Content-Type"] == "text/plain; version=0.0.4; charset=utf-8"
+    assert "Content-Encoding" not in plain.headers
+    wishes = {"Accept": "application/openmetrics-text; version=1.0.0", "Accept-Encoding": "gzip"}
+    packed = urllib3.request("GET", url, headers=wishes)
+    assert packed.headers["Content-Encoding"] == "gzip"
+    families = parser.text_string_to_metric_families(packed.data.decode())
+    assert "resource_policy_ready" in {family.name for family in families}

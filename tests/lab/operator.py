@@ -14,7 +14,7 @@ from tests.lab.processes import eventually, free_port
 
 COMMAND = Path(sys.executable).with_name("resource-policy")
 _numbers = count(1)
-_http = urllib3.PoolManager(retries=False, timeout=20)
+_http = urllib3.PoolManager(retries=False, timeout=20, maxsize=4)
 
 
 class Scrape:

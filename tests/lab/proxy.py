@@ -154,3 +154,17 @@ def cut_halfway(when, times):
     return _fault(
         when, times, lambda request: not request.answer(200, request.forward().data, cut=True)
     )
+
+
+def stall_halfway(when):
+    """Send the headers and a little of the body, then nothing until the proxy is healed."""
+
+    def act(request):
+        request.send_response(200)
+        request.send_header("Content-Length", 1000)
+        request.end_headers()
+        request.wfile.write(b'{"metadata":')
+        request.close_connection = True
+        return request.proxy.healed.wait(120) or True
+
+    return _fault(when, None, act)

@@ -15,7 +15,7 @@ from codegen.files import ROOT, generated_files
 from resource_policy import __version__
 from resource_policy.api import names
 from resource_policy.cli.app import app
-from resource_policy.controller.catalog import CATALOG
+from resource_policy.controller.telemetry.catalog import CATALOG
 from tests.commands import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,7 +70,7 @@ def test_every_rule_id_is_documented():
     manual = read("docs/commands.md") + read("docs/policy.md")
     source = ROOT / "operator/resource_policy"
     code = "".join(
-        path.read_text() for path in (*source.glob("core/*.py"), source / "cli/offline.py")
+        path.read_text() for path in (*source.glob("core/**/*.py"), source / "cli/offline.py")
     )
     ids = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', code)) - {
         "ephemeral-storage",

@@ -30,10 +30,12 @@ def without_nulls(data: Any) -> Any:
 class FieldError(ValueError):
     """A mistake in an object, at a path below the place where it is raised."""
 
-    def __init__(self, path: Path, cause: str) -> None:
+    def __init__(self, path: Path, cause: str, unknown: bool = False) -> None:
         super().__init__(f"{format_path(path)}: {cause}" if path else cause)
         self.path = path
         self.cause = cause
+        self.unknown = unknown
+        """Whether the field is one that the model doesn't have."""
 
 
 def format_path(path: Sequence[str | int]) -> str:
@@ -51,5 +53,5 @@ def field_errors(error: ValidationError, root: Path) -> list[FieldError]:
             errors.append(FieldError((*path, *raised.path), raised.cause))
         else:
             cause = str(raised) if raised else plain.get(entry["type"], entry["msg"])
-            errors.append(FieldError(path, cause))
+            errors.append(FieldError(path, cause, entry["type"] == "extra_forbidden"))
     return errors

@@ -16,6 +16,7 @@ MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 VIOLATION_LABEL = f"{GROUP}/qos-violation"
 REASON_ANNOTATION = f"{GROUP}/qos-reason"
+POLICIES_ANNOTATION = f"{GROUP}/qos-policies"
 
 DENY_ADMISSION_POLICY = "resource-policy-qos-deny"
 METRIC_PREFIX = "resource_policy_"

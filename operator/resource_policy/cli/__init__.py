@@ -1,1 +1,1 @@
-"""The command line: one module a command, manifest reading and rendering."""
+"""The command line: one module a command, and no rules."""

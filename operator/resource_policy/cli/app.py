@@ -15,8 +15,8 @@ import typer
 from typer import Argument, Option
 
 from resource_policy import __version__
-from resource_policy.cli.errors import InputError
-from resource_policy.cli.terminal import say
+from resource_policy.cli.render.terminal import say
+from resource_policy.files.errors import InputError
 from resource_policy.kube.errors import ClusterError
 
 if TYPE_CHECKING:

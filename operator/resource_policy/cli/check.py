@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.api.selector import check_label
-from resource_policy.cli.errors import InputError
-from resource_policy.cli.manifests import read_manifests
-from resource_policy.cli.offline import LABELS_UNKNOWN, Judged, Judgement, judge
-from resource_policy.cli.results import assessment_json, has_errors
-from resource_policy.cli.sarif import sarif
-from resource_policy.cli.terminal import plain, print_json, print_policy_warning, say
-from resource_policy.core.findings import by_headline, plural
+from resource_policy.cli.offline import Judged, Judgement, judge
+from resource_policy.cli.render.results import assessment_json
+from resource_policy.cli.render.sarif import sarif
+from resource_policy.cli.render.terminal import plain, print_json, print_policy_warning, say
+from resource_policy.core.model.findings import by_headline, has_errors, plural
+from resource_policy.core.policy.offline import LABELS_UNKNOWN
+from resource_policy.files.errors import InputError
+from resource_policy.files.manifests import read_manifests
 
 _OLDEST = (1, 30)
 

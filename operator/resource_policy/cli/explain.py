@@ -5,24 +5,23 @@ from typing import Any
 
 from msgspec import json
 
-from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.api.quantity import format_quantity, parse_amounts
-from resource_policy.cli.errors import InputError
-from resource_policy.cli.explain_text import print_explanation
 from resource_policy.cli.live import Cluster, Connection, connect
-from resource_policy.cli.pending import pending_json
-from resource_policy.cli.results import assessment_json, finding_json, resources_json
-from resource_policy.cli.terminal import print_json
-from resource_policy.core import pressure
-from resource_policy.core.assessment import NextPod, assess
-from resource_policy.core.defaulting import Range
-from resource_policy.core.desired import ranges_of
-from resource_policy.core.fit import needs_verdict
-from resource_policy.core.qos import gaps, qos_class, shortfall
-from resource_policy.core.records import Profile
-from resource_policy.core.remedy import edited, smallest_change
-from resource_policy.core.selection import Selection, select
-from resource_policy.core.shape import Shape, as_submitted, filled_in
+from resource_policy.cli.render.explain_text import print_explanation
+from resource_policy.cli.render.pending import pending_json
+from resource_policy.cli.render.results import assessment_json, finding_json, resources_json
+from resource_policy.cli.render.terminal import print_json
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.records import Profile
+from resource_policy.core.model.shape import filled_in
+from resource_policy.core.nodes import pressure
+from resource_policy.core.nodes.fit import needs_verdict
+from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.policy.ruling import breaches
+from resource_policy.core.policy.selection import Selection, select
+from resource_policy.core.workloads.explanation import prospect, why_class
+from resource_policy.files.errors import InputError
 from resource_policy.kube import kinds, pods, wire
 from resource_policy.kube.errors import ApiError
 
@@ -45,8 +44,10 @@ def explain(target: list[str], connection: Connection, namespace: str | None, ou
         notes.append("the pod has finished or is being deleted, so no policy judges it")
     if (stated := whole.get("status", {}).get("qosClass", found)) != found:
         notes.append(f"status.qosClass says {stated}, but the server stores that unchecked")
-    unmet = {rule.policy: exempt for rule, exempt in selection.unmet(found, profile.labels)}
-    verdicts = {None: "met", True: "exempt", False: "violated"}
+    ruling = breaches(shape, profile.labels, selection)
+    verdicts = {f.policy: "exempt" for f in ruling.exempted} | {
+        f.policy: "violated" for f in ruling.findings
+    }
     critical = whole["spec"].get("priorityClassName") == "system-node-critical"
     conditions = whole.get("status", {}).get("conditions", ())
     scheduled: dict[str, str] = next((c for c in conditions if c["type"] == "PodScheduled"), {})
@@ -55,7 +56,7 @@ def explain(target: list[str], connection: Connection, namespace: str | None, ou
         "namespace": namespace,
         "name": name,
         "qosClass": found,
-        "why": _why(shape),
+        "why": why_class(shape),
         **resources_json(shape),
         "defaults": list(filled_in(profile.defaulted)),
         "policies": [
@@ -63,15 +64,11 @@ def explain(target: list[str], connection: Connection, namespace: str | None, ou
                 "name": rule.policy,
                 "minimum": rule.minimum,
                 "action": rule.action,
-                "verdict": verdicts[unmet.get(rule.policy)],
+                "verdict": verdicts.get(rule.policy, "met"),
             }
             for rule in selection.rules
         ],
-        "findings": [
-            finding_json(finding)
-            for rule in selection.broken(found, profile.labels)
-            for finding in shortfall(shape, rule.policy, rule.minimum)
-        ],
+        "findings": [finding_json(finding) for finding in ruling.findings],
         **_next_pod(profile, ranges, selection),
         "pressure": {
             "throttling": pressure.throttling(shape),
@@ -125,24 +122,9 @@ def _node_memory(cluster: Cluster, name: str) -> int | None:
     return parse_amounts(status.capacity).get("memory")
 
 
-def _why(shape: Shape) -> list[str]:
-    found = qos_class(shape)
-    where = "the pod-level resources" if shape.pod_level else "every container"
-    if found == "Guaranteed":
-        return [f"cpu and memory requests equal their limits in {where}"]
-    if found == "BestEffort":
-        return [f"cpu and memory requests and limits are unset or 0 in {where}"]
-    return [detail for _, _, detail in gaps(shape, "Guaranteed")]
-
-
 def _next_pod(profile: Profile, ranges: tuple[Range, ...], selection: Selection) -> dict[str, Any]:
-    """The same pod if it were created now, and the least that makes it meet every minimum."""
-    own = as_submitted(profile.shape, profile.defaulted)
-    now = assess(NextPod(own, profile.labels), ranges, selection)
-    minimums = (rule.minimum for rule in selection.broken(now.qos_class, profile.labels))
-    edits = smallest_change(now.stored, max(minimums, key=QOS_CLASSES.index, default="BestEffort"))
-    after = edited(own, edits) if edits else None
-    refusals = assess(NextPod(after, profile.labels), ranges, selection).refusals if after else ()
+    ahead = prospect(profile, ranges, selection)
+    now, edits, refusals = ahead.now, ahead.edits, ahead.refusals
     return {
         "nextPod": assessment_json(now) | {"refusals": [finding_json(f) for f in now.refusals]},
         "change": [

@@ -9,10 +9,10 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn
 
-from resource_policy.cli.terminal import say
-from resource_policy.core.fit import Capacity, Usage, add_usage
-from resource_policy.core.placement import NodeIndex
-from resource_policy.core.records import LimitRange, Namespace, Pod, Policy, Workload
+from resource_policy.cli.render.terminal import say
+from resource_policy.core.model.records import LimitRange, Namespace, Pod, Policy, Workload
+from resource_policy.core.nodes.fit import Capacity, Usage, add_usage
+from resource_policy.core.nodes.index import NodeIndex
 from resource_policy.kube import kinds
 from resource_policy.kube.client import Client
 from resource_policy.kube.credentials import Credentials

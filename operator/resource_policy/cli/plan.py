@@ -8,16 +8,17 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.quantity import format_quantity
-from resource_policy.cli.errors import InputError
 from resource_policy.cli.live import Connection, connect
-from resource_policy.cli.manifests import read_manifests
 from resource_policy.cli.offline import Located, warnings_of
-from resource_policy.cli.plan_text import print_plan
-from resource_policy.cli.results import assessment_json, finding_json, has_errors, identity_json
-from resource_policy.cli.terminal import print_json
-from resource_policy.core.preview import Preview, preview, total_requested
-from resource_policy.core.records import LimitRange, Namespace, Policy
-from resource_policy.core.selection import select
+from resource_policy.cli.render.plan_text import print_plan
+from resource_policy.cli.render.results import assessment_json, finding_json, identity_json
+from resource_policy.cli.render.terminal import print_json
+from resource_policy.core.model.findings import has_errors
+from resource_policy.core.model.records import LimitRange, Namespace, Policy
+from resource_policy.core.policy.selection import select
+from resource_policy.core.workloads.preview import Preview, preview, total_requested
+from resource_policy.files.errors import InputError
+from resource_policy.files.manifests import read_manifests
 
 
 def plan(

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.cli.live import Connection, Contents, connect
-from resource_policy.cli.pending import pending_json
-from resource_policy.cli.results import finding_json, identity_json, title
-from resource_policy.cli.terminal import (
+from resource_policy.cli.render.pending import pending_json
+from resource_policy.cli.render.results import finding_json, identity_json, title
+from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
     print_json,
@@ -15,12 +15,13 @@ from resource_policy.cli.terminal import (
     print_table,
     say,
 )
-from resource_policy.core.desired import ranges_of
-from resource_policy.core.fit import Capacity, needs_verdict
-from resource_policy.core.ownership import pod_ref, top_owner
-from resource_policy.core.records import Pod, Ref
-from resource_policy.core.review import STATES, Trouble, review
-from resource_policy.core.selection import select
+from resource_policy.core.model.records import Ref
+from resource_policy.core.model.troubles import STATES, Trouble
+from resource_policy.core.nodes.fit import Capacity, needs_verdict
+from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.policy.selection import select
+from resource_policy.core.workloads.pending import waits
+from resource_policy.core.workloads.review import review
 
 _SECTIONS = {
     "Blocked": ("blocked", "Blocked: pods are being refused"),
@@ -79,15 +80,8 @@ def report(
 
 def _pending(contents: Contents, capacity: Capacity | None) -> Iterator[_Pending]:
     for namespace, pods in contents.pods.items():
-        alike: dict[tuple[Ref, object], list[Pod]] = {}
-        for name, pod in pods.items():
-            if pod.rejection:
-                ref = top_owner(pod_ref(name, pod), contents.workloads.get(namespace, {}))
-                cause = (pod.profile.shape, pod.rejection.insufficient, pod.rejection.placement)
-                alike.setdefault((ref, cause), []).append(pod)
-        for (ref, _), group in alike.items():
-            oldest = min(group, key=lambda pod: pod.rejection.since if pod.rejection else 0)
-            yield namespace, ref, len(group), pending_json(oldest, capacity)
+        for wait in waits(pods, contents.workloads.get(namespace, {})):
+            yield namespace, wait.ref, len(wait.names), pending_json(wait.oldest, capacity)
 
 
 def _trouble_json(namespace: str, trouble: Trouble) -> dict[str, Any]:

@@ -2,10 +2,10 @@
 
 import uvloop
 
-from resource_policy.cli.errors import InputError
 from resource_policy.controller.components import Options
 from resource_policy.controller.lifecycle import Operator
-from resource_policy.controller.logs import configure_logs
+from resource_policy.controller.telemetry.logs import configure_logs
+from resource_policy.files.errors import InputError
 from resource_policy.kube.credentials import Credentials
 
 

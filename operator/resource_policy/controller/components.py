@@ -3,16 +3,16 @@
 import time
 from dataclasses import dataclass
 
-from resource_policy.controller.events import Events
-from resource_policy.controller.limit_ranges import LimitRanges
-from resource_policy.controller.oom_kills import OomKills
-from resource_policy.controller.pod_flags import PodFlags
-from resource_policy.controller.queue import WorkQueue
 from resource_policy.controller.reviewer import Reviewer
-from resource_policy.controller.scheduling import Scheduling
-from resource_policy.controller.state import State
-from resource_policy.controller.statuses import Statuses
-from resource_policy.controller.writer import Writer
+from resource_policy.controller.telemetry.oom_kills import OomKills
+from resource_policy.controller.telemetry.scheduling import Scheduling
+from resource_policy.controller.watch.state import State
+from resource_policy.controller.writes.events import Events
+from resource_policy.controller.writes.limit_ranges import LimitRanges
+from resource_policy.controller.writes.pod_flags import PodFlags
+from resource_policy.controller.writes.queue import WorkQueue
+from resource_policy.controller.writes.statuses import Statuses
+from resource_policy.controller.writes.writer import Writer
 from resource_policy.kube.client import Client
 
 # Longer than any back-off or Retry-After, so only a watch whose task has died gets there.
@@ -32,10 +32,12 @@ class Components:
     def __init__(self, client: Client, options: Options) -> None:
         self._options = options
         self.crashed = ""
+        self.watching_since: float | None = None
+        """None while the start waits for the API server, when no watch is due yet."""
         self.state = state = State(patience=options.watch_timeout + 2)
         self.queue = queue = WorkQueue()
         events = Events(state, queue)
-        flags = PodFlags(state, queue, events)
+        self.flags = flags = PodFlags(state, queue, events)
         self.limit_ranges = LimitRanges(state, queue)
         self.statuses = Statuses(state, queue, events)
         self.reconcilers = (self.limit_ranges, self.statuses, flags, events)
@@ -44,6 +46,22 @@ class Components:
         self.reviewer = Reviewer(state, self.limit_ranges, flags, self.statuses, events)
         self.scheduling = Scheduling(state)
         self.oom_kills = OomKills(state)
+        self._wire_listeners()
+
+    def _wire_listeners(self) -> None:
+        """Who hears of a changed record. The state comes first, as the others read it."""
+        state, scheduling, kills = self.state, self.scheduling, self.oom_kills
+        state.policies.listeners = [state.on_policy]
+        state.namespaces.listeners = [
+            state.on_namespace,
+            self.limit_ranges.on_change,
+            kills.on_namespace,
+        ]
+        state.limit_ranges.listeners = [state.touch, self.limit_ranges.on_change]
+        state.pods.listeners = [state.on_pod, self.flags.on_pod, scheduling.on_pod, kills.on_pod]
+        state.nodes.listeners = [scheduling.on_node]
+        for feed in state.workload_feeds:
+            feed.listeners = [state.on_workload]
 
     @property
     def complete(self) -> bool:
@@ -60,5 +78,7 @@ class Components:
     def ailment(self) -> str:
         """Why a restart is needed, if it is."""
         horizon = time.monotonic() - _ABANDONED - self._options.watch_timeout
+        if self.watching_since is None or self.watching_since > horizon:
+            return self.crashed
         dead = [feed.kind.plural for feed in self.state.feeds if feed.last_attempt < horizon]
         return self.crashed or (f"no longer watching {', '.join(dead)}" if dead else "")

@@ -13,14 +13,14 @@ from aiohttp import web
 from resource_policy import __version__
 from resource_policy.api import names
 from resource_policy.controller.components import Components, Options
-from resource_policy.controller.handlers import build_registry, build_settings
-from resource_policy.controller.server import build_app
-from resource_policy.controller.session import Session
-from resource_policy.controller.transport import Transport
+from resource_policy.controller.telemetry.server import build_app
+from resource_policy.controller.watch.handlers import build_registry, build_settings
+from resource_policy.controller.watch.session import Session
 from resource_policy.kube.client import Client, Request
 from resource_policy.kube.credentials import Credentials
 from resource_policy.kube.errors import ApiError, ClusterError
 from resource_policy.kube.kinds import POLICIES
+from resource_policy.kube.transport import Transport
 
 log = logging.getLogger(__name__)
 _WRITE_TIMEOUT = 15
@@ -88,6 +88,7 @@ class Operator:
     async def _operate(self, runner: web.AppRunner) -> None:
         parts, server, timeout = self._parts, self._client.server, self._options.watch_timeout
         log.info("starting", extra={"version": __version__, "server": server})
+        parts.watching_since = time.monotonic()
         transport = Transport(self._client, timeout + _SILENCE_GRACE)
         session = Session(transport, server, parts.state.feeds)
         jobs = (parts.reviewer.run(), parts.scheduling.run(), parts.writer.run(), self._guard())

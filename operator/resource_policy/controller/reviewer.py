@@ -2,16 +2,16 @@
 
 from datetime import UTC, datetime
 
-from resource_policy.controller.events import Events, Notice
-from resource_policy.controller.limit_ranges import LimitRanges
 from resource_policy.controller.pacing import Pacer, wait
-from resource_policy.controller.pod_flags import PodFlags
-from resource_policy.controller.state import State
-from resource_policy.controller.statuses import Statuses
-from resource_policy.core.desired import ranges_of
-from resource_policy.core.review import review
-from resource_policy.core.selection import next_expiry
-from resource_policy.core.status import Standing, policy_status
+from resource_policy.controller.watch.state import State
+from resource_policy.controller.writes.events import Events, Notice
+from resource_policy.controller.writes.limit_ranges import LimitRanges
+from resource_policy.controller.writes.pod_flags import PodFlags
+from resource_policy.controller.writes.statuses import Statuses
+from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.policy.selection import next_expiry
+from resource_policy.core.policy.status import Standing, policy_status
+from resource_policy.core.workloads.review import review
 
 _REASONS = {"AtRisk": "NextPodWillBeRefused", "Blocked": "PodsRefused"}
 

@@ -27,6 +27,8 @@ class Request(Struct, frozen=True):
     path: str
     body: Any = None
     content_type: str = "application/json"
+    reason: str = ""
+    """Why a write is made, for the log."""
 
 
 class Client:

@@ -2,7 +2,23 @@
 
 from collections.abc import Mapping
 
-from msgspec import MsgspecError, json
+from msgspec import MsgspecError, Struct, json
+
+
+class StatusCause(Struct):
+    reason: str = ""
+    field: str = ""
+
+
+class StatusDetails(Struct):
+    causes: tuple[StatusCause, ...] = ()
+
+
+class Status(Struct):
+    """The body of an error."""
+
+    message: str
+    details: StatusDetails | None = None
 
 
 class ClusterError(Exception):
@@ -12,27 +28,38 @@ class ClusterError(Exception):
 class ApiError(ClusterError):
     """A request that failed. The status is 0 if no answer came."""
 
-    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        retry_after: float = 0,
+        causes: tuple[StatusCause, ...] = (),
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+        self.causes = causes
 
     @classmethod
     def from_response(cls, status: int, body: bytes, headers: Mapping[str, str]) -> "ApiError":
         try:
-            message = str(json.decode(body)["message"])
-        except (MsgspecError, KeyError, TypeError, UnicodeError):
-            message = f"HTTP {status} {body[:200].decode(errors='replace')}"
+            answer = json.decode(body, type=Status)
+        except (MsgspecError, UnicodeError):
+            answer = Status(f"HTTP {status} {body[:200].decode(errors='replace')}")
         if status == 401:
-            message = "the API server refused the credentials (401); log in again"
+            answer.message = "the API server refused the credentials (401); log in again"
         wait = headers.get("Retry-After", "")
         retry_after = min(int(wait), 300) if wait.isascii() and wait.isdigit() else 0
-        return cls(status, " ".join(message.split()), retry_after)
+        causes = answer.details.causes if answer.details else ()
+        return cls(status, " ".join(answer.message.split()), retry_after, causes)
 
     @property
     def overtaken(self) -> bool:
         """Whether the object or its namespace changed first, which a watch is about to report."""
-        return self.status in (404, 409) or "because it is being terminated" in str(self)
+        return self.status in (404, 409) or any(
+            cause.reason == "NamespaceTerminating" or cause.field == "metadata.uid"
+            for cause in self.causes
+        )
 
     @property
     def transient(self) -> bool:

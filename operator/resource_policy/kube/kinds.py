@@ -8,12 +8,14 @@ from urllib.parse import quote
 from msgspec import MsgspecError, Raw, json
 
 from resource_policy.api import names
-from resource_policy.core.records import Workload
+from resource_policy.api.quantity import QuantityError
+from resource_policy.core.model.records import Workload
 from resource_policy.kube import objects, pods, wire, workloads
 
 T = TypeVar("T")
 PAGE_SIZE = 500
-_UNDECODABLE = (MsgspecError, ValueError, TypeError, KeyError, AttributeError, RecursionError)
+# Only what a bad object causes. Anything else is a bug here, and must show.
+_UNDECODABLE = (MsgspecError, QuantityError, UnicodeError, RecursionError)
 
 _raw_page = json.Decoder(wire.Page[Raw]).decode
 _identified = json.Decoder(wire.Identified).decode

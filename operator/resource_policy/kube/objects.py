@@ -4,7 +4,7 @@ from sys import intern
 from typing import Any
 from weakref import WeakValueDictionary
 
-from msgspec import json
+from msgspec import convert, json
 from msgspec.structs import replace
 from pydantic import ValidationError
 
@@ -13,10 +13,10 @@ from resource_policy.api.limits import stored_limit
 from resource_policy.api.model import field_errors
 from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.quantity import parse_amounts
-from resource_policy.core.defaulting import Range
-from resource_policy.core.placement import CORDON, Node
-from resource_policy.core.records import LimitRange, Namespace, Policy, Ref
-from resource_policy.core.selection import policy_from
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.placement import CORDON, Node
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref
+from resource_policy.core.policy.selection import policy_from
 from resource_policy.kube import wire
 from resource_policy.kube.pods import labels_of
 
@@ -58,15 +58,15 @@ def limit_range_record(found: wire.LimitRange) -> LimitRange:
     key = json.encode((metadata.name, items))
     if (shared := _ranges.get(key)) is None:
         shared = _ranges[key] = Range(metadata.name, tuple(map(stored_limit, items)))
-    owners: list[dict[str, Any]] = json.decode(metadata.owner_references) or []
-    policies = [owner for owner in owners if _is_policy(owner)]
+    owners = json.decode(metadata.owner_references, type=list[dict[str, Any]] | None) or []
+    policies = [convert(owner, wire.Owner) for owner in owners if _is_policy(owner)]
     return LimitRange(
         shared,
         metadata.uid,
         metadata.resource_version,
         labels_of(metadata).get(names.MANAGED_BY_LABEL) == names.OPERATOR,
-        next((Ref(names.API_VERSION, names.KIND, o["name"], o["uid"]) for o in policies), None),
-        tuple(owner for owner in owners if owner not in policies),
+        next((Ref(names.API_VERSION, names.KIND, o.name, o.uid) for o in policies), None),
+        tuple(owner for owner in owners if not _is_policy(owner)),
     )
 
 

@@ -12,14 +12,14 @@ from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
 
-from msgspec import Raw, json
+from msgspec import Raw, convert, json
 
 from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts, parse_amounts, rounded_up_by
-from resource_policy.core import scheduler
-from resource_policy.core.placement import Placement
-from resource_policy.core.records import NO_FLAG, Flag, Pod, Profile, Ref, Rejection
-from resource_policy.core.shape import Container, Role, Shape
+from resource_policy.core.model.placement import Placement
+from resource_policy.core.model.records import Flag, Pod, Profile, Ref, Rejection
+from resource_policy.core.model.shape import Container, Role, Shape
+from resource_policy.core.nodes import scheduler
 from resource_policy.kube import wire
 
 _encode = json.Encoder().encode
@@ -97,7 +97,8 @@ def pod_record(pod: wire.Pod) -> Pod | None:
     metadata, spec, status = pod.metadata, pod.spec, pod.status
     kills = _oom_kills(status)
     if status.phase in ("Succeeded", "Failed"):
-        flagged = metadata.annotations.reason or names.VIOLATION_LABEL in labels_of(metadata)
+        notes = metadata.annotations
+        flagged = notes.reason or notes.policies or names.VIOLATION_LABEL in labels_of(metadata)
         if not kills and not flagged:
             return None
         return Pod(metadata.uid, profile_of(pod), False, None, None, kills)
@@ -114,15 +115,21 @@ def profile_of(pod: wire.Pod) -> Profile:
     key = _digest(id(shape), metadata.labels, notes, metadata.owner_references)
     if (profile := _profiles.get(key)) is None:
         label = labels_of(metadata).get(names.VIOLATION_LABEL)
-        flag = Flag(label and intern(label), notes.reason and intern(notes.reason))
+        flag = _flag(label, notes.reason, notes.policies)
         profile = _profiles[key] = Profile(
             shape,
             bytes(metadata.labels),
             controller_of(metadata),
             intern(notes.defaulted),
-            NO_FLAG if flag == NO_FLAG else flag,
+            flag,
         )
     return profile
+
+
+@lru_cache(maxsize=2048)
+def _flag(label: str | None, reason: str | None, policies: str) -> Flag:
+    names = tuple(map(intern, policies.split(","))) if policies else ()
+    return Flag(label and intern(label), reason and intern(reason), names)
 
 
 def _rejection(pod: wire.Pod) -> Rejection | None:
@@ -131,7 +138,7 @@ def _rejection(pod: wire.Pod) -> Rejection | None:
             since = found.last_transition_time or pod.metadata.creation_timestamp
             return Rejection(
                 scheduler.insufficient_resources(found.message),
-                datetime.fromisoformat(since).timestamp() if since else 0.0,
+                convert(since, datetime).timestamp() if since else 0.0,
                 _placement(pod.spec),
             )
     return None

@@ -3,12 +3,12 @@
 `Raw` fields stay as bytes until they are needed, which for most pods is never.
 """
 
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar
 
 from msgspec import Raw, Struct, field
 
 from resource_policy.api import names
-from resource_policy.core.placement import NodeTerm, Taint, Toleration
+from resource_policy.core.model.placement import NodeTerm, Taint, Toleration
 
 T = TypeVar("T")
 NULL = Raw(b"null")
@@ -32,6 +32,7 @@ class Identified(Wire):
 class Annotations(Wire):
     defaulted: str = field(default="", name="kubernetes.io/limit-ranger")
     reason: str | None = field(default=None, name=names.REASON_ANNOTATION)
+    policies: str = field(default="", name=names.POLICIES_ANNOTATION)
 
 
 class Metadata(Identity):
@@ -207,8 +208,17 @@ class Namespace(Wire):
     metadata: Metadata
 
 
+class LimitRangeItem(TypedDict, total=False):
+    type: str
+    min: Quantities
+    max: Quantities
+    default: Quantities
+    defaultRequest: Quantities
+    maxLimitRequestRatio: Quantities
+
+
 class LimitRangeSpec(Wire):
-    limits: list[dict[str, Any]] | None = None
+    limits: list[LimitRangeItem] | None = None
 
 
 class LimitRange(Wire):

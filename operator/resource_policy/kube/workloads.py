@@ -5,8 +5,8 @@ from sys import intern
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import parse_amounts
-from resource_policy.core.bounds import Claim
-from resource_policy.core.records import Ref, Workload
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.records import Ref, Workload
 from resource_policy.kube import wire
 from resource_policy.kube.pods import controller_of, shape_of
 

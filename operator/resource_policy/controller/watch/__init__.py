@@ -1,0 +1,1 @@
+"""From the API server to memory: kopf's handlers, the list adapter, and the state."""

@@ -1,0 +1,210 @@
+"""The list adapter: the HTTP session that kopf lists and watches through.
+
+Kopf spends about 1 ms on each listed object, never says that a listing has finished, misses
+deletions that happen while it is disconnected, and exits on some API errors. So kopf keeps
+driving the requests (paging, resuming, relisting), while this session reads the answers:
+
+- A list page goes into the kind's feed, and kopf gets the paging metadata with no items.
+- Watch events that change no record reach kopf as one bookmark, which only moves its position.
+- Events that do change records reach it as one small event, which runs the kind's handler.
+
+This relies on these behaviours of kopf, each pinned by a test in test_kopf_contract.py:
+
+1. All requests go through `request()` of the session that the login handler returns.
+2. It finds kinds through `/api` and `/apis`, once. The session answers from the feeds, so a
+   kind whose CRD comes later is listed until it is there.
+3. It reads a list with `json()`, asks for `chunk_size` items, and follows `continue`.
+4. On `ClientPayloadError` it starts the listing over.
+5. It watches from the list's `resourceVersion`, and reads with `content.iter_chunked()`.
+6. An event with only a name, a UID and a version runs the `on.event` handler.
+7. A bookmark moves its position and runs no handler.
+8. When a watch ends it resumes from its position, without listing.
+9. On an `ERROR` event with code 410 it lists again.
+10. With only `on.event` handlers it never writes, and needs no diff base.
+11. Given an identity, it doesn't look up the user's name.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Iterable
+from typing import Any, Self
+
+import aiohttp
+from msgspec import MsgspecError, json, to_builtins
+from yarl import URL
+
+from resource_policy.controller.watch.feed import Feed
+from resource_policy.kube import wire
+from resource_policy.kube.errors import ApiError
+from resource_policy.kube.transport import BROKEN, Transport, describe
+
+log = logging.getLogger(__name__)
+_decode_event = json.Decoder(wire.WatchEvent).decode
+_RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
+_PAUSE = 1.0
+"""Keeps a server that fails at once from causing a tight loop."""
+_TURN = 0.25
+"""How long the reading of one page may keep other kinds' pages waiting."""
+
+
+class Answer:
+    """The part of aiohttp's response that kopf uses."""
+
+    status = 200
+
+    def __init__(self, document: Any = None, stream: AsyncIterator[bytes] | None = None) -> None:
+        self._document, self._stream = document, stream
+        self.content = self
+
+    async def json(self) -> Any:
+        return self._document
+
+    def iter_chunked(self, _size: int) -> AsyncIterator[bytes] | None:
+        return self._stream
+
+    def close(self) -> None:
+        """The stream owns the connection, and closes it when it ends or is cancelled."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+
+class Session:
+    """The part of aiohttp's session that kopf uses."""
+
+    closed = False
+
+    def __init__(self, transport: Transport, server: str, feeds: Iterable[Feed[Any]]) -> None:
+        self.headers: dict[str, str] = {}
+        self._transport = transport
+        self._reading = asyncio.Lock()
+        self._root = URL(server).path.rstrip("/")
+        self._feeds = {URL(server + feed.kind.path()).path: feed for feed in feeds}
+
+    async def close(self) -> None:
+        self.closed = True
+
+    async def request(self, method: str, url: str, **_: object) -> Answer:
+        if method.upper() != "GET":
+            raise RuntimeError(f"kopf must only read, but asked to {method} {url}")
+        parsed = URL(url)
+        feed = self._feeds.get(parsed.path)
+        if feed is None:
+            return Answer(self._discovery(parsed.path.removeprefix(self._root)))
+        if "watch" in parsed.query:
+            return Answer(stream=self._watch(feed, url))
+        if "continue" not in parsed.query:
+            feed.begin_listing()
+        return Answer(await self._page(feed, url))
+
+    def _discovery(self, path: str) -> dict[str, Any]:
+        kinds = [feed.kind for feed in self._feeds.values()]
+        if path == "/api":
+            return {"versions": ["v1"]}
+        if path == "/apis":
+            served = sorted({k.api_version.partition("/") for k in kinds if "/" in k.api_version})
+            groups = [
+                {"name": group, "versions": [{"version": v}], "preferredVersion": {"version": v}}
+                for group, _, v in served
+            ]
+            return {"groups": groups}
+        # Only a watch over all namespaces is asked for, whose path is the same for either scope.
+        common = {"singularName": "", "namespaced": False, "verbs": ["list", "watch", "patch"]}
+        here = (kind for kind in kinds if kind.path() == f"{path}/{kind.plural}")
+        return {"resources": [common | {"name": k.plural, "kind": k.name} for k in here]}
+
+    async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
+        try:
+            async with await self._transport.get(url, feed.failed, final=(410,)) as response:
+                position, entries = feed.kind.decode_page(await self._read(response))
+        except (*BROKEN, ApiError, MsgspecError) as error:
+            feed.failed(f"listing cut short: {describe(error)}")
+            await asyncio.sleep(_PAUSE)
+            # On this error kopf starts the listing over, where a 410 would make it exit.
+            raise aiohttp.ClientPayloadError from error
+        feed.stage(entries)
+        if not position.continue_token:
+            feed.finish_listing()
+        feed.heard()
+        return {"metadata": to_builtins(position), "items": []}
+
+    async def _read(self, response: aiohttp.ClientResponse) -> bytearray:
+        """One page at a time and in place: twelve kinds of pages at once would set the peak.
+
+        A page that stalls gives up its turn, and is read on beside the others.
+        """
+
+        async def whole() -> bytearray:
+            body = bytearray()
+            async for chunk in response.content.iter_any():
+                body += chunk
+            return body
+
+        async with self._reading:
+            reading = asyncio.create_task(whole())
+            try:
+                await asyncio.wait([reading], timeout=_TURN)
+            except asyncio.CancelledError:
+                reading.cancel()
+                raise
+        return await reading
+
+    async def _watch(self, feed: Feed[Any], url: str) -> AsyncIterator[bytes]:
+        started = time.monotonic()
+        try:
+            # A 404 is a deleted CRD, and a 504 a version from before a restore of etcd.
+            response = await self._transport.get(url, feed.failed, final=(404, 410, 504))
+            async with response:
+                feed.heard()
+                async for lines in _lines(response.content):
+                    event, error = _digest(feed, lines)
+                    if event:
+                        yield event
+                    if error:
+                        raise error
+                    feed.heard()
+        except ApiError as error:
+            feed.failed(f"must list again: {error}")
+            await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
+            yield _RELIST
+        except BROKEN as error:
+            feed.failed(describe(error))
+        await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
+
+
+async def _lines(content: aiohttp.StreamReader) -> AsyncIterator[list[bytes]]:
+    """Whole lines, in the batches in which they arrive."""
+    rest = b""
+    async for chunk in content.iter_any():
+        *lines, rest = (rest + chunk).split(b"\n")
+        if lines:
+            yield lines
+            # A short wait lets a steady trickle share the cost of a batch. Behind a full buffer
+            # there is none, but reading it never suspends, and would starve the handlers.
+            await asyncio.sleep(0 if len(chunk) > 2**15 else 0.02)
+
+
+def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:
+    """Feed a batch of events, and return the one event that stands for them."""
+    position, changed, error = "", False, None
+    for line in filter(None, lines):
+        try:
+            event = _decode_event(line)
+        except (MsgspecError, UnicodeError) as cause:
+            error = ApiError(0, f"unreadable event: {cause}")
+            break
+        if event.type == "ERROR":
+            error = ApiError.from_response(410, bytes(event.object), {})
+            break
+        version, news = feed.receive(event.type, event.object)
+        position, changed = version or position, changed or news
+    if not position:
+        return b"", error
+    # Kopf keeps a worker and a memory for each UID. One UID a kind keeps both from growing.
+    metadata = {"uid": feed.kind.plural, "name": feed.kind.plural, "resourceVersion": position}
+    summary = {"type": "MODIFIED" if changed else "BOOKMARK", "object": {"metadata": metadata}}
+    return json.encode(summary) + b"\n", error

@@ -1,0 +1,1 @@
+"""What kube-apiserver does with a pod: defaulting, validation, bounds and its class."""

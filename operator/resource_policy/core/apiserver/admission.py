@@ -1,0 +1,57 @@
+"""What the API server does with a new pod: the resources that it stores, or why it refuses."""
+
+from functools import lru_cache
+from itertools import islice, permutations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.bounds import check_pod
+from resource_policy.core.apiserver.defaulting import (
+    with_api_defaults,
+    with_pod_level_defaults,
+    with_range_defaults,
+)
+from resource_policy.core.apiserver.validation import validate
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.shape import Shape
+
+POD_LEVEL_SINCE = (1, 34)
+_MAX_ORDERS = 120
+
+
+class Outcome(Struct, frozen=True):
+    judged: Shape
+    """The pod as it is validated, classed and shown to admission policies."""
+    stored: Shape
+    """Storing runs the API's defaults again, which can add pod-level values."""
+    refusals: tuple[Finding, ...]
+
+
+def for_version(shape: Shape, version: tuple[int, int]) -> Shape:
+    """Older servers drop pod-level resources, without a word."""
+    return shape if version >= POD_LEVEL_SINCE else replace(shape, pod_level=None)
+
+
+@lru_cache(maxsize=2048)
+def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
+    """Every outcome that the server can give.
+
+    There are several when ranges set different defaults, as the server takes them in no
+    fixed order.
+    """
+    copied = with_api_defaults(shape)
+    outcomes: dict[Shape, Outcome] = {}
+    for order in _orders(ranges):
+        judged, sources = with_range_defaults(copied, order)
+        if judged not in outcomes:
+            refusals = (*validate(judged, sources), *check_pod(judged, ranges, sources))
+            outcomes[judged] = Outcome(judged, with_pod_level_defaults(judged), refusals)
+    return tuple(outcomes.values())
+
+
+def _orders(ranges: tuple[Range, ...]) -> list[tuple[Range, ...]]:
+    """All orders of up to five ranges. Beyond that, still one with each range first."""
+    rotations = [ranges[index:] + ranges[:index] for index in range(1, len(ranges))]
+    return [*islice(permutations(ranges), _MAX_ORDERS), *rotations]

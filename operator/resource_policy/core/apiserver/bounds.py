@@ -1,0 +1,126 @@
+"""A LimitRange's min, max and ratio, checked as the LimitRanger admission plugin does."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from resource_policy.api.limits import Limit
+from resource_policy.api.quantity import Amounts, format_quantity
+from resource_policy.core.apiserver.defaulting import Sources
+from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
+from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.limits import Claim, Range
+from resource_policy.core.model.shape import (
+    CPU_AND_MEMORY,
+    Container,
+    Shape,
+    aggregate,
+    limits_of,
+    requests_of,
+)
+
+_Breach = tuple[str, str, str, str, str, int | None]
+"""The rule, "request" or "limit", the resource, the fault, the fix and its value."""
+
+
+def check_pod(shape: Shape, ranges: Iterable[Range], sources: Sources) -> Iterator[Finding]:
+    for limit_range in ranges:
+        for item in limit_range.limits:
+            if item.type == "Container":
+                parts = [(container.title, container) for container in shape.containers]
+            elif item.type == "Pod":
+                names = ", ".join(f'"{container.name}"' for container in shape.containers)
+                parts = [(f"pod total ({names})", _totals(shape))]
+            else:
+                continue
+            owner = limit_range.name and f' of LimitRange "{limit_range.name}"'
+            for title, part in parts:
+                for breach in _breaches(part, item, f"per {item.type}{owner}", sources):
+                    yield refusal(breach[0], part, *breach[1:], title)
+
+
+def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
+    """Only a claim's requests count, for max as well as for min."""
+    for limit_range in ranges:
+        for item in (i for i in limit_range.limits if i.type == "PersistentVolumeClaim"):
+            for bounds, sign, rule, word, fix in (
+                (item.min, -1, "claim-below-min", "below the minimum", "or more"),
+                (item.max, 1, "claim-above-max", "above the maximum", "or less"),
+            ):
+                for name, bound in bounds.items():
+                    asked = claim.requests.get(name)
+                    if asked is not None and (asked - bound) * sign <= 0:
+                        continue
+                    found = "(none)" if asked is None else format_quantity(name, asked)
+                    allowed = format_quantity(name, bound)
+                    detail = (
+                        f'claim "{claim.name}": {name} request {found} is {word} {allowed}'
+                        f' of LimitRange "{limit_range.name}"; request {allowed} {fix}'
+                    )
+                    yield Finding(
+                        rule,
+                        "error",
+                        REFUSED,
+                        detail,
+                        claim=claim.name,
+                        path=value_path("request", name),
+                        side="request",
+                        resource=name,
+                        wanted=bound,
+                    )
+
+
+def _totals(shape: Shape) -> Container:
+    def total(side: Callable[[Container], Amounts]) -> Amounts:
+        own = side(shape.pod_level).items() if shape.pod_level else ()
+        return Amounts(aggregate(shape, side) | {n: v for n, v in own if n in CPU_AND_MEMORY})
+
+    return Container("", "pod", total(requests_of), total(limits_of))
+
+
+def _breaches(part: Container, item: Limit, where: str, sources: Sources) -> Iterator[_Breach]:
+    sides = {"request": part.requests, "limit": part.limits}
+    for bounds, sign, rule, word, needed, other, fix in (
+        (item.min, -1, "below-min", "minimum", "request", "limit", "or more"),
+        (item.max, 1, "above-max", "maximum", "limit", "request", "or less"),
+    ):
+        for name, bound in bounds.items():
+            allowed = format_quantity(name, bound)
+            tail, mend = f"the {word} {allowed} {where}", f"set it to {allowed} {fix}"
+            if name not in sides[needed]:
+                fault = f"no {name} {needed}, which is required by {tail}"
+                yield rule, needed, name, fault, mend, bound
+                continue
+            for side in (needed, other):
+                if (sides[side].get(name, bound) - bound) * sign > 0:
+                    value = describe(part, side, name, sources)
+                    fault = f"{value} is {'above' if sign > 0 else 'below'} {tail}"
+                    yield rule, side, name, fault, mend, bound
+                    break
+    for name, ratio in item.ratio.items():
+        yield from _ratio_breach(part, name, ratio, where, sources)
+
+
+def _ratio_breach(
+    part: Container, name: str, ratio: int, where: str, sources: Sources
+) -> Iterator[_Breach]:
+    request, limit = part.requests.get(name, 0), part.limits.get(name, 0)
+    bound = f"the maximum limit-to-request ratio {ratio / 1000:g} {where}"
+    if not request or not limit:
+        side = "limit" if request else "request"
+        fault = f"no {name} {side} above 0, which {bound} needs"
+        yield "above-ratio", side, name, fault, "set one", None
+    elif _exceeds(limit, request, ratio):
+        enough = -(-limit * 1000 // ratio)
+        if name != "cpu" and limit > 2**20 * 1000:
+            enough = min(limit, -(-enough // (2**20 * 1000)) * 2**20 * 1000)
+        enough += _exceeds(limit, enough, ratio)
+        text = (
+            f"{describe(part, 'limit', name, sources)} is {limit / request:.4g} times"
+            f" {describe(part, 'request', name, sources)}, above {bound}"
+        )
+        fix = f"raise the request to {format_quantity(name, enough)}, or lower the limit"
+        yield "above-ratio", "request", name, text, fix, enough
+
+
+def _exceeds(limit: int, request: int, ratio: int) -> bool:
+    """In floats, like the server, which therefore refuses some exact ratios."""
+    return request != 0 and float(limit) / float(request) * 1000 > ratio

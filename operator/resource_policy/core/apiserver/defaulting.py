@@ -1,0 +1,74 @@
+"""What the API server fills into a new pod, in the order in which it does so."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.shape import (
+    CPU_AND_MEMORY,
+    Container,
+    Origin,
+    Shape,
+    aggregate,
+    is_pod_level_resource,
+    limits_of,
+)
+
+Sources = dict[Origin, str]
+"""For each value that was filled in, the LimitRange that it came from."""
+
+
+def with_api_defaults(shape: Shape) -> Shape:
+    """Copy limits to missing requests. This happens before any LimitRange is consulted."""
+    containers = (replace(c, requests=c.requests.filled_from(c.limits)) for c in shape.containers)
+    shape = with_pod_level_defaults(replace(shape, containers=tuple(containers)))
+    return replace(shape, containers=tuple(replace(c, rounding=NOTHING) for c in shape.containers))
+
+
+def with_pod_level_defaults(shape: Shape) -> Shape:
+    own = shape.pod_level
+    if own is None or not (own.requests or own.limits):
+        return shape
+    pages = {
+        name: amount
+        for name, amount in aggregate(shape, limits_of).items()
+        if name.startswith(HUGEPAGES) and name not in own.requests
+    }
+    limits = pages | own.limits
+    if not limits:
+        return shape
+    requests = {name: amount for name, amount in limits.items() if is_pod_level_resource(name)}
+    # The server adds up first and rounds afterwards, so the total can fall short of its parts.
+    totals = aggregate(shape, _unrounded_requests)
+    requests |= {name: -(-totals[name] // 10**6) for name in CPU_AND_MEMORY if name in totals}
+    own = replace(own, requests=Amounts(requests | own.requests), limits=Amounts(limits))
+    return replace(shape, pod_level=own)
+
+
+def _unrounded_requests(container: Container) -> Amounts:
+    requests, rounding = container.requests, container.rounding
+    return Amounts({name: requests[name] * 10**6 - rounding.get(name, 0) for name in requests})
+
+
+def with_range_defaults(shape: Shape, ranges: Iterable[Range]) -> tuple[Shape, Sources]:
+    """Fill what is still missing from each range in turn. An explicit zero is not missing."""
+    sources: Sources = {}
+    containers = list(shape.containers)
+    for limit_range in ranges:
+        for item in limit_range.limits:
+            if item.type != "Container":
+                continue
+            for index, c in enumerate(containers):
+                for name in item.default.keys() - c.limits.keys():
+                    sources[Origin(c.name, "limit", name)] = limit_range.name
+                for name in item.default_request.keys() - c.requests.keys():
+                    sources[Origin(c.name, "request", name)] = limit_range.name
+                containers[index] = replace(
+                    c,
+                    requests=c.requests.filled_from(item.default_request),
+                    limits=c.limits.filled_from(item.default),
+                )
+    return replace(shape, containers=tuple(containers)), sources

@@ -1,0 +1,31 @@
+"""A pod's QoS class.
+
+The class always comes from the spec: `status.qosClass` is stored unchecked when submitted.
+"""
+
+from functools import lru_cache
+
+from resource_policy.api.policy import QOS_CLASSES, QosClass
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape
+
+
+def deciding(shape: Shape) -> tuple[Container, ...]:
+    """The parts that decide the class. Pod-level resources replace the containers, even empty."""
+    return shape.containers if shape.pod_level is None else (shape.pod_level,)
+
+
+@lru_cache(maxsize=4096)
+def qos_class(shape: Shape) -> QosClass:
+    # Zero counts as unset.
+    pairs = [
+        (part.requests.get(name, 0), part.limits.get(name, 0))
+        for part in deciding(shape)
+        for name in CPU_AND_MEMORY
+    ]
+    if not any(request > 0 or limit > 0 for request, limit in pairs):
+        return "BestEffort"
+    return "Guaranteed" if all(request == limit > 0 for request, limit in pairs) else "Burstable"
+
+
+def is_below(found: QosClass, minimum: QosClass) -> bool:
+    return QOS_CLASSES.index(found) < QOS_CLASSES.index(minimum)

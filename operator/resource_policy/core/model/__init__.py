@@ -1,0 +1,1 @@
+"""The nouns: records of cluster objects, resource shapes, findings and troubles."""

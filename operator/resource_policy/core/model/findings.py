@@ -1,0 +1,90 @@
+"""A finding: what is wrong, where, and how to mend it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
+
+from resource_policy.api.model import Path, format_path
+from resource_policy.api.policy import QosAction, QosClass
+
+Severity = Literal["error", "warning"]
+# An Event's message may not be longer, and an annotation needn't be.
+_SUMMARY_BYTES = 1000
+
+
+class Finding(Struct, frozen=True):
+    rule: str
+    severity: Severity
+    headline: str
+    """The consequence. Findings that share one are shown together."""
+    detail: str
+    """The container, the field and the fix."""
+    container: str | None = None
+    field: str | None = None
+    """`path` in words."""
+    policy: str | None = None
+    claim: str | None = None
+    path: Path = ()
+    """The field, from the container, the claim's spec, the pod's spec or the policy."""
+    side: str | None = None
+    """Either "request" or "limit"."""
+    resource: str | None = None
+    wanted: int | None = None
+    """The value that mends it, where one follows."""
+    fault: str = ""
+    """What is wrong, without the container and the fix."""
+    action: QosAction | None = None
+    minimum: QosClass | None = None
+
+    def __post_init__(self) -> None:
+        if self.path and self.field is None:
+            force_setattr(self, "field", format_path(self.path))
+
+    @property
+    def message(self) -> str:
+        return f"{self.headline}: {self.detail}"
+
+
+def value_path(side: str, resource: str) -> Path:
+    return "resources", f"{side}s", resource
+
+
+def by_headline(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    groups: dict[str, list[Finding]] = {}
+    for finding in dict.fromkeys(findings):
+        groups.setdefault(finding.headline, []).append(finding)
+    return groups
+
+
+def merged(groups: Sequence[Sequence[Finding]]) -> tuple[Finding, ...]:
+    """The findings of several pods, in an order that doesn't depend on which came first."""
+    if all(group == groups[0] for group in groups):
+        return tuple(groups[0]) if groups else ()
+    return tuple(sorted({f for group in groups for f in group}, key=lambda f: f.message))
+
+
+def summarize(findings: Iterable[Finding]) -> str:
+    """Join findings into one bounded line."""
+    return shorten(
+        ". ".join(
+            f"{headline}: {' | '.join(finding.detail for finding in group)}"
+            for headline, group in by_headline(findings).items()
+        )
+    )
+
+
+def shorten(text: str) -> str:
+    data = text.encode()
+    if len(data) <= _SUMMARY_BYTES:
+        return text
+    return data[:_SUMMARY_BYTES].decode(errors="ignore") + " [cut short]"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)

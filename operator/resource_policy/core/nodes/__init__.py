@@ -1,0 +1,1 @@
+"""What the scheduler and the kubelet do: messages, placement, fit and pressure."""

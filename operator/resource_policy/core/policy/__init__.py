@@ -1,0 +1,1 @@
+"""What a ResourcePolicy means: selection, minimums, remedies, desired objects and status."""

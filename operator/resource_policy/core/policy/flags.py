@@ -1,0 +1,49 @@
+"""The label and annotations that a pod should carry."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from resource_policy.api.policy import QosClass
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.findings import Finding, summarize
+from resource_policy.core.model.records import NO_FLAG, Flag, Pod, Profile
+from resource_policy.core.model.shape import Shape
+from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.ruling import breaches, by_policy
+from resource_policy.core.policy.selection import Selection
+
+
+def desired_flag(pod: Pod, selection: Selection, stalled: Iterable[str] = ()) -> Flag:
+    if not pod.live:
+        return NO_FLAG
+    profile = pod.profile
+    findings = breaches(profile.shape, profile.labels, selection).findings
+    return _with_held(_flag(qos_class(profile.shape), findings), profile.flag, set(stalled))
+
+
+def violation_flag(shape: Shape, broken: tuple[tuple[str, QosClass], ...]) -> Flag:
+    """The flag of a pod that is below these policies' minimums."""
+    selection = Selection(rules=tuple(QosRule(*rule) for rule in broken))
+    return desired_flag(Pod("", Profile(shape)), selection)
+
+
+@lru_cache(maxsize=2048)
+def _flag(label: str, findings: tuple[Finding, ...]) -> Flag:
+    if not findings:
+        return NO_FLAG
+    return Flag(label, f"Pod {summarize(findings)}", tuple(sorted(by_policy(findings))))
+
+
+def _with_held(due: Flag, present: Flag, stalled: set[str]) -> Flag:
+    """An invalid policy changes nothing, so a flag that it had a part in stays."""
+    if not stalled or present.reason is None:
+        return due
+    if not present.policies:
+        # Release 0.1.0 didn't record whose a flag is, so it may be the stalled policy's.
+        return present
+    if not (held := stalled.intersection(present.policies)):
+        return due
+    words = present if set(due.policies) <= set(present.policies) else due
+    return replace(words, policies=tuple(sorted(held.union(due.policies))))

@@ -1,0 +1,62 @@
+"""What applies in a namespace that is known only from manifests and flags."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from resource_policy.api import names
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.records import LimitRange, Namespace, Policy
+from resource_policy.core.policy.desired import decide, ranges_after, ranges_of
+from resource_policy.core.policy.selection import Selection, select
+
+LABELS_UNKNOWN = "namespace-labels-unknown"
+
+
+def offline_rules(
+    name: str,
+    declared: Namespace | None,
+    existing: Mapping[str, LimitRange],
+    policies: Mapping[str, Policy],
+    labels: Mapping[str | None, dict[str, str]],
+    now: datetime,
+) -> tuple[tuple[Range, ...], Selection, list[Finding]]:
+    def note(rule: str, headline: str, detail: str) -> Finding:
+        return Finding(rule, "warning", f'namespace "{name}" {headline}', detail)
+
+    known = declared or name in labels or None in labels or name in names.PROTECTED_NAMESPACES
+    given = (declared.labels if declared else labels.get(None, {})) | labels.get(name, {})
+    namespace = Namespace(name, given | {names.NAMESPACE_NAME_LABEL: name})
+    undecided = [] if known else sorted(n for n, p in policies.items() if _needs_labels(p, name))
+    selection = select((p for n, p in policies.items() if n not in undecided), namespace, now)
+    decision = decide(namespace, selection, existing, policies)
+    # Without its policy, an exported LimitRange of ours is simply a LimitRange.
+    ranges = ranges_after(decision, existing) if decision.holder else ranges_of(existing)
+    notes = [
+        note("limit-range-conflict", f'has a conflict for policy "{clash.policy}"', clash.message)
+        for clash in decision.clashes
+        if clash.reason != "Overridden"
+    ]
+    if undecided:
+        listed = ", ".join(f'"{policy}"' for policy in undecided)
+        detail = (
+            f"its workloads were not checked against {listed}; add its Namespace manifest,"
+            f" or pass --namespace-labels {name}:KEY=VALUE"
+        )
+        notes.append(note(LABELS_UNKNOWN, "has unknown labels", detail))
+    elif not selection.policies and not ranges:
+        detail = "only Kubernetes' own rules were checked; " + (
+            "no policy selects it" if policies else "add a ResourcePolicy with -f"
+        )
+        notes.append(note("no-policy-applies", "has no policy and no LimitRange", detail))
+    return ranges, selection, notes
+
+
+def _needs_labels(policy: Policy, namespace: str) -> bool:
+    """Whether the namespace's name leaves it open if the policy selects it."""
+    assert policy.spec is not None
+    selector, key = policy.spec.namespace_selector, names.NAMESPACE_NAME_LABEL
+    name_fits = selector.match_labels.get(key, namespace) == namespace and all(
+        term.matches({key: namespace}) for term in selector.match_expressions if term.key == key
+    )
+    return name_fits and bool(selector.keys() - {key})

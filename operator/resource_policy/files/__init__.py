@@ -1,0 +1,1 @@
+"""Users' files: finding, parsing and linting them."""

@@ -1,0 +1,55 @@
+import json
+import weakref
+
+from resource_policy.controller.watch.feed import Feed
+from resource_policy.kube.kinds import PODS
+from tests.lab import objects
+
+
+def pod(name, uid="1", **fields):
+    manifest = objects.pod("ns", name, **fields)
+    manifest["metadata"] |= {"uid": uid, "resourceVersion": "7"}
+    return json.dumps(manifest).encode()
+
+
+def listed(*items, feed=None):
+    feed = feed or Feed(PODS, patience=60)
+    feed.begin_listing()
+    feed.stage(map(PODS.decode, items))
+    feed.finish_listing()
+    return feed
+
+
+def test_an_event_from_before_a_listing_cannot_undo_it():
+    feed = listed(pod("kept"))
+    feed.receive("ADDED", pod("ghost"))
+    feed.receive("DELETED", pod("kept"))
+    listed(pod("kept", uid="2"), feed=feed).apply_changes()
+    assert {name: found.uid for name, found in feed.within("ns").items()} == {"kept": "2"}
+
+
+def test_an_unfinished_listing_changes_nothing():
+    feed = listed(pod("a"), pod("b"))
+    feed.heard()
+    feed.begin_listing()
+    feed.stage([PODS.decode(pod("c"))])
+    assert (set(feed.within("ns")), feed.fresh) == ({"a", "b"}, False)
+    assert set(listed(pod("a"), feed=feed).within("ns")) == {"a"}
+
+
+def test_an_event_that_changes_nothing_kept_needs_no_handler():
+    feed = listed(pod("a"))
+    assert feed.receive("MODIFIED", pod("a", priority=5)) == ("7", False)
+    assert feed.receive("MODIFIED", pod("a", nodeName="n")) == ("7", True)
+    # Equal to the record, but it has to overtake the change that is waiting.
+    assert feed.receive("MODIFIED", pod("a")) == ("7", True)
+    feed.apply_changes()
+    assert feed.within("ns")["a"].node is None
+
+
+def test_replicas_share_a_profile_that_goes_with_the_last_of_them():
+    feed = listed(pod("a", labels={"only": "here"}), pod("b", labels={"only": "here"}))
+    profile = weakref.ref(feed.within("ns")["a"].profile)
+    assert profile() is feed.within("ns")["b"].profile
+    listed(feed=feed)
+    assert profile() is None and feed.records == {}

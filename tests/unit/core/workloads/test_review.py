@@ -1,0 +1,139 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.apiserver.qos import is_below, qos_class
+from resource_policy.core.model.findings import Finding, summarize
+from resource_policy.core.nodes.pressure import oom_score_adj
+from resource_policy.core.policy.desired import Decision
+from resource_policy.core.policy.minimum import QosRule, shortfall
+from resource_policy.core.policy.remedy import edited, smallest_change
+from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.status import Standing, policy_status
+from resource_policy.core.workloads.review import review
+from tests import generators
+from tests.lab import objects
+from tests.lab.objects import GUARANTEED, container, container_limits, pod, workload
+from tests.records import NOW, owned_by, ranges, record, shape
+
+MIN_CPU = ranges(container_limits(min={"cpu": "50m"}))
+TINY = container({"requests": {"cpu": "10m"}}, "extra")
+WITH_TINY = {"containers": [container(GUARANTEED), TINY]}
+STRICT = Selection(rules=(QosRule("p", "Guaranteed"),))
+
+
+def reviewed(manifests, limits=MIN_CPU, selection=Selection()):  # noqa: B008
+    pods = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "Pod"}
+    workloads = filter(None, (record(m) for m in manifests if m["kind"] != "Pod"))
+    return review(pods, {w.ref.uid: w for w in workloads}, limits, selection)
+
+
+def troubles(manifests):
+    return [(t.ref.kind, t.state, t.pods) for t in reviewed(manifests).troubles]
+
+
+def running(manifest, **status):
+    return manifest | {"status": {"replicas": 1, "updatedReplicas": 1, "active": 1} | status}
+
+
+def family(top_kind, child_kind, child_spec=None):
+    top = workload(top_kind, "ns", "top", GUARANTEED)
+    child = owned_by(running(workload(child_kind, "ns", "child", GUARANTEED, child_spec)), top)
+    pods = [owned_by(pod("ns", f"p{n}", spec=WITH_TINY), child) for n in range(2)]
+    return [top if top_kind == "CronJob" else running(top), child, *pods]
+
+
+@pytest.mark.parametrize(("top", "child"), [("Deployment", "ReplicaSet"), ("CronJob", "Job")])
+def test_an_injected_container_counts_once_under_the_top_owner(top, child):
+    assert troubles(family(top, child)) == [(top, "AtRisk", 2)]
+
+
+def test_a_container_that_the_template_has_dropped_is_not_taken_for_injected():
+    assert troubles(family("Deployment", "ReplicaSet", WITH_TINY)) == []
+    rolling = running(workload("StatefulSet", "ns", "db", GUARANTEED), updatedReplicas=0)
+    assert troubles([rolling, owned_by(pod("ns", "db-0", spec=WITH_TINY), rolling)]) == []
+
+
+def test_an_unknown_owner_is_judged_by_its_pods_or_its_replica_sets():
+    assert troubles(family("Deployment", "ReplicaSet")[1:]) == [("Deployment", "AtRisk", 2)]
+    assert troubles(family("Deployment", "ReplicaSet")[2:]) == [("ReplicaSet", "AtRisk", 2)]
+
+
+def test_the_result_does_not_depend_on_the_order_of_pods():
+    owner = workload("ReplicaSet", "ns", "unknown")
+    pods = [owned_by(pod("ns", f"p{n}", {"requests": {"cpu": f"{n}m"}}), owner) for n in (1, 2, 3)]
+    assert reviewed(pods, selection=STRICT) == reviewed(pods[::-1], selection=STRICT)
+
+
+def test_owners_in_a_loop_end():
+    a, b = (running(workload("ReplicaSet", "ns", name, GUARANTEED)) for name in "ab")
+    assert reviewed([owned_by(a, b), owned_by(b, a), owned_by(pod("ns", "p"), a)]).classes == {
+        "BestEffort": 1
+    }
+
+
+@pytest.mark.parametrize(
+    ("spec", "status", "blocked"),
+    [
+        ({}, {}, 1),
+        ({"suspend": True}, {}, 0),
+        ({"completions": 2}, {"succeeded": 2}, 0),
+        ({"parallelism": 2}, {"active": 2}, 0),
+        ({}, {"conditions": [{"type": "Failed", "status": "True"}]}, 0),
+    ],
+)
+def test_a_job_is_blocked_only_while_it_wants_pods(spec, status, blocked):
+    job = workload("Job", "ns", "job", pod_spec=WITH_TINY, **spec) | {"status": status}
+    assert reviewed([job]).blocked == blocked
+
+
+@given(st.integers(), st.sampled_from(["Burstable", "Guaranteed"]))
+def test_a_pod_has_findings_exactly_when_it_is_below_and_the_remedy_lifts_it(seed, target):
+    own = shape(generators.pod_spec(random.Random(seed)))
+    (outcome,) = admit(own, ())
+    below = is_below(qos_class(outcome.judged), target)
+    edits = smallest_change(outcome.judged, target)
+    assert bool(shortfall(outcome.judged, "p", target)) == bool(edits) == below
+    filled = [
+        type(edit)(edit.part, edit.side, edit.resource, edit.amount or 1000) for edit in edits
+    ]
+    if not outcome.refusals and not own.pod_level:
+        assert not is_below(qos_class(admit(edited(own, filled), ())[0].judged), target)
+
+
+@pytest.mark.parametrize(
+    ("resources", "node_gib", "score"),
+    [
+        (None, 8, 1000),
+        (GUARANTEED, None, -997),
+        ({"requests": {"memory": "2Gi"}}, 8, 750),
+        ({"requests": {"memory": "8Gi"}}, 8, 3),
+        ({"requests": {"cpu": 1}}, 8, 999),
+        ({"requests": {"cpu": 1}}, None, None),
+    ],
+)
+def test_oom_scores(resources, node_gib, score):
+    stored = admit(shape({"containers": [container(resources)]}), ())[0].stored
+    assert (
+        oom_score_adj(stored, stored.containers[0], node_gib and node_gib * 2**30 * 1000) == score
+    )
+
+
+def test_status_lists_are_capped_and_independent_of_order():
+    policy = record(objects.policy("p", {}, qos={"minimum": "Guaranteed"}))
+    found = reviewed([pod("ns", "a"), pod("ns", "b", spec=WITH_TINY)], selection=STRICT)
+    standings = [Standing(f"n{n:02}", ("p",), Decision(), found) for n in range(30)]
+    status = policy_status(policy, standings, NOW)
+    assert status == policy_status(policy, standings[::-1], NOW)
+    assert (status.violating_pods, status.at_risk_workloads) == (60, 30)
+    assert [(w.namespace, w.state) for w in status.worst_workloads] == [
+        (f"n{n:02}", "AtRisk") for n in range(20)
+    ]
+
+
+def test_a_summary_fits_an_event():
+    findings = [Finding("r", "error", "headline", f"d\u00e9tail {n}") for n in range(500)]
+    assert len(f"Next pod {summarize(findings)}".encode()) <= 1024
