@@ -3,6 +3,7 @@
   description: Refuse manifests that a LimitRange or a ResourcePolicy would refuse or flag.
   entry: resource-policy check
   language: python
-  files: \.(ya?ml|json)$
+  # Not `files`, which a user's own `files` would replace.
+  types_or: [yaml, json]
   # One process must see all the files, as a policy may be in one and a workload in another.
   require_serial: true

@@ -7,6 +7,8 @@ from Python strings.
 from textwrap import dedent
 from typing import Any
 
+from resource_policy.api import names
+
 Manifest = dict[str, Any]
 
 
@@ -18,9 +20,26 @@ def variables(**expressions: str) -> list[Manifest]:
     return [{"name": name, "expression": cel(text)} for name, text in expressions.items()]
 
 
+def rule(group: str, operations: list[str], resources: list[str], version: str = "v1") -> Manifest:
+    head = {"apiGroups": [group], "apiVersions": [version]}
+    return head | {"operations": operations, "resources": resources, "scope": "*"}
+
+
+def outside_protected_namespaces() -> Manifest:
+    values = list(names.PROTECTED_NAMESPACES)
+    return {
+        "matchExpressions": [
+            {"key": names.NAMESPACE_NAME_LABEL, "operator": "NotIn", "values": values}
+        ]
+    }
+
+
 def policy_and_binding(name: str, spec: Manifest, binding: Manifest) -> list[Manifest]:
     head = {"apiVersion": "admissionregistration.k8s.io/v1"}
     kind = "ValidatingAdmissionPolicy"
+    # What the server would fill in, as every later apply would otherwise see a difference.
+    defaults = {"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}}
+    spec = spec | {"matchConstraints": defaults | spec["matchConstraints"]}
     return [
         {**head, "kind": kind, "metadata": {"name": name}, "spec": spec},
         {

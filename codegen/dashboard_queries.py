@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from resource_policy.api.names import METRIC_PREFIX as P
-from resource_policy.controller.telemetry.catalog import CATALOG
+from resource_policy.controller.telemetry.catalog import CATALOG, MAX_WORST_WORKLOADS
 
 _READY = f"{P}ready == 1"
 # 0 while an operator is up to date and nothing otherwise, so a dead one doesn't look quiet.
@@ -109,6 +109,14 @@ ROWS: dict[str, list[Panel]] = {
             {"": _total("blocked_workloads")},
         ),
         Panel(
+            "Worst workloads",
+            f"The cluster's worst {MAX_WORST_WORKLOADS},"
+            f" with their pods. `resource-policy explain KIND/NAME` says why.",
+            {"": _gauge("worst_workloads")},
+            "table",
+            width=24,
+        ),
+        Panel(
             "Pending pods by resource",
             "A pod that is short of two resources counts under both.",
             {"{{resource}}": _total("pending_pods", by="resource")},
@@ -127,9 +135,14 @@ ROWS: dict[str, list[Panel]] = {
         *(
             Panel(fit, meaning, {"": _total("pending_pods_by_fit", f'fit="{fit}"')})
             for fit, meaning in {
-                "TooLarge": "Fits no usable node even if empty. Shrink it or add a bigger node.",
+                "TooLarge": (
+                    "Fits no usable node beside its DaemonSets. Shrink it or add a bigger node."
+                ),
                 "Fragmented": "There is enough room, but not on one node. Add one, or repack.",
-                "Full": "The usable nodes' free room doesn't add up to the pod. Add nodes.",
+                "Full": (
+                    "The usable nodes' free room doesn't add up to the pod. `resource-policy"
+                    " report` says how many nodes to add."
+                ),
                 "Unknown": "No node is usable, or one seems to have room. Explain the pod.",
             }.items()
         ),
@@ -159,18 +172,51 @@ ROWS: dict[str, list[Panel]] = {
             8,
         ),
     ],
+    "Does a quota stand in the way?": [
+        Panel(
+            "Blocked by a quota",
+            "Workloads whose pods a quota refuses. They have no Pending pod.",
+            {"": _total("quota_blocked_workloads")},
+            width=12,
+        ),
+        Panel(
+            "At risk from a quota",
+            "Running now, but their next pod or rollout won't fit.",
+            {"": _total("quota_at_risk_workloads")},
+            width=12,
+        ),
+        *(
+            Panel(
+                f"{title} by namespace",
+                "`resource-policy report -n NAMESPACE` says how much more quota is needed.",
+                {"": _top(name, "namespace")},
+                "table",
+                width=12,
+            )
+            for title, name in (
+                ("Quota-blocked", "quota_blocked_workloads"),
+                ("Quota at risk", "quota_at_risk_workloads"),
+            )
+        ),
+    ],
     "Who is below policy?": [
         Panel(
             "Violations",
             "Pods below a minimum and not exempt, once for each policy that they break.",
             {"": _total("qos_violations")},
-            width=12,
+            width=8,
+        ),
+        Panel(
+            "Rule violations",
+            "Pods that break a rule and are not exempt, once for each rule.",
+            {"": _total("rule_violations")},
+            width=8,
         ),
         Panel(
             "Exempt",
-            "Pods below a minimum that an exemption covers.",
+            "Pods that would violate a policy but for an exemption.",
             {"": _total("exempt_pods")},
-            width=12,
+            width=8,
             alarm="never",
         ),
         Panel(
@@ -193,6 +239,13 @@ ROWS: dict[str, list[Panel]] = {
             {"{{qos_class}}": _oom_kills()},
             "graph",
             width=7,
+        ),
+        Panel(
+            "Rule violations by namespace",
+            "`kubectl get pods -A -l resourcepolicy.dev/rule-violation` lists the pods.",
+            {"": _top("rule_violations", "namespace, policy, rule")},
+            "table",
+            width=24,
         ),
     ],
     "What will break next?": [

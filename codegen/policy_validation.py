@@ -8,9 +8,20 @@ Each variable is the text of all faults of one sort, so "" means that there is n
 
 from itertools import combinations
 
-from codegen.admission_policy import Manifest, policy_and_binding, variables
+from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, variables
+from codegen.rule_validation import (
+    EXTENDED,
+    form_checks,
+    is_qualified,
+    is_readable,
+    not_a_quantity,
+    rule_variables,
+    sign_checks,
+    value_checks,
+)
 from resource_policy.api import names, resource_names
 from resource_policy.api.limits import ASCENDING, FIELDS
+from resource_policy.api.policy import SKIPPED_BUT_ENFORCING
 
 
 def _each_item(body: str) -> str:
@@ -60,31 +71,23 @@ def _greater(low: str, high: str) -> str:
               : {_milli(high)}))"""
 
 
-def _is_qualified(name: str) -> str:
-    pattern, prefix = resource_names.QUALIFIED_NAME, resource_names.MAX_PREFIX
-    return f"({name}.indexOf('/') <= {prefix} && {name}.matches('{pattern}'))"
-
-
 def _label_keys(selector: str, path: str) -> str:
     return f"""({selector}.?matchLabels.orValue(dyn({{}})).map(k, k)
             + {selector}.?matchExpressions.orValue(dyn([])).map(t, t.key))
-          .filter(k, !{_is_qualified("k")})
+          .filter(k, !{is_qualified("k")})
           .map(k, '{path}: "' + k + '" is not a label key, such as tier or example.com/tier; ')
           .join('')"""
 
 
-_EXTENDED = "(n.contains('/') && !n.contains('kubernetes.io/'))"
 _PAGES = f"n.startsWith('{resource_names.HUGEPAGES}')"
 _RATIO, _REQUEST = "'maxLimitRequestRatio'", "'defaultRequest'"
 
 
 def _checks() -> dict[str, str]:
-    readable = f"""(type(i[f][n]) in [dyn(string), dyn(int), dyn(double)]
-              && size({_text("f")}) <= 64
-              && !{_text("f")}.matches('[eE][-+]?[0-9]{{3}}') && isQuantity({_text("f")}))"""
+    readable = is_readable("i[f][n]")
     negative = f"quantity({_text('f')}).isLessThan(quantity('0'))"
-    known = f"""({_is_qualified("n")}
-              && (n.contains('/') ? !({_EXTENDED} && n.startsWith('requests.'))
+    known = f"""({is_qualified("n")}
+              && (n.contains('/') ? !({EXTENDED} && n.startsWith('requests.'))
                 : {_PAGES} || n in (i.type == 'PersistentVolumeClaim'
                   ? {list(resource_names.CLAIM_RESOURCES)}
                   : {list(resource_names.CONTAINER_RESOURCES)})))"""
@@ -96,7 +99,7 @@ def _checks() -> dict[str, str]:
     too_wide = f"""{_has("'min'")} && {_has("'max'")} && {_milli(_RATIO)} / 1e3
               > {_milli("'max'")}
               / {_milli("'min'")}"""
-    uneven = f"""({_EXTENDED} || {_PAGES})
+    uneven = f"""({EXTENDED} || {_PAGES})
               && (i.type == 'Container' ? ['default', 'max'] : ['default'])
               .exists(f, {_has("f")} && (f == 'default' || !{_has("'default'")})
               && {_greater("f", _REQUEST)})"""
@@ -106,8 +109,7 @@ def _checks() -> dict[str, str]:
             _fault(
                 f"!{readable}",
                 "f",
-                """(type(i[f][n]) == string ? '"' + i[f][n] + '"' : 'the value')
-                + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)'""",
+                not_a_quantity("i[f][n]"),
             )
         ),
         "negative": _each_value(_fault(negative, "f", f"{_text('f')} + ' is negative'")),
@@ -144,6 +146,14 @@ def _checks() -> dict[str, str]:
         "namespaceKeys": f"""
         {_label_keys("variables.spec.namespaceSelector", "spec.namespaceSelector")}
         """,
+        "selectorKeys": f"""
+        ([variables.spec.?qos.orValue(dyn({{}}))] + variables.rules).filter(d,
+          has(d.podSelector)).map(d,
+          {_label_keys("d.podSelector", "podSelector")}).join('')
+        + variables.rules.map(r, r.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
+          {_label_keys("e.podSelector", "spec.rules[].exemptions[].podSelector")}).join(''))
+          .join('')
+        """,
         "podKeys": f"""
         variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
           {_label_keys("e.podSelector", "spec.qos.exemptions[].podSelector")}).join('')
@@ -152,36 +162,35 @@ def _checks() -> dict[str, str]:
 
 
 def policy_validation() -> list[Manifest]:
-    checks = _checks()
+    checks = _checks() | form_checks() | sign_checks() | value_checks()
     # The checks that do arithmetic need readable, positive values.
-    first = ["unreadable", "names", "types", "namespaceKeys", "podKeys"]
-    stages = [first, ["negative"], [name for name in checks if name not in (*first, "negative")]]
+    first = [
+        "unreadable",
+        "names",
+        "types",
+        "namespaceKeys",
+        "selectorKeys",
+        "podKeys",
+        *form_checks(),
+    ]
+    second = ["negative", *sign_checks()]
+    stages = [first, second, [name for name in checks if name not in (*first, *second)]]
     texts = [" + ".join(f"variables.{name}" for name in stage) for stage in stages]
     faults = "\n: ".join([*(f"{text} != ''\n? {text}" for text in texts[:-1]), texts[-1]])
     spec = {
         "failurePolicy": "Fail",
         "matchConstraints": {
             "resourceRules": [
-                {
-                    "apiGroups": [names.GROUP],
-                    "apiVersions": [names.VERSION],
-                    "operations": ["CREATE", "UPDATE"],
-                    "resources": [names.PLURAL],
-                }
+                rule(names.GROUP, ["CREATE", "UPDATE"], [names.PLURAL], names.VERSION)
             ]
         },
-        # A policy that was stored before this check existed can still be labelled and deleted.
-        "matchConditions": [
-            {
-                "name": "spec-changes",
-                "expression": "oldObject == null || dyn(object).spec != dyn(oldObject).spec",
-            }
-        ],
         "variables": variables(
             spec="dyn(object).spec",
             items="variables.spec.?limits.orValue(dyn([]))",
+            **rule_variables(),
             **checks,
-            faults=faults,
+            # One that was stored before this check existed can still be labelled and deleted.
+            faults=f"oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''\n: {faults}",
         ),
         "validations": [
             {
@@ -190,7 +199,17 @@ def policy_validation() -> list[Manifest]:
                 "message": "the policy is invalid; `resource-policy check -f` shows where",
                 "messageExpression": "variables.faults == '' ? '' : variables.faults.substring(0,\n"
                 "  size(variables.faults) > 1200 ? 1200 : size(variables.faults) - 2)",
-            }
+            },
+            {
+                "expression": cel(f"""
+                    dyn(object).metadata.?labels[?'{names.ADMISSION_LABEL}'].orValue('') != 'none'
+                    || has(dyn(object).metadata.deletionTimestamp)
+                    || ([variables.spec.?qos.orValue(dyn({{}}))] + variables.rules)
+                      .all(d, d.?action.orValue('Audit') == 'Audit')
+                """),
+                "reason": "Invalid",
+                "message": f"metadata.labels.{names.ADMISSION_LABEL}: {SKIPPED_BUT_ENFORCING}",
+            },
         ],
     }
     return policy_and_binding("resource-policy-validation", spec, {"validationActions": ["Deny"]})

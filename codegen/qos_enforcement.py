@@ -1,140 +1,159 @@
-"""`qos.action: Warn` and `Deny` in CEL. It mirrors core/qos.py and core/selection.py."""
+"""`Warn` and `Deny` on pods, for a policy's minimum and its rules."""
 
-from codegen.admission_policy import Manifest, cel, policy_and_binding, variables
-from resource_policy.api import names
-
-# Pod-level resources replace the containers. `dyn`, as 1.30 has no such field.
-_PARTS = (
-    "(has(dyn(object.spec).resources) ? [dyn(object.spec)]"
-    " : dyn(object.spec).?initContainers.orValue(dyn([])) + dyn(object.spec).containers)"
+from codegen.admission_policy import (
+    Manifest,
+    cel,
+    outside_protected_namespaces,
+    policy_and_binding,
+    rule,
+    variables,
 )
-_REQUEST = "c.?resources.?requests[?r].orValue('0')"
-_LIMIT = "c.?resources.?limits[?r].orValue('0')"
+from codegen.pod_checks import Checks, parts, pod_part
+from codegen.selectors import binds, selects
+from resource_policy.api import names
+from resource_policy.api.rules import MAX_CONTAINERS, MAX_RULES
 
-
-def _is_set(value: str) -> str:
-    return f"[{value}].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0')))"
-
-
-_EQUAL = f"""[[{_REQUEST}, {_LIMIT}]].all(p,
-                p[1] != '0' && quantity(p[1]).isGreaterThan(quantity('0'))
-                && (p[0] == p[1] || quantity(p[0]).compareTo(quantity(p[1])) == 0))"""
-_ANYTHING_SET = f"""{_PARTS}
-              .exists(c, ['cpu', 'memory'].exists(r,
-                {_is_set(_REQUEST)}
-                || {_is_set(_LIMIT)}))"""
-
-
-def _selects(selector: str, labels: str) -> str:
-    return f"""{selector}.?matchLabels.orValue(dyn({{}})).all(k,
-                k in {labels} && {labels}[k] == {selector}.matchLabels[k])
-            && {selector}.?matchExpressions.orValue(dyn([])).all(t,
-                (t.key in {labels}
-                  && (t.operator in ['Exists', 'DoesNotExist'] || {labels}[t.key] in t.values))
-                == (t.operator in ['In', 'Exists']))"""
+_RULES_A_VARIABLE = 2
+"""One expression may spend only a tenth of the budget of the whole check."""
+_RULES_WORDED = 3
+_SPEC, _OLD_SPEC = "dyn(object.spec)", "dyn(oldObject.spec)"
+_COUNT = f"size({_SPEC}.containers) + size({_SPEC}.?initContainers.orValue(dyn([])))"
+_NEW, _OLD = Checks(pod="variables.pod"), Checks(pod="variables.oldPod")
 
 
 def qos_enforcement(action: str) -> list[Manifest]:
-    # A match condition costs a quarter of a validation, so a pod that complies stops here.
-    # The namespace's labels are not visible until the validation.
-    below = f"""
-        params.spec.?qos.?action.orValue('') == '{action}' && (
-          params.spec.qos.minimum == 'Guaranteed'
-            ? !{_PARTS}
-              .all(c, ['cpu', 'memory'].all(r,
-                {_EQUAL}))
-            : params.spec.qos.minimum == 'Burstable' && !{_ANYTHING_SET})
-    """
     spec = {
         # A mistake here, or a missing CRD, must never stop a cluster's pods.
         "failurePolicy": "Ignore",
         "paramKind": {"apiVersion": names.API_VERSION, "kind": names.KIND},
         "matchConstraints": {
-            "namespaceSelector": {
-                "matchExpressions": [
-                    {
-                        "key": names.NAMESPACE_NAME_LABEL,
-                        "operator": "NotIn",
-                        "values": list(names.PROTECTED_NAMESPACES),
-                    }
-                ]
-            },
-            # Matching UPDATE would block labelling and the removal of finalizers.
+            "namespaceSelector": outside_protected_namespaces(),
+            # Matching every UPDATE would block labelling and the removal of finalizers.
             "resourceRules": [
-                {
-                    "apiGroups": [""],
-                    "apiVersions": ["v1"],
-                    "operations": ["CREATE"],
-                    "resources": ["pods"],
-                }
+                rule("", ["CREATE"], ["pods"]),
+                rule("", ["UPDATE"], ["pods/resize"]),
             ],
         },
-        "matchConditions": [{"name": "below-the-minimum", "expression": cel(below)}],
-        "variables": _variables(),
+        "matchConditions": [{"name": "may-violate", "expression": cel(_may_violate(action))}],
+        "variables": _variables(action),
         "validations": [
             {
-                "expression": "!variables.applies",
+                "expression": "!variables.selected || !variables.violates",
                 "reason": "Forbidden",
-                "message": "the pod's QoS class is below the minimum of a ResourcePolicy",
-                "messageExpression": cel("""
-                    !variables.applies ? '' :
-                    'Pod is ' + variables.found + '; policy "' + params.metadata.name
-                    + '" requires ' + params.spec.qos.minimum + ': ' + variables.title + ': '
-                    + variables.fix
-                    + (params.spec.qos.minimum == 'Guaranteed' && size(variables.offenders) > 1
-                      ? ' (and ' + string(size(variables.offenders) - 1) + ' more)' : '')
-                """),
+                "message": "the pod is below the minimum, or breaks a rule, of a ResourcePolicy",
+                "messageExpression": (
+                    "variables.selected && variables.violates ? variables.words : ''"
+                ),
             }
         ],
     }
+    skipped = {"key": names.ADMISSION_LABEL, "operator": "NotIn", "values": ["none"]}
     binding = {
         "validationActions": [action],
-        "paramRef": {"selector": {}, "parameterNotFoundAction": "Allow"},
+        "paramRef": {
+            "selector": {"matchExpressions": [skipped]},
+            "parameterNotFoundAction": "Allow",
+        },
     }
     return policy_and_binding(f"resource-policy-qos-{action.lower()}", spec, binding)
 
 
-def _variables() -> list[Manifest]:
+def _may_violate(action: str) -> str:
+    """A cheap first stage that parses nothing. It can't see the namespace's labels.
+
+    Anyone can write a mirror pod's annotation, but only a node can ask as a node.
+    """
+    return f"""
+        (has(params.spec.rules) && params.spec.rules.exists(r, r.action == '{action}')
+          || has(params.spec.qos) && params.spec.qos.action == '{action}' && oldObject == null
+          && params.spec.qos.minimum != 'BestEffort'
+          && (has({_SPEC}.resources) || has({_SPEC}.initContainers)
+            || size({_SPEC}.containers) > {MAX_CONTAINERS}
+            || !{_SPEC}.containers.all(c, has(c.resources.requests)
+              && c.resources.requests[?'memory'].orValue('0') != '0'
+              && (params.spec.qos.minimum == 'Burstable'
+                || c.resources.?limits.orValue(dyn({{}})) == c.resources.requests
+                && c.resources.requests[?'cpu'].orValue('0') != '0'))))
+        && !(request.userInfo.username.startsWith('system:node:')
+          && 'system:nodes' in request.userInfo.groups
+          && 'kubernetes.io/config.mirror' in dyn(object.metadata).?annotations.orValue(dyn({{}})))
+    """
+
+
+def _variables(action: str) -> list[Manifest]:
+    starts = range(0, MAX_RULES, _RULES_A_VARIABLE)
+    # A resize is refused only if the pod met the rule before.
+    groups = {
+        f"broken{start}": f"""
+            {list(range(start, start + _RULES_A_VARIABLE))}.filter(i, i < size(variables.rules))
+            .map(i, variables.rules[i]).filter(r, {_NEW.breaks("variables.parts")}
+            && (oldObject == null || !{_OLD.breaks("variables.oldParts")}))
+        """
+        for start in starts
+    }
     return variables(
-        namespaceLabels="dyn(namespaceObject.metadata).?labels.orValue(dyn({}))",
-        podLabels="dyn(object.metadata).?labels.orValue(dyn({}))",
-        # CEL has no clock, but on a create the server sets creationTimestamp itself.
-        applies=f"""
-            !has(params.metadata.deletionTimestamp)
-            && {_selects("params.spec.namespaceSelector", "variables.namespaceLabels")}
-            && !params.spec.qos.?exemptions.orValue(dyn([])).exists(e,
-              (size(e.?namespaces.orValue(dyn([]))) == 0 || request.namespace in e.namespaces)
-              && (!has(e.expires)
-                || timestamp(dyn(object.metadata).creationTimestamp) < timestamp(e.expires))
-              && (!has(e.podSelector) || {_selects("e.podSelector", "variables.podLabels")}))
+        selected=f"""
+            {selects("params.spec.namespaceSelector", "dyn(namespaceObject.metadata).labels")}
+            && !has(params.metadata.deletionTimestamp)
         """,
-        found=f"""
-            {_ANYTHING_SET}
-            ? 'Burstable' : 'BestEffort'
+        labels="dyn(object.metadata).?labels.orValue(dyn({}))",
+        # CEL has no clock. But the server sets a new pod's creationTimestamp itself, and stamps a
+        # resize in managedFields.
+        now="""
+            ([timestamp(dyn(object.metadata).creationTimestamp)] + (oldObject == null ? []
+              : dyn(object.metadata).?managedFields.orValue(dyn([])).filter(m, has(m.time))
+                .map(m, timestamp(m.time)))).max()
         """,
-        offenders=f"""
-            params.spec.qos.minimum == 'Burstable' && !has(dyn(object.spec).resources)
-            ? dyn(object.spec).containers
-            : {_PARTS}
-              .filter(c, !['cpu', 'memory'].all(r,
-                {_EQUAL}))
+        minimum=f"""
+            oldObject == null && params.spec.?qos.?action.orValue('') == '{action}'
+            && params.spec.qos.minimum != 'BestEffort' && {binds("params.spec.qos")}
         """,
-        title="""
-            [variables.offenders[0]].map(c, !has(c.name) ? 'pod-level resources'
-              : (!dyn(object.spec).?initContainers.orValue(dyn([])).exists(i, i.name == c.name)
-                ? 'container' : c.?restartPolicy.orValue('') == 'Always'
-                ? 'sidecar' : 'init container') + ' "' + c.name + '"')[0]
+        rules=f"""
+            params.spec.?rules.orValue(dyn([])).filter(r, r.action == '{action}' && {binds("r")})
         """,
-        fix=f"""
-            [variables.offenders[0]].map(c, !has(c.name) && size(c.resources) == 0
-              ? "spec.resources is empty, which hides the containers' resources; remove it"
-              : params.spec.qos.minimum == 'Burstable'
-              ? 'no cpu or memory request above 0; set one'
-              : ['cpu', 'memory'].filter(r, !{_EQUAL})
-                .map(r, {_is_set(_LIMIT)}
-                  ? r + ' request ' + {_REQUEST}
-                    + ' differs from limit ' + c.resources.limits[r]
-                    + '; set both to ' + c.resources.limits[r]
-                  : 'no ' + r + ' limit; set one, equal to the request').join('; '))[0]
+        tooLarge=f"{_COUNT} > {MAX_CONTAINERS}",
+        pod=pod_part(_SPEC),
+        oldPod=pod_part(_OLD_SPEC),
+        containers=parts(_SPEC),
+        parts=f"variables.containers + (has({_SPEC}.resources) ? [variables.pod] : [])",
+        oldParts=f"{parts(_OLD_SPEC)} + [variables.oldPod]",
+        # From 1.37 an empty spec.resources leaves the class to the containers, as the status shows.
+        deciding=f"""
+            has({_SPEC}.resources) && (size({_SPEC}.resources) > 0
+              || dyn(object).?status.?qosClass.orValue('BestEffort') == 'BestEffort')
+            ? [variables.pod] : variables.containers
+        """,
+        uneven=_NEW.uneven("variables.deciding"),
+        below=f"""
+            variables.minimum && (params.spec.qos.minimum == 'Guaranteed'
+              ? size(variables.uneven) > 0 : !{_NEW.any_set("variables.deciding")})
+        """,
+        **groups,
+        broken="\n+ ".join(
+            f"(size(variables.rules) > {n} ? variables.broken{n} : [])" for n in starts
+        ),
+        violates="""
+            variables.tooLarge ? variables.minimum || size(variables.rules) > 0
+            : variables.below || has(params.spec.rules) && size(variables.broken) > 0
+        """,
+        qosWords=_NEW.qos_words(
+            "params.spec.qos.minimum",
+            "params.metadata.name",
+            "variables.deciding",
+            "variables.uneven",
+        ),
+        ruleWords=f"""
+            {list(range(_RULES_WORDED))}.filter(i, i < size(variables.broken))
+            .map(i, variables.broken[i]).map(r,
+              {_NEW.rule_words("variables.parts", "params.metadata.name")})
+            + (size(variables.broken) > {_RULES_WORDED}
+              ? ['breaks ' + string(size(variables.broken) - {_RULES_WORDED}) + ' more'] : [])
+        """,
+        words=f"""
+            variables.tooLarge
+            ? 'Pod has ' + string({_COUNT}) + ' containers, and policy "' + params.metadata.name
+              + '" can check at most {MAX_CONTAINERS}; split the pod'
+            : 'Pod ' + ((variables.below ? [variables.qosWords] : [])
+              + (has(params.spec.rules) ? variables.ruleWords : [])).join('. It ')
         """,
     )

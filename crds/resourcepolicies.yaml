@@ -16,40 +16,37 @@ spec:
   - name: v1alpha1
     served: true
     storage: true
-    subresources:
-      status: {}
     additionalPrinterColumns:
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
-      priority: 0
     - name: Matched
       type: integer
       jsonPath: .status.matchedNamespaces
-      priority: 0
     - name: Applied
       type: integer
       jsonPath: .status.appliedNamespaces
-      priority: 0
     - name: Minimum
       type: string
       jsonPath: .spec.qos.minimum
-      priority: 0
     - name: Action
       type: string
       jsonPath: .spec.qos.action
-      priority: 0
     - name: Violating
       type: integer
       jsonPath: .status.violatingPods
-      priority: 0
     - name: At-Risk
       type: integer
       jsonPath: .status.atRiskWorkloads
-      priority: 0
     - name: Blocked
       type: integer
       jsonPath: .status.blockedWorkloads
+    - name: Quota-Blocked
+      type: integer
+      jsonPath: .status.quotaBlockedWorkloads
+    - name: Quota-At-Risk
+      type: integer
+      jsonPath: .status.quotaAtRiskWorkloads
       priority: 1
     - name: Conflicts
       type: integer
@@ -66,12 +63,10 @@ spec:
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
-      priority: 0
     schema:
       openAPIV3Schema:
         type: object
-        description: A ResourcePolicy keeps a LimitRange in each namespace that it selects, and sets the
-          lowest QoS class for their pods.
+        description: A ResourcePolicy keeps a LimitRange and a ResourceQuota in each namespace that it selects, and sets the lowest QoS class and the rules for their pods.
         required:
         - spec
         properties:
@@ -105,8 +100,7 @@ spec:
                           pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                           type: string
                         operator:
-                          description: How the label relates to the values. NotIn also matches a missing
-                            label.
+                          description: How the label relates to the values. NotIn also matches a missing label.
                           enum:
                           - In
                           - NotIn
@@ -127,17 +121,14 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: In and NotIn need values; Exists and DoesNotExist take none
-                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values)
-                          > 0)
+                        rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                     maxItems: 64
                     type: array
                 type: object
-                description: The namespaces that the policy applies to; {} selects all. kube-system, kube-public,
-                  kube-node-lease and resource-policy-system are never selected.
+                description: The namespaces that the policy applies to; {} selects all. kube-system, kube-public, kube-node-lease and resource-policy-system are never selected.
               priority:
                 default: 0
-                description: Of the policies with limits that select a namespace, the highest priority
-                  supplies the LimitRange, then the first name.
+                description: Of the policies with limits that select a namespace, the highest priority supplies the LimitRange, then the first name. The quota is won in the same way.
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
@@ -162,8 +153,7 @@ spec:
                     max:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
-                      description: The highest limit allowed. For Container, also the default if none
-                        is set.
+                      description: The highest limit allowed. For Container, also the default if none is set.
                       maxLength: 64
                       type: object
                     default:
@@ -175,8 +165,7 @@ spec:
                     defaultRequest:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
-                      description: The request of a container that sets neither a request nor a limit.
-                        If omitted, it is default, else max, else min.
+                      description: The request of a container that sets neither a request nor a limit. If omitted, it is default, else max, else min.
                       maxLength: 64
                       type: object
                     maxLimitRequestRatio:
@@ -201,18 +190,63 @@ spec:
                     type: string
                   action:
                     default: Audit
-                    description: Audit flags pods below the minimum. Warn also warns whoever creates one.
-                      Deny refuses to create one.
+                    description: Audit flags pods below the minimum. Warn also warns whoever creates one. Deny refuses to create one.
                     enum:
                     - Audit
                     - Warn
                     - Deny
                     type: string
+                  podSelector:
+                    properties:
+                      matchLabels:
+                        description: Labels that must all be present with these values.
+                        maxProperties: 64
+                        type: object
+                        additionalProperties:
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                      matchExpressions:
+                        description: Conditions that must all hold.
+                        items:
+                          description: A condition on one label.
+                          properties:
+                            key:
+                              description: The label's key.
+                              maxLength: 317
+                              pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: How the label relates to the values. NotIn also matches a missing label.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: In and NotIn need values; Exists and DoesNotExist take none.
+                              items:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              maxItems: 1024
+                              type: array
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values; Exists and DoesNotExist take none
+                            rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                        maxItems: 64
+                        type: array
+                    type: object
+                    description: The pods that the minimum applies to; all by default.
                   exemptions:
                     description: Pods that the minimum doesn't apply to.
                     items:
-                      description: Pods that the minimum doesn't apply to. All the scopes that are given
-                        must match.
+                      description: Pods that a minimum or a rule doesn't apply to. All the scopes that are given must match.
                       properties:
                         namespaces:
                           description: Names of namespaces whose pods are exempt.
@@ -243,8 +277,7 @@ spec:
                                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                                     type: string
                                   operator:
-                                    description: How the label relates to the values. NotIn also matches
-                                      a missing label.
+                                    description: How the label relates to the values. NotIn also matches a missing label.
                                     enum:
                                     - In
                                     - NotIn
@@ -252,8 +285,7 @@ spec:
                                     - DoesNotExist
                                     type: string
                                   values:
-                                    description: In and NotIn need values; Exists and DoesNotExist take
-                                      none.
+                                    description: In and NotIn need values; Exists and DoesNotExist take none.
                                     items:
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
@@ -266,13 +298,11 @@ spec:
                                 type: object
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
-                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values)
-                                    > 0)
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                               maxItems: 64
                               type: array
                           type: object
-                          description: Labels of exempt pods. Anyone who can label a pod in scope can
-                            use it.
+                          description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
                         reason:
                           description: Why these pods are exempt.
                           maxLength: 1024
@@ -286,12 +316,8 @@ spec:
                       - reason
                       type: object
                       x-kubernetes-validations:
-                      - message: 'an exemption needs a scope: namespaces, a podSelector that isn''t empty,
-                          or both'
-                        rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector)
-                          && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels)
-                          > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions)
-                          > 0)))
+                      - message: 'an exemption needs a scope: namespaces, a podSelector that isn''t empty, or both'
+                        rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                       - message: an exemption needs a reason
                         rule: self.reason.trim() != ''
                     maxItems: 256
@@ -300,6 +326,257 @@ spec:
                 - minimum
                 type: object
                 description: The lowest QoS class for pods. Every selecting policy's rule applies.
+              rules:
+                description: What containers' requests and limits must be like. Every selecting policy's rules apply.
+                items:
+                  description: What every container of some pods must meet, after all defaults.
+                  properties:
+                    name:
+                      description: A DNS label, unique in the policy.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    action:
+                      default: Audit
+                      description: Audit flags pods that break it. Warn also warns whoever creates one. Deny refuses to create one, or to resize one so that it breaks the rule.
+                      enum:
+                      - Audit
+                      - Warn
+                      - Deny
+                      type: string
+                    podSelector:
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be present with these values.
+                          maxProperties: 64
+                          type: object
+                          additionalProperties:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                            type: string
+                        matchExpressions:
+                          description: Conditions that must all hold.
+                          items:
+                            description: A condition on one label.
+                            properties:
+                              key:
+                                description: The label's key.
+                                maxLength: 317
+                                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                type: string
+                              operator:
+                                description: How the label relates to the values. NotIn also matches a missing label.
+                                enum:
+                                - In
+                                - NotIn
+                                - Exists
+                                - DoesNotExist
+                                type: string
+                              values:
+                                description: In and NotIn need values; Exists and DoesNotExist take none.
+                                items:
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                  type: string
+                                maxItems: 1024
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                            x-kubernetes-validations:
+                            - message: In and NotIn need values; Exists and DoesNotExist take none
+                              rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                          maxItems: 64
+                          type: array
+                      type: object
+                      description: The pods that it applies to; all by default.
+                    exceptContainers:
+                      description: Names of containers that it passes over.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      maxItems: 32
+                      type: array
+                    exemptions:
+                      description: Pods that it doesn't apply to.
+                      items:
+                        description: Pods that a minimum or a rule doesn't apply to. All the scopes that are given must match.
+                        properties:
+                          namespaces:
+                            description: Names of namespaces whose pods are exempt.
+                            items:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            maxItems: 1024
+                            type: array
+                          podSelector:
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be present with these values.
+                                maxProperties: 64
+                                type: object
+                                additionalProperties:
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                  type: string
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                items:
+                                  description: A condition on one label.
+                                  properties:
+                                    key:
+                                      description: The label's key.
+                                      maxLength: 317
+                                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                      type: string
+                                    operator:
+                                      description: How the label relates to the values. NotIn also matches a missing label.
+                                      enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      type: string
+                                    values:
+                                      description: In and NotIn need values; Exists and DoesNotExist take none.
+                                      items:
+                                        maxLength: 63
+                                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                        type: string
+                                      maxItems: 1024
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                  x-kubernetes-validations:
+                                  - message: In and NotIn need values; Exists and DoesNotExist take none
+                                    rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                maxItems: 64
+                                type: array
+                            type: object
+                            description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                          reason:
+                            description: Why these pods are exempt.
+                            maxLength: 1024
+                            type: string
+                          expires:
+                            format: date-time
+                            pattern: ^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                            type: string
+                            description: When the exemption ends, such as 2027-03-31T00:00:00Z.
+                        required:
+                        - reason
+                        type: object
+                        x-kubernetes-validations:
+                        - message: 'an exemption needs a scope: namespaces, a podSelector that isn''t empty, or both'
+                          rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
+                        - message: an exemption needs a reason
+                          rule: self.reason.trim() != ''
+                      maxItems: 32
+                      type: array
+                    resources:
+                      additionalProperties:
+                        description: What a rule asks of one resource. Zero counts as unset.
+                        properties:
+                          request:
+                            const: Required
+                            type: string
+                            description: 'Required: set and above zero.'
+                          limit:
+                            enum:
+                            - Required
+                            - Forbidden
+                            - EqualsRequest
+                            type: string
+                            description: 'Required: set and above zero. Forbidden: unset or zero. EqualsRequest: both are set, above zero and equal.'
+                          min:
+                            description: The lowest request or limit, where one is set.
+                            x-kubernetes-preserve-unknown-fields: true
+                          max:
+                            description: The highest request or limit, where one is set.
+                            x-kubernetes-preserve-unknown-fields: true
+                          ratio:
+                            description: The highest limit divided by request, where both are set; 1 to 1000.
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      description: What it asks, by resource name.
+                      maxProperties: 8
+                      type: object
+                  required:
+                  - name
+                  - resources
+                  type: object
+                maxItems: 16
+                type: array
+              quota:
+                properties:
+                  hard:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: The most that a namespace may use, by name, such as requests.cpu.
+                    maxLength: 64
+                    type: object
+                  scopes:
+                    description: It counts only what is in all these scopes.
+                    items:
+                      enum:
+                      - Terminating
+                      - NotTerminating
+                      - BestEffort
+                      - NotBestEffort
+                      - PriorityClass
+                      - CrossNamespacePodAffinity
+                      - VolumeAttributesClass
+                      type: string
+                    maxItems: 16
+                    type: array
+                  scopeSelector:
+                    properties:
+                      matchExpressions:
+                        description: Conditions that must all hold.
+                        items:
+                          description: A condition on one scope.
+                          properties:
+                            scopeName:
+                              description: The scope.
+                              enum:
+                              - Terminating
+                              - NotTerminating
+                              - BestEffort
+                              - NotBestEffort
+                              - PriorityClass
+                              - CrossNamespacePodAffinity
+                              - VolumeAttributesClass
+                              type: string
+                            operator:
+                              description: Only PriorityClass and VolumeAttributesClass take another than Exists.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: For In and NotIn.
+                              items:
+                                maxLength: 253
+                                type: string
+                              maxItems: 64
+                              type: array
+                          required:
+                          - scopeName
+                          - operator
+                          type: object
+                        maxItems: 16
+                        type: array
+                    type: object
+                    description: Scopes, with conditions.
+                type: object
+                description: The spec of the ResourceQuota kept in each namespace.
             required:
             - namespaceSelector
             type: object
@@ -354,37 +631,46 @@ spec:
                 description: Namespaces where this policy's LimitRange is in place.
               violatingPods:
                 type: integer
-                description: Pods below the minimum class and not exempt.
+                description: Pods that are below the minimum class or break a rule, and not exempt.
               exemptPods:
                 type: integer
-                description: Pods below the minimum class but exempt.
+                description: Pods that an exemption covers.
               atRiskWorkloads:
                 type: integer
                 description: Running workloads in its namespaces whose next pod would be refused.
               blockedWorkloads:
                 type: integer
                 description: Workloads in its namespaces whose pods are being refused.
+              appliedQuotas:
+                type: integer
+                description: Namespaces where this policy's ResourceQuota is in place.
+              quotaAtRiskWorkloads:
+                type: integer
+                description: Workloads whose next pod or rollout a quota would refuse, if any.
+              quotaBlockedWorkloads:
+                type: integer
+                description: Workloads whose pods a quota is refusing, if any.
               conflictCount:
                 type: integer
                 description: All conflicts, listed or not.
               conflicts:
                 description: The first 20 conflicts, by reason and namespace.
                 items:
-                  description: A namespace where something else also sets limits.
+                  description: A namespace where something else also sets limits or the quota.
                   properties:
                     namespace:
                       description: The namespace.
                       type: string
                     reason:
-                      description: 'NameTaken: a LimitRange of our name isn''t ours. OtherLimitRange:
-                        another one applies beside ours. Overridden: another policy supplies the limits.'
+                      description: 'NameTaken: an object of our name isn''t ours. OtherLimitRange: another one applies beside ours. Overridden: another policy supplies it. Contested: something keeps changing it back.'
                       enum:
                       - NameTaken
                       - OtherLimitRange
                       - Overridden
+                      - Contested
                       type: string
                     name:
-                      description: The other LimitRange, or the policy that won.
+                      description: The other object, the policy that won, or the field manager.
                       type: string
                     message:
                       description: The effect and the fix.
@@ -431,15 +717,16 @@ spec:
                       description: The name of the pods' top owner.
                       type: string
                     state:
-                      description: 'Blocked: its pods are being refused. AtRisk: its next pod would be.
-                        Violating: its pods are below the minimum.'
+                      description: 'Blocked: its pods are being refused. AtRisk: its next pod would be. QuotaBlocked and QuotaAtRisk: the same by a ResourceQuota, or its next rollout would stick. Violating: its pods are below the minimum or break a rule.'
                       enum:
                       - Blocked
+                      - QuotaBlocked
                       - AtRisk
+                      - QuotaAtRisk
                       - Violating
                       type: string
                     pods:
-                      description: How many pods it has; if Violating, how many are below.
+                      description: How many pods it has; if Violating, how many violate.
                       type: integer
                     message:
                       description: The container, the field and the fix.
@@ -456,3 +743,5 @@ spec:
             type: object
             default:
               observedGeneration: -1
+    subresources:
+      status: {}

@@ -10,6 +10,7 @@ resources:
   - admission/policy-validation.yaml
   - admission/qos-warn.yaml
   - admission/qos-deny.yaml
+  - admission/workloads.yaml
 labels:
   - pairs:
       app.kubernetes.io/name: resource-policy-operator

@@ -10,10 +10,10 @@ metadata:
   name: resource-policy-operator
 rules:
   - apiGroups: [resourcepolicy.dev]
-    resources: [resourcepolicies]
+    resources: [resourcepolicies, appliedresourcepolicies]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [namespaces, nodes, pods, limitranges, replicationcontrollers]
+    resources: [namespaces, nodes, pods, limitranges, resourcequotas, replicationcontrollers, events]
     verbs: [list, watch]
   - apiGroups: [apps]
     resources: [deployments, replicasets, statefulsets, daemonsets]
@@ -28,16 +28,35 @@ rules:
     resources: [events]
     verbs: [create]
   - apiGroups: [""]
-    resources: [limitranges]
+    resources: [limitranges, resourcequotas]
     resourceNames: [resource-policy]
     verbs: [patch, delete]
-  # RBAC can't narrow these two. admission/operator-guard.yaml does.
+  - apiGroups: [resourcepolicy.dev]
+    resources: [appliedresourcepolicies]
+    resourceNames: [resource-policy]
+    verbs: [patch, delete]
+  # RBAC can't narrow these three. admission/operator-guard.yaml does.
   - apiGroups: [""]
-    resources: [limitranges]
+    resources: [limitranges, resourcequotas]
+    verbs: [create]
+  - apiGroups: [resourcepolicy.dev]
+    resources: [appliedresourcepolicies]
     verbs: [create]
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, pods/status]
     verbs: [patch]
+---
+# Whoever has view, edit or admin in a namespace can read what applies there.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: resource-policy-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [resourcepolicy.dev]
+    resources: [appliedresourcepolicies]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

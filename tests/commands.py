@@ -25,3 +25,11 @@ def cli(*arguments, stdin=None):
         stdin = "\n---\n".join(map(json.dumps, stdin))
     result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
     return Ran(result.exit_code, result.stdout, result.stderr)
+
+
+def check(*manifests, flags=()):
+    return cli("check", "-f", "-", "-o", "json", *flags, stdin=list(manifests))
+
+
+def rules(found):
+    return [finding["rule"] for finding in found]

@@ -1,5 +1,8 @@
 """Seeded random pods, LimitRanges and selectors, drawn close to the edges of the rules."""
 
+import copy
+
+from resource_policy.api.quantity import format_quantity, parse_quantity
 from tests.lab import objects
 
 _VALUES = {
@@ -121,3 +124,112 @@ def qos(rng, namespaces, action):
         exemptions.append(exemption)
     minimum = rng.choice(["BestEffort", "Burstable", "Burstable", "Guaranteed", "Guaranteed"])
     return {"minimum": minimum, "action": action, "exemptions": exemptions}
+
+
+def rule(rng, name, namespaces=None, action="Audit"):
+    """With namespaces, it may have a selector and exemptions."""
+    asked = {}
+    for resource in rng.sample(list(_VALUES)[:4], rng.choice([1, 1, 2])):
+        low, high = sorted(rng.choices(_VALUES[resource], k=2), key=parse_quantity)
+        options = {
+            "request": "Required",
+            "limit": rng.choice(["Required", "Forbidden", "EqualsRequest"]),
+            "min": low,
+            "max": high,
+            "ratio": rng.choice([1, "1.1", 2, 2.5, 4, 10, "1001m"]),
+        }
+        asked[resource] = dict(rng.sample(list(options.items()), rng.choice([1, 1, 2, 3])))
+    found = objects.rule(name, action, asked)
+    if rng.random() < 0.3:
+        found["exceptContainers"] = rng.sample(["c0", "c1", "i0"], rng.choice([1, 2]))
+    if namespaces and rng.random() < 0.3:
+        found["podSelector"] = selector(rng)
+    if namespaces and rng.random() < 0.3:
+        found["exemptions"] = qos(rng, namespaces, action)["exemptions"]
+    return found
+
+
+_HARD = {
+    **{key: ["0", "250m", "1", "3", "8"] for key in ("cpu", "requests.cpu", "limits.cpu")},
+    **{
+        key: ["100M", "1Gi", "3Gi", "8Gi"] for key in ("memory", "requests.memory", "limits.memory")
+    },
+    **{key: ["0", "1", "2"] for key in ("pods", "count/pods", "requests.nvidia.com/gpu")},
+    **{key: ["1Gi", "2Gi"] for key in ("ephemeral-storage", "limits.ephemeral-storage")},
+    **{key: ["2Mi", "4Mi"] for key in ("hugepages-2Mi", "requests.hugepages-2Mi")},
+    **{
+        key: ["1G", "3Gi"]
+        for key in ("requests.storage", "gold.storageclass.storage.k8s.io/requests.storage")
+    },
+    **{key: ["0", "1"] for key in ("persistentvolumeclaims", "count/persistentvolumeclaims")},
+    "gold.storageclass.storage.k8s.io/persistentvolumeclaims": ["0", "1"],
+    "services": ["0", "500m"],
+}
+_SCOPES = [
+    "Terminating",
+    "NotTerminating",
+    "BestEffort",
+    "NotBestEffort",
+    "CrossNamespacePodAffinity",
+]
+
+
+def quota_spec(rng):
+    """Often, but not always, something that the server accepts."""
+    scoped = rng.random() < 0.5
+    keys = list(_HARD)[: 9 if scoped and rng.random() < 0.9 else None]
+    spec = {
+        "hard": {key: rng.choice(_HARD[key]) for key in rng.sample(keys, rng.choice([1, 2, 4]))}
+    }
+    if scoped and rng.random() < 0.6:
+        spec["scopes"] = rng.sample(_SCOPES, rng.choice([1, 1, 2]))
+    if scoped and ("scopes" not in spec or rng.random() < 0.2):
+        operator = rng.choice(["In", "NotIn", "Exists", "DoesNotExist"])
+        term = {"scopeName": rng.choice(["PriorityClass"] * 5 + _SCOPES), "operator": operator}
+        values = (
+            {"values": ["high"]} if (operator in ("In", "NotIn")) != (rng.random() < 0.05) else {}
+        )
+        spec["scopeSelector"] = {"matchExpressions": [term | values]}
+    return spec
+
+
+def traits(rng):
+    """The fields of a pod that quotas' scopes and charges depend on."""
+    term = {"topologyKey": "zone"} | rng.choice(
+        [{}, {"namespaces": ["a"]}, {"namespaceSelector": {}}]
+    )
+    when = rng.choice(
+        [
+            {"requiredDuringSchedulingIgnoredDuringExecution": [term]},
+            {
+                "preferredDuringSchedulingIgnoredDuringExecution": [
+                    {"weight": 1, "podAffinityTerm": term}
+                ]
+            },
+        ]
+    )
+    options = {
+        "activeDeadlineSeconds": 3600,
+        "priorityClassName": rng.choice(["high", "low"]),
+        "runtimeClassName": "heavy",
+        "affinity": {rng.choice(["podAffinity", "podAntiAffinity"]): when},
+    }
+    return {key: value for key, value in options.items() if rng.random() < 0.3}
+
+
+def following(spec, changes):
+    """A pod's spec after someone has made the changes that `explain` lists."""
+    spec = copy.deepcopy(spec)
+    parts = {c["name"]: c for c in (*spec.get("initContainers", ()), *spec["containers"])} | {
+        "": spec
+    }
+    for edit in changes:
+        if not edit.side:
+            del spec["resources"]
+            continue
+        amounts = parts[edit.part.name].setdefault("resources", {}).setdefault(edit.side, {})
+        if edit.remove:
+            del amounts[edit.resource]
+        else:
+            amounts[edit.resource] = format_quantity(edit.resource, edit.amount or edit.example)
+    return spec

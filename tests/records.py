@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
 from resource_policy.core.model.limits import Range
+from resource_policy.core.policy.offline import offline_rules
+from resource_policy.core.workloads.inventory import Inventory
 from resource_policy.kube import kinds
 from tests.lab import objects
 
@@ -13,7 +15,17 @@ NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def record(manifest):
-    every = (kinds.POLICIES, kinds.NAMESPACES, kinds.LIMIT_RANGES, kinds.PODS, kinds.NODES)
+    every = (
+        kinds.POLICIES,
+        kinds.NAMESPACES,
+        kinds.LIMIT_RANGES,
+        kinds.PODS,
+        kinds.NODES,
+        kinds.QUOTAS,
+        kinds.CLAIMS,
+        kinds.AUTOSCALERS,
+        kinds.FAILURES,
+    )
     kind = next(kind for kind in (*every, *kinds.WORKLOADS) if kind.name == manifest["kind"])
     metadata = {"uid": f"uid-{manifest['metadata']['name']}"} | manifest["metadata"]
     return kind.decode(json.dumps(manifest | {"metadata": metadata}).encode())[1]
@@ -45,3 +57,23 @@ def by_value(resources):
 
 def values_of(part):
     return {"requests": part.requests, "limits": part.limits}
+
+
+def inventory(*manifests):
+    def named(kind):
+        found = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == kind}
+        return {name: each for name, each in found.items() if each}
+
+    workloads = {w.ref.uid: w for kind in kinds.WORKLOADS for w in named(kind.name).values()}
+    rest = ("ResourceQuota", "HorizontalPodAutoscaler", "Event", "PersistentVolumeClaim")
+    return Inventory(named("LimitRange"), named("Pod"), workloads, *map(named, rest))
+
+
+def regime(*manifests):
+    """What these policies, LimitRanges and quotas make of the namespace "ns"."""
+    held, home = inventory(*manifests), record(objects.namespace("ns"))
+    policies = {
+        m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "ResourcePolicy"
+    }
+    assert not any(policy.error for policy in policies.values()), policies
+    return offline_rules("ns", home, held.limit_ranges, policies, {}, NOW, held.quotas, (1, 34))[0]

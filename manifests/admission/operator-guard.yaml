@@ -1,5 +1,4 @@
-# The right to patch a pod is also the right to swap its image. This narrows what the operator's
-# ServiceAccount may write to what the operator does write. It matches no one else.
+# Generated from codegen/guard.py by `make generate`.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -7,59 +6,91 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
-      - apiGroups: [""]
-        apiVersions: [v1]
-        operations: [UPDATE]
-        resources: [pods]
-      - apiGroups: [""]
-        apiVersions: [v1]
-        operations: [CREATE, UPDATE, DELETE]
-        resources: [limitranges]
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - pods
+      - pods/status
+      scope: '*'
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - limitranges
+      - resourcequotas
+      scope: '*'
+    - apiGroups:
+      - resourcepolicy.dev
+      apiVersions:
+      - v1alpha1
+      operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+      resources:
+      - appliedresourcepolicies
+      scope: '*'
   matchConditions:
-    - name: is-the-operator
-      expression: >-
-        request.userInfo.username
-        == 'system:serviceaccount:resource-policy-system:resource-policy-operator'
+  - name: is-the-operator
+    expression: |-
+      request.userInfo.username
+      == 'system:serviceaccount:resource-policy-system:resource-policy-operator'
   variables:
-    - name: isPod
-      expression: request.resource.resource == 'pods'
-    - name: before
-      expression: dyn(oldObject).metadata
-    - name: after
-      expression: dyn(object).metadata
+  - name: isPod
+    expression: request.resource.resource == 'pods'
+  - name: before
+    expression: dyn(oldObject).metadata
+  - name: after
+    expression: dyn(object).metadata
+  - name: own
+    expression: '{''labels'': [''resourcepolicy.dev/qos-violation'', ''resourcepolicy.dev/rule-violation''], ''annotations'': [''resourcepolicy.dev/qos-reason'', ''resourcepolicy.dev/qos-policies'', ''resourcepolicy.dev/rule-reason'', ''resourcepolicy.dev/rule-policies'']}'
   validations:
-    - message: the operator may not change a pod's spec
-      reason: Forbidden
-      expression: "!variables.isPod || dyn(object).spec == dyn(oldObject).spec"
-    - message: the operator may change only its own label and annotation on a pod
-      reason: Forbidden
-      expression: |-
-        !variables.isPod
-        || ['finalizers', 'ownerReferences', 'generateName'].all(f,
-          variables.before[?f] == variables.after[?f])
-        && [['labels', 'resourcepolicy.dev/qos-violation'],
-            ['annotations', 'resourcepolicy.dev/qos-reason', 'resourcepolicy.dev/qos-policies']].all(ours,
-          [variables.before, variables.after].all(side, side[?ours[0]].orValue(dyn({})).all(k,
-            k != ours[0] && k in ours || variables.before[?ours[0]][?k] == variables.after[?ours[0]][?k])))
-    - message: the operator may write only LimitRanges named resource-policy
-      reason: Forbidden
-      expression: |-
-        variables.isPod
-        || (object == null ? variables.before : variables.after).name == 'resource-policy'
-    - message: the operator may not change a LimitRange that is not its own
-      reason: Forbidden
-      expression: |-
-        variables.isPod || oldObject == null
-        || variables.before.?labels[?'app.kubernetes.io/managed-by'].orValue('')
-          == 'resource-policy-operator'
-        || variables.before.?ownerReferences.orValue(dyn([])).exists(o,
-          o.kind == 'ResourcePolicy' && o.apiVersion.startsWith('resourcepolicy.dev/'))
-    - message: the operator may not set limits in a protected namespace
-      reason: Forbidden
-      expression: |-
-        variables.isPod || object == null || !(request.namespace in
-          ['kube-node-lease', 'kube-public', 'kube-system', 'resource-policy-system'])
+  - message: the operator may not change a pod's spec or status
+    reason: Forbidden
+    expression: |-
+      !variables.isPod || dyn(object).spec == dyn(oldObject).spec
+      && (request.?subResource.orValue('') == ''
+        || dyn(object).?status == dyn(oldObject).?status)
+  - message: the operator may change only its own labels and annotations on a pod
+    reason: Forbidden
+    expression: |-
+      !variables.isPod
+      || ['finalizers', 'ownerReferences', 'generateName'].all(f,
+        variables.before[?f] == variables.after[?f])
+      && ['labels', 'annotations'].all(f,
+        [variables.before, variables.after].all(side, side[?f].orValue(dyn({})).all(k,
+          variables.before[?f][?k] == variables.after[?f][?k] || k in variables.own[f])))
+  - message: the operator may write only objects named resource-policy
+    reason: Forbidden
+    expression: |-
+      variables.isPod
+      || (object == null ? variables.before : variables.after).name == 'resource-policy'
+  - message: the operator may not change a LimitRange or a quota that is not its own
+    reason: Forbidden
+    expression: |-
+      variables.isPod || oldObject == null || request.resource.group == 'resourcepolicy.dev'
+      || variables.before.?labels[?'app.kubernetes.io/managed-by'].orValue('')
+        == 'resource-policy-operator'
+      || variables.before.?ownerReferences.orValue(dyn([])).exists(o,
+        o.kind == 'ResourcePolicy' && o.apiVersion.startsWith('resourcepolicy.dev/'))
+  - message: the operator may not set limits in a protected namespace
+    reason: Forbidden
+    expression: |-
+      variables.isPod || object == null || !(request.namespace in
+        ['kube-node-lease', 'kube-public', 'kube-system', 'resource-policy-system'])
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -67,4 +98,5 @@ metadata:
   name: resource-policy-operator-guard
 spec:
   policyName: resource-policy-operator-guard
-  validationActions: [Deny]
+  validationActions:
+  - Deny

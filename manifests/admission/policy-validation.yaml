@@ -6,6 +6,9 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - resourcepolicy.dev
@@ -16,14 +19,20 @@ spec:
       - UPDATE
       resources:
       - resourcepolicies
-  matchConditions:
-  - name: spec-changes
-    expression: oldObject == null || dyn(object).spec != dyn(oldObject).spec
+      scope: '*'
   variables:
   - name: spec
     expression: dyn(object).spec
   - name: items
     expression: variables.spec.?limits.orValue(dyn([]))
+  - name: rules
+    expression: variables.spec.?rules.orValue(dyn([]))
+  - name: hard
+    expression: variables.spec.?quota.?hard.orValue(dyn({}))
+  - name: scopes
+    expression: variables.spec.?quota.?scopes.orValue(dyn([]))
+  - name: terms
+    expression: variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))
   - name: unreadable
     expression: |-
       [0, 1, 2].filter(k, k < size(variables.items)).map(k,
@@ -119,6 +128,21 @@ spec:
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')
+  - name: selectorKeys
+    expression: |-
+      ([variables.spec.?qos.orValue(dyn({}))] + variables.rules).filter(d,
+        has(d.podSelector)).map(d,
+        (d.podSelector.?matchLabels.orValue(dyn({})).map(k, k)
+          + d.podSelector.?matchExpressions.orValue(dyn([])).map(t, t.key))
+        .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
+        .map(k, 'podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
+        .join('')).join('')
+      + variables.rules.map(r, r.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
+        (e.podSelector.?matchLabels.orValue(dyn({})).map(k, k)
+          + e.podSelector.?matchExpressions.orValue(dyn([])).map(t, t.key))
+        .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
+        .map(k, 'spec.rules[].exemptions[].podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
+        .join('')).join('')).join('')
   - name: podKeys
     expression: |-
       variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
@@ -127,13 +151,82 @@ spec:
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.qos.exemptions[].podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')).join('')
+  - name: ruleForms
+    expression: |-
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
+        [variables.rules[k]].map(r, ['spec.rules[' + string(k) + ']'].map(at,
+          ([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].exists(j, j < k && variables.rules[j].name == r.name)
+            ? at + '.name' + ': ' + '"' + r.name + '" is used twice' + '; ' : '') + (size(r.resources) == 0
+            ? at + '.resources' + ': ' + 'a rule needs at least one resource, such as memory: {limit: Required}' + '; ' : '') + r.resources.map(n, [r.resources[n]].map(a, (!((n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && (n.contains('/') ? !((n.contains('/') && !n.contains('kubernetes.io/'))
+            && n.startsWith('requests.'))
+            : n.startsWith('hugepages-')
+              || n in ['cpu', 'memory', 'ephemeral-storage']))
+            ? at + '.resources.' + n + ': ' + 'not a resource of a container; use cpu, memory, ephemeral-storage, hugepages-<size> or a name with a domain' + '; ' : '') + (size(a) == 0
+            ? at + '.resources.' + n + ': ' + 'says nothing; give a request, limit, min, max or ratio' + '; ' : ''))[0]).join('')
+        )[0])[0]).join('')
+  - name: unreadableBounds
+    expression: |-
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
+        [variables.rules[k]].map(r, ['spec.rules[' + string(k) + ']'].map(at,
+          r.resources.map(n, [r.resources[n]].map(a, ['min', 'max', 'ratio'].filter(f, f in a).map(f, (!(type(a[f]) in [dyn(string), dyn(int), dyn(double)]
+            && size(string(a[f]).trim()) <= 64
+            && !string(a[f]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(a[f]).trim()))
+            ? at + '.resources.' + n + '.' + f + ': ' + (type(a[f]) == string ? '"' + a[f] + '"' : 'the value')
+              + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join(''))[0]).join('')
+        )[0])[0]).join('')
+  - name: quotaForms
+    expression: |-
+      variables.hard.map(n, (!(type(variables.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+                    && size(string(variables.hard[n]).trim()) <= 64
+                    && !string(variables.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(variables.hard[n]).trim()))
+                    ? 'spec.quota.hard.' + n + ': ' + (type(variables.hard[n]) == string ? '"' + variables.hard[n] + '"' : 'the value')
+                      + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '') + (!((n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
+                    ? 'spec.quota.hard.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '') + (variables.scopes + variables.terms.map(t, t.scopeName)).map(s, ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) && !(n in {'BestEffort': ['pods'], 'VolumeAttributesClass': ['persistentvolumeclaims', 'requests.storage']}[?s].orValue(['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory']))
+                    ? 'spec.quota.hard.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join('')
+  - name: scopeForms
+    expression: |-
+      ('BestEffort' in variables.scopes && 'NotBestEffort' in variables.scopes
+                    ? 'spec.quota.scopes' + ': ' + 'BestEffort and NotBestEffort exclude each other' + '; ' : '') + ('Terminating' in variables.scopes && 'NotTerminating' in variables.scopes
+                    ? 'spec.quota.scopes' + ': ' + 'Terminating and NotTerminating exclude each other' + '; ' : '') + ('BestEffort' in variables.terms.map(t, t.scopeName) && 'NotBestEffort' in variables.terms.map(t, t.scopeName)
+                    ? 'spec.quota.scopeSelector' + ': ' + 'BestEffort and NotBestEffort exclude each other' + '; ' : '') + ('Terminating' in variables.terms.map(t, t.scopeName) && 'NotTerminating' in variables.terms.map(t, t.scopeName)
+                    ? 'spec.quota.scopeSelector' + ': ' + 'Terminating and NotTerminating exclude each other' + '; ' : '') + variables.terms.map(t, (t.operator != 'Exists' && !(t.scopeName in ['PriorityClass', 'VolumeAttributesClass'])
+                    ? 'spec.quota.scopeSelector.matchExpressions[' + t.scopeName + ']' + '.operator' + ': ' + 'must be Exists for the scope ' + t.scopeName + '; ' : '') + ((t.operator in ['In', 'NotIn']) != (size(t.?values.orValue(dyn([]))) > 0)
+                    ? 'spec.quota.scopeSelector.matchExpressions[' + t.scopeName + ']' + '.values' + ': ' + 'In and NotIn need values; Exists and DoesNotExist take none' + '; ' : '')).join('')
+  - name: negativeBounds
+    expression: |-
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
+        [variables.rules[k]].map(r, ['spec.rules[' + string(k) + ']'].map(at,
+          r.resources.map(n, [r.resources[n]].map(a, ['min', 'max', 'ratio'].filter(f, f in a).map(f, (quantity(string(a[f]).trim()).isLessThan(quantity('0'))
+            ? at + '.resources.' + n + '.' + f + ': ' + string(a[f]).trim() + ' is negative' + '; ' : '')).join(''))[0]).join('')
+        )[0])[0]).join('')
+  - name: negativeQuota
+    expression: |-
+      variables.hard.map(n, (quantity(string(variables.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? 'spec.quota.hard.' + n + ': ' + string(variables.hard[n]).trim() + ' is negative' + '; ' : '')).join('')
+  - name: boundValues
+    expression: |-
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
+        [variables.rules[k]].map(r, ['spec.rules[' + string(k) + ']'].map(at,
+          r.resources.map(n, [r.resources[n]].map(a, (has(a.min) && has(a.max) && quantity(string(a.min).trim()).isGreaterThan(quantity(string(a.max).trim()))
+            ? at + '.resources.' + n + '.min' + ': ' + string(a.min).trim() + ' is greater than max ' + string(a.max).trim() + '; ' : '') + (has(a.ratio) && quantity(string(a.ratio).trim()).isLessThan(quantity('1'))
+            ? at + '.resources.' + n + '.ratio' + ': ' + string(a.ratio).trim() + ' is less than 1' + '; ' : '') + (has(a.ratio) && quantity(string(a.ratio).trim()).isGreaterThan(quantity('1000'))
+            ? at + '.resources.' + n + '.ratio' + ': ' + string(a.ratio).trim() + ' is greater than 1000' + '; ' : '') + (has(a.ratio) && [quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3].exists(x, x < 1e15
+            && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
+            ? at + '.resources.' + n + '.ratio' + ': ' + string(a.ratio).trim() + ' has more than three decimals' + '; ' : ''))[0]).join('')
+        )[0])[0]).join('')
+  - name: quotaValues
+    expression: |-
+      variables.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(variables.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+                    && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
+                    ? 'spec.quota.hard.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')
   - name: faults
     expression: |-
-      variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.podKeys != ''
-      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.podKeys
-      : variables.negative != ''
-      ? variables.negative
-      : variables.order + variables.ratios + variables.overcommit
+      oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
+      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.quotaForms + variables.scopeForms != ''
+      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.quotaForms + variables.scopeForms
+      : variables.negative + variables.negativeBounds + variables.negativeQuota != ''
+      ? variables.negative + variables.negativeBounds + variables.negativeQuota
+      : variables.order + variables.ratios + variables.overcommit + variables.boundValues + variables.quotaValues
   validations:
   - expression: variables.faults == ''
     reason: Invalid
@@ -141,6 +234,13 @@ spec:
     messageExpression: |-
       variables.faults == '' ? '' : variables.faults.substring(0,
         size(variables.faults) > 1200 ? 1200 : size(variables.faults) - 2)
+  - expression: |-
+      dyn(object).metadata.?labels[?'resourcepolicy.dev/admission'].orValue('') != 'none'
+      || has(dyn(object).metadata.deletionTimestamp)
+      || ([variables.spec.?qos.orValue(dyn({}))] + variables.rules)
+        .all(d, d.?action.orValue('Audit') == 'Audit')
+    reason: Invalid
+    message: 'metadata.labels.resourcepolicy.dev/admission: with this label no Warn or Deny would act; remove it, or use Audit'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -9,6 +9,7 @@ spec:
     apiVersion: resourcepolicy.dev/v1alpha1
     kind: ResourcePolicy
   matchConstraints:
+    matchPolicy: Equivalent
     namespaceSelector:
       matchExpressions:
       - key: kubernetes.io/metadata.name
@@ -18,6 +19,7 @@ spec:
         - kube-public
         - kube-system
         - resource-policy-system
+    objectSelector: {}
     resourceRules:
     - apiGroups:
       - ''
@@ -27,91 +29,629 @@ spec:
       - CREATE
       resources:
       - pods
+      scope: '*'
+    - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - pods/resize
+      scope: '*'
   matchConditions:
-  - name: below-the-minimum
+  - name: may-violate
     expression: |-
-      params.spec.?qos.?action.orValue('') == 'Warn' && (
-        params.spec.qos.minimum == 'Guaranteed'
-          ? !(has(dyn(object.spec).resources) ? [dyn(object.spec)] : dyn(object.spec).?initContainers.orValue(dyn([])) + dyn(object.spec).containers)
-            .all(c, ['cpu', 'memory'].all(r,
-              [[c.?resources.?requests[?r].orValue('0'), c.?resources.?limits[?r].orValue('0')]].all(p,
-              p[1] != '0' && quantity(p[1]).isGreaterThan(quantity('0'))
-              && (p[0] == p[1] || quantity(p[0]).compareTo(quantity(p[1])) == 0))))
-          : params.spec.qos.minimum == 'Burstable' && !(has(dyn(object.spec).resources) ? [dyn(object.spec)] : dyn(object.spec).?initContainers.orValue(dyn([])) + dyn(object.spec).containers)
-            .exists(c, ['cpu', 'memory'].exists(r,
-              [c.?resources.?requests[?r].orValue('0')].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0')))
-              || [c.?resources.?limits[?r].orValue('0')].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0'))))))
+      (has(params.spec.rules) && params.spec.rules.exists(r, r.action == 'Warn')
+        || has(params.spec.qos) && params.spec.qos.action == 'Warn' && oldObject == null
+        && params.spec.qos.minimum != 'BestEffort'
+        && (has(dyn(object.spec).resources) || has(dyn(object.spec).initContainers)
+          || size(dyn(object.spec).containers) > 128
+          || !dyn(object.spec).containers.all(c, has(c.resources.requests)
+            && c.resources.requests[?'memory'].orValue('0') != '0'
+            && (params.spec.qos.minimum == 'Burstable'
+              || c.resources.?limits.orValue(dyn({})) == c.resources.requests
+              && c.resources.requests[?'cpu'].orValue('0') != '0'))))
+      && !(request.userInfo.username.startsWith('system:node:')
+        && 'system:nodes' in request.userInfo.groups
+        && 'kubernetes.io/config.mirror' in dyn(object.metadata).?annotations.orValue(dyn({})))
   variables:
-  - name: namespaceLabels
-    expression: dyn(namespaceObject.metadata).?labels.orValue(dyn({}))
-  - name: podLabels
+  - name: selected
+    expression: |-
+      (!has(params.spec.namespaceSelector.matchLabels) || params.spec.namespaceSelector.matchLabels.all(k,
+          k in dyn(namespaceObject.metadata).labels && dyn(namespaceObject.metadata).labels[k] == params.spec.namespaceSelector.matchLabels[k]))
+      && (!has(params.spec.namespaceSelector.matchExpressions) || params.spec.namespaceSelector.matchExpressions.all(t,
+          (t.key in dyn(namespaceObject.metadata).labels
+            && (t.operator in ['Exists', 'DoesNotExist'] || dyn(namespaceObject.metadata).labels[t.key] in t.values))
+          == (t.operator in ['In', 'Exists'])))
+      && !has(params.metadata.deletionTimestamp)
+  - name: labels
     expression: dyn(object.metadata).?labels.orValue(dyn({}))
-  - name: applies
+  - name: now
     expression: |-
-      !has(params.metadata.deletionTimestamp)
-      && params.spec.namespaceSelector.?matchLabels.orValue(dyn({})).all(k,
-          k in variables.namespaceLabels && variables.namespaceLabels[k] == params.spec.namespaceSelector.matchLabels[k])
-      && params.spec.namespaceSelector.?matchExpressions.orValue(dyn([])).all(t,
-          (t.key in variables.namespaceLabels
-            && (t.operator in ['Exists', 'DoesNotExist'] || variables.namespaceLabels[t.key] in t.values))
-          == (t.operator in ['In', 'Exists']))
-      && !params.spec.qos.?exemptions.orValue(dyn([])).exists(e,
-        (size(e.?namespaces.orValue(dyn([]))) == 0 || request.namespace in e.namespaces)
-        && (!has(e.expires)
-          || timestamp(dyn(object.metadata).creationTimestamp) < timestamp(e.expires))
-        && (!has(e.podSelector) || e.podSelector.?matchLabels.orValue(dyn({})).all(k,
-          k in variables.podLabels && variables.podLabels[k] == e.podSelector.matchLabels[k])
-      && e.podSelector.?matchExpressions.orValue(dyn([])).all(t,
-          (t.key in variables.podLabels
-            && (t.operator in ['Exists', 'DoesNotExist'] || variables.podLabels[t.key] in t.values))
+      ([timestamp(dyn(object.metadata).creationTimestamp)] + (oldObject == null ? []
+        : dyn(object.metadata).?managedFields.orValue(dyn([])).filter(m, has(m.time))
+          .map(m, timestamp(m.time)))).max()
+  - name: minimum
+    expression: |-
+      oldObject == null && params.spec.?qos.?action.orValue('') == 'Warn'
+      && params.spec.qos.minimum != 'BestEffort' && (!has(params.spec.qos.podSelector) ||
+        (!has(params.spec.qos.podSelector.matchLabels) || params.spec.qos.podSelector.matchLabels.all(k,
+          k in variables.labels && variables.labels[k] == params.spec.qos.podSelector.matchLabels[k]))
+      && (!has(params.spec.qos.podSelector.matchExpressions) || params.spec.qos.podSelector.matchExpressions.all(t,
+          (t.key in variables.labels
+            && (t.operator in ['Exists', 'DoesNotExist'] || variables.labels[t.key] in t.values))
           == (t.operator in ['In', 'Exists']))))
-  - name: found
+      && !(has(params.spec.qos.exemptions) && params.spec.qos.exemptions.exists(e,
+        (size(e.?namespaces.orValue(dyn([]))) == 0 || request.namespace in e.namespaces)
+        && (!has(e.expires) || variables.now < timestamp(e.expires))
+        && (!has(e.podSelector) || (!has(e.podSelector.matchLabels) || e.podSelector.matchLabels.all(k,
+          k in variables.labels && variables.labels[k] == e.podSelector.matchLabels[k]))
+      && (!has(e.podSelector.matchExpressions) || e.podSelector.matchExpressions.all(t,
+          (t.key in variables.labels
+            && (t.operator in ['Exists', 'DoesNotExist'] || variables.labels[t.key] in t.values))
+          == (t.operator in ['In', 'Exists']))))))
+  - name: rules
     expression: |-
-      (has(dyn(object.spec).resources) ? [dyn(object.spec)] : dyn(object.spec).?initContainers.orValue(dyn([])) + dyn(object.spec).containers)
-        .exists(c, ['cpu', 'memory'].exists(r,
-          [c.?resources.?requests[?r].orValue('0')].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0')))
-          || [c.?resources.?limits[?r].orValue('0')].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0')))))
-      ? 'Burstable' : 'BestEffort'
-  - name: offenders
+      params.spec.?rules.orValue(dyn([])).filter(r, r.action == 'Warn' && (!has(r.podSelector) ||
+        (!has(r.podSelector.matchLabels) || r.podSelector.matchLabels.all(k,
+          k in variables.labels && variables.labels[k] == r.podSelector.matchLabels[k]))
+      && (!has(r.podSelector.matchExpressions) || r.podSelector.matchExpressions.all(t,
+          (t.key in variables.labels
+            && (t.operator in ['Exists', 'DoesNotExist'] || variables.labels[t.key] in t.values))
+          == (t.operator in ['In', 'Exists']))))
+      && !(has(r.exemptions) && r.exemptions.exists(e,
+        (size(e.?namespaces.orValue(dyn([]))) == 0 || request.namespace in e.namespaces)
+        && (!has(e.expires) || variables.now < timestamp(e.expires))
+        && (!has(e.podSelector) || (!has(e.podSelector.matchLabels) || e.podSelector.matchLabels.all(k,
+          k in variables.labels && variables.labels[k] == e.podSelector.matchLabels[k]))
+      && (!has(e.podSelector.matchExpressions) || e.podSelector.matchExpressions.all(t,
+          (t.key in variables.labels
+            && (t.operator in ['Exists', 'DoesNotExist'] || variables.labels[t.key] in t.values))
+          == (t.operator in ['In', 'Exists'])))))))
+  - name: tooLarge
+    expression: size(dyn(object.spec).containers) + size(dyn(object.spec).?initContainers.orValue(dyn([]))) > 128
+  - name: pod
     expression: |-
-      params.spec.qos.minimum == 'Burstable' && !has(dyn(object.spec).resources)
-      ? dyn(object.spec).containers
-      : (has(dyn(object.spec).resources) ? [dyn(object.spec)] : dyn(object.spec).?initContainers.orValue(dyn([])) + dyn(object.spec).containers)
-        .filter(c, !['cpu', 'memory'].all(r,
-          [[c.?resources.?requests[?r].orValue('0'), c.?resources.?limits[?r].orValue('0')]].all(p,
-          p[1] != '0' && quantity(p[1]).isGreaterThan(quantity('0'))
-          && (p[0] == p[1] || quantity(p[0]).compareTo(quantity(p[1])) == 0))))
-  - name: title
+      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(dyn(object.spec).?resources.?limits.orValue(dyn({})))})
+  - name: oldPod
     expression: |-
-      [variables.offenders[0]].map(c, !has(c.name) ? 'pod-level resources'
-        : (!dyn(object.spec).?initContainers.orValue(dyn([])).exists(i, i.name == c.name)
-          ? 'container' : c.?restartPolicy.orValue('') == 'Always'
-          ? 'sidecar' : 'init container') + ' "' + c.name + '"')[0]
-  - name: fix
+      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(dyn(oldObject.spec).?resources.?limits.orValue(dyn({})))})
+  - name: containers
     expression: |-
-      [variables.offenders[0]].map(c, !has(c.name) && size(c.resources) == 0
-        ? "spec.resources is empty, which hides the containers' resources; remove it"
-        : params.spec.qos.minimum == 'Burstable'
-        ? 'no cpu or memory request above 0; set one'
-        : ['cpu', 'memory'].filter(r, ![[c.?resources.?requests[?r].orValue('0'), c.?resources.?limits[?r].orValue('0')]].all(p,
-          p[1] != '0' && quantity(p[1]).isGreaterThan(quantity('0'))
-          && (p[0] == p[1] || quantity(p[0]).compareTo(quantity(p[1])) == 0)))
-          .map(r, [c.?resources.?limits[?r].orValue('0')].all(q, q != '0' && quantity(q).isGreaterThan(quantity('0')))
-            ? r + ' request ' + c.?resources.?requests[?r].orValue('0')
-              + ' differs from limit ' + c.resources.limits[r]
-              + '; set both to ' + c.resources.limits[r]
-            : 'no ' + r + ' limit; set one, equal to the request').join('; '))[0]
+      dyn(object.spec).?initContainers.orValue(dyn([])).map(c,
+                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
+                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
+                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
+                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
+  - name: parts
+    expression: 'variables.containers + (has(dyn(object.spec).resources) ? [variables.pod] : [])'
+  - name: oldParts
+    expression: |-
+      dyn(oldObject.spec).?initContainers.orValue(dyn([])).map(c,
+                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
+                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
+                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
+                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
+  - name: deciding
+    expression: |-
+      has(dyn(object.spec).resources) && (size(dyn(object.spec).resources) > 0
+        || dyn(object).?status.?qosClass.orValue('BestEffort') == 'BestEffort')
+      ? [variables.pod] : variables.containers
+  - name: uneven
+    expression: |-
+      variables.deciding.filter(p, !['cpu', 'memory'].all(n,
+                    [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))))
+  - name: below
+    expression: |-
+      variables.minimum && (params.spec.qos.minimum == 'Guaranteed'
+        ? size(variables.uneven) > 0 : !variables.deciding.exists(p, ['cpu', 'memory'].exists(n,
+        p.q[?n].orValue('0') != '0' || p.l[?n].orValue('0') != '0')))
+  - name: broken0
+    expression: |-
+      [0, 1].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken2
+    expression: |-
+      [2, 3].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken4
+    expression: |-
+      [4, 5].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken6
+    expression: |-
+      [6, 7].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken8
+    expression: |-
+      [8, 9].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken10
+    expression: |-
+      [10, 11].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken12
+    expression: |-
+      [12, 13].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken14
+    expression: |-
+      [14, 15].filter(i, i < size(variables.rules))
+      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
+      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
+        [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))))
+  - name: broken
+    expression: |-
+      (size(variables.rules) > 0 ? variables.broken0 : [])
+      + (size(variables.rules) > 2 ? variables.broken2 : [])
+      + (size(variables.rules) > 4 ? variables.broken4 : [])
+      + (size(variables.rules) > 6 ? variables.broken6 : [])
+      + (size(variables.rules) > 8 ? variables.broken8 : [])
+      + (size(variables.rules) > 10 ? variables.broken10 : [])
+      + (size(variables.rules) > 12 ? variables.broken12 : [])
+      + (size(variables.rules) > 14 ? variables.broken14 : [])
+  - name: violates
+    expression: |-
+      variables.tooLarge ? variables.minimum || size(variables.rules) > 0
+      : variables.below || has(params.spec.rules) && size(variables.broken) > 0
+  - name: qosWords
+    expression: |-
+      'is ' + (variables.deciding.exists(p, ['cpu', 'memory'].exists(n,
+                    p.q[?n].orValue('0') != '0' || p.l[?n].orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
+                  + '; policy "' + params.metadata.name + '" requires ' + params.spec.qos.minimum + ': '
+                  + (params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
+                    : variables.deciding.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+                  + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
+                    ? "spec.resources is empty, which hides the containers' resources; remove it"
+                    : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
+                    : ['cpu', 'memory'].filter(n, ![[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, v[1] != '0'
+                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
+                      : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+                  + (params.spec.qos.minimum == 'Guaranteed' && size(variables.uneven) > 1
+                    ? ' (and ' + string(size(variables.uneven) - 1) + ' more)' : '')
+  - name: ruleWords
+    expression: |-
+      [0, 1, 2].filter(i, i < size(variables.broken))
+      .map(i, variables.broken[i]).map(r,
+        'breaks rule "' + r.name + '" of policy "' + params.metadata.name + '": '
+      + [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].map(judged, r.resources.map(n, [r.resources[n]].map(a, dyn({
+          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
+          'ratio': dyn(!has(a.ratio) ? 0
+            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).map(s,
+        [judged.filter(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (s.forbidden && v[1] != '0')
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
+          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
+          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
+          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
+          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
+          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
+          ? ''
+          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
+            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
+            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
+            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))
+            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; set it to ' + s.min
+            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; set it to ' + s.min
+            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+            : (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
+        quantity(v[1]).asApproximateFloat()]].exists(f,
+            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request, or lower the limit' : '')[0])[0]
+            + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
+        .filter(words, words != '').min())[0])
+      + (size(variables.broken) > 3
+        ? ['breaks ' + string(size(variables.broken) - 3) + ' more'] : [])
+  - name: words
+    expression: |-
+      variables.tooLarge
+      ? 'Pod has ' + string(size(dyn(object.spec).containers) + size(dyn(object.spec).?initContainers.orValue(dyn([])))) + ' containers, and policy "' + params.metadata.name
+        + '" can check at most 128; split the pod'
+      : 'Pod ' + ((variables.below ? [variables.qosWords] : [])
+        + (has(params.spec.rules) ? variables.ruleWords : [])).join('. It ')
   validations:
-  - expression: '!variables.applies'
+  - expression: '!variables.selected || !variables.violates'
     reason: Forbidden
-    message: the pod's QoS class is below the minimum of a ResourcePolicy
-    messageExpression: |-
-      !variables.applies ? '' :
-      'Pod is ' + variables.found + '; policy "' + params.metadata.name
-      + '" requires ' + params.spec.qos.minimum + ': ' + variables.title + ': '
-      + variables.fix
-      + (params.spec.qos.minimum == 'Guaranteed' && size(variables.offenders) > 1
-        ? ' (and ' + string(size(variables.offenders) - 1) + ' more)' : '')
+    message: the pod is below the minimum, or breaks a rule, of a ResourcePolicy
+    messageExpression: 'variables.selected && variables.violates ? variables.words : '''''
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -122,5 +662,10 @@ spec:
   validationActions:
   - Warn
   paramRef:
-    selector: {}
+    selector:
+      matchExpressions:
+      - key: resourcepolicy.dev/admission
+        operator: NotIn
+        values:
+        - none
     parameterNotFoundAction: Allow

@@ -3,13 +3,14 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import admission, check, churn, fan_out, real_pods, scale
+from tests.benchmarks import admission, check, churn, fan_out, lopsided, real_pods, scale
 from tests.benchmarks.results import chart, progress, table
 from tests.lab import binaries
 
 BENCHMARKS = {
     "real": real_pods.run,
     "scale": scale.run,
+    "lopsided": lopsided.run,
     "fan-out": fan_out.run,
     "admission": admission.run,
     "check": check.run,

@@ -1,7 +1,8 @@
 """What the admission policies add to creating a pod.
 
-Two control planes take turns pod by pod, so that a slow moment falls on both alike. One has
-the install and the other has no admission policy.
+Three control planes take turns pod by pod, so that a slow moment falls on all alike. One has no
+admission policy, and one has the install. The third is the floor: the same two bindings with empty
+CEL, of which one reaches validation and the other stops at its match condition.
 """
 
 import statistics
@@ -13,42 +14,93 @@ from tests.benchmarks.results import Row, at_most, timed
 from tests.lab import objects
 from tests.lab.cluster import Cluster
 
-PODS = 400
-TARGETS = {1: 1.2, 10: 2}
-CASES = (
-    ("a pod that complies", "Deny", False, fleet.LABELS),
-    ("a Burstable pod in a namespace that none selects", "Deny", True, {"tier": "other"}),
-    ("a pod that each one warns of", "Warn", True, fleet.LABELS),
-)
+PODS, POLICIES = 300, 40
+OTHER = {"tier": "other"}
+DENY = {"qos": fleet.POLICIES[0]["spec"]["qos"] | {"action": "Deny"}}
 _names = count()
+
+
+def _rules(number):
+    asked = {"cpu": {"request": "Required", "max": 8}, "memory": {"limit": "EqualsRequest"}}
+    return {"rules": [objects.rule(f"r{n}", "Deny", asked) for n in range(number)]}
+
+
+# The policy, the namespaces that it selects, whether the pod is Burstable, and the target.
+CASES = {
+    "a minimum that doesn't select the pod": (DENY, OTHER, True, 1.4),
+    "16 rules that don't select the pod": (_rules(16), OTHER, True, 1.4),
+    "a minimum that the pod meets": (DENY, fleet.LABELS, False, None),
+    "1 rule that the pod meets": (_rules(1), fleet.LABELS, False, None),
+    "16 rules that the pod meets": (_rules(16), fleet.LABELS, False, None),
+}
 
 
 def run():
     quiet = {"controllers": False, "scheduler": False}
-    with Cluster(**quiet) as plain, Cluster(**quiet) as installed:
-        installed.install()
-        installed.wait_for_enforcement()
-        for cluster in (plain, installed):
+    with Cluster(**quiet) as plain, Cluster(**quiet) as floor, Cluster(**quiet) as installed:
+        for cluster in (floor, installed):
+            cluster.install()
+        for cluster in (floor, installed):
+            cluster.wait_for_enforcement()
+        for action, reached in (("deny", "true"), ("warn", "false")):
+            empty = {
+                "matchConditions": [{"name": "empty", "expression": reached}],
+                "variables": None,
+                "validations": [{"expression": "true"}],
+            }
+            floor.api.patch(
+                "validatingadmissionpolicies",
+                None,
+                f"resource-policy-qos-{action}",
+                {"spec": empty},
+            )
+        for cluster in (plain, floor, installed):
             cluster.api.create(objects.namespace("shop", fleet.LABELS))
-        for case, action, below, labels in CASES:
-            for policies in (1, 10, 50):
-                for number in range(policies):
-                    qos = fleet.POLICIES[0]["spec"]["qos"] | {"action": action}
-                    installed.api.apply(objects.policy(f"p{number}", labels, qos=qos))
-                time.sleep(2)
-                without, with_ = _medians((plain, installed), below)
-                work = (
-                    f"Creating {case}, {policies} {action} polic{'y' if policies == 1 else 'ies'}"
-                )
-                detail = f"{with_:.1f} ms against {without:.1f} ms"
-                if policies in TARGETS:
-                    yield at_most(work, with_ / without, TARGETS[policies], "x", detail)
-                else:
-                    yield Row(work, f"{with_ / without:.3g}x ({detail})")
-            installed.api.delete("resourcepolicies")
+        for case, (spec, labels, below, target) in CASES.items():
+            for cluster in (floor, installed):
+                _replace_policies(cluster, POLICIES, labels, spec)
+            without, *with_ = _medians((plain, floor, installed), below)
+            least, ours = ((median - without) / POLICIES for median in with_)
+            work, detail = f"Each policy with {case}", f"{ours:.2f} ms against {least:.2f} ms"
+            if target:
+                yield at_most(work, ours / least, target, "x the floor", detail)
+            else:
+                yield Row(work, f"{ours / least:.3g}x the floor ({detail})")
+        yield from _a_policy_for_each_team(floor, installed)
+
+
+def _a_policy_for_each_team(one, many):
+    one.install()
+    audit = {"qos": {"minimum": "Guaranteed"}}
+    _replace_policies(one, 1, OTHER, audit)
+    for labelled in (False, True):
+        _replace_policies(many, 200, OTHER, audit, labelled)
+        single, all_ = _medians((one, many), True)
+        detail = f"{all_:.1f} ms against {single:.1f} ms"
+        if labelled:
+            yield at_most(
+                "Creating a pod beside 200 policies with the label",
+                all_ / single,
+                1.6,
+                "x one",
+                detail,
+            )
+        else:
+            yield Row(
+                "Creating a pod beside 200 Audit policies", f"{all_ / single:.3g}x one ({detail})"
+            )
+
+
+def _replace_policies(cluster, number, selects, spec, labelled=False):
+    cluster.api.delete("resourcepolicies")
+    for index in range(number):
+        policy = objects.policy(f"p{index}", selects, **spec)
+        policy["metadata"]["labels"] = {"resourcepolicy.dev/admission": "none"} if labelled else {}
+        cluster.api.create(policy)
 
 
 def _medians(clusters, below):
+    time.sleep(2)
     samples = [[] for _ in clusters]
     for _ in range(PODS):
         pod = objects.pod("shop", f"p{next(_names)}", spec=fleet.pod_spec(1, below))

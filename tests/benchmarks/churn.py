@@ -75,5 +75,6 @@ def _leave(api, name):
         api.delete(plural, None, name)
     # What the namespace controller would do, at a fraction of its cost.
     namespace = api.delete("namespaces", None, name)
-    api.delete("limitranges", name)
+    for plural in ("limitranges", "appliedresourcepolicies"):
+        api.delete(plural, name)
     api.call("PUT", f"/api/v1/namespaces/{name}/finalize", namespace | {"spec": {"finalizers": []}})

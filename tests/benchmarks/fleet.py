@@ -18,6 +18,8 @@ POLICIES = [
             "minimum": "Guaranteed",
             "exemptions": [{"podSelector": {"matchLabels": {"legacy": "yes"}}, "reason": "old"}],
         },
+        rules=[objects.rule("memory-fixed", memory={"limit": "EqualsRequest"})],
+        quota={"hard": {"requests.cpu": 100_000, "requests.memory": "1Pi", "pods": 100_000}},
     ),
     objects.policy("baseline", LABELS, qos={"minimum": "Burstable", "action": "Deny"}),
 ]

@@ -116,10 +116,10 @@ def _measure(cluster, pods, start):
 
 def _compare(ours, peer):
     rows = [
-        ("20,000 real pods: peak memory", "MiB", 0.25),
+        ("20,000 real pods: peak memory", "MiB", 0.2),
         ("The same: CPU until ready", "s", 1),
-        ("CPU for a pod event that changes nothing kept", "ms", 3),
-        ("CPU for a pod event that changes its labels", "ms", 3),
+        ("CPU for a pod event that changes nothing kept", "ms", 0.9),
+        ("CPU for a pod event that changes its labels", "ms", 1.2),
     ]
     for (work, unit, bound), mine, theirs in zip(rows, ours, peer, strict=True):
         bars = (f"{work}, {unit}", {"This operator": mine, "Go informer": theirs})

@@ -33,8 +33,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(replay.api.raw("GET", self.path).data)
 
     def _write(self):
-        self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.replay.writes.append(self.path)
+        replay, body = self.server.replay, self.rfile.read(int(self.headers["Content-Length"]))
+        if "dryRun" not in self.path:
+            replay.writes.append(self.path)
+        if self.path.endswith("/appliedresourcepolicies"):
+            replay.applied[self.path.split("/")[5]] = json.loads(body)
         self._answer(b"{}")
 
     do_POST = do_PATCH = do_DELETE = _write
@@ -51,7 +54,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         expired, end = replay.expired, time.monotonic() + seconds
         while time.monotonic() < end:
-            if expired.wait(0.2):
+            if expired.wait(replay.interval):
                 self.wfile.write(_GONE)
                 return
             if change := replay.changes.get(plural):
@@ -73,6 +76,7 @@ class Replay:
         """`kinds` gives each plural a count, and a function from a number to an object's JSON."""
         self.api, self.kinds = cluster.api, kinds
         self.changes, self.writes, self.expired = {}, [], threading.Event()
+        self.applied, self.interval = {}, 0.2
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(cluster.ca, cluster.ca.with_suffix(".key"))
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -87,6 +91,21 @@ class Replay:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+
+    def serve_applied(self):
+        """From now on, list the AppliedResourcePolicies that were created."""
+        stored = [
+            json.dumps(
+                found
+                | {
+                    "metadata": found["metadata"]
+                    | {"namespace": name, "uid": f"{n:036}", "resourceVersion": "1234567"}
+                }
+            )
+            for n, (name, found) in enumerate(self.applied.items())
+        ]
+        self.kinds = self.kinds | {"appliedresourcepolicies": (len(stored), stored.__getitem__)}
+        self.writes.clear()
 
     def expire_watches(self):
         expired, self.expired = self.expired, threading.Event()

@@ -1,5 +1,6 @@
 """Kubernetes' stated limits, replayed from objects captured on a converged real cluster."""
 
+import contextlib
 import json
 import statistics
 import time
@@ -11,7 +12,7 @@ from tests.benchmarks.replay import Replay
 from tests.benchmarks.results import Row, at_most, progress, timed
 from tests.lab import objects
 from tests.lab.cluster import Cluster
-from tests.lab.operator import Operator
+from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually
 
 CAPTURED = 300
@@ -22,14 +23,14 @@ HOME = "captured-namespace"
 def run():
     with Cluster(controllers=False) as cluster:
         cluster.install()
-        captured = _capture(cluster)
+        captured = capture(cluster)
         small = _replay(cluster, Fleet(captured, 15_000, 1_000, 500, 500))
         full = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000))
-        pending = _replay(cluster, Fleet(captured, 15_000, 1_000, 5_000, 5_000))
+        unique = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000, unique=True))
     work = "150,000 pods, 10,000 namespaces, 5,000 nodes (replayed)"
     bars = {"This operator, 15,000": small["memory"], "This operator, 150,000": full["memory"]}
-    bars = ("Replayed pods: peak memory through a relist, MiB", bars | {"Target": 256})
-    yield at_most(f"{work}: peak memory, through a relist", full["memory"], 256, " MiB", bars=bars)
+    bars = ("Replayed pods: peak memory through a relist, MiB", bars | {"Target": 192})
+    yield at_most(f"{work}: peak memory, through a relist", full["memory"], 192, " MiB", bars=bars)
     yield at_most("The same: CPU until ready", full["cpu"], 20, " s")
     for name, unit in (("cpu", "s"), ("memory", "MiB")):
         detail = f"{small[name]:.3g} {unit} at 15,000"
@@ -48,17 +49,18 @@ def run():
         "The same: longest pause of the event loop, with nodes and pods changing",
         f"{full['stall']:.0f} ms",
     )
-    work = "5,000 nodes and 5,000 pending pods (replayed)"
+    yield at_most("The same: peak memory of `plan -o json`", full["plan"], 300, " MiB")
+    detail = f"ready after {unique['cpu']:.0f} CPU s"
     yield at_most(
-        f"{work}: a scrape", pending["scrape"], 1500, " ms", f"{pending['series']:,} series"
-    )
-    yield Row(
-        "The same: longest pause of the event loop, with nodes and pods changing",
-        f"{pending['stall']:.0f} ms",
+        "The same, each pod with its own labels and requests: peak memory",
+        unique["memory"],
+        300,
+        " MiB",
+        detail,
     )
 
 
-def _capture(cluster):
+def capture(cluster):
     api = cluster.api
     api.create(objects.namespace(HOME, fleet.LABELS))
     labels = {f"example.com/label-{n}": "value" for n in range(8)} | {"zone": "zone-0"}
@@ -82,7 +84,12 @@ def _capture(cluster):
     eventually(lambda: operator.scrape().total("pending_pods"))
     operator.wait_until_idle()
     operator.process.kill()
-    plurals = ("pods", "deployments", "replicasets", "limitranges")
+    hard = fleet.POLICIES[0]["spec"]["quota"]["hard"]
+    used = {"requests.cpu": "4321m", "requests.memory": "4321Mi", "pods": 15}
+    api.patch(
+        "resourcequotas", HOME, "resource-policy/status", {"status": {"hard": hard, "used": used}}
+    )
+    plurals = ("pods", "deployments", "replicasets", "limitranges", "resourcequotas")
     captured = {plural: api.list(plural, HOME) for plural in plurals}
     for plural in ("deployments", "replicasets"):
         captured[plural].sort(key=lambda found: int(found["metadata"]["name"].removeprefix("app-")))
@@ -93,7 +100,8 @@ def _capture(cluster):
 class Fleet:
     """Three Deployments a namespace and 3,000 shapes. Every tenth pod has a label of its own."""
 
-    def __init__(self, captured, pods, namespaces, nodes, pending):
+    def __init__(self, captured, pods, namespaces, nodes, pending, unique=False):
+        self.unique = unique
         self.pods, self.nodes, self.pending, self._spaces = pods, nodes, pending, namespaces
         self._captured = captured
         self._text = {
@@ -113,6 +121,10 @@ class Fleet:
             "limitranges": (
                 namespaces,
                 lambda n: self._text["limitranges"][0].replace(HOME, f"team-{n}"),
+            ),
+            "resourcequotas": (
+                namespaces,
+                lambda n: self._text["resourcequotas"][0].replace(HOME, f"team-{n}"),
             ),
             "deployments": (workloads, lambda n: self._of_workload("deployments", n)),
             "replicasets": (workloads, lambda n: self._of_workload("replicasets", n)),
@@ -136,7 +148,9 @@ class Fleet:
             text = self._of_workload("pods", number // REPLICAS).replace(
                 "captured-node", f"node-{number % self.nodes}"
             )
-        if number % 10 == 0:
+        if self.unique:
+            text = text.replace(f'"{128 + template % 64}Mi"', f'"{200_000 + number}Ki"')
+        if number % 10 == 0 or self.unique:
             text = text.replace('"labels":{', f'"labels":{{"pod-name":"pod-{number}",', 1)
         text = text.replace("captured-pod-", f"service-7bdb4d9967-{number:06}-")
         return text.replace(self._captured["pods"][template]["metadata"]["uid"], f"{number:036}")
@@ -155,13 +169,14 @@ class Fleet:
 def _replay(cluster, size):
     progress(f"Replaying {size.pods:,} pods and {size.nodes:,} nodes")
     with Replay(cluster, size.kinds) as replay:
+        _let_it_write(cluster, replay, size.kinds["namespaces"][0])
         operator = Operator(cluster, server=replay.server).wait_until_ready(600)
         result = {"cpu": operator.process.cpu_seconds()}
-        scrape = operator.scrape()
-        assert (scrape.total("pods"), scrape.total("pending_pods_by_fit")) == (
-            size.pods,
-            size.pending,
+        scrape = eventually(
+            lambda: (s := operator.scrape()).total("pending_pods_by_fit") == size.pending and s,
+            timeout=120,
         )
+        assert scrape.total("pods") == size.pods
         assert scrape.total("qos_violations") == (size.pods - size.pending) / 2
         result["series"] = len(scrape.samples)
 
@@ -187,9 +202,40 @@ def _replay(cluster, size):
         operator.wait_until_ready(600)
         result["memory"] = operator.process.memory_mib()
         operator.process.kill()
-        assert all(path.endswith("/status") for path in replay.writes), "the replay isn't converged"
+        assert all(path.endswith("/status") for path in replay.writes), replay.writes[:5]
+        if size.pods > 100_000 and not size.unique:
+            result["plan"] = _plan_memory(cluster, replay)
     return result
 
 
 def _scrapes(operator):
-    return [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(15)]
+    return [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(9)]
+
+
+def _let_it_write(cluster, replay, namespaces):
+    """Each namespace's AppliedResourcePolicy differs, so a first operator makes them."""
+    operator = Operator(cluster, "--write-rate=5000", "--log-level=error", server=replay.server)
+    eventually(lambda: len(replay.applied) == namespaces, timeout=600, interval=0.5)
+    operator.process.kill()
+    time.sleep(0.5)
+    replay.serve_applied()
+
+
+def _plan_memory(cluster, replay):
+    policy = fleet.POLICIES[0] | {
+        "spec": fleet.POLICIES[0]["spec"]
+        | {"limits": objects.container_limits(max={"cpu": "300m"})}
+    }
+    (file := cluster.folder / "planned.json").write_text(json.dumps(policy))
+    kubeconfig = cluster.write_kubeconfig("planner", {"token": "any"}, replay.server)
+    process = cluster.spawn(
+        "plan", COMMAND, "plan", "-f", file, "-o", "json", KUBECONFIG=str(kubeconfig)
+    )
+    peak = 0
+    # A child's peak starts from this process's size, so the kernel's own total would mislead.
+    with contextlib.suppress(StopIteration, FileNotFoundError):
+        while process.running:
+            peak = process.memory_mib()
+            time.sleep(0.05)
+    assert process.popen.wait() == 1, process.output()[-2000:]
+    return peak

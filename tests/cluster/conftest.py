@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from resource_policy.api.quantity import parse_amounts
 from tests.commands import cli
 from tests.lab import objects
 from tests.lab.cluster import Cluster
@@ -78,6 +79,26 @@ class Lab:
 
     def cli(self, *arguments, stdin=None, kubeconfig=None):
         return cli(*arguments, "--kubeconfig", kubeconfig or self.cluster.kubeconfig, stdin=stdin)
+
+    def plan(self, *manifests, flags=(), kubeconfig=None):
+        files = ["-f", "-"] * bool(manifests)
+        return self.cli(
+            "plan", *files, "-o", "json", *flags, stdin=list(manifests), kubeconfig=kubeconfig
+        )
+
+    def report(self, namespace):
+        return self.cli("report", "-n", namespace, "-o", "json").json
+
+    def quota(self, namespace, hard, name="team"):
+        """Someone else's, once it is in force."""
+        self.api.apply(objects.quota(namespace, name, hard))
+        wanted = parse_amounts(hard)
+        eventually(
+            lambda: (
+                parse_amounts(self.api.get("resourcequotas", namespace, name)["status"].get("hard"))
+                == wanted
+            )
+        )
 
     def close(self):
         outputs = [operator.process.output() for operator in self.operators]

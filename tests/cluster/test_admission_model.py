@@ -7,9 +7,10 @@ from collections import Counter
 import pytest
 
 from resource_policy.api.quantity import parse_amounts
-from resource_policy.core.apiserver.admission import admit, for_version
+from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.apiserver.versions import for_version
 from resource_policy.core.model.limits import Claim
 from tests import generators, records
 from tests.lab import objects

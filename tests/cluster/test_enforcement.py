@@ -3,49 +3,23 @@
 import random
 from collections import Counter
 from datetime import UTC, datetime
-from itertools import count
 
 import pytest
 
+from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.policy.minimum import shortfall
 from resource_policy.core.policy.selection import select
 from tests import generators, records, truth
+from tests.cluster.admission import POLICIES, answer, enforce, show_errors
 from tests.lab import objects
 from tests.lab.objects import BURSTABLE, GUARANTEED, container, pod
 from tests.lab.processes import eventually
 
-POLICIES = "validatingadmissionpolicies"
-_barriers = count()
-
 
 @pytest.fixture(scope="module", autouse=True)
 def errors_show(cluster):
-    """With `Fail`, a CEL error becomes a refusal or a warning that no test expects."""
-    for action in ("warn", "deny"):
-        cluster.api.patch(
-            POLICIES, None, f"resource-policy-qos-{action}", {"spec": {"failurePolicy": "Fail"}}
-        )
-    cluster.wait_for_enforcement()
-
-
-def enforce(lab, *policies):
-    """Replace all policies, and wait until admission sees the last of them."""
-    lab.api.delete("resourcepolicies")
-    for policy in policies:
-        lab.api.create(policy)
-    name = f"barrier-{next(_barriers)}"
-    lab.api.create(
-        objects.policy(name, {"lab": "probe"}, qos={"minimum": "Guaranteed", "action": "Warn"})
-    )
-    eventually(lambda: f'{name}\\"' in answer(lab, pod("lab-probe", "p"))[1], interval=0.01)
-
-
-def answer(lab, manifest):
-    response = lab.api.dry_run(manifest)
-    if response.status == 201:
-        return 201, response.headers.get("Warning", "")
-    return response.status, response.json()["message"]
+    show_errors(cluster)
 
 
 def strict(lab, action, minimum="Guaranteed", **qos):
@@ -116,15 +90,15 @@ def test_large_pods_and_policies_stay_within_cels_budget(lab):
         "requests": {"cpu": "1e3", "memory": "1Ki"},
         "limits": {"cpu": "1k", "memory": "1024"},
     }
-    containers = [container(spelt_apart, f"c{n}") for n in range(500)]
+    containers = [container(spelt_apart, f"c{n}") for n in range(MAX_CONTAINERS - 1)]
     labels = {f"label-{n}": "x" for n in range(200)} | {"app": "none"}
     assert answer(lab, pod(namespace, "p", labels=labels, containers=containers)) == (201, "")
     status, message = answer(
         lab, pod(namespace, "p", labels=labels, containers=[*containers, container(name="last")])
     )
     assert status == 403 and 'container "last": no cpu limit' in message
-    bare = [container(name=f"c{n}") for n in range(500)]
-    assert "(and 499 more)" in answer(lab, pod(namespace, "p", containers=bare))[1]
+    bare = [container(name=f"c{n}") for n in range(MAX_CONTAINERS)]
+    assert "(and 127 more)" in answer(lab, pod(namespace, "p", containers=bare))[1]
 
 
 def test_the_admission_policies_pass_the_servers_type_check(lab):

@@ -95,9 +95,9 @@ def test_a_list_that_fails_after_its_first_page_starts_over(lab, proxy, fault):
 def test_nothing_is_pruned_or_counted_before_the_first_full_snapshot(lab, proxy):
     converged(lab).process.kill()
     writes = lab.cluster.writes()
-    proxy.fault = hold(lambda request: "resourcepolicies?limit=500" in request.path)
+    proxy.fault = hold(lambda request: "/resourcepolicies?limit=500" in request.path)
     operator = lab.start(server=proxy.server, ready=False)
-    eventually(lambda: operator.scrape().total("watch_listings_total") == 11)
+    eventually(lambda: operator.scrape().total("watch_listings_total") == 14)
     assert (operator.get("/readyz").status, operator.get("/healthz").status) == (503, 200)
     assert not any(
         map(operator.scrape().select, ("pods", "pending_pods", "scheduling_rejections_total"))

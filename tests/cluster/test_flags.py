@@ -14,7 +14,7 @@ def test_pod_level_resources_decide_where_the_server_has_them(lab):
     lab.policy(qos=STRICT)
     equal = {"requests": GUARANTEED["limits"], **GUARANTEED}
     lab.api.create(pod(namespace, "pod", spec={"resources": equal}))
-    expected = "Guaranteed" if lab.cluster.version == "1.34" else "BestEffort"
+    expected = "Guaranteed" if lab.cluster.version >= "1.34" else "BestEffort"
     eventually(
         lambda: operator.scrape().by("pods", "qos_class", namespace=namespace) == {expected: 1}
     )

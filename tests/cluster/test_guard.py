@@ -59,6 +59,38 @@ def test_it_may_change_nothing_else_on_a_pod(as_operator, namespace, patch):
         as_operator.patch("pods", namespace, "pod", patch)
 
 
+@pytest.mark.parametrize(
+    "patch",
+    [
+        {"status": {"phase": "Failed"}},
+        {"status": {"conditions": [{"type": "Ready", "status": "True"}]}},
+        {"metadata": {"labels": {"app": "b"}}},
+        {"metadata": {"finalizers": ["example.com/hold"]}},
+    ],
+)
+def test_it_may_change_nothing_else_through_a_pods_status(as_operator, namespace, patch):
+    with pytest.raises(Refused, match=r"403: .* the operator may"):
+        as_operator.patch("pods", namespace, "pod/status", patch)
+
+
+def test_it_may_write_only_its_own_quotas_and_applied_policies(lab, as_operator, namespace):
+    for name in ("theirs", "resource-policy"):
+        lab.api.create(objects.quota(namespace, name, {"pods": 9}))
+    applied = objects.policy("other", {}) | {"kind": "AppliedResourcePolicy", "spec": {}}
+    applied["metadata"]["namespace"] = namespace
+    attempts = [
+        lambda: as_operator.create(objects.quota(namespace, "other", {"pods": 0})),
+        lambda: as_operator.create(objects.quota("kube-system", "resource-policy", {"pods": 0})),
+        lambda: as_operator.delete("resourcequotas", namespace, "theirs"),
+        lambda: as_operator.delete("resourcequotas", namespace, "resource-policy"),
+        lambda: as_operator.patch("resourcequotas", namespace, "resource-policy", {"spec": None}),
+        lambda: as_operator.create(applied),
+    ]
+    for attempt in attempts:
+        with pytest.raises(Refused, match="403"):
+            attempt()
+
+
 def test_it_may_write_only_its_own_limit_ranges(lab, as_operator, namespace):
     for name in ("theirs", "resource-policy"):
         lab.api.create(objects.limit_range(namespace, name, LIMITS))
@@ -79,7 +111,8 @@ def test_it_may_write_only_its_own_limit_ranges(lab, as_operator, namespace):
     [
         "create pods",
         "delete pods",
-        "patch pods --subresource=status",
+        "patch resourcequotas --subresource=status",
+        "patch pods --subresource=resize",
         "create pods --subresource=eviction",
         "list secrets",
         "patch namespaces",

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime, timedelta
 
 import urllib3
 from prometheus_client.openmetrics import parser
@@ -76,14 +77,22 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         ("too-large", asks(1, "9Gi")),
     ):
         api.create(pod(shop, name, resources))
-    exemption = {"podSelector": {"matchLabels": {"old": "yes"}}, "reason": "old"}
+    exemption = {
+        "podSelector": {"matchLabels": {"old": "yes"}},
+        "reason": "old",
+        "expires": (datetime.now(UTC) + timedelta(days=3)).isoformat(),
+    }
     lab.policy(
         limits=container_limits(default={"memory": "1Gi"}, max={"cpu": 4}),
         qos={"minimum": "Guaranteed", "exemptions": [exemption]},
+        rules=[objects.rule("small", memory={"max": "8Gi"})],
     )
     lab.policy("other", limits=container_limits(default={"cpu": 1}))
     lab.wait_until_ready()
     api.create(workload("Deployment", shop, "blocked", asks(5)))
+    lab.quota(shop, {"pods": 6})
+    api.create(workload("ReplicaSet", shop, "over", asks(1)))
+    lab.quota(shop, {"pods": 5})
     ended = {"terminated": {"reason": "OOMKilled", "exitCode": 137}}
     status = {
         "name": "app",
@@ -103,6 +112,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "Longest wait": Between(0.001, 300), "Blocked workloads": 1,
         "TooLarge": 1, "Fragmented": 1, "Full": 1, "Unknown": 0,
         "CPU waiting": 6, "Memory waiting": 11 * GIB, "Violations": 1, "Exempt": 1,
+        "Blocked by a quota": 1, "At risk from a quota": 6, "Rule violations": 1,
         "At-risk workloads": 1, "Policy warnings": 1, "Conflicts": 1,
         "Stalled policies": 0, "Unready policies": 0, "Stale watches": 0, "Queue": 0,
     }  # fmt: skip
@@ -117,6 +127,18 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         },
         "Wait of rejected pods": {"90th percentile": Between(0.5, 60)},
         "Violations by namespace": {f"{shop}/main/Burstable": 1},
+        "Rule violations by namespace": {f"{shop}/main/small": 1},
+        "Quota-blocked by namespace": {shop: 1},
+        "Quota at risk by namespace": {shop: 6},
+        "Worst workloads": {
+            f"Deployment/{shop}/Blocked/blocked": 0,
+            f"ReplicaSet/{shop}/QuotaBlocked/over": 0,
+            f"Pod/{shop}/AtRisk/at-risk": 1,
+            **{
+                f"Pod/{shop}/QuotaAtRisk/{name}": 1
+                for name in ("waited", "exempt", "fragmented", "full", "too-large")
+            },
+        },
         "Pods by class": {"Guaranteed": 4, "Burstable": 1, "BestEffort": 1},
         "OOM kills by class": {"Burstable": 1},
         "At risk by namespace": {shop: 1},
@@ -149,7 +171,16 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         return sorted(alert["labels"]["alertname"] for alert in prometheus.call("alerts")["alerts"])
 
     eventually(
-        lambda: alerts() == ["PodCanNeverFit", *["PodsPendingForResources"] * 2, "WorkloadsBlocked"]
+        lambda: (
+            alerts()
+            == [
+                "ExemptionExpiresSoon",
+                "PodCanNeverFit",
+                *["PodsPendingForResources"] * 2,
+                "WorkloadsBlocked",
+                "WorkloadsBlockedByQuota",
+            ]
+        )
     )
     exported = {sample.name for sample in operators[0].scrape().samples}
     assert {names.METRIC_PREFIX + name for name in CATALOG} <= exported

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from resource_policy.api.quantity import parse_quantity
-from tests.lab.objects import container, heavy_runtime, node, pod
+from tests.lab.objects import container, heavy_runtime, node, pod, workload
 from tests.lab.processes import eventually
 
 TAINT = {"key": "dedicated", "value": "batch", "effect": "NoSchedule"}
@@ -156,7 +156,7 @@ def random_pending_pod(rng, lab):
                 "runtimeClassName": "heavy",
             },
             *[{"containers": [container()], "resources": part(1)["resources"]}]
-            * (lab.cluster.version == "1.34"),
+            * (lab.cluster.version >= "1.34"),
         ]
     )
     terms = [
@@ -266,3 +266,100 @@ def test_verdicts_agree_with_the_real_scheduler(lab, seed):
         fit for fit, _ in expected.values()
     )
     print(expected)
+
+
+def pending(lab, namespace, count):
+    def listed():
+        found = lab.report(namespace)["pending"]
+        return sum(wait["pods"] for wait in found) == count and found
+
+    return eventually(listed, interval=0.2)
+
+
+def test_a_new_node_comes_with_its_daemon_sets_and_their_pods_need_their_own_node(lab):
+    namespace, operator = lab.namespace(), lab.start()
+    lab.api.create(node("a", "2"))
+    lab.api.create(workload("DaemonSet", namespace, "logs", asks("600m")))
+    eventually(lambda: lab.wait_for_pods(namespace, 1)[0]["spec"].get("nodeName"))
+    lab.api.create(pod(namespace, "wide", asks("1700m")))
+    (found,) = pending(lab, namespace, 1)
+    assert found["fit"] == "TooLarge" and "has 1400m beside its DaemonSets" in found["message"]
+    eventually(lambda: operator.scrape().by("pending_pods_by_fit", "fit") == {"TooLarge": 1})
+    lab.api.create(pod(namespace, "filler", asks("1400m"), nodeName="a"))
+    lab.api.create(workload("DaemonSet", namespace, "metrics", asks("100m")))
+    (own,) = (p for p in pending(lab, namespace, 2) if p["name"] == "metrics")
+    assert "free room on that node, or raise the pod's priority" in own[
+        "message"
+    ] and "add " not in own["message"].replace("adds", "")
+
+
+def test_the_number_of_nodes_that_it_asks_for_holds_all_that_waits(lab):
+    namespace = lab.namespace()
+    lab.api.create(node("first", "8"))
+    lab.api.create(pod(namespace, "filler", asks(8), nodeName="first"))
+    lab.api.create(workload("Deployment", namespace, "web", asks(5), replicas=27))
+    (found,) = pending(lab, namespace, 27)
+    assert "about 27 nodes with room for 8 CPU each would hold the 27 pods" in found["message"]
+    assert len(found["podNames"]) == 27
+    for number in range(26):
+        lab.api.create(node(f"n{number}", "8"))
+    assert "add a node" in pending(lab, namespace, 1)[0]["message"]
+    lab.api.create(node("last", "8"))
+    eventually(lambda: not lab.report(namespace)["pending"])
+
+
+def test_devices_and_pod_slots_get_a_verdict_in_numbers(lab):
+    namespace = lab.namespace()
+    for name, room in (("gpu", {"nvidia.com/gpu": "2"}), ("tiny", {"pods": "1"})):
+        manifest = node(name, labels={"name": name})
+        manifest["status"]["allocatable"] |= room
+        lab.api.create(manifest)
+    lab.api.create(pod(namespace, "filler", nodeName="tiny"))
+    lab.api.create(pod(namespace, "gpus", {"limits": {"nvidia.com/gpu": 4}}))
+    lab.api.create(pod(namespace, "unlisted", {"limits": {"example.com/fpga": 1}}))
+    lab.api.create(pod(namespace, "slot", nodeSelector={"name": "tiny"}))
+    found = {p["name"]: f"{p['fit']}: {p['message']}" for p in pending(lab, namespace, 3)}
+    assert found["gpus"].startswith(
+        "TooLarge: needs 4 nvidia.com/gpu; the largest usable node has 2"
+    )
+    assert found["unlisted"].startswith("Unknown") and "DRA" in found["unlisted"]
+    assert found["slot"].startswith(
+        "Full: needs 1 pod slot; the free room on 1 usable node adds up to 0"
+    )
+
+
+def test_an_infeasible_resize_counts_as_what_the_pod_holds(lab):
+    namespace, operator = lab.namespace(), lab.start()
+    lab.api.create(node("a"))
+    lab.api.create(pod(namespace, "greedy", asks(100), nodeName="a"))
+    size = {"allocatedResources": {"cpu": "1"}, "resources": {"requests": {"cpu": "1"}}}
+    status = {"name": "app", "image": "i", "imageID": "", "ready": True, "restartCount": 0} | size
+    waiting = {"type": "PodResizePending", "status": "True", "reason": "Infeasible"}
+    lab.api.patch(
+        "pods",
+        namespace,
+        "greedy/status",
+        {"status": {"containerStatuses": [status], "conditions": [waiting]}},
+    )
+    lab.api.create(pod(namespace, "next", asks(3)))
+    # Before 1.33 the server drops those fields, and the scheduler counts the spec.
+    resizes = lab.cluster.version >= "1.33"
+    eventually(
+        lambda: operator.scrape().total("cluster_requested_cpu_cores") == (4 if resizes else 100)
+    )
+    assert "didn't happen" in lab.cli("explain", "greedy", "-n", namespace).out
+
+
+def test_resource_names_that_tenants_make_up_share_one_series(lab):
+    namespace, operator = lab.namespace(), lab.start()
+    lab.api.create(node("a"))
+    lab.api.create(
+        pod(
+            namespace,
+            "p",
+            {"limits": {f"example.com/r{n:03}": 1 for n in range(100)} | {"memory": "9Gi"}},
+        )
+    )
+    counts = eventually(lambda: operator.scrape().by("pending_pods", "resource"))
+    assert (len(counts), counts["other"], counts["memory"]) == (18, 1, 1)
+    assert len(operator.scrape().select("scheduling_rejections_total")) == 19

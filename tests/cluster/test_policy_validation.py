@@ -1,13 +1,15 @@
 """What `kubectl apply` refuses, held to the server's own verdict on LimitRanges and to pydantic."""
 
+import json
 import random
 from collections import Counter
 
 import pytest
 
 from tests import generators, records, truth
+from tests.commands import check
 from tests.lab import objects
-from tests.lab.objects import container_limits
+from tests.lab.objects import container_limits, rule
 
 
 def verdicts(cluster, **spec):
@@ -78,6 +80,26 @@ def requiring(**term):
         (exempt(reason="r", namespaces=["a"], expires="2027-03-31"), "expires"),
         (exempt(reason="r", namespaces=["a"], expires="2027-02-30T00:00:00Z"), "expires"),
         ({"qos": {"minimum": "guaranteed"}}, "minimum"),
+        (
+            {"qos": {"minimum": "Burstable", "podSelector": {"matchLabels": {"-": "a"}}}},
+            "is not a label key",
+        ),
+        ({"rules": [rule()]}, "spec.rules[0].resources: a rule needs at least one resource"),
+        ({"rules": [rule(cpu={})]}, "spec.rules[0].resources.cpu: says nothing"),
+        ({"rules": [rule(gpu={"min": 1})]}, "resources.gpu: not a resource of a container"),
+        ({"rules": [rule("Bad", cpu={"min": 1})]}, "rules[0].name"),
+        ({"rules": [rule(cpu={"min": 1})] * 2}, 'spec.rules[1].name: "r" is used twice'),
+        ({"rules": [rule(f"r{n}", cpu={"min": 1}) for n in range(17)]}, "at most 16"),
+        ({"rules": [rule(cpu={"limit": "required"})]}, "cpu.limit"),
+        ({"rules": [rule(cpu={"min": 2, "max": 1})]}, "cpu.min: 2 is greater than max 1"),
+        ({"rules": [rule(cpu={"min": -1})]}, "cpu.min: -1 is negative"),
+        ({"rules": [rule(memory={"max": "1GB"})]}, 'memory.max: "1GB" is not a quantity'),
+        ({"rules": [rule(cpu={"ratio": 0.5})]}, "cpu.ratio: 0.5 is less than 1"),
+        ({"rules": [rule(cpu={"ratio": 1.0005})]}, "more than three decimals"),
+        ({"rules": [rule(cpu={"min": 1}, exemptions=[{"reason": "r"}])]}, "needs a scope"),
+        ({"quota": {"hard": {"gpus": 1}}}, "spec.quota.hard.gpus: not a name that a quota knows"),
+        ({"quota": {"hard": {"pods": -1}}}, "spec.quota.hard.pods: -1 is negative"),
+        ({"quota": {"hard": {"pods": 0.5}}}, "spec.quota.hard.pods: must be a whole number"),
     ],
 )
 def test_a_bad_policy_is_refused_with_its_cause(cluster, spec, cause):
@@ -111,3 +133,32 @@ def test_a_policy_at_the_stated_size_limits_is_accepted_and_still_checked(cluste
 def test_kubectl_takes_unquoted_numbers_and_explains_the_fields(cluster):
     cluster.kubectl("apply", "--dry-run=server", "-f", "manifests/examples/policy.yaml")
     assert "Deny refuses" in cluster.kubectl("explain", "respol.spec.qos.action").stdout
+
+
+def test_generated_quotas_get_the_servers_verdict(cluster):
+    rng, tally = random.Random(4), Counter()
+    for _ in range(300):
+        spec = generators.quota_spec(rng)
+        refused = cluster.api.dry_run(objects.quota("default", "q", **spec)).status != 201
+        assert list(map(bool, verdicts(cluster, quota=spec))) == [refused, refused], spec
+        tally[refused] += 1
+    assert min(tally[True], tally[False]) > 30
+
+
+def test_kubectl_refuses_an_unknown_key_of_a_rule(cluster):
+    manifest = objects.policy("p", {}, rules=[rule(cpu={"limits": "Required", "min": 1})])
+    assert (
+        "cpu.limits"
+        in cluster.kubectl("apply", "-f", "-", stdin=json.dumps(manifest), check=False).stderr
+    )
+    assert "cpu.limits: unknown field" in check(manifest).err
+
+
+def test_the_label_that_skips_admission_is_refused_beside_warn_and_deny(cluster):
+    for action, refused in (("Audit", False), ("Warn", True)):
+        manifest = objects.policy("p", {}, rules=[rule(action=action, cpu={"min": 1})])
+        manifest["metadata"]["labels"] = {"resourcepolicy.dev/admission": "none"}
+        assert (cluster.api.dry_run(manifest).status == 422, check(manifest).code == 2) == (
+            refused,
+            refused,
+        )

@@ -22,7 +22,13 @@ def change(lab, rng):
         limits = objects.container_limits(default={"cpu": rng.choice([1, 3]), "memory": "3Gi"})
         spec = {"limits": rng.choice([[], limits, limits]), "priority": rng.randrange(2)}
         qos = generators.qos(rng, lab.namespaces, "Audit")
-        lab.policy(policy, namespaceSelector=selector, qos=qos, **spec)
+        lab.policy(
+            policy,
+            namespaceSelector=selector,
+            qos=qos,
+            **spec,
+            **rng.choice([{}, {"quota": {"hard": {"pods": 50}}}]),
+        )
 
     def create_pod():
         api.create(

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from tests import released
+from tests.cluster.admission import answer
 from tests.cluster.convergence import wait_until_converged
+from tests.lab import objects
 from tests.lab.cluster import Cluster
 from tests.lab.processes import eventually
 
@@ -50,6 +52,11 @@ def test_a_policy_its_limit_range_and_its_flags_are_opened_whole(lab):
             metadata.get("annotations", {}).items()
             >= pod["metadata"].get("annotations", {}).items()
         )
+
+    lab.cluster.wait_for_enforcement()
+    assert answer(lab, objects.pod("shop", "p", objects.BURSTABLE))[0] == 201
+    assert "requires Guaranteed" in answer(lab, objects.pod("shop", "p", objects.BURSTABLE))[1]
+    assert answer(lab, objects.pod("shop", "p", objects.BURSTABLE, {"legacy": "yes"})) == (201, "")
 
     api.delete("resourcepolicies")
     eventually(lambda: lab.reason("shop", "below") is None)

@@ -8,8 +8,10 @@ _GROUPS = {
     "apis/apps/v1": ("deployments", "replicasets", "statefulsets", "daemonsets"),
     "apis/batch/v1": ("jobs", "cronjobs"),
     "apis/node.k8s.io/v1": ("runtimeclasses",),
-    "apis/resourcepolicy.dev/v1alpha1": ("resourcepolicies",),
-    "apis/rbac.authorization.k8s.io/v1": ("clusterroles", "clusterrolebindings"),
+    "apis/resourcepolicy.dev/v1alpha1": ("resourcepolicies", "appliedresourcepolicies"),
+    "apis/rbac.authorization.k8s.io/v1": ("clusterroles", "clusterrolebindings", "rolebindings"),
+    "apis/autoscaling/v2": ("horizontalpodautoscalers",),
+    "apis/scheduling.k8s.io/v1": ("priorityclasses",),
     "apis/admissionregistration.k8s.io/v1": (
         "validatingadmissionpolicies",
         "validatingadmissionpolicybindings",

@@ -7,7 +7,13 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-RELEASES = {"1.34": "1.34.3", "1.30": "1.30.3"}
+RELEASES = {
+    "1.34": "1.34.3",
+    "1.33": "1.33.4",
+    "1.32": "1.32.3",
+    "1.31": "1.31.4",
+    "1.30": "1.30.3",
+}
 VERSION = os.environ.get("KUBERNETES_VERSION") or "1.34"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "resource-policy-lab"
 
@@ -26,6 +32,11 @@ def kubernetes(version=VERSION):
 
 def prometheus():
     return _fetch("prometheus-2.34.0", ["prometheus=2.34.0"]) / "prometheus"
+
+
+def tool(name):
+    package = {"helm": "kubernetes-helm<4"}.get(name, name)
+    return _fetch(name, [package]) / name
 
 
 def _fetch(name, packages):
@@ -49,3 +60,7 @@ async def _install(prefix, packages):
     platform = rattler.VirtualPackage.detect()
     records = await rattler.solve(["conda-forge"], packages, virtual_packages=platform)
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+
+
+if __name__ == "__main__":
+    print(tool(sys.argv[1]))

@@ -31,7 +31,8 @@ _AUDIT_WRITES = {
 # Without the node controllers, which would taint and drain nodes that have no kubelet.
 _CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
-    "garbagecollector,namespace,validatingadmissionpolicy-status-controller"
+    "garbagecollector,namespace,validatingadmissionpolicy-status-controller,resourcequota,"
+    "clusterrole-aggregation,ephemeral-volume"
 )
 
 
@@ -50,7 +51,7 @@ class Cluster:
         self._wanted = {"kube-controller-manager": controllers, "kube-scheduler": scheduler}
         self._port, self._etcd = free_port(), f"http://127.0.0.1:{free_port()}"
         self.server = f"https://127.0.0.1:{self._port}"
-        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "viewer")}
+        self.tokens = {user: secrets.token_hex(16) for user in ("admin", "viewer", "team", "node")}
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="resource-policy-lab-"))
@@ -78,6 +79,7 @@ class Cluster:
         (folder / "audit.json").write_text(json.dumps(_AUDIT_WRITES))
         (folder / "tokens.csv").write_text(
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['viewer']},viewer,2\n"
+            f"{self.tokens['team']},team,3\n{self.tokens['node']},system:node:a,4,system:nodes\n"
         )
         self.spawn(
             "etcd",
@@ -185,10 +187,8 @@ class Cluster:
         eventually(lambda: self.api.dry_run(pod).status == 403, timeout=90, interval=0.2)
         self.api.delete("resourcepolicies", None, "lab-probe")
 
-    def service_account_token(self):
-        url = (
-            f"/api/v1/namespaces/{names.OPERATOR_NAMESPACE}/serviceaccounts/{names.OPERATOR}/token"
-        )
+    def service_account_token(self, namespace=names.OPERATOR_NAMESPACE, name=names.OPERATOR):
+        url = f"/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token"
         return self.api.call("POST", url, {"spec": {"expirationSeconds": 7 * 86400}})["status"][
             "token"
         ]
@@ -199,5 +199,5 @@ class Cluster:
         return [
             f"{entry['verb']} {entry['requestURI']} {entry['responseStatus']['code']}"
             for entry in map(json.loads, lines)
-            if entry["user"]["username"] == user
+            if entry["user"]["username"] == user and "dryRun=All" not in entry["requestURI"]
         ]

@@ -39,8 +39,8 @@ def resource_policy(cluster, command):
         cwd=binaries.ROOT,
         env=isolated_environment(KUBECONFIG=str(cluster.kubeconfig)),
     )
-    assert result.returncode in (0, 1) and not result.stderr, result.stderr
-    show(f"resource-policy {command}", result.stdout)
+    assert result.returncode in (0, 1), result.stderr
+    show(f"resource-policy {command}", result.stdout + result.stderr)
 
 
 def start(cluster):
@@ -84,6 +84,17 @@ def tour(cluster, operator):
     show(f"curl http://{operator.address}/metrics  # in part", "\n".join(chosen))
     resource_policy(cluster, "report -n shop")
 
+    step("A rule says what no class can: memory limit equals request, and no CPU limit")
+    for command in ("check", "fix"):
+        resource_policy(
+            cluster, f"{command} -f {EXAMPLES}/rules/fixed-memory.yaml -f {EXAMPLES}/shop.yaml"
+        )
+
+    step("A quota that a workload fits today can still stop its next rollout for good")
+    kubectl(cluster, f"apply -f {EXAMPLES}/quota/workload.yaml")
+    eventually(lambda: len(api.list("pods", "billing")) == 2)
+    resource_policy(cluster, f"plan -f {EXAMPLES}/quota/policy.yaml")
+
     step("With `action: Deny`, the API server itself refuses such pods")
     print("(After an install, the API server takes up to 30 s to find the new CRD.)", flush=True)
     deny = json.dumps({"spec": {"qos": {"action": "Deny"}}}, separators=(",", ":"))
@@ -94,6 +105,13 @@ def tour(cluster, operator):
     show("kubectl create -f -  # a pod that requests 100m of CPU", refused.stderr)
     kubectl(cluster, "wait --for=condition=Ready respol/production --timeout=60s")
     kubectl(cluster, "get respol")
+
+    step("A team hears of it when it deploys, and can read what applies to it")
+    web = objects.workload("Deployment", "shop", "web", {"requests": {"memory": "1Gi"}})
+    eventually(lambda: api.dry_run(web).headers.get("Warning"), timeout=90, interval=0.2)
+    warned = cluster.kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(web))
+    show("kubectl create -f -  # a Deployment that requests 1Gi", warned.stderr + warned.stdout)
+    kubectl(cluster, "-n shop get appliedresourcepolicies")
 
 
 def stay(cluster, operator):

@@ -1,4 +1,4 @@
-"""A mutating webhook on loopback that adds a sidecar to new pods, as a service mesh does."""
+"""A webhook on loopback that changes or refuses pods, as a service mesh or an autoscaler does."""
 
 import base64
 import json
@@ -16,13 +16,13 @@ _WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations
 class _Webhook(BaseHTTPRequestHandler):
     def do_POST(self):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        patch = [{"op": "add", "path": "/spec/initContainers", "value": [self.server.sidecar]}]
-        review["response"] = {
-            "uid": review.pop("request")["uid"],
-            "allowed": True,
-            "patchType": "JSONPatch",
-            "patch": base64.b64encode(json.dumps(patch).encode()).decode(),
-        }
+        response = {"uid": review.pop("request")["uid"], "allowed": True} | self.server.response
+        if patch := response.get("patch"):
+            response |= {
+                "patchType": "JSONPatch",
+                "patch": base64.b64encode(json.dumps(patch).encode()).decode(),
+            }
+        review["response"], self.server.called = response, True
         body = json.dumps(review).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -34,21 +34,27 @@ class _Webhook(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
 def injecting(lab, namespace, sidecar):
+    patch = [{"op": "add", "path": "/spec/initContainers", "value": [sidecar]}]
+    return webhook(lab, namespace, {"patch": patch})
+
+
+@contextmanager
+def webhook(lab, namespace, response, operations=("CREATE",)):
     # The API server's own certificate is good for 127.0.0.1.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(lab.cluster.ca, lab.cluster.ca.with_suffix(".key"))
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Webhook)
-    server.socket, server.sidecar = context.wrap_socket(server.socket, server_side=True), sidecar
+    server.socket, server.called = context.wrap_socket(server.socket, server_side=True), False
+    server.response = response
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     rule = {
         "apiGroups": [""],
         "apiVersions": ["v1"],
-        "operations": ["CREATE"],
+        "operations": operations,
         "resources": ["pods"],
     }
-    webhook = {
+    hook = {
         "name": "inject.example.com",
         "admissionReviewVersions": ["v1"],
         "sideEffects": "None",
@@ -59,9 +65,9 @@ def injecting(lab, namespace, sidecar):
             "caBundle": base64.b64encode(lab.cluster.ca.read_bytes()).decode(),
         },
     }
-    lab.api.call("POST", _WEBHOOKS, {"metadata": {"name": namespace}, "webhooks": [webhook]})
+    lab.api.call("POST", _WEBHOOKS, {"metadata": {"name": namespace}, "webhooks": [hook]})
     try:
-        eventually(lambda: b"initContainers" in lab.api.dry_run(objects.pod(namespace, "p")).data)
+        eventually(lambda: lab.api.dry_run(objects.pod(namespace, "probe")) and server.called)
         yield
     finally:
         lab.api.call("DELETE", f"{_WEBHOOKS}/{namespace}")

@@ -67,3 +67,42 @@ def node(name, cpu="4", memory="8Gi", labels=None, **spec):
     room = {"cpu": cpu, "memory": memory, "pods": "110"}
     status = {"capacity": room, "allocatable": room}
     return _object("v1", "Node", name, labels=labels, spec=spec, status=status)
+
+
+def rule(name="r", action="Audit", resources=None, **asked):
+    """Keywords that are no field of a rule are resources."""
+    fields = {
+        key: asked.pop(key)
+        for key in ("podSelector", "exceptContainers", "exemptions")
+        if key in asked
+    }
+    return {"name": name, "action": action, "resources": (resources or {}) | asked, **fields}
+
+
+def quota(namespace, name, hard, **spec):
+    return _object("v1", "ResourceQuota", name, namespace, spec={"hard": hard, **spec})
+
+
+def autoscaler(namespace, name, maximum, kind="Deployment"):
+    target = {"apiVersion": "apps/v1", "kind": kind, "name": name}
+    spec = {"scaleTargetRef": target, "maxReplicas": maximum}
+    return _object("autoscaling/v2", "HorizontalPodAutoscaler", name, namespace, spec=spec)
+
+
+def custom(namespace, name):
+    return _object("example.com/v1", "Cluster", name, namespace)
+
+
+def failed_create(owner, message):
+    metadata = owner["metadata"]
+    about = {key: owner[key] for key in ("apiVersion", "kind")} | {
+        key: metadata[key] for key in ("name", "namespace")
+    }
+    about["uid"] = metadata.get("uid", f"uid-{metadata['name']}")
+    fields = {
+        "involvedObject": about,
+        "reason": "FailedCreate",
+        "message": message,
+        "type": "Warning",
+    }
+    return _object("v1", "Event", f"{metadata['name']}.failed", metadata["namespace"], **fields)

@@ -47,6 +47,48 @@ tests:
               runbook: Run `kubectl get respol broken -o wide`, and mend the field that it names.
       - {eval_time: 15m, alertname: ResourcePolicyOperatorDown}
       - {eval_time: 15m, alertname: ResourcePolicyOperatorStale}
+  - name: quotas, kills, expiries and fights
+    interval: 1m
+    input_series:
+      - {series: 'resource_policy_quota_blocked_workloads{namespace="shop"}', values: 1x20}
+      - {series: 'resource_policy_oom_kills_total{namespace="shop",qos_class="Burstable"}', values: _x4 1 1 2 2 3x60}
+      - {series: 'resource_policy_oom_kills_total{namespace="once",qos_class="Burstable"}', values: _x4 1x60}
+      - {series: 'resource_policy_exemption_expiry_timestamp_seconds{policy="soon"}', values: 600000x20}
+      - {series: 'resource_policy_exemption_expiry_timestamp_seconds{policy="later"}', values: 700000x20}
+      - {series: 'resource_policy_contested_objects{kind="LimitRange"}', values: 4x20}
+      - {series: 'resource_policy_contested_objects{kind="Pod"}', values: 0x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: WorkloadsBlockedByQuota}
+      - eval_time: 15m
+        alertname: WorkloadsBlockedByQuota
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop}
+            exp_annotations:
+              summary: A ResourceQuota is refusing the pods of 1 workload(s) in shop
+              runbook: Run `resource-policy report -n shop`. It says how much more quota is needed, and who takes the most.
+      - {eval_time: 7m, alertname: ContainersOOMKilledRepeatedly}
+      - eval_time: 10m
+        alertname: ContainersOOMKilledRepeatedly
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations:
+              summary: Containers in shop keep being killed for lack of memory
+              runbook: Run `resource-policy report -n shop` for the pods, and `explain` one for its limit.
+      - {eval_time: 50m, alertname: ContainersOOMKilledRepeatedly}
+      - eval_time: 10m
+        alertname: ExemptionExpiresSoon
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: soon}
+            exp_annotations:
+              summary: An exemption of ResourcePolicy soon that pods rely on ends within a week
+              runbook: Run `resource-policy report -A` for the time, and `resource-policy plan --at` it for what will break.
+      - eval_time: 5m
+        alertname: ResourcePolicyContested
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: LimitRange}
+            exp_annotations:
+              summary: Something keeps changing 4 LimitRange object(s) back
+              runbook: Run `kubectl describe respol`. Its conflicts name the other field manager.
   - name: an operator goes stale and then disappears
     interval: 1m
     input_series:

@@ -11,11 +11,14 @@ from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.cog.plugins import register_default_plugins
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from codegen.files import ROOT, generated_files
+from codegen.files import CHART, ROOT, generated_files
 from resource_policy import __version__
 from resource_policy.api import names
 from resource_policy.cli.app import app
+from resource_policy.cli.render.rule_help import HELP
 from resource_policy.controller.telemetry.catalog import CATALOG
+from resource_policy.core.workloads.labels import ADDED_LABELS
+from resource_policy.core.workloads.survey import COMMON_RULES
 from tests.commands import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -72,10 +75,15 @@ def test_every_rule_id_is_documented():
     code = "".join(
         path.read_text() for path in (*source.glob("core/**/*.py"), source / "cli/offline.py")
     )
-    ids = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', code)) - {
+    labels = {key for keys in ADDED_LABELS.values() for key in keys}
+    others = {
         "ephemeral-storage",
         "resource-policy",
+        "no-larger-than-today",
+        *labels,
+        *COMMON_RULES,
     }
+    ids = (set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', code)) | HELP.keys()) - others
     assert len(ids) > 20 and {rule for rule in ids if f"`{rule}`" not in manual} == set()
 
 
@@ -96,3 +104,5 @@ def test_one_version_everywhere():
         == __version__
     )
     assert f"{names.OPERATOR}:{__version__}" in read("README.md")
+    chart = yaml.safe_load(read(f"{CHART}/Chart.yaml"))
+    assert chart["version"] == chart["appVersion"] == __version__

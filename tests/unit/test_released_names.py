@@ -38,7 +38,7 @@ def test_every_name_imports_and_takes_its_arguments():
                 check_arguments(found, list(filter(None, parameters[:-1].split(","))))
         except (ImportError, AttributeError, TypeError, AssertionError) as error:
             broken.append(f"{line}: {error!r}")
-    assert len(LINES) > 500 and broken == []
+    assert len(LINES) > 500 and not broken, "\n".join(broken)
 
 
 def test_an_old_path_is_the_same_module_and_loads_only_on_demand():

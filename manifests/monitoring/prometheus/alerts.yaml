@@ -26,6 +26,42 @@ groups:
         annotations:
           summary: "A LimitRange or a policy is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}"
           runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Mend the container that it names, or loosen the policy.
+      - alert: WorkloadsBlockedByQuota
+        expr: max by (namespace) (resource_policy_quota_blocked_workloads) > 0
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "A ResourceQuota is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}"
+          runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says how much more quota is needed, and who takes the most.
+      - alert: ContainersOOMKilledRepeatedly
+        # A series appears with its first kill, which increase() would miss.
+        expr: >-
+          sum by (namespace) (max by (namespace, qos_class) (
+            (resource_policy_oom_kills_total unless resource_policy_oom_kills_total offset 30m)
+            or increase(resource_policy_oom_kills_total[30m])
+          )) >= 3
+        labels:
+          severity: warning
+        annotations:
+          summary: "Containers in {{ $labels.namespace }} keep being killed for lack of memory"
+          runbook: Run `resource-policy report -n {{ $labels.namespace }}` for the pods, and `explain` one for its limit.
+      - alert: ExemptionExpiresSoon
+        expr: min by (policy) (resource_policy_exemption_expiry_timestamp_seconds) - time() < 7 * 86400
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "An exemption of ResourcePolicy {{ $labels.policy }} that pods rely on ends within a week"
+          runbook: Run `resource-policy report -A` for the time, and `resource-policy plan --at` it for what will break.
+      - alert: ResourcePolicyContested
+        expr: max by (kind) (resource_policy_contested_objects) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Something keeps changing {{ $value }} {{ $labels.kind }} object(s) back"
+          runbook: Run `kubectl describe respol`. Its conflicts name the other field manager.
       - alert: ResourcePolicyStalled
         expr: max by (policy) (resource_policy_policy_stalled) > 0
         for: 5m

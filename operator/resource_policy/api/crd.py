@@ -1,10 +1,12 @@
-"""The CustomResourceDefinition, generated from the pydantic models."""
+"""The CustomResourceDefinitions, generated from the pydantic models."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel
 
 from resource_policy.api import names
+from resource_policy.api.applied import AppliedSpec, AppliedStatus
 from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.status import ResourcePolicyStatus
 
@@ -18,7 +20,9 @@ _COLUMNS = (
     ("Action", "string", ".spec.qos.action", False),
     ("Violating", "integer", ".status.violatingPods", False),
     ("At-Risk", "integer", ".status.atRiskWorkloads", False),
-    ("Blocked", "integer", ".status.blockedWorkloads", True),
+    ("Blocked", "integer", ".status.blockedWorkloads", False),
+    ("Quota-Blocked", "integer", ".status.quotaBlockedWorkloads", False),
+    ("Quota-At-Risk", "integer", ".status.quotaAtRiskWorkloads", True),
     ("Conflicts", "integer", ".status.conflictCount", True),
     ("Priority", "integer", ".spec.priority", True),
     ("Message", "string", f"{_READY}.message", True),
@@ -26,48 +30,91 @@ _COLUMNS = (
 )
 
 
+_APPLIED_COLUMNS = (
+    ("Policy", "string", ".spec.policies[0].name", False),
+    ("Limits", "string", ".spec.limitsPolicy", False),
+    ("Quota", "string", ".spec.quotaPolicy", False),
+    ("Minimum", "string", ".spec.minimums[0].minimum", False),
+    ("Rules", "integer", ".spec.ruleCount", False),
+    ("Violating", "integer", ".status.violatingPods", False),
+    ("At-Risk", "integer", ".status.atRiskWorkloads", False),
+    ("Blocked", "integer", ".status.blockedWorkloads", False),
+    ("Age", "date", ".metadata.creationTimestamp", False),
+)
+
+
 def custom_resource_definition() -> dict[str, Any]:
+    description = (
+        "A ResourcePolicy keeps a LimitRange and a ResourceQuota in each namespace that it"
+        " selects, and sets the lowest QoS class and the rules for their pods."
+    )
+    # The default tells kstatus that a policy without a status is not yet reconciled.
+    status = _schema_of(ResourcePolicyStatus) | {"default": {"observedGeneration": -1}}
+    version = _version(description, _schema_of(ResourcePolicySpec), status, _COLUMNS)
+    version["subresources"] = {"status": {}}
+    return _definition(names.KIND, names.PLURAL, names.SHORT_NAME, "Cluster", version)
+
+
+def applied_definition() -> dict[str, Any]:
+    description = (
+        "What ResourcePolicies ask in this namespace, and which of its workloads are in trouble."
+        " The operator writes it; a change by hand is undone."
+    )
+    version = _version(
+        description, _schema_of(AppliedSpec), _schema_of(AppliedStatus), _APPLIED_COLUMNS
+    )
+    return _definition(
+        names.APPLIED_KIND, names.APPLIED_PLURAL, "appliedrespol", "Namespaced", version
+    )
+
+
+def _version(
+    description: str,
+    spec: dict[str, Any],
+    status: dict[str, Any],
+    columns: Iterable[tuple[str, str, str, bool]],
+) -> dict[str, Any]:
+    head = {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object"},
+    }
     schema = {
         "type": "object",
-        "description": "A ResourcePolicy keeps a LimitRange in each namespace that it selects,"
-        " and sets the lowest QoS class for their pods.",
+        "description": description,
         "required": ["spec"],
-        "properties": {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
-            "metadata": {"type": "object"},
-            "spec": _schema_of(ResourcePolicySpec),
-            # The default tells kstatus that a policy without a status is not yet reconciled.
-            "status": _schema_of(ResourcePolicyStatus) | {"default": {"observedGeneration": -1}},
-        },
+        "properties": head | {"spec": spec, "status": status},
     }
-    columns = [
-        {"name": name, "type": kind, "jsonPath": path, "priority": int(wide)}
-        for name, kind, path, wide in _COLUMNS
+    printed = [
+        {"name": name, "type": kind, "jsonPath": path} | ({"priority": 1} if wide else {})
+        for name, kind, path, wide in columns
     ]
+    return {
+        "name": names.VERSION,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": printed,
+        "schema": {"openAPIV3Schema": schema},
+    }
+
+
+def _definition(
+    kind: str, plural: str, short: str, scope: str, version: dict[str, Any]
+) -> dict[str, Any]:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{names.PLURAL}.{names.GROUP}"},
+        "metadata": {"name": f"{plural}.{names.GROUP}"},
         "spec": {
             "group": names.GROUP,
-            "scope": "Cluster",
+            "scope": scope,
             "names": {
-                "kind": names.KIND,
-                "plural": names.PLURAL,
-                "singular": names.KIND.lower(),
-                "shortNames": [names.SHORT_NAME],
+                "kind": kind,
+                "plural": plural,
+                "singular": kind.lower(),
+                "shortNames": [short],
             },
-            "versions": [
-                {
-                    "name": names.VERSION,
-                    "served": True,
-                    "storage": True,
-                    "subresources": {"status": {}},
-                    "additionalPrinterColumns": columns,
-                    "schema": {"openAPIV3Schema": schema},
-                }
-            ],
+            "versions": [version],
         },
     }
 

@@ -1,5 +1,7 @@
 """Names that users, manifests and dashboards depend on."""
 
+from typing import NamedTuple
+
 GROUP = "resourcepolicy.dev"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
@@ -17,6 +19,25 @@ NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 VIOLATION_LABEL = f"{GROUP}/qos-violation"
 REASON_ANNOTATION = f"{GROUP}/qos-reason"
 POLICIES_ANNOTATION = f"{GROUP}/qos-policies"
+ADMISSION_LABEL = f"{GROUP}/admission"
+QUOTA = APPLIED = LIMIT_RANGE
+APPLIED_KIND = "AppliedResourcePolicy"
+APPLIED_PLURAL = "appliedresourcepolicies"
+
+
+class FlagKeys(NamedTuple):
+    label: str
+    reason: str
+    policies: str
+    event: str
+
+
+QOS_FLAG = FlagKeys(VIOLATION_LABEL, REASON_ANNOTATION, POLICIES_ANNOTATION, "QoSBelowMinimum")
+RULE_FLAG = FlagKeys(
+    f"{GROUP}/rule-violation", f"{GROUP}/rule-reason", f"{GROUP}/rule-policies", "RuleViolated"
+)
+FLAGS = (QOS_FLAG, RULE_FLAG)
 
 DENY_ADMISSION_POLICY = "resource-policy-qos-deny"
+GUARD_ADMISSION_POLICY = f"{OPERATOR}-guard"
 METRIC_PREFIX = "resource_policy_"

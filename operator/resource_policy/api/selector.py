@@ -11,7 +11,7 @@ from resource_policy.api.resource_names import LABEL_VALUE, QUALIFIED_NAME, is_q
 
 MAX_TERMS = 64
 MAX_VALUES = 1024
-_VALUES_RULE = "In and NotIn need values; Exists and DoesNotExist take none"
+VALUES_RULE = "In and NotIn need values; Exists and DoesNotExist take none"
 
 
 def _label_key(key: str) -> str:
@@ -55,7 +55,7 @@ class Requirement(Model):
                 {
                     "rule": "(self.operator in ['In', 'NotIn'])"
                     " == (has(self.values) && size(self.values) > 0)",
-                    "message": _VALUES_RULE,
+                    "message": VALUES_RULE,
                 }
             ]
         }
@@ -65,12 +65,12 @@ class Requirement(Model):
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"] = Field(
         description="How the label relates to the values. NotIn also matches a missing label."
     )
-    values: list[LabelValue] = Field([], max_length=MAX_VALUES, description=f"{_VALUES_RULE}.")
+    values: list[LabelValue] = Field([], max_length=MAX_VALUES, description=f"{VALUES_RULE}.")
 
     @model_validator(mode="after")
     def _values_fit_operator(self) -> Self:
         if (self.operator in ("In", "NotIn")) != bool(self.values):
-            raise FieldError(("values",), _VALUES_RULE)
+            raise FieldError(("values",), VALUES_RULE)
         return self
 
     def matches(self, labels: Mapping[str, str]) -> bool:
@@ -90,6 +90,16 @@ class LabelSelector(Model):
         return self.match_labels.items() <= labels.items() and all(
             requirement.matches(labels) for requirement in self.match_expressions
         )
+
+    def decides(self, labels: Mapping[str, str], unknown: str) -> bool | None:
+        """As `matches`, but None if that depends on a label whose value is `unknown`."""
+        open_keys = {key for key, value in labels.items() if value == unknown}
+        terms = [t for t in self.match_expressions if not (t.values and t.key in open_keys)]
+        equal = {key: value for key, value in self.match_labels.items() if key not in open_keys}
+        if not (equal.items() <= labels.items() and all(t.matches(labels) for t in terms)):
+            return False
+        settled = len(terms) + len(equal) == len(self.match_expressions) + len(self.match_labels)
+        return settled or None
 
     def keys(self) -> set[str]:
         """The labels that the outcome depends on."""

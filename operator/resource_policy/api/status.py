@@ -7,8 +7,8 @@ from pydantic import Field
 from resource_policy.api.model import Model
 
 MAX_ENTRIES = 20
-ConflictReason = Literal["NameTaken", "OtherLimitRange", "Overridden"]
-WorkloadState = Literal["Blocked", "AtRisk", "Violating"]
+ConflictReason = Literal["NameTaken", "OtherLimitRange", "Overridden", "Contested"]
+WorkloadState = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 
 
 class StatusModel(Model):
@@ -29,14 +29,15 @@ class Condition(StatusModel):
 
 
 class Conflict(StatusModel):
-    """A namespace where something else also sets limits."""
+    """A namespace where something else also sets limits or the quota."""
 
     namespace: str = Field(description="The namespace.")
     reason: ConflictReason = Field(
-        description="NameTaken: a LimitRange of our name isn't ours. OtherLimitRange: another one"
-        " applies beside ours. Overridden: another policy supplies the limits."
+        description="NameTaken: an object of our name isn't ours. OtherLimitRange: another one"
+        " applies beside ours. Overridden: another policy supplies it. Contested: something keeps"
+        " changing it back."
     )
-    name: str = Field(description="The other LimitRange, or the policy that won.")
+    name: str = Field(description="The other object, the policy that won, or the field manager.")
     message: str = Field(description="The effect and the fix.")
 
 
@@ -56,9 +57,11 @@ class TroubledWorkload(StatusModel):
     name: str = Field(description="The name of the pods' top owner.")
     state: WorkloadState = Field(
         description="Blocked: its pods are being refused. AtRisk: its next pod would be."
-        " Violating: its pods are below the minimum."
+        " QuotaBlocked and QuotaAtRisk: the same by a ResourceQuota,"
+        " or its next rollout would stick."
+        " Violating: its pods are below the minimum or break a rule."
     )
-    pods: int = Field(description="How many pods it has; if Violating, how many are below.")
+    pods: int = Field(description="How many pods it has; if Violating, how many violate.")
     message: str = Field(description="The container, the field and the fix.")
 
 
@@ -74,14 +77,23 @@ class ResourcePolicyStatus(StatusModel):
         None, description="Namespaces where this policy's LimitRange is in place."
     )
     violating_pods: int | None = Field(
-        None, description="Pods below the minimum class and not exempt."
+        None, description="Pods that are below the minimum class or break a rule, and not exempt."
     )
-    exempt_pods: int | None = Field(None, description="Pods below the minimum class but exempt.")
+    exempt_pods: int | None = Field(None, description="Pods that an exemption covers.")
     at_risk_workloads: int | None = Field(
         None, description="Running workloads in its namespaces whose next pod would be refused."
     )
     blocked_workloads: int | None = Field(
         None, description="Workloads in its namespaces whose pods are being refused."
+    )
+    applied_quotas: int | None = Field(
+        None, description="Namespaces where this policy's ResourceQuota is in place."
+    )
+    quota_at_risk_workloads: int | None = Field(
+        None, description="Workloads whose next pod or rollout a quota would refuse, if any."
+    )
+    quota_blocked_workloads: int | None = Field(
+        None, description="Workloads whose pods a quota is refusing, if any."
     )
     conflict_count: int | None = Field(None, description="All conflicts, listed or not.")
     conflicts: list[Conflict] = Field(

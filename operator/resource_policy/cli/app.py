@@ -4,10 +4,12 @@ Each command imports its module only when it runs, so that `check` and `--help` 
 the cluster libraries.
 """
 
+import contextlib
 import gc
 import io
 import re
 import sys
+import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
@@ -15,7 +17,7 @@ import typer
 from typer import Argument, Option
 
 from resource_policy import __version__
-from resource_policy.cli.render.terminal import say
+from resource_policy.cli.render.terminal import flush, say
 from resource_policy.files.errors import InputError
 from resource_policy.kube.errors import ClusterError
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from resource_policy.cli.live import Connection
 
 app = typer.Typer(
-    help="Keep LimitRanges and QoS classes to a policy, and see what a policy will break.",
+    help="Keep LimitRanges, quotas and pods' resources to a policy, and see what it will break.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -50,6 +52,44 @@ Limit = Annotated[int, Option(min=0, help="Entries in each section of the text; 
 InNamespace = Annotated[
     str | None, Option("-n", "--namespace", help="The namespace, if not the context's.")
 ]
+
+
+Everywhere = Annotated[bool, Option("-A", "--all-namespaces", help="All namespaces.")]
+As = Annotated[str | None, Option("--as", metavar="USER", help="The user to impersonate.")]
+AsGroups = Annotated[
+    list[str] | None, Option("--as-group", metavar="GROUP", help="A group to impersonate.")
+]
+Kustomizations = Annotated[
+    list[str] | None, Option("-k", "--kustomize", metavar="DIR", help="A kustomization to build.")
+]
+Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Files or folders to leave out.")]
+DefaultNamespace = Annotated[
+    str, Option("-n", "--namespace", help="The namespace of objects that name none.")
+]
+NamespaceLabels = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[NS:]KEY=VALUE,...",
+        help="Labels of a namespace, or without NS of every one that has no manifest.",
+    ),
+]
+ServerVersion = Annotated[str, Option(help="The version whose rules apply.")]
+At = Annotated[
+    str | None, Option(metavar="TIME", help="Judge at this time, for exemptions that expire.")
+]
+FailOn = Annotated[
+    Literal["error", "warning", "never"], Option(help="The findings that mean exit code 1.")
+]
+_UNITS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "\u00b5s": 1e-6,
+    "\u03bcs": 1e-6,
+    "ms": 1e-3,
+    "s": 1,
+    "m": 60,
+    "h": 3600,
+}
 
 
 def _show_version(wanted: bool) -> None:
@@ -98,6 +138,14 @@ def run(
         Literal["debug", "info", "warning", "error"],
         Option(envvar=_env("LOG_LEVEL"), case_sensitive=False, help="The lowest level to log."),
     ] = "info",
+    event_renewal: Annotated[
+        int,
+        Option(
+            min=1,
+            envvar=_env("EVENT_RENEWAL"),
+            help="Seconds after which a lasting trouble gets a new Event.",
+        ),
+    ] = 2700,
 ) -> None:
     """Run the operator."""
     gc.disable()  # Until the operator starts: loading its libraries makes no garbage.
@@ -105,7 +153,7 @@ def run(
     from resource_policy.kube.credentials import Credentials
 
     credentials = Credentials(kubeconfig, context, prefer_in_cluster=True)
-    tuning = (write_rate, write_concurrency, watch_timeout, log_level)
+    tuning = (write_rate, write_concurrency, watch_timeout, log_level, event_renewal)
     _finish(lambda: run(credentials, metrics_address, *tuning), cluster_failure=1)
 
 
@@ -113,26 +161,64 @@ def run(
 def check(
     more: MoreFiles = None,
     files: Files = None,
-    namespace: Annotated[
-        str, Option("-n", "--namespace", help="The namespace of objects that name none.")
-    ] = "default",
-    namespace_labels: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[NS:]KEY=VALUE,...",
-            help="Labels of a namespace, or without NS of every one that has no manifest.",
-        ),
-    ] = None,
-    kubernetes_version: Annotated[str, Option(help="The version whose rules apply.")] = "1.34",
+    namespace: DefaultNamespace = "default",
+    namespace_labels: NamespaceLabels = None,
+    kubernetes_version: ServerVersion = "1.34",
     output: Annotated[
         Literal["text", "json", "sarif"], Option("-o", "--output", help="The output format.")
     ] = "text",
+    kustomize: Kustomizations = None,
+    exclude: Exclude = None,
+    at: At = None,
+    baseline: Annotated[
+        str | None, Option(metavar="FILE", help="An earlier `check -o json`, whose findings pass.")
+    ] = None,
+    fail_on: FailOn = "error",
 ) -> None:
     """Say what a cluster would do with these manifests, offline."""
-    from resource_policy.cli.check import check
+    from resource_policy.cli.check import check_inputs
+    from resource_policy.cli.inputs import Inputs
 
-    labels = namespace_labels or []
-    _finish(lambda: check(_paths(files, more), namespace, labels, kubernetes_version, output))
+    rest = (
+        namespace,
+        namespace_labels or (),
+        kubernetes_version,
+        kustomize or (),
+        exclude or (),
+        at,
+    )
+    _finish(
+        lambda: check_inputs(
+            Inputs(_paths(files, more, kustomize), *rest), output, baseline, fail_on
+        )
+    )
+
+
+@app.command()
+def fix(
+    more: MoreFiles = None,
+    files: Files = None,
+    namespace: DefaultNamespace = "default",
+    namespace_labels: NamespaceLabels = None,
+    kubernetes_version: ServerVersion = "1.34",
+    kustomize: Kustomizations = None,
+    exclude: Exclude = None,
+    at: At = None,
+    write: Annotated[bool, Option("--write", help="Change the files.")] = False,
+) -> None:
+    """Print the smallest diff that mends the findings of `check`, or apply it."""
+    from resource_policy.cli.fix import fix
+    from resource_policy.cli.inputs import Inputs
+
+    rest = (
+        namespace,
+        namespace_labels or (),
+        kubernetes_version,
+        kustomize or (),
+        exclude or (),
+        at,
+    )
+    _finish(lambda: fix(Inputs(_paths(files, more, kustomize), *rest), write))
 
 
 @app.command()
@@ -147,77 +233,137 @@ def plan(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     request_timeout: Timeout = "30s",
+    delete: Annotated[
+        list[str] | None, Option(metavar="POLICY", help="Preview deleting it.")
+    ] = None,
+    at: At = None,
+    fail_on: FailOn = "error",
+    user: As = None,
+    groups: AsGroups = None,
 ) -> None:
-    """Show what applying a policy would change or break. Writes nothing."""
+    """Show what a policy, a label, a LimitRange or a quota would change or break."""
     from resource_policy.cli.plan import plan
 
-    cluster = _connection(kubeconfig, context, request_timeout)
-    _finish(lambda: plan(_paths(files, more), cluster, namespace, output, limit))
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
+    rest = (cluster, namespace, output, limit, delete or (), at, fail_on)
+    _finish(lambda: plan(_paths(files, more, delete or at), *rest))
 
 
 @app.command()
 def explain(
-    target: Annotated[list[str], Argument(metavar="pod/NAME", help="The pod.")],
+    target: Annotated[
+        list[str],
+        Argument(metavar="KIND/NAME", help="Such as pod/web-0, deploy/cart or namespace/shop."),
+    ],
     namespace: InNamespace = None,
     output: Output = "text",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     request_timeout: Timeout = "30s",
+    user: As = None,
+    groups: AsGroups = None,
 ) -> None:
-    """Say why a pod has its QoS class or is pending, and what to change."""
+    """Say why a pod or a workload is in trouble, or what applies in a namespace."""
     from resource_policy.cli.explain import explain
 
-    cluster = _connection(kubeconfig, context, request_timeout)
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: explain(target, cluster, namespace, output))
 
 
 @app.command()
 def report(
     namespace: InNamespace = None,
-    everywhere: Annotated[bool, Option("-A", "--all-namespaces", help="All namespaces.")] = False,
+    everywhere: Everywhere = False,
     output: Output = "text",
     limit: Limit = 50,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     request_timeout: Timeout = "30s",
+    user: As = None,
+    groups: AsGroups = None,
 ) -> None:
     """List violations, at-risk workloads and pending pods, by workload."""
     from resource_policy.cli.report import report
 
-    cluster = _connection(kubeconfig, context, request_timeout)
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: report(cluster, namespace, everywhere, output, limit))
 
 
-def _paths(files: list[str] | None, more: list[str] | None) -> list[str]:
-    if not files and not more:
-        raise InputError("no input; pass -f FILE, -f FOLDER, or -f - for standard input")
-    return [*(files or ()), *(more or ())]
+@app.command()
+def survey(
+    namespace: InNamespace = None,
+    everywhere: Everywhere = False,
+    output: Annotated[
+        Literal["text", "json", "yaml"], Option("-o", "--output", help="yaml is a draft policy.")
+    ] = "text",
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    request_timeout: Timeout = "30s",
+    user: As = None,
+    groups: AsGroups = None,
+) -> None:
+    """Show how pods set their resources today, and draft a first policy."""
+    from resource_policy.cli.survey import survey
+
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
+    _finish(lambda: survey(cluster, namespace, everywhere, output))
 
 
-def _connection(kubeconfig: str | None, context: str | None, timeout: str) -> "Connection":
+def _connection(
+    kubeconfig: str | None,
+    context: str | None,
+    timeout: str,
+    user: str | None,
+    groups: list[str] | None,
+) -> "Connection":
     from resource_policy.cli.live import Connection
     from resource_policy.kube.credentials import Credentials
 
-    match = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)(ms|s|m|h)?", timeout)
-    if not match:
-        raise typer.BadParameter("write a duration, such as 30s", param_hint="--request-timeout")
-    seconds = float(match[1]) * {"ms": 0.001, "m": 60, "h": 3600}.get(match[2], 1)
     # As in kubectl, 0 is no limit.
-    return Connection(Credentials(kubeconfig, context), seconds or 24 * 3600)
+    seconds = min(_seconds(timeout), 10**7) or 24 * 3600
+    return Connection(
+        Credentials(kubeconfig, context, user=user, groups=tuple(groups or ())), seconds
+    )
+
+
+def _seconds(duration: str) -> float:
+    """As kubectl reads it: whole seconds, or Go's form, such as 1m30s."""
+    part = rf"([0-9]{{1,18}}(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_UNITS)})"
+    if re.fullmatch(r"\+?[0-9]{1,18}(\.[0-9]+)?", duration):
+        return float(duration)
+    if not re.fullmatch(rf"\+?(?:{part})+", duration):
+        raise typer.BadParameter("write a duration, such as 30s", param_hint="--request-timeout")
+    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, duration))
 
 
 def _finish(command: Callable[[], int], cluster_failure: int = 2) -> NoReturn:
+    """Exit code 1 is for findings, so whatever else ends a command is 2."""
     try:
         code = command()
+        flush()
+        raise typer.Exit(code)
     except (InputError, ClusterError) as error:
-        sys.stdout.flush()
-        say(f"error: {error}", "red", error=True)
-        code = 2 if isinstance(error, InputError) else cluster_failure
-    sys.stdout.flush()
+        cause, code = str(error), 2 if isinstance(error, InputError) else cluster_failure
+    except OSError as error:
+        cause, code = f"can't go on: {error}", cluster_failure
+    except MemoryError:
+        cause, code = "out of memory; give it fewer files or namespaces at once", cluster_failure
+    with contextlib.suppress(OSError):
+        say(f"error: {cause}", "red", error=True)
     raise typer.Exit(code)
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app()
+    try:
+        app()
+    except Exception:  # A bug must not pass for a finding.
+        traceback.print_exc()
+        sys.exit(2)
+
+
+def _paths(files: list[str] | None, more: list[str] | None, instead: object = None) -> list[str]:
+    if not (files or more or instead):
+        raise InputError("no input; pass -f FILE, -f FOLDER, or -f - for standard input")
+    return [*(files or ()), *(more or ())]

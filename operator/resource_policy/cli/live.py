@@ -1,19 +1,38 @@
 """Reading what a command needs from a live cluster, with the user's own credentials."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
+from msgspec import MsgspecError, json
+from msgspec.structs import replace
+from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn
 
+from resource_policy.api import names
+from resource_policy.api.applied import AppliedSpec
 from resource_policy.cli.render.terminal import say
-from resource_policy.core.model.records import LimitRange, Namespace, Pod, Policy, Workload
-from resource_policy.core.nodes.fit import Capacity, Usage, add_usage
-from resource_policy.core.nodes.index import NodeIndex
-from resource_policy.kube import kinds
+from resource_policy.core.apiserver.versions import Version, version_warnings
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.quotas import Autoscaler
+from resource_policy.core.model.records import (
+    FailedCreate,
+    LimitRange,
+    Namespace,
+    Pod,
+    Policy,
+    ResourceQuota,
+    Workload,
+)
+from resource_policy.core.nodes.fit import Capacity
+from resource_policy.core.policy.applied import policies_in
+from resource_policy.core.workloads.inventory import Inventory
+from resource_policy.core.workloads.pending import capacity_of
+from resource_policy.kube import kinds, wire
 from resource_policy.kube.client import Client
 from resource_policy.kube.credentials import Credentials
 from resource_policy.kube.errors import ApiError
@@ -39,29 +58,101 @@ class Contents:
     pods: Listing[Pod]
     workloads: Listing[Workload]
     """By namespace, then by UID."""
+    quotas: Listing[ResourceQuota] = field(default_factory=dict)
+    autoscalers: Listing[Autoscaler] = field(default_factory=dict)
+    failures: Listing[FailedCreate] = field(default_factory=dict)
+    claims: Listing[Claim] | None = None
+    finished: Mapping[str, int] = field(default_factory=dict)
+
+    def of(self, namespace: str) -> Inventory:
+        listings = (
+            self.limit_ranges,
+            self.pods,
+            self.workloads,
+            self.quotas,
+            self.autoscalers,
+            self.failures,
+        )
+        parts: list[Any] = [listing.get(namespace, {}) for listing in listings]
+        claims = None if self.claims is None else self.claims.get(namespace, {})
+        return replace(
+            Inventory(*parts), claims=claims, finished_pods=self.finished.get(namespace, 0)
+        )
 
 
 class Cluster:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, notes: list[Finding] | None = None) -> None:
         self.reader = reader
+        self.notes = [] if notes is None else notes
+        """What could not be read or is not known, which every command must pass on."""
+        self.knows_policies = True
+
+    def version(self) -> Version:
+        version = self.reader.version()
+        self.notes += version_warnings(version)
+        return version
 
     def policies(self) -> dict[str, Policy]:
         return self.reader.list_if_installed(kinds.POLICIES)
 
+    def policies_in(self, namespace: str | None) -> dict[str, Policy]:
+        """For someone who may not list policies, those that the namespace's own object shows."""
+        try:
+            return self.policies()
+        except ApiError as error:
+            if error.status != 403 or namespace is None:
+                raise
+        data = self.get_if_allowed(kinds.APPLIED, namespace, names.APPLIED)
+        try:
+            found = json.decode(data, type=wire.Policy) if data else None
+            policies = (
+                policies_in(namespace, AppliedSpec.model_validate(found.spec)) if found else {}
+            )
+        except (MsgspecError, ValidationError):
+            policies = {}
+        if not policies:
+            self.knows_policies = False
+            self.not_checked(
+                "policies",
+                f"you may not list them, and {namespace} has no {names.APPLIED_KIND} that you can"
+                " read: either no policy selects it, or the operator hasn't written one",
+            )
+        return policies
+
     def namespaces(self, only: str | None) -> dict[str, Namespace]:
         if only is None:
-            return self.reader.list(kinds.NAMESPACES).get("", {})
-        _, namespace = kinds.NAMESPACES.decode(self.reader.get(kinds.NAMESPACES, None, only))
-        assert isinstance(namespace, Namespace)
-        return {only: namespace}
+            found = self.reader.list(kinds.NAMESPACES).get("", {})
+        else:
+            _, namespace = kinds.NAMESPACES.decode(self.reader.get(kinds.NAMESPACES, None, only))
+            assert isinstance(namespace, Namespace)
+            found = {only: namespace}
+        # The admission policy leaves out the namespace that the operator was installed in.
+        if data := self.get_if_allowed(kinds.ADMISSION_POLICIES, None, names.DENY_ADMISSION_POLICY):
+            _, skipped = kinds.ADMISSION_POLICIES.decode(data)
+            for name in found.keys() & (skipped if isinstance(skipped, set) else ()):
+                found[name] = replace(found[name], protected=True)
+        return found
 
-    def contents(self, namespaces: Collection[str] | None) -> Contents:
+    def contents(self, namespaces: Collection[str] | None, claims: bool = False) -> Contents:
         workloads: Listing[Workload] = {}
         for kind in kinds.WORKLOADS:
-            for namespace, found in self._list(kind, namespaces).items():
+            for namespace, found in (self.list_if_allowed(kind, namespaces) or {}).items():
                 workloads.setdefault(namespace, {}).update({w.ref.uid: w for w in found.values()})
-        limit_ranges = self._list(kinds.LIMIT_RANGES, namespaces)
-        return Contents(limit_ranges, self._list(kinds.PODS, namespaces), workloads)
+        limit_ranges, pods = (
+            self._list(kinds.LIMIT_RANGES, namespaces),
+            self._list(kinds.PODS, namespaces),
+        )
+        counts = self.reader.without_record.items()
+        return Contents(
+            limit_ranges,
+            pods,
+            workloads,
+            self.list_if_allowed(kinds.QUOTAS, namespaces) or {},
+            self.list_if_allowed(kinds.AUTOSCALERS, namespaces) or {},
+            self.list_if_allowed(kinds.FAILURES, namespaces) or {},
+            self.list_if_allowed(kinds.CLAIMS, namespaces) if claims else None,
+            {namespace: count for (plural, namespace), count in counts if plural == "pods"},
+        )
 
     def capacity(self, all_pods: Listing[Pod] | None = None) -> Capacity | None:
         """None for a user who may not list all nodes and pods."""
@@ -72,11 +163,33 @@ class Cluster:
             if error.status != 403:
                 raise
             return None
-        usage: Usage = {}
-        for pods in all_pods.values():
-            for pod in pods.values():
-                add_usage(usage, pod)
-        return Capacity(NodeIndex(nodes.values()), usage)
+        return capacity_of(
+            nodes.values(), (pod for pods in all_pods.values() for pod in pods.values())
+        )
+
+    def get_if_allowed(
+        self, kind: kinds.Kind[Any], namespace: str | None, name: str
+    ) -> bytes | None:
+        try:
+            return self.reader.get(kind, namespace, name)
+        except ApiError as error:
+            if error.status not in (403, 404):
+                raise
+            return None
+
+    def list_if_allowed(
+        self, kind: kinds.Kind[T], namespaces: Collection[str] | None
+    ) -> Listing[T] | None:
+        try:
+            return self._list(kind, namespaces)
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            self.not_checked(f"{kind.name}s", f"you may not list {kind.plural}")
+            return None
+
+    def not_checked(self, what: str, why: str) -> None:
+        self.notes.append(Finding("not-checked", "warning", f"{what} were not checked", why))
 
     def _list(self, kind: kinds.Kind[T], namespaces: Collection[str] | None) -> Listing[T]:
         if namespaces is None or len(namespaces) > _FEW:
@@ -88,14 +201,19 @@ class Cluster:
 def connect(connection: Connection) -> Iterator[Cluster]:
     """Progress goes to stderr: a spinner on a terminal, else a line now and then."""
     client = Client(connection.credentials, connection.timeout)
+    client.headers()  # Before the spinner, as a plugin may prompt.
     columns = (SpinnerColumn(), TextColumn("{task.description}"))
     spinner = Progress(*columns, console=Console(stderr=True), transient=True)
     task, interactive = spinner.add_task("Connecting"), sys.stderr.isatty()
+    notes: list[Finding] = []
 
     def on_page(plural: str, count: int) -> None:
         spinner.update(task, description=f"Reading {plural}: {count:,}")
         if not interactive and count and count % _REPORT_EVERY == 0:
             say(f"Reading {plural}: {count:,}", error=True)
 
+    def on_skip(text: str) -> None:
+        notes.append(Finding("not-checked", "warning", "an object was not checked", text))
+
     with spinner if interactive else nullcontext():
-        yield Cluster(Reader(client, on_page, lambda text: say(f"warning: {text}", error=True)))
+        yield Cluster(Reader(client, on_page, on_skip), notes)

@@ -1,35 +1,46 @@
 """`resource-policy report`: violations, refused pods and pending pods, by workload."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from resource_policy.cli.live import Connection, Contents, connect
-from resource_policy.cli.render.pending import pending_json
-from resource_policy.cli.render.results import finding_json, identity_json, title
+from resource_policy.cli.live import Connection, connect
+from resource_policy.cli.render.pending import wait_json
+from resource_policy.cli.render.results import (
+    finding_json,
+    identity_json,
+    some_names,
+    timestamp,
+    title,
+    trouble_json,
+)
 from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
     print_json,
+    print_notes,
     print_rest,
     print_table,
     say,
 )
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Ref
-from resource_policy.core.model.troubles import STATES, Trouble
-from resource_policy.core.nodes.fit import Capacity, needs_verdict
-from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.model.troubles import Trouble
+from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.selection import select
-from resource_policy.core.workloads.pending import waits
-from resource_policy.core.workloads.review import review
+from resource_policy.core.workloads.outlook import outlook
+from resource_policy.core.workloads.pending import Wait, waits
 
 _SECTIONS = {
     "Blocked": ("blocked", "Blocked: pods are being refused"),
+    "QuotaBlocked": ("quotaBlocked", "Blocked by a quota"),
     "AtRisk": ("atRisk", "At risk: the next pod would be refused"),
-    "Violating": ("violations", "Below the minimum"),
+    "QuotaAtRisk": ("quotaAtRisk", "At risk from a quota: the next pod or rollout won't fit"),
+    "Violating": ("violations", "Below the minimum, or in breach of a rule"),
 }
-_Pending = tuple[str, Ref, int, dict[str, Any]]
-"""The namespace, the workload, how many of its pods wait alike, and why."""
+_Pending = tuple[str, Wait, dict[str, Any]]
+"""The namespace, the pods that wait alike, and why."""
+_Troubles = list[tuple[str, Trouble]]
 
 
 def report(
@@ -38,65 +49,99 @@ def report(
     now = datetime.now(UTC)
     with connect(connection) as cluster:
         namespace = None if everywhere else namespace or connection.credentials.namespace()
-        namespaces, policies = cluster.namespaces(namespace), cluster.policies()
-        contents = cluster.contents([namespace] if namespace else None)
+        namespaces, policies = cluster.namespaces(namespace), cluster.policies_in(namespace)
+        contents, version = cluster.contents([namespace] if namespace else None), cluster.version()
         short = any(needs_verdict(pod) for pods in contents.pods.values() for pod in pods.values())
         capacity = cluster.capacity(None if namespace else contents.pods) if short else None
-    troubles = [
-        (name, trouble)
-        for name in namespaces
-        for trouble in review(
-            contents.pods.get(name, {}),
-            contents.workloads.get(name, {}),
-            ranges_of(contents.limit_ranges.get(name, {})),
-            select(policies.values(), namespaces[name], now),
-        ).troubles
-    ]
+    troubles: _Troubles = []
+    warnings: list[tuple[str, Ref, Finding]] = []
+    expiries: list[tuple[datetime, str, str]] = []
+    pending: list[_Pending] = []
+    for name in sorted(namespaces):
+        held = contents.of(name)
+        found = outlook(
+            held, held.regime(select(policies.values(), namespaces[name], now), version)
+        )
+        troubles += ((name, trouble) for trouble in found.review.troubles)
+        warnings += ((name, *warning) for warning in found.warnings)
+        expiries += ((when, name, policy) for policy, when in found.review.expiries.items())
+        pending += (
+            (name, wait, wait_json(wait, capacity)) for wait in waits(held.pods, held.workloads)
+        )
     troubles.sort(key=lambda entry: (-entry[1].pods, entry[0], entry[1].ref.name))
-    by_state = {state: [(n, t) for n, t in troubles if t.state == state] for state in STATES}
-    pending = sorted(_pending(contents, capacity), key=lambda p: (-p[2], p[0], p[1].name))
+    pending.sort(key=lambda entry: (-len(entry[1].names), entry[0], entry[1].ref.name))
+    by_state = {state: [(n, t) for n, t in troubles if t.state == state] for state in _SECTIONS}
+    ending = [
+        {"namespace": n, "policy": p, "expires": timestamp(when)} for when, n, p in sorted(expiries)
+    ]
+    killed = sorted(
+        (n, name)
+        for n, pods in contents.pods.items()
+        for name, pod in pods.items()
+        if pod.oom_kills
+    )
     for policy in policies.values():
         if policy.error:
             say(f'warning: policy "{policy.name}" is invalid: {policy.error}', error=True)
+    context = connection.credentials.context_name()
     if output == "json":
-        document = {
-            _SECTIONS[state][0]: [_trouble_json(*entry) for entry in entries]
-            for state, entries in by_state.items()
-        }
-        waiting = [identity_json(n, ref) | {"pods": count} | why for n, ref, count, why in pending]
-        print_json(document | {"pending": waiting})
+        print_json(
+            {
+                "context": context,
+                **{
+                    _SECTIONS[state][0]: [trouble_json(*entry) for entry in entries]
+                    for state, entries in by_state.items()
+                },
+                "pending": [identity_json(n, wait.ref) | why for n, wait, why in pending],
+                "oomKilled": [{"namespace": n, "name": name} for n, name in killed],
+                "expiringExemptions": ending,
+                "warnings": [
+                    *map(finding_json, cluster.notes),
+                    *(identity_json(n, ref) | finding_json(f) for n, ref, f in warnings),
+                ],
+            }
+        )
         return 0
+    say(f"Context: {context}")
+    print_notes(cluster.notes)
     for state, entries in by_state.items():
-        _print_troubles(_SECTIONS[state][1], entries, limit or None)
-    _print_pending(pending, limit or None)
-    counts = {state: len({t.ref.uid for _, t in entries}) for state, entries in by_state.items()}
-    heading(
-        f"Workloads in {f'namespace {namespace}' if namespace else 'all namespaces'}:"
-        f" {counts['Blocked']:,} blocked, {counts['AtRisk']:,} at risk,"
-        f" {counts['Violating']:,} below a minimum, {len({p[1].uid for p in pending}):,} pending"
+        listed = [(title(n, trouble.ref, trouble.pods), trouble.findings) for n, trouble in entries]
+        _print_section(_SECTIONS[state][1], listed, limit or None)
+    _print_section(
+        "Warnings", [(f"{n}/{ref.kind}/{ref.name}", (f,)) for n, ref, f in warnings], limit or None
     )
+    _print_pending(pending, limit or None)
+    _print_killed(killed, limit or None)
+    _print_expiries(ending, limit or None)
+    _print_summary(namespace, troubles, pending)
     return 0
 
 
-def _pending(contents: Contents, capacity: Capacity | None) -> Iterator[_Pending]:
-    for namespace, pods in contents.pods.items():
-        for wait in waits(pods, contents.workloads.get(namespace, {})):
-            yield namespace, wait.ref, len(wait.names), pending_json(wait.oldest, capacity)
+def _print_summary(namespace: str | None, troubles: _Troubles, pending: list[_Pending]) -> None:
+    def count(*states: str) -> int:
+        return len({trouble.ref.uid for _, trouble in troubles if trouble.state in states})
 
-
-def _trouble_json(namespace: str, trouble: Trouble) -> dict[str, Any]:
-    return identity_json(namespace, trouble.ref) | {
-        "pods": trouble.pods,
-        "policy": trouble.policy,
-        "findings": [finding_json(finding) for finding in trouble.findings],
+    below = {t.ref.uid for _, t in troubles if t.policy and any(f.minimum for f in t.findings)}
+    breaking = {
+        t.ref.uid for _, t in troubles if t.policy and any(f.policy_rule for f in t.findings)
     }
+    heading(
+        f"Workloads in {f'namespace {namespace}' if namespace else 'all namespaces'}:"
+        f" {count('Blocked', 'QuotaBlocked'):,} blocked,"
+        f" {count('AtRisk', 'QuotaAtRisk'):,} at risk,"
+        f" {len(below):,} below a"
+        f" minimum,{f' {len(breaking):,} in breach of a rule,' * bool(breaking)}"
+        f" {len({wait.ref.uid for _, wait, _ in pending}):,} pending"
+    )
 
 
-def _print_troubles(name: str, entries: list[tuple[str, Trouble]], limit: int | None) -> None:
+def _print_section(
+    name: str, entries: Sequence[tuple[str, tuple[Finding, ...]]], limit: int | None
+) -> None:
     if entries:
         heading(name)
-        for namespace, trouble in entries[:limit]:
-            print_findings(title(namespace, trouble.ref, trouble.pods), trouble.findings)
+        for subject, findings in entries[:limit]:
+            print_findings(subject, findings)
         print_rest(len(entries[:limit]), len(entries), "workload")
         say()
 
@@ -106,13 +151,36 @@ def _print_pending(pending: list[_Pending], limit: int | None) -> None:
         heading("Pending")
         rows = [
             (
-                title(n, ref, count),
-                ", ".join(why["insufficient"]) or "-",
+                title(n, wait.ref, len(wait.names)),
+                ", ".join(why["insufficient"]) or ("pod slots" if why["fit"] else "-"),
                 why["fit"] or "-",
-                why["message"],
+                [
+                    why["message"],
+                    *([] if wait.ref.kind == "Pod" else [f"waiting: {some_names(wait.names)}"]),
+                ],
             )
-            for n, ref, count, why in pending[:limit]
+            for n, wait, why in pending[:limit]
         ]
         print_table(("WORKLOAD", "SHORT OF", "FIT", "WHY"), rows)
         print_rest(len(rows), len(pending), "workload")
+        say()
+
+
+def _print_killed(killed: list[tuple[str, str]], limit: int | None) -> None:
+    if killed:
+        heading("OOMKilled; `resource-policy explain pod/NAME` gives the container and its limit")
+        for namespace, name in killed[:limit]:
+            say(f"{namespace}/Pod/{name}", "red")
+        print_rest(len(killed[:limit]), len(killed), "pod")
+        say()
+
+
+def _print_expiries(ending: list[dict[str, str]], limit: int | None) -> None:
+    if ending:
+        heading("Exemptions that pods rely on, and that will expire")
+        print_table(
+            ("NAMESPACE", "POLICY", "EXPIRES"), [list(row.values()) for row in ending[:limit]]
+        )
+        print_rest(len(ending[:limit]), len(ending), "exemption")
+        say(f"`resource-policy plan --at {ending[0]['expires']}` shows what the first will break.")
         say()

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import time
 from typing import Any, cast
 
@@ -41,6 +42,8 @@ class Operator:
         gc.freeze()
         gc.set_threshold(5000)
         gc.enable()
+        # While a thread computes, the loop waits this long at each of a request's system calls.
+        sys.setswitchinterval(0.002)
         self._catch_signals()
         runner = web.AppRunner(build_app(self._parts), access_log=None, shutdown_timeout=1)
         await runner.setup()
@@ -72,6 +75,10 @@ class Operator:
         while not self._stop.is_set():
             try:
                 await asyncio.to_thread(self._client.send, probe)
+                await self._parts.self_checks.read_version()
+                self._parts.state.own_namespace = await asyncio.to_thread(
+                    self._client.own_namespace
+                )
                 return
             except ApiError as error:
                 if error.status == 404:
@@ -91,7 +98,8 @@ class Operator:
         parts.watching_since = time.monotonic()
         transport = Transport(self._client, timeout + _SILENCE_GRACE)
         session = Session(transport, server, parts.state.feeds)
-        jobs = (parts.reviewer.run(), parts.scheduling.run(), parts.writer.run(), self._guard())
+        loops = (parts.reviewer, parts.scheduling, parts.writer, parts.renewals, parts.self_checks)
+        jobs = (*(loop.run() for loop in loops), self._guard())
         tasks = [asyncio.create_task(job) for job in jobs]
         ours, stop_kopf = asyncio.all_tasks(), asyncio.Event()
         kopf_tasks = await kopf.spawn_tasks(

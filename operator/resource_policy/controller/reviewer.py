@@ -1,19 +1,34 @@
 """The loop that reviews changed namespaces, and derives writes, statuses and counts from them."""
 
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import lru_cache, partial
+from typing import TypeVar
 
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.watch.state import State
-from resource_policy.controller.writes.events import Events, Notice
+from resource_policy.controller.writes.applied import AppliedPolicies
+from resource_policy.controller.writes.contests import Contests
+from resource_policy.controller.writes.events import REASONS, Events, notice_of
 from resource_policy.controller.writes.limit_ranges import LimitRanges
 from resource_policy.controller.writes.pod_flags import PodFlags
+from resource_policy.controller.writes.quotas import Quotas
 from resource_policy.controller.writes.statuses import Statuses
-from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.apiserver.versions import version_warnings
+from resource_policy.core.model.findings import Finding, shorten
+from resource_policy.core.model.troubles import Review, Trouble, compacted
+from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.core.policy.selection import next_expiry
-from resource_policy.core.policy.status import Standing, policy_status
-from resource_policy.core.workloads.review import review
+from resource_policy.core.policy.status import Standing, policy_status, status_manifest
+from resource_policy.core.policy.warnings import slow_policies
+from resource_policy.core.workloads.ledger import Ledger
+from resource_policy.core.workloads.ownership import families
+from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
 
-_REASONS = {"AtRisk": "NextPodWillBeRefused", "Blocked": "PodsRefused"}
+T = TypeVar("T")
+_LARGE = 150
+"""From this many pods and workloads a namespace gets a ledger, and a family a thread."""
+_MANY_NAMESPACES = 1000
 
 
 class Reviewer:
@@ -24,14 +39,19 @@ class Reviewer:
         flags: PodFlags,
         statuses: Statuses,
         events: Events,
+        contests: Contests | None = None,
     ) -> None:
         self.standings: dict[str, Standing] = {}
         self.complete = False
         """Set once every namespace has been reviewed."""
+        self.quotas: Quotas | None = None
+        self.applied: AppliedPolicies | None = None
         self._state, self._limit_ranges, self._flags = state, limit_ranges, flags
         self._statuses, self._events = statuses, events
+        self._contests = contests or Contests(state)
         self._pacer = Pacer()
         self._clock_read = datetime.now(UTC)
+        self._slow: dict[str, Finding] = {}
 
     async def run(self) -> None:
         state = self._state
@@ -43,11 +63,12 @@ class Reviewer:
             epoch = state.epoch
             dirty, state.dirty = state.dirty, set()
             for namespace in dirty:
-                self._review(namespace)
+                await self._flag(namespace)
+                self._review(namespace, await self._judge(namespace))
                 await self._pacer.breathe()
             await self._update_statuses(epoch)
             if not self.complete:
-                self._announce_what_arose_while_stopped()
+                await self._announce_what_arose_while_stopped()
                 self.complete = True
             await self._pacer.rest()
             expiry = next_expiry(state.policies.within().values(), self._clock_read)
@@ -60,25 +81,78 @@ class Reviewer:
             if (expiry := next_expiry([policy], before)) and expiry <= self._clock_read:
                 self._state.reselect(policy)
 
-    def _review(self, name: str) -> None:
+    async def _flag(self, name: str) -> None:
+        if name in self._state.reselected:
+            self._state.reselected.remove(name)
+            self._limit_ranges.consider(name)
+            for _ in self._flags.considering(name):
+                await self._pacer.breathe()
+
+    async def _judge(self, name: str) -> Review:
+        state = self._state
+        pods, workloads = state.pods.within(name), state.workloads.get(name, {})
+        size, regime, ledger = (
+            len(pods) + len(workloads),
+            state.regime(name),
+            state.ledgers.get(name),
+        )
+        if size < _LARGE // (2 if ledger else 1):
+            state.ledgers.pop(name, None)
+            return review_under(
+                families(pods, workloads, state.failures.within(name).values()), regime
+            )
+        if ledger is None:
+            ledger = state.ledgers[name] = Ledger()
+            ledger.open(pods, workloads, state.failures.within(name))
+        for step in ledger.stale_families(pods, workloads):
+            if step:
+                top, family = step
+                heavy = (
+                    family and len(family.pods) + len(family.ended) + len(family.members) > _LARGE
+                )
+                part = (
+                    await self._compute(heavy, partial(review_family, family, regime))
+                    if family
+                    else None
+                )
+                before = ledger.settle(top, part)
+                if part and self.complete and regime.selection.policies:
+                    self._announce_new(name, part.review.troubles, before)
+            await self._pacer.breathe()
+        draws = ledger.draws(regime.quotas)
+        return ledger.review(
+            await self._compute(draws, lambda: list(quota_troubles(draws, regime.quotas)))
+        )
+
+    async def _compute(self, heavy: object, work: Callable[[], T]) -> T:
+        """What can't be cut into slices is done beside the loop, on records that never change."""
+        return await self._pacer.beside(work) if heavy else work()
+
+    def _review(self, name: str, review: Review) -> None:
         state = self._state
         selection, namespace = state.selection(name), state.namespaces.within().get(name)
-        decision = self._limit_ranges.consider(name)
-        if name in state.reselected:
-            state.reselected.remove(name)
-            self._flags.consider_all(name)
-        pods, ranges = state.pods.within(name), ranges_of(state.limit_ranges.within(name))
         active = namespace is not None and not namespace.terminating
+        decision = self._limit_ranges.consider(name)
+        of_quota = self.quotas.consider(name) if self.quotas else NO_DECISION
+        error = self._limit_ranges.errors.get(name) or (
+            self.quotas and self.quotas.errors.get(name)
+        )
         standing = Standing(
             name,
-            tuple(policy.name for policy in selection.policies if active),
+            _shared(tuple(policy.name for policy in selection.policies if active)),
             decision,
-            review(pods, state.workloads.get(name, {}), ranges, selection),
-            self._limit_ranges.errors.get(name, ""),
+            compacted(review),
+            error or "",
+            of_quota,
+            self._contests.within(name),
         )
-        old = self.standings.pop(name, None)
-        if namespace or pods:
+        old = self.standings.get(name)
+        if namespace or state.pods.within(name):
             self.standings[name] = standing
+        else:
+            self.standings.pop(name, None)
+        if self.applied:
+            self.applied.consider(name)
         if standing != old:
             state.dirty_policies.update(standing.concerns, old.concerns if old else ())
             if self.complete:
@@ -86,40 +160,82 @@ class Reviewer:
 
     async def _update_statuses(self, epoch: int) -> None:
         state = self._state
-        for name in list(state.dirty_policies):
+        if state.roster_changed:
+            state.roster_changed, before = False, self._slow
+            self._slow = slow_policies(state.policies.within().values())
+            state.dirty_policies.update(before.keys() ^ self._slow.keys())
+        if not state.dirty_policies:
+            return
+        concerned: dict[str, list[Standing]] = {name: [] for name in state.dirty_policies}
+        for standing in self.standings.values():
+            for name in standing.concerns & concerned.keys():
+                concerned[name].append(standing)
+        for name, standings in concerned.items():
             if state.epoch != epoch:
                 # Some standings are from before a change of the rules. The next pass is due.
                 return
-            state.dirty_policies.remove(name)
-            if policy := state.policies.within().get(name):
-                standings = [
-                    standing
-                    for standing in self.standings.values()
-                    if name in standing.selected_by or name == standing.decision.previous
-                ]
-                self._statuses.publish(policy, policy_status(policy, standings, self._clock_read))
+            state.dirty_policies.discard(name)
+            if (policy := state.policies.within().get(name)) and not policy.orphaning:
+                work = partial(
+                    policy_status, policy, standings, self._clock_read, self._notes(name)
+                )
+                self._statuses.publish(
+                    policy, await self._compute(len(standings) > _MANY_NAMESPACES, work)
+                )
             else:
                 self._statuses.latest.pop(name, None)
             await self._pacer.breathe()
 
-    def _announce_what_arose_while_stopped(self) -> None:
+    def _notes(self, policy: str) -> list[Finding]:
+        notes = [*version_warnings(self._state.version), *filter(None, [self._slow.get(policy)])]
+        for (namespace, _), cause in self._flags.refusals.items():
+            if any(demand.policy == policy for demand in self._state.selection(namespace).demands):
+                detail = shorten(f"some pods can't be flagged, though they are counted: {cause}")
+                return [*notes, Finding("flags-refused", "warning", "spec", detail)]
+        return notes
+
+    async def _announce_what_arose_while_stopped(self) -> None:
         """Where the stored statuses already count the trouble, it was announced before."""
+        keys = (
+            "atRiskWorkloads",
+            "blockedWorkloads",
+            "quotaAtRiskWorkloads",
+            "quotaBlockedWorkloads",
+        )
         behind = {
             name
             for name, (policy, status) in self._statuses.latest.items()
-            if (status.at_risk_workloads, status.blocked_workloads)
-            != (policy.status.get("atRiskWorkloads"), policy.status.get("blockedWorkloads"))
+            if any(status_manifest(status).get(key) != policy.status.get(key) for key in keys)
         }
-        for standing in self.standings.values():
+        for standing in list(self.standings.values()):
             if not behind.isdisjoint(standing.selected_by):
                 self._announce(standing, None)
+                await self._pacer.breathe()
 
     def _announce(self, new: Standing, old: Standing | None) -> None:
-        if not new.selected_by or not (new.review.at_risk or new.review.blocked):
-            return
-        before = old.review.troubles if old and old.selected_by else ()
-        known = {(t.ref.uid, t.state): t.findings for t in before}
-        for trouble in new.review.troubles:
-            reason = _REASONS.get(trouble.state)
-            if reason and known.get((trouble.ref.uid, trouble.state)) != trouble.findings:
-                self._events.announce(Notice(new.namespace, trouble.ref, reason, trouble.message))
+        if new.selected_by:
+            before = old.review.troubles if old and old.selected_by else ()
+            self._announce_new(new.namespace, new.review.troubles, before)
+
+    def _announce_new(
+        self, namespace: str, troubles: Iterable[Trouble], before: Iterable[Trouble]
+    ) -> None:
+        """Violations are announced as their pods are flagged."""
+
+        def cause(trouble: Trouble) -> object:
+            # A quota's numbers move with every pod of the namespace.
+            return [
+                (f.rule, f.quota, f.resource, f.container) if f.quota else f
+                for f in trouble.findings
+            ]
+
+        known = {(t.ref.uid, t.state): t for t in before if t.state in REASONS}
+        for trouble in (trouble for trouble in troubles if trouble.state in REASONS):
+            old = known.get((trouble.ref.uid, trouble.state))
+            if old is not trouble and (old is None or cause(old) != cause(trouble)):
+                self._events.announce(notice_of(namespace, trouble))
+
+
+@lru_cache(maxsize=256)
+def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
+    return names

@@ -13,16 +13,26 @@ import yaml
 from yaml import events
 
 from resource_policy.files.errors import InputError
+from resource_policy.files.json_events import is_json, json_events
 from resource_policy.files.scalars import resolve
 
 MAX_DEPTH = 100
+MAX_NODES = 4_000_000
+MAX_COLLECTIONS = 1_000_000
 MAX_ALIAS_BYTES = 16 * 2**20
 UNRENDERED = "an unrendered template; pipe in the output of `helm template` or `envsubst` instead"
 _NODE_BYTES = 16
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPED_TAGS = (":int", ":float", ":bool", ":null", ":merge")
 _TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
-_SURROGATES = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w", re.IGNORECASE)
+_TOO_MANY = (
+    f"more than {MAX_NODES:,} nodes or {MAX_COLLECTIONS:,} mappings and lists;"
+    " split it into several files"
+)
+_TIGHT_SEPARATOR = re.compile(r"^---#[^\r\n]*", re.MULTILINE)
+# Braces where a value starts, or a quote inside quoted braces. In other text they are just text.
+_TEMPLATE_SYNTAX = re.compile(r"""[\s-]*([^\s"'#]+:\s+)?(\{[{%]|"[^"]*\{\{[^}]*")""")
+_INDENTATION = re.compile(r"expected (key|'-'|<block end>)|mapping values are not allowed")
 _NO_KEY, _MERGE = object(), object()
 
 
@@ -56,44 +66,40 @@ def looks_unrendered(text: object) -> bool:
 
 def parse(text: str, file: str) -> Iterator[tuple[Any, int]]:
     """Each document that isn't empty, with its first line."""
-    builder = _Builder(file)
-    for part, offset in _json_values(text) or [(text, 0)]:
-        try:
-            yield from builder.documents(part, offset)
-        except yaml.MarkedYAMLError as error:
-            raise _syntax_error(error, part, file, offset) from None
-        except yaml.reader.ReaderError as error:
-            line = part.encode()[: error.position].count(b"\n") + 1 + offset
-            raise InputError("a control character, which YAML forbids", file, line) from None
+    if re.match(r"\s*\{", text) and text.count("{") + text.count("[") > 2 * MAX_COLLECTIONS:
+        raise InputError(_TOO_MANY, file)
+    try:
+        yield from _Builder(file).documents(events_of(text))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        raise InputError("a control character, which YAML forbids", file, line) from None
 
 
-def _json_values(text: str) -> list[tuple[str, int]] | None:
-    """Split JSON objects that follow one another, and spell each as YAML accepts it."""
-    parts, position, line, decoder = [], 0, 0, json.JSONDecoder()
-    while start := re.compile(r"\s*(?=\{)").match(text, position):
-        try:
-            _, end = decoder.raw_decode(text, start.end())
-        except (ValueError, RecursionError):
-            return None
-        part = _SURROGATES.sub(lambda pair: json.loads(f'"{pair[0]}"'), text[position:end])
-        part = part.replace("\t", " ")
-        parts.append((part, line))
-        position, line = end, line + part.count("\n")
-    return None if text[position:].strip() else parts
+def events_of(text: str, loader: Any = _Loader) -> Iterator[Any]:
+    """Their marks are positions in `text`."""
+    if is_json(text):
+        return json_events(text)
+    # kubectl takes `---# comment` for a separator, and YAML for text.
+    return iter(
+        loader(_TIGHT_SEPARATOR.sub(lambda m: "---".ljust(len(m[0])), text)).get_event, None
+    )
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str, offset: int) -> InputError:
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: str) -> InputError:
     lines = text.split("\n")
     marks = [min(m.line, len(lines) - 1) for m in (error.problem_mark, error.context_mark) if m]
     if "nesting depth" in str(error.problem):
-        return InputError(_TOO_DEEP, file, marks[0] + 1 + offset)
+        return InputError(_TOO_DEEP, file, marks[0] + 1)
     for number in marks:
         if re.match(r" *\t", lines[number]):
-            return InputError("a tab in the indentation; use spaces", file, number + 1 + offset)
-        if "{{" in lines[number] or "{%" in lines[number]:
-            return InputError(UNRENDERED, file, number + 1 + offset)
-    context = f" ({error.context} from line {marks[-1] + 1 + offset})" if len(marks) > 1 else ""
-    return InputError(f"not valid YAML: {error.problem}{context}", file, marks[0] + 1 + offset)
+            return InputError("a tab in the indentation; use spaces", file, number + 1)
+        if _TEMPLATE_SYNTAX.match(lines[number][:2000]):
+            return InputError(UNRENDERED, file, number + 1, unrendered=True)
+    context = f" ({error.context} from line {marks[-1] + 1})" if len(marks) > 1 else ""
+    hint = "; check the indentation" if _INDENTATION.search(str(error.problem)) else ""
+    return InputError(f"not valid YAML: {error.problem}{context}{hint}", file, marks[0] + 1)
 
 
 class _Builder:
@@ -101,15 +107,17 @@ class _Builder:
         self._file = file
         self._expanded = 0
 
-    def documents(self, text: str, offset: int) -> Iterator[tuple[Any, int]]:
-        next_event = _Loader(text).get_event
+    def documents(self, found: Iterator[Any]) -> Iterator[tuple[Any, int]]:
         # The value, its size and its height, by anchor.
         anchors: dict[str, tuple[Any, int, int]] = {}
         stack: list[tuple[Any, Any, str | None, int, int]] = []
         node: Any = None
         key: Any = _NO_KEY
-        size = deepest = line = 0
-        while event := next_event():
+        size = deepest = line = collections = 0
+        for count, event in enumerate(found):
+            # Each collection has two events, and each other node one.
+            if count - collections > MAX_NODES or collections > MAX_COLLECTIONS:
+                raise InputError(_TOO_MANY, self._file)
             kind = type(event)
             value: Any
             if kind is events.ScalarEvent:
@@ -120,7 +128,8 @@ class _Builder:
                 if event.anchor:
                     anchors[event.anchor] = (value, _NODE_BYTES + len(event.value), 0)
             elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
-                line = event.start_mark.line + 1 + offset
+                line = event.start_mark.line + 1
+                collections += 1
                 stack.append((node, key, event.anchor, size, deepest))
                 node = Fields(line) if kind is events.MappingStartEvent else []
                 key, size, deepest = _NO_KEY, size + _NODE_BYTES, len(stack)
@@ -133,7 +142,7 @@ class _Builder:
                     anchors[anchor] = (value, size - size_before, deepest - len(stack))
                 deepest = max(deepest, deepest_before)
             elif kind is events.AliasEvent:
-                line = event.start_mark.line + 1 + offset
+                line = event.start_mark.line + 1
                 value, added, height = self._expand(anchors, event.anchor, line)
                 size, deepest = size + added, max(deepest, len(stack) + height)
                 self._check_depth(deepest, line)
@@ -143,7 +152,7 @@ class _Builder:
 
             if type(node) is Fields:
                 if key is _NO_KEY:
-                    line = event.start_mark.line + 1 + offset
+                    line = event.start_mark.line + 1
                     key = value if type(value) is str else self._key(value, line)
                     if key is not _MERGE:
                         node.lines[key] = line
@@ -158,7 +167,7 @@ class _Builder:
             elif node is not None:
                 node.append("<<" if value is _MERGE else value)
             elif value is not None:
-                first = value.line if type(value) is Fields else event.start_mark.line + 1 + offset
+                first = value.line if type(value) is Fields else event.start_mark.line + 1
                 yield value, first
 
     def _check_depth(self, depth: int, line: int) -> None:
@@ -180,7 +189,7 @@ class _Builder:
     def _key(self, value: Any, line: int) -> Any:
         if isinstance(value, dict | list):
             # `{{ .Values.x }}` is valid YAML: a mapping whose key is a mapping.
-            raise InputError(UNRENDERED, self._file, line)
+            raise InputError(UNRENDERED, self._file, line, unrendered=True)
         return value if value is _MERGE else json.dumps(value)
 
     def _merge(self, node: Fields, value: Any, line: int) -> None:

@@ -10,8 +10,10 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec import ValidationError, json
+from pydantic import BaseModel
+from pydantic import ValidationError as ModelError
 
-from resource_policy.api.model import Path, format_path
+from resource_policy.api.model import Path, field_errors, format_path
 from resource_policy.api.quantity import QuantityError, parse_quantity
 from resource_policy.api.resource_names import DNS_LABEL
 from resource_policy.api.selector import check_label
@@ -19,6 +21,7 @@ from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
 from resource_policy.files.errors import InputError
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
 # For each place: the fields that matter, then the others that are known.
 _FIELDS = {
     "object": ("apiVersion kind metadata spec", "status"),
@@ -41,10 +44,11 @@ _FIELDS = {
     "resources": ("requests limits", "claims"),
     "claim": ("resources", "dataSource dataSourceRef selector"),
     "range": ("limits", ""),
+    "quota": ("hard scopes scopeSelector", ""),
 }
 _MATTER = {place: words.split() for place, (words, _) in _FIELDS.items()}
 _KNOWN = {place: frozenset(" ".join(words).split()) for place, words in _FIELDS.items()}
-_CLOSED = ("object", "template", "resources", "range")
+_CLOSED = ("object", "template", "resources", "range", "quota")
 _MISPLACED = frozenset(
     {"resources", "requests", "limits", "containers", "initContainers", "labels", "cpu", "memory"}
 )
@@ -58,7 +62,7 @@ class Linter:
 
     def error(self, path: Path, cause: str) -> InputError:
         text = f"{format_path(path)}: {cause}" if path else cause
-        return InputError(text, self.file, self.root.line_of(*path))
+        return InputError(text, self.file, self.root.line_of(*path), cause is UNRENDERED)
 
     def at(self, path: Path) -> Any:
         node: Any = self.root
@@ -124,10 +128,14 @@ class Linter:
             self.resources((*item, "resources"))
         self.resources((*path, "resources"))
         self.quantities((*path, "overhead"))
+        for volume in self.indexes((*path, "volumes")):
+            if "ephemeral" in self.mapping(volume):
+                self.mapping((*volume, "ephemeral"))
+                self.claim((*volume, "ephemeral", "volumeClaimTemplate"), named=False)
 
-    def claim(self, path: Path) -> None:
+    def claim(self, path: Path, named: bool = True) -> None:
         self.mapping(path, "template")
-        self.metadata((*path, "metadata"))
+        self.metadata((*path, "metadata"), named)
         self.mapping((*path, "spec"), "claim")
         self.resources((*path, "spec", "resources"))
 
@@ -152,6 +160,14 @@ class Linter:
             cause, _, where = str(error).partition(" - at `$")
             parts = re.findall(r"\.(\w+)|\[(\d+)\]", where)
             raise self.error((*path, *(key or int(index) for key, index in parts)), cause) from None
+
+    def validated(self, path: Path, model: type[M]) -> M:
+        try:
+            return model.model_validate(self.at(path))
+        except ModelError as error:
+            # A misspelt field is also a missing one, and its own line is the better pointer.
+            first = min(field_errors(error, path), key=lambda found: not found.unknown)
+            raise self.error(first.path, first.cause) from None
 
     def _text(self, path: Path, value: object) -> None:
         if looks_unrendered(value):

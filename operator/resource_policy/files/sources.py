@@ -1,15 +1,18 @@
 """Finding the files that -f names, and reading them as text."""
 
+import fnmatch
 import json
 import os
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from resource_policy.files.errors import InputError
 
 MAX_BYTES = 32 * 2**20
+STDIN = "<stdin>"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -18,49 +21,90 @@ class Source(NamedTuple):
     text: str
     named: bool
     """False for a file found in a folder, which may well be no manifest."""
+    rendered: bool = False
+    """Whether it is another program's output, and so no file to edit."""
 
 
 def read_sources(paths: Iterable[str]) -> Iterator[Source]:
-    seen: set[Path] = set()
+    for found in find_files(paths):
+        if isinstance(found, InputError):
+            raise found
+        yield read_source(*found)
+
+
+def find_files(
+    paths: Iterable[str], exclude: Sequence[str] = ()
+) -> Iterator[tuple[str, bool] | InputError]:
+    """Each file once, and whether it was named itself; or what is wrong with a folder."""
+    seen: set[str] = set()
     for given in dict.fromkeys(paths):
-        if given == "-":
-            yield Source("<stdin>", _text(sys.stdin.buffer, "<stdin>"), True)
-            continue
-        try:
-            folder = Path(given).is_dir()
-            for path in _files_in(given) if folder else [Path(given)]:
-                with path.open("rb") as stream:
-                    if (real := path.resolve()) not in seen:
-                        seen.add(real)
-                        yield Source(str(path), _text(stream, str(path)), not folder)
-        except OSError as error:
-            raise InputError(f"can't read it: {error.strerror}", error.filename or given) from None
+        folder = given != "-" and os.path.isdir(given)  # noqa: PTH112
+        for found in _files_in(Path(given), exclude) if folder else [Path(given)]:
+            if isinstance(found, InputError):
+                yield found
+            elif (real := os.path.realpath(found)) not in seen and not _is_excluded(found, exclude):
+                seen.add(real)
+                yield str(found), not folder
 
 
-def _files_in(folder: str) -> list[Path]:
-    def fail(error: OSError) -> None:
-        raise error
+def read_source(file: str, named: bool = True) -> Source:
+    if file == "-":
+        return Source(
+            STDIN, normalized(decoded(sys.stdin.buffer.read(MAX_BYTES + 1), STDIN)), True, True
+        )
+    try:
+        with Path(file).open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"can't read it: {error.strerror}", file) from None
+    return Source(file, normalized(decoded(data, file)), named, not Path(file).is_file())
 
-    files: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
-    files = sorted(path for path in files if path.is_file() and not path.name.startswith("."))
-    if not files:
-        raise InputError("the folder has no .yaml, .yml or .json file", folder)
-    return files
 
-
-def _text(stream: BinaryIO, file: str) -> str:
-    data = stream.read(MAX_BYTES + 1)
+def decoded(data: bytes, file: str) -> str:
     if len(data) > MAX_BYTES:
         raise InputError(f"larger than {MAX_BYTES // 2**20} MiB; split it into several files", file)
     try:
-        text = data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         cause = f"not {error.encoding.upper()} text; save it as UTF-8"
         raise InputError(cause, file, line) from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def normalized(text: str) -> str:
     # Files that were joined with `cat` have a byte order mark each.
-    return text.replace("\n\ufeff", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
+
+
+def _is_excluded(path: Path, globs: Sequence[str]) -> bool:
+    """A glob may match any run of the path's parts, and `*` also matches `/`."""
+    patterns = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
+    text = path.as_posix()
+    forms = ("{}", "*/{}", "{}/*", "*/{}/*")
+    return any(fnmatch.fnmatchcase(text, form.format(p)) for p in patterns for form in forms)
+
+
+def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
+    errors: list[InputError] = []
+
+    def fail(error: OSError) -> None:
+        errors.append(InputError(f"can't read it: {error.strerror}", error.filename))
+
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        if "Chart.yaml" in names and "templates" in folders:
+            if not _is_excluded(Path(parent, "templates", "*"), exclude):
+                how = f"helm template {shlex.quote(parent)} | resource-policy check -f POLICY -f -"
+                errors.append(
+                    InputError(f"a Helm chart; --exclude it here, and run `{how}`", parent)
+                )
+            folders.clear()
+            continue
+        folders[:] = [
+            n for n in folders if n[0] != "." and not _is_excluded(Path(parent, n), exclude)
+        ]
+        files += (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
+    files = sorted(path for path in files if path.is_file() and not path.name.startswith("."))
+    if not files and not errors and not exclude:
+        errors.append(InputError("the folder has no .yaml, .yml or .json file", str(folder)))
+    return [*errors, *files]

@@ -3,13 +3,16 @@
 Its typed API classes would add about 80 MiB, and build objects that are never read.
 """
 
+import base64
+import contextlib
 import re
 import ssl
 import threading
+from collections.abc import Hashable
 from typing import Any
 
 import urllib3
-from kubernetes.client.rest import RESTClientObject, should_bypass_proxies
+from kubernetes.client.rest import RESTClientObject
 from msgspec import Struct, json
 
 from resource_policy import __version__
@@ -29,6 +32,13 @@ class Request(Struct, frozen=True):
     content_type: str = "application/json"
     reason: str = ""
     """Why a write is made, for the log."""
+    intent: Hashable = None
+    """What it is to bring about, whatever version of the object it is sent against."""
+
+    def repeats(self, other: "Request | None") -> bool:
+        return other is not None and (
+            self == other if self.intent is None else self.intent == other.intent
+        )
 
 
 class Client:
@@ -62,9 +72,20 @@ class Client:
 
     @property
     def proxy(self) -> str | None:
-        configuration = self.configuration
-        direct = should_bypass_proxies(self.server, configuration.no_proxy or "")
-        return None if direct else configuration.proxy or None
+        return self.configuration.proxy or None
+
+    def header_pairs(self) -> list[tuple[str, str]]:
+        """All headers, of which those for impersonation can repeat. This can block."""
+        return [*self.headers().items(), *self.configuration.impersonation]
+
+    def own_namespace(self) -> str | None:
+        """That of the ServiceAccount that it acts as, if it is one."""
+        subject = dict(self.configuration.impersonation).get("Impersonate-User")
+        with contextlib.suppress(ValueError, KeyError, IndexError, TypeError):
+            claims = self.headers()["Authorization"].split(".")[1]
+            subject = subject or json.decode(base64.urlsafe_b64decode(f"{claims}=="))["sub"]
+        match = re.fullmatch("system:serviceaccount:([^:]+):.+", str(subject))
+        return match[1] if match else None
 
     def headers(self) -> dict[str, str]:
         """This can block, as it renews an expired token."""
@@ -107,7 +128,9 @@ class Client:
                 request.method,
                 self.server + request.path,
                 body=None if request.body is None else json.encode(request.body),
-                headers=self.headers() | {"Content-Type": request.content_type},
+                headers=urllib3.HTTPHeaderDict(
+                    [*self.header_pairs(), ("Content-Type", request.content_type)]
+                ),
                 timeout=self._timeout,
             )
         except (urllib3.exceptions.HTTPError, OSError) as error:

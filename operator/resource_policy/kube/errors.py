@@ -8,6 +8,7 @@ from msgspec import MsgspecError, Struct, json
 class StatusCause(Struct):
     reason: str = ""
     field: str = ""
+    message: str = ""
 
 
 class StatusDetails(Struct):
@@ -64,3 +65,10 @@ class ApiError(ClusterError):
     @property
     def transient(self) -> bool:
         return self.status in (0, 429) or self.status >= 500
+
+    def denied_by(self, admission_policy: str) -> bool:
+        """The server names an admission policy only in the text of its cause."""
+        return any(
+            cause.message.startswith(f"ValidatingAdmissionPolicy '{admission_policy}'")
+            for cause in self.causes
+        )

@@ -1,6 +1,6 @@
 """The kinds that are read from a cluster: where they are, and how they become records."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
@@ -32,7 +32,10 @@ class Kind(Generic[T]):
         plural: str,
         form: Any,
         to_record: Callable[[Any], T | None],
+        query: Mapping[str, str] | None = None,
     ) -> None:
+        self.query = dict(query or {})
+        """What narrows each list and watch."""
         self.api_version, self.name, self.plural = api_version, name, plural
         self._parse: Callable[[Raw | bytes], Any] = json.Decoder(form).decode
         self._parse_page = json.Decoder(wire.Page[form]).decode
@@ -87,6 +90,35 @@ NAMESPACES = Kind("v1", "Namespace", "namespaces", wire.Namespace, objects.names
 LIMIT_RANGES = Kind("v1", "LimitRange", "limitranges", wire.LimitRange, objects.limit_range_record)
 PODS = Kind("v1", "Pod", "pods", wire.Pod, pods.pod_record)
 NODES = Kind("v1", "Node", "nodes", wire.Node, objects.node_record)
+QUOTAS = Kind("v1", "ResourceQuota", "resourcequotas", wire.ResourceQuota, objects.quota_record)
+APPLIED = Kind(
+    names.API_VERSION, names.APPLIED_KIND, names.APPLIED_PLURAL, wire.Policy, objects.applied_record
+)
+CLAIMS = Kind(
+    "v1", "PersistentVolumeClaim", "persistentvolumeclaims", wire.Claim, pods.claim_record
+)
+AUTOSCALERS = Kind(
+    "autoscaling/v2",
+    "HorizontalPodAutoscaler",
+    "horizontalpodautoscalers",
+    wire.Autoscaler,
+    workloads.autoscaler_record,
+)
+FAILURES = Kind(
+    "v1",
+    "Event",
+    "events",
+    wire.Event,
+    workloads.failed_create_record,
+    {"fieldSelector": "reason=FailedCreate"},
+)
+ADMISSION_POLICIES = Kind(
+    "admissionregistration.k8s.io/v1",
+    "ValidatingAdmissionPolicy",
+    "validatingadmissionpolicies",
+    wire.AdmissionPolicy,
+    objects.skipped_namespaces,
+)
 WORKLOADS = (
     _controller("apps/v1", "Deployment"),
     _controller("apps/v1", "ReplicaSet"),

@@ -1,10 +1,12 @@
-"""Decoding policies, namespaces, LimitRanges and nodes."""
+"""Decoding policies, namespaces, nodes, and the objects that policies put into namespaces."""
 
+from functools import lru_cache
+from hashlib import sha256
 from sys import intern
 from typing import Any
 from weakref import WeakValueDictionary
 
-from msgspec import convert, json
+from msgspec import MsgspecError, convert, json
 from msgspec.structs import replace
 from pydantic import ValidationError
 
@@ -12,22 +14,35 @@ from resource_policy.api import names
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.model import field_errors
 from resource_policy.api.policy import ResourcePolicySpec
-from resource_policy.api.quantity import parse_amounts
+from resource_policy.api.quantity import Amounts, parse_amounts
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.placement import CORDON, Node
-from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.records import (
+    Applied,
+    LimitRange,
+    Namespace,
+    Policy,
+    Ref,
+    ResourceQuota,
+)
 from resource_policy.core.policy.selection import policy_from
 from resource_policy.kube import wire
 from resource_policy.kube.pods import labels_of
 
 _ranges: WeakValueDictionary[bytes, Range] = WeakValueDictionary()
+_canonical = json.Encoder(order="sorted").encode
+_Marks = tuple[str, str, bool, Ref | None, tuple[dict[str, Any], ...], str]
 
 
 def policy_record(found: wire.Policy) -> Policy | None:
     """An invalid policy is a record too. One that is being deleted counts as gone."""
     metadata = found.metadata
     if metadata.deletion_timestamp:
-        return None
+        # Until the garbage collector has taken its name off its objects, it holds them as they are.
+        orphaning = "orphan" in (metadata.finalizers or ())
+        return Policy(metadata.name, None, uid=metadata.uid, orphaning=True) if orphaning else None
     try:
         policy = policy_from(metadata.name, ResourcePolicySpec.model_validate(found.spec))
     except ValidationError as error:
@@ -44,6 +59,7 @@ def policy_record(found: wire.Policy) -> Policy | None:
         generation=metadata.generation,
         resource_version=metadata.resource_version,
         status=found.status,
+        skips_admission=labels_of(metadata).get(names.ADMISSION_LABEL) == "none",
     )
 
 
@@ -58,16 +74,53 @@ def limit_range_record(found: wire.LimitRange) -> LimitRange:
     key = json.encode((metadata.name, items))
     if (shared := _ranges.get(key)) is None:
         shared = _ranges[key] = Range(metadata.name, tuple(map(stored_limit, items)))
-    owners = json.decode(metadata.owner_references, type=list[dict[str, Any]] | None) or []
-    policies = [convert(owner, wire.Owner) for owner in owners if _is_policy(owner)]
-    return LimitRange(
-        shared,
-        metadata.uid,
-        metadata.resource_version,
-        labels_of(metadata).get(names.MANAGED_BY_LABEL) == names.OPERATOR,
-        next((Ref(names.API_VERSION, names.KIND, o.name, o.uid) for o in policies), None),
-        tuple(owner for owner in owners if not _is_policy(owner)),
+    return LimitRange(shared, *_marks(metadata))
+
+
+def quota_record(found: wire.ResourceQuota) -> ResourceQuota:
+    used = Amounts(
+        {intern(key): amount for key, amount in parse_amounts(found.status.used).items()}
     )
+    quota = Quota(intern(found.metadata.name), _quota_terms(bytes(found.spec)), used)
+    return ResourceQuota(quota, *_marks(found.metadata))
+
+
+@lru_cache(maxsize=1024)
+def _quota_terms(raw: bytes) -> QuotaTerms:
+    spec = json.decode(raw, type=wire.QuotaSpec | None) or wire.QuotaSpec()
+    selector = spec.scope_selector.match_expressions if spec.scope_selector else None
+    return QuotaTerms(parse_amounts(spec.hard), spec.scopes or (), selector or ())
+
+
+def applied_record(found: wire.Policy) -> Applied:
+    return Applied(
+        content_digest(found.spec) + content_digest(found.status), *_marks(found.metadata)
+    )
+
+
+def content_digest(content: Any) -> bytes:
+    return sha256(_canonical(content)).digest()[:8]
+
+
+def _marks(metadata: wire.OwnedMetadata) -> _Marks:
+    """The fields that all the kinds that we write have in common."""
+    labelled = labels_of(metadata).get(names.MANAGED_BY_LABEL) == names.OPERATOR
+    others = (
+        m
+        for m in metadata.managed_fields or ()
+        if m.manager != names.OPERATOR and not m.subresource
+    )
+    editor = max(others, key=lambda manager: manager.time, default=wire.Manager()).manager
+    owners = _owners(bytes(metadata.owner_references))
+    return metadata.uid, metadata.resource_version, labelled, *owners, intern(editor)
+
+
+@lru_cache(maxsize=256)
+def _owners(raw: bytes) -> tuple[Ref | None, tuple[dict[str, Any], ...]]:
+    owners = json.decode(raw, type=list[dict[str, Any]] | None) or []
+    policies = (convert(owner, wire.Owner) for owner in owners if _is_policy(owner))
+    policy = next((Ref(names.API_VERSION, names.KIND, o.name, o.uid) for o in policies), None)
+    return policy, tuple(owner for owner in owners if not _is_policy(owner))
 
 
 def _is_policy(owner: dict[str, Any]) -> bool:
@@ -81,6 +134,24 @@ def node_record(found: wire.Node) -> Node:
         taints.append(CORDON)
     allocatable = parse_amounts(found.status.allocatable)
     return Node(found.metadata.name, allocatable, _shared_labels(found.metadata), tuple(taints))
+
+
+def skipped_namespaces(found: wire.AdmissionPolicy) -> set[str]:
+    terms = found.spec.match_constraints.namespace_selector.match_expressions
+    by_name = (t for t in terms if (t.key, t.operator) == (names.NAMESPACE_NAME_LABEL, "NotIn"))
+    return {name for term in by_name for name in term.values}
+
+
+def last_applied_labels(data: bytes) -> set[str] | None:
+    """The labels that `kubectl apply` set on an object, and so removes when a file drops them."""
+    notes = json.decode(data, type=wire.Annotated).metadata.annotations or {}
+    try:
+        applied = json.decode(
+            str(notes.get("kubectl.kubernetes.io/last-applied-configuration")), type=wire.Namespace
+        )
+        return set(labels_of(applied.metadata))
+    except MsgspecError:
+        return None
 
 
 def _shared_labels(metadata: wire.Metadata) -> dict[str, str]:

@@ -13,12 +13,22 @@ from sys import intern
 from weakref import WeakValueDictionary
 
 from msgspec import Raw, convert, json
+from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts, parse_amounts, rounded_up_by
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.placement import Placement
-from resource_policy.core.model.records import Flag, Pod, Profile, Ref, Rejection
-from resource_policy.core.model.shape import Container, Role, Shape
+from resource_policy.core.model.records import Flag, Pod, Profile, Ref, Rejection, is_custom
+from resource_policy.core.model.shape import (
+    NO_TRAITS,
+    Container,
+    Role,
+    Shape,
+    Traits,
+    scheduled_requests,
+)
 from resource_policy.core.nodes import scheduler
 from resource_policy.kube import wire
 
@@ -29,6 +39,8 @@ _owners = json.Decoder(list[wire.Owner] | None).decode
 _labels = json.Decoder(dict[str, str] | None).decode
 _conditions = json.Decoder(list[wire.Condition] | None).decode
 _statuses = json.Decoder(list[wire.ContainerStatus]).decode
+_sizes = json.Decoder(list[wire.ContainerSize] | None).decode
+_volumes = json.Decoder(list[wire.Volume]).decode
 _affinity = json.Decoder(wire.Affinity | None).decode
 _tolerations = json.Decoder(wire.Tolerations).decode
 
@@ -37,7 +49,7 @@ _profiles: WeakValueDictionary[bytes, Profile] = WeakValueDictionary()
 _placements: WeakValueDictionary[bytes, Placement] = WeakValueDictionary()
 
 
-def _digest(*parts: object) -> bytes:
+def digest(*parts: object) -> bytes:
     return sha256(_encode(parts)).digest()[:15]
 
 
@@ -46,40 +58,95 @@ def labels_of(metadata: wire.Metadata) -> dict[str, str]:
 
 
 def controller_of(metadata: wire.Metadata) -> Ref | None:
-    """A static pod's Node owns it, but is no workload."""
-    for owner in _owners(metadata.owner_references) or ():
-        if owner.controller and owner.kind != "Node":
-            return Ref(*map(intern, (owner.api_version, owner.kind, owner.name, owner.uid)))
-    return None
+    return _owner_in(bytes(metadata.owner_references))[0]
+
+
+@lru_cache(maxsize=256)
+def _owner_in(raw: bytes) -> tuple[Ref | None, bool]:
+    """Also whether each node has such a pod. A static pod's Node owns it, but is no workload."""
+    for owner in _owners(raw) or ():
+        if owner.controller and owner.kind == "Node":
+            return None, True
+        if owner.controller:
+            return ref_of(owner), owner.kind == "DaemonSet"
+    return None, False
+
+
+def ref_of(owner: wire.Owner) -> Ref:
+    return Ref(*map(intern, (owner.api_version, owner.kind, owner.name, owner.uid)))
 
 
 def shape_of(spec: wire.PodSpec) -> Shape:
-    key = _digest(
+    volumes, traits = _ephemeral_claims(spec), _traits(spec)
+    key = digest(
         spec.containers,
         spec.init_containers,
         spec.resources,
         spec.overhead,
         spec.runtime_class_name,
+        repr(volumes) if volumes else None,
+        traits,
     )
     if (shape := _shapes.get(key)) is None:
         containers = [
             _part(
-                c.name, "sidecar" if c.restart_policy == "Always" else "init container", c.resources
+                c.name,
+                "sidecar" if c.restart_policy == "Always" else "init container",
+                bytes(c.resources),
             )
             for c in spec.init_containers
         ]
-        containers += (_part(c.name, "container", c.resources) for c in spec.containers)
+        containers += (_part(c.name, "container", bytes(c.resources)) for c in spec.containers)
         shape = _shapes[key] = Shape(
             tuple(containers),
-            None if spec.resources == wire.NULL else _part("", "pod", spec.resources),
+            None if spec.resources == wire.NULL else _part("", "pod", bytes(spec.resources)),
             parse_amounts(_quantities(spec.overhead)),
             bool(spec.runtime_class_name),
+            volumes,
+            traits,
         )
     return shape
 
 
-def _part(name: str, role: Role, raw: Raw) -> Container:
-    return Container(intern(name), role, *_amounts(bytes(raw)))
+def claim_record(claim: wire.Claim) -> Claim:
+    spec = claim.spec
+    legacy = (claim.metadata.annotations or {}).get("volume.beta.kubernetes.io/storage-class")
+    storage_class = spec.storage_class_name if legacy is None else str(legacy)
+    requests = parse_amounts(spec.resources.requests)
+    return Claim(
+        claim.metadata.name, requests, storage_class, spec.volume_attributes_class_name or ""
+    )
+
+
+def _ephemeral_claims(spec: wire.PodSpec) -> tuple[Claim, ...]:
+    if b"volumeClaimTemplate" not in bytes(spec.volumes):
+        return ()
+    return tuple(
+        replace(claim_record(volume.ephemeral.volume_claim_template), name=volume.name)
+        for volume in _volumes(spec.volumes)
+        if volume.ephemeral and volume.ephemeral.volume_claim_template
+    )
+
+
+def _traits(spec: wire.PodSpec) -> Traits:
+    terms: list[wire.PodAffinityTerm] = []
+    if b'"namespace' in bytes(spec.affinity) and (affinity := _affinity(spec.affinity)):
+        for found in filter(None, (affinity.pod_affinity, affinity.pod_anti_affinity)):
+            terms += found.required_during_scheduling_ignored_during_execution or ()
+            terms += (
+                t.pod_affinity_term
+                for t in found.preferred_during_scheduling_ignored_during_execution or ()
+            )
+    deadline = spec.active_deadline_seconds is not None
+    if not (terms or deadline or spec.priority_class_name):
+        return NO_TRAITS
+    across = any(term.namespaces or term.namespace_selector is not None for term in terms)
+    return Traits(intern(spec.priority_class_name), deadline, across)
+
+
+@lru_cache(maxsize=1024)
+def _part(name: str, role: Role, raw: bytes) -> Container:
+    return Container(intern(name), role, *_amounts(raw))
 
 
 @lru_cache(maxsize=2048)
@@ -95,41 +162,101 @@ def _amounts(raw: bytes) -> tuple[Amounts, Amounts, Amounts]:
 def pod_record(pod: wire.Pod) -> Pod | None:
     """None for a finished pod with nothing to remember."""
     metadata, spec, status = pod.metadata, pod.spec, pod.status
-    kills = _oom_kills(status)
-    if status.phase in ("Succeeded", "Failed"):
-        notes = metadata.annotations
-        flagged = notes.reason or notes.policies or names.VIOLATION_LABEL in labels_of(metadata)
-        if not kills and not flagged:
-            return None
-        return Pod(metadata.uid, profile_of(pod), False, None, None, kills)
+    finished = status.phase in ("Succeeded", "Failed")
+    statuses = bytes(status.container_statuses) + bytes(status.init_container_statuses)
+    kills = _oom_kills(status) if b"OOMKilled" in statuses else ()
+    if finished and not (kills or _is_flagged(metadata) or is_custom(controller_of(metadata))):
+        return None
+    profile, created = profile_of(pod), 0.0
+    if is_custom(profile.owner) and metadata.creation_timestamp:
+        created = convert(metadata.creation_timestamp, datetime).timestamp()
+    if finished:
+        return Pod(metadata.uid, profile, False, None, None, kills, None, created)
     live = metadata.deletion_timestamp is None
     if spec.node_name:
-        return Pod(metadata.uid, profile_of(pod), live, intern(spec.node_name), None, kills)
-    return Pod(metadata.uid, profile_of(pod), live, None, _rejection(pod) if live else None, kills)
+        held = _held(profile.shape, status) if b'esources"' in statuses else None
+        return Pod(metadata.uid, profile, live, intern(spec.node_name), None, kills, held, created)
+    return Pod(
+        metadata.uid, profile, live, None, _rejection(pod) if live else None, kills, None, created
+    )
+
+
+def _is_flagged(metadata: wire.Metadata) -> bool:
+    notes = metadata.annotations
+    noted = notes.reason or notes.policies or notes.rule_reason or notes.rule_policies
+    return bool(noted) or any(keys.label in labels_of(metadata) for keys in names.FLAGS)
 
 
 def profile_of(pod: wire.Pod) -> Profile:
     metadata = pod.metadata
     shape, notes = shape_of(pod.spec), metadata.annotations
+    if shape.pod_level and not (shape.pod_level.requests or shape.pod_level.limits):
+        # Servers differ on an empty `spec.resources`, and the stored class tells which this was.
+        by_containers = shape_of(replace(pod.spec, resources=wire.NULL))
+        if pod.status.qos_class == qos_class(by_containers) != "BestEffort":
+            shape = by_containers
     # A profile keeps its shape alive, so the shape's id can't be reused while this key exists.
-    key = _digest(id(shape), metadata.labels, notes, metadata.owner_references)
+    key = digest(id(shape), metadata.labels, notes, metadata.owner_references)
     if (profile := _profiles.get(key)) is None:
-        label = labels_of(metadata).get(names.VIOLATION_LABEL)
-        flag = _flag(label, notes.reason, notes.policies)
+        labels = labels_of(metadata)
+        owner, per_node = _owner_in(bytes(metadata.owner_references))
         profile = _profiles[key] = Profile(
             shape,
             bytes(metadata.labels),
-            controller_of(metadata),
+            owner,
             intern(notes.defaulted),
-            flag,
+            _flag(labels.get(names.QOS_FLAG.label), notes.reason, notes.policies),
+            per_node,
+            _flag(labels.get(names.RULE_FLAG.label), notes.rule_reason, notes.rule_policies),
         )
     return profile
 
 
+def resize_of(status: wire.PodStatus) -> wire.Condition | None:
+    """Why a resize is still waiting: Infeasible or Deferred."""
+    if b"PodResizePending" in bytes(status.conditions):
+        return next(
+            (
+                c
+                for c in _conditions(status.conditions) or ()
+                if c.type == "PodResizePending" and c.status == "True"
+            ),
+            None,
+        )
+    return (
+        wire.Condition(reason=status.resize)
+        if status.resize in ("Infeasible", "Deferred")
+        else None
+    )
+
+
+def _held(shape: Shape, status: wire.PodStatus) -> Amounts | None:
+    sizes = tuple(
+        (size.name, bytes(size.allocated_resources), bytes(size.resources))
+        for raw in (status.init_container_statuses, status.container_statuses)
+        for size in _sizes(raw) or ()
+    )
+    resize = resize_of(status)
+    return _held_by(shape, sizes, resize is not None and resize.reason == "Infeasible")
+
+
+@lru_cache(maxsize=4096)
+def _held_by(
+    shape: Shape, sizes: tuple[tuple[str, bytes, bytes], ...], infeasible: bool
+) -> Amounts | None:
+    reported = {
+        name: (parse_amounts(_quantities(allocated)), _amounts(applied)[0])
+        for name, allocated, applied in sizes
+        if (allocated, applied) != (b"null", b"null")
+    }
+    held = scheduler.held_requests(shape, reported, infeasible)
+    return None if held == scheduled_requests(shape) else held
+
+
 @lru_cache(maxsize=2048)
 def _flag(label: str | None, reason: str | None, policies: str) -> Flag:
-    names = tuple(map(intern, policies.split(","))) if policies else ()
-    return Flag(label and intern(label), reason and intern(reason), names)
+    whose = tuple(map(intern, policies.split(","))) if policies else ()
+    return Flag(label and intern(label), reason and intern(reason), whose)
 
 
 def _rejection(pod: wire.Pod) -> Rejection | None:
@@ -140,12 +267,13 @@ def _rejection(pod: wire.Pod) -> Rejection | None:
                 scheduler.insufficient_resources(found.message),
                 convert(since, datetime).timestamp() if since else 0.0,
                 _placement(pod.spec),
+                scheduler.lacks_pod_slots(found.message),
             )
     return None
 
 
 def _placement(spec: wire.PodSpec) -> Placement:
-    key = _digest(spec.node_selector, spec.affinity, spec.tolerations)
+    key = digest(spec.node_selector, spec.affinity, spec.tolerations)
     if (placement := _placements.get(key)) is None:
         nodes = (_affinity(spec.affinity) or wire.Affinity()).node_affinity
         required = nodes.required_during_scheduling_ignored_during_execution if nodes else None
@@ -171,3 +299,15 @@ def _kills_in(raw: Raw) -> Iterator[str]:
         for ended in (container.last_state.terminated, container.state.terminated):
             if ended and ended.reason == "OOMKilled":
                 yield f"{container.name} {ended.finished_at} {ended.container_id}"
+
+
+def last_oom_kills(
+    status: wire.PodStatus,
+) -> Iterator[tuple[wire.ContainerStatus, wire.Termination]]:
+    """The latest of each container."""
+    for raw in (status.init_container_statuses, status.container_statuses):
+        for container in _statuses(raw) if raw != wire.NULL else ():
+            for ended in (container.state.terminated, container.last_state.terminated):
+                if ended and ended.reason == "OOMKilled":
+                    yield container, ended
+                    break

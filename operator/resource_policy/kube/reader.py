@@ -1,11 +1,13 @@
 """Reading a cluster once, page by page, for the commands."""
 
+from collections import Counter
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from msgspec import MsgspecError
+from msgspec import MsgspecError, json
 
+from resource_policy.core.apiserver.versions import Version, parse_version
 from resource_policy.kube.client import Client, Request
 from resource_policy.kube.errors import ApiError, ClusterError
 from resource_policy.kube.kinds import PAGE_SIZE, Kind
@@ -20,13 +22,18 @@ class Reader:
         self, client: Client, on_page: Callable[[str, int], None], on_skip: Callable[[str], None]
     ) -> None:
         self._client, self._on_page, self._on_skip = client, on_page, on_skip
+        self.without_record: Counter[tuple[str, str]] = Counter()
+        """How many objects were of no interest, by plural and namespace."""
 
     def get(self, kind: Kind[T], namespace: str | None, name: str) -> bytes:
         return self._client.send(Request("GET", kind.path(namespace, name)))
 
+    def version(self) -> Version:
+        return server_version(self._client)
+
     def list(self, kind: Kind[T], namespace: str | None = None) -> Listing[T]:
         listing: Listing[T] = {}
-        query, count = {"limit": str(PAGE_SIZE)}, 0
+        query, count = kind.query | {"limit": str(PAGE_SIZE)}, 0
         while True:
             path = f"{kind.path(namespace)}?{urlencode(query)}"
             try:
@@ -39,6 +46,8 @@ class Reader:
                     self._on_skip(f"skipped {kind.name} {who.namespace}/{who.name}: {record}")
                 elif record is not None:
                     listing.setdefault(who.namespace, {})[who.name] = record
+                else:
+                    self.without_record[kind.plural, who.namespace] += 1
             count += len(entries)
             self._on_page(kind.plural, count)
             if not position.continue_token:
@@ -52,3 +61,15 @@ class Reader:
             if error.status == 404:
                 return {}
             raise
+
+
+def server_version(client: Client) -> Version:
+    """The version whose rules it follows, which is an older one while it emulates that."""
+    try:
+        found = json.decode(client.send(Request("GET", "/version")), type=dict[str, Any])
+    except MsgspecError:
+        found = {}
+    emulated = f"{found.get('emulationMajor')}.{found.get('emulationMinor')}"
+    if version := parse_version(emulated) or parse_version(str(found.get("gitVersion"))):
+        return version
+    raise ClusterError(f"{client.server} did not say its version; is it a Kubernetes API server?")

@@ -52,13 +52,13 @@ class Transport:
                 backoff = min(2 * backoff, _MAX_BACKOFF)
 
     async def _attempt(self, url: str) -> aiohttp.ClientResponse:
-        headers = await asyncio.to_thread(self._client.headers)
+        headers = await asyncio.to_thread(self._client.header_pairs)
         configuration = self._client.configuration
         try:
             response = await self._session.get(
                 url,
                 # Inflating a page would cost more CPU than decoding it.
-                headers=headers | {"Accept-Encoding": "identity"},
+                headers=[*headers, ("Accept-Encoding", "identity")],
                 timeout=self._timeout,
                 ssl=self._ssl,
                 server_hostname=configuration.tls_server_name or None,

@@ -3,12 +3,14 @@
 `Raw` fields stay as bytes until they are needed, which for most pods is never.
 """
 
+from datetime import datetime
 from typing import Any, Generic, TypedDict, TypeVar
 
 from msgspec import Raw, Struct, field
 
 from resource_policy.api import names
-from resource_policy.core.model.placement import NodeTerm, Taint, Toleration
+from resource_policy.api.quota import ScopeTerm
+from resource_policy.core.model.placement import NodeRequirement, NodeTerm, Taint, Toleration
 
 T = TypeVar("T")
 NULL = Raw(b"null")
@@ -33,6 +35,8 @@ class Annotations(Wire):
     defaulted: str = field(default="", name="kubernetes.io/limit-ranger")
     reason: str | None = field(default=None, name=names.REASON_ANNOTATION)
     policies: str = field(default="", name=names.POLICIES_ANNOTATION)
+    rule_reason: str | None = field(default=None, name=names.RULE_FLAG.reason)
+    rule_policies: str = field(default="", name=names.RULE_FLAG.policies)
 
 
 class Metadata(Identity):
@@ -43,6 +47,17 @@ class Metadata(Identity):
     labels: Raw = NULL
     annotations: Annotations = field(default_factory=Annotations)
     owner_references: Raw = NULL
+
+
+class Manager(Wire):
+    manager: str = ""
+    time: str = ""
+    subresource: str = ""
+
+
+class OwnedMetadata(Metadata):
+    managed_fields: list[Manager] | None = None
+    finalizers: list[str] | None = None
 
 
 class Owner(Wire):
@@ -74,6 +89,9 @@ class PodSpec(Wire):
     node_selector: Raw = NULL
     affinity: Raw = NULL
     tolerations: Raw = NULL
+    volumes: Raw = NULL
+    priority_class_name: str = ""
+    active_deadline_seconds: int | None = None
 
 
 class NodeSelector(Wire):
@@ -84,8 +102,24 @@ class NodeAffinity(Wire):
     required_during_scheduling_ignored_during_execution: NodeSelector | None = None
 
 
+class PodAffinityTerm(Wire):
+    namespaces: list[str] | None = None
+    namespace_selector: Any = None
+
+
+class WeightedTerm(Wire):
+    pod_affinity_term: PodAffinityTerm = field(default_factory=PodAffinityTerm)
+
+
+class PodAffinity(Wire):
+    required_during_scheduling_ignored_during_execution: list[PodAffinityTerm] | None = None
+    preferred_during_scheduling_ignored_during_execution: list[WeightedTerm] | None = None
+
+
 class Affinity(Wire):
     node_affinity: NodeAffinity | None = None
+    pod_affinity: PodAffinity | None = None
+    pod_anti_affinity: PodAffinity | None = None
 
 
 Tolerations = tuple[Toleration, ...] | None
@@ -113,6 +147,15 @@ class ContainerStatus(Wire):
     name: str = ""
     state: ContainerState = field(default_factory=ContainerState)
     last_state: ContainerState = field(default_factory=ContainerState)
+    restart_count: int = 0
+
+
+class ContainerSize(Wire):
+    """What the kubelet says that a container has."""
+
+    name: str = ""
+    allocated_resources: Raw = NULL
+    resources: Raw = NULL
 
 
 class PodStatus(Wire):
@@ -120,6 +163,8 @@ class PodStatus(Wire):
     conditions: Raw = NULL
     container_statuses: Raw = NULL
     init_container_statuses: Raw = NULL
+    qos_class: str = ""
+    resize: str = ""
 
 
 class Pod(Wire):
@@ -135,14 +180,39 @@ class Template(Wire):
 
 class ClaimSpec(Wire):
     resources: Resources = field(default_factory=Resources)
+    storage_class_name: str | None = None
+    volume_attributes_class_name: str | None = None
 
 
-class Claim(Wire):
-    metadata: Metadata = field(default_factory=Metadata)
+class AnnotatedMetadata(Identity):
+    annotations: dict[str, Any] | None = None
+
+
+class Annotated(Wire):
+    metadata: AnnotatedMetadata = field(default_factory=AnnotatedMetadata)
+
+
+class Claim(Annotated):
     spec: ClaimSpec = field(default_factory=ClaimSpec)
 
 
-class JobSpec(Wire):
+class Ephemeral(Wire):
+    volume_claim_template: Claim | None = None
+
+
+class Volume(Wire):
+    name: str = ""
+    ephemeral: Ephemeral | None = None
+
+
+class JobLabelling(Wire, kw_only=True):
+    """What decides the labels that a Job's pods are given."""
+
+    completion_mode: str = ""
+    manual_selector: bool = False
+
+
+class JobSpec(JobLabelling):
     template: Template
     parallelism: int = 1
     completions: int | None = None
@@ -163,9 +233,27 @@ class CronJob(Wire):
     spec: CronJobSpec
 
 
+class RollingUpdate(Wire):
+    max_surge: int | str | None = None
+    max_unavailable: int | str | None = None
+
+
+class Strategy(Wire):
+    type: str = "RollingUpdate"
+    rolling_update: RollingUpdate = field(default_factory=RollingUpdate)
+
+
+class Ordinals(Wire):
+    start: int = 0
+
+
 class ControllerSpec(JobSpec):
     replicas: int = 1
     volume_claim_templates: list[Claim] = []
+    paused: bool = False
+    strategy: Strategy = field(default_factory=Strategy)
+    update_strategy: Strategy = field(default_factory=Strategy)
+    ordinals: Ordinals | None = None
 
 
 class ControllerStatus(Wire):
@@ -222,14 +310,77 @@ class LimitRangeSpec(Wire):
 
 
 class LimitRange(Wire):
-    metadata: Metadata
+    metadata: OwnedMetadata
     spec: LimitRangeSpec = field(default_factory=LimitRangeSpec)
 
 
-class Policy(Wire):
+class ScopeSelector(Wire):
+    match_expressions: tuple[ScopeTerm, ...] | None = None
+
+
+class QuotaSpec(Wire):
+    hard: Quantities = None
+    scopes: tuple[str, ...] | None = None
+    scope_selector: ScopeSelector | None = None
+
+
+class QuotaStatus(Wire):
+    used: Quantities = None
+
+
+class ResourceQuota(Wire):
+    metadata: OwnedMetadata
+    spec: Raw = NULL
+    status: QuotaStatus = field(default_factory=QuotaStatus)
+
+
+class AutoscalerSpec(Wire):
+    scale_target_ref: Owner
+    max_replicas: int
+    min_replicas: int = 1
+
+
+class Autoscaler(Wire):
+    metadata: Identity
+    spec: AutoscalerSpec
+
+
+class EventSeries(Wire):
+    last_observed_time: datetime | None = None
+
+
+class Event(Wire):
     metadata: Metadata
+    involved_object: Owner
+    message: str = ""
+    last_timestamp: datetime | None = None
+    event_time: datetime | None = None
+    series: EventSeries | None = None
+
+
+class Policy(Wire):
+    """Either of our kinds."""
+
+    metadata: OwnedMetadata
     spec: Any = None
     status: dict[str, Any] = {}
+
+
+class NamespaceSelector(Wire):
+    match_expressions: tuple[NodeRequirement, ...] = ()
+
+
+class MatchConstraints(Wire):
+    namespace_selector: NamespaceSelector = field(default_factory=NamespaceSelector)
+
+
+class AdmissionPolicySpec(Wire):
+    match_constraints: MatchConstraints
+
+
+class AdmissionPolicy(Wire):
+    metadata: Identity
+    spec: AdmissionPolicySpec
 
 
 class PageMetadata(Wire):

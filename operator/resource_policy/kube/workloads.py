@@ -1,28 +1,28 @@
 """Decoding the kinds that have a pod template into one record."""
 
+from datetime import datetime
+from functools import lru_cache
 from sys import intern
 
+from msgspec import convert
 from msgspec.structs import replace
 
-from resource_policy.api.quantity import parse_amounts
-from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.records import Ref, Workload
+from resource_policy.core.model.quotas import Autoscaler
+from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Workload, is_custom
 from resource_policy.kube import wire
-from resource_policy.kube.pods import controller_of, shape_of
-
-
-def claim_record(claim: wire.Claim) -> Claim:
-    return Claim(claim.metadata.name, parse_amounts(claim.spec.resources.requests))
+from resource_policy.kube.pods import claim_record as claim_record
+from resource_policy.kube.pods import controller_of, ref_of, shape_of
 
 
 def cron_job_record(cron_job: wire.CronJob) -> Workload:
     job = cron_job.spec.job_template.spec
-    base = _base("batch/v1", "CronJob", cron_job.metadata, job.template)
+    base = _with_job(_base("batch/v1", "CronJob", cron_job.metadata, job.template), job)
     return replace(base, replicas=_job_wants(job, 0), on_schedule=not cron_job.spec.suspend)
 
 
 def controller_record(api_version: str, kind: str, found: wire.Controller) -> Workload | None:
     """None for what will never create a pod again: finished Jobs and retired ReplicaSets."""
+    base = _with_job(_base(api_version, kind, found.metadata, found.spec.template), found.spec)
     spec, status = found.spec, found.status
     holding = {c.type: c.message for c in status.conditions if c.status == "True"}
     wanted, current, updated = spec.replicas, status.replicas, status.updated_replicas
@@ -31,13 +31,16 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         updated = status.updated_number_scheduled
     elif kind == "Job":
         if holding.keys() & {"Complete", "Failed"}:
-            return None
+            return replace(base, finished=True) if is_custom(base.owner) else None
         wanted, current = _job_wants(spec, status.succeeded), status.active
-    elif kind == "ReplicaSet" and not wanted and not current and controller_of(found.metadata):
+    elif kind == "ReplicaSet" and not wanted and not current and base.owner:
         return None
     rolling = updated < current or status.observed_generation < found.metadata.generation
     return replace(
-        _base(api_version, kind, found.metadata, spec.template),
+        base,
+        paused=spec.paused,
+        first_ordinal=spec.ordinals.start if spec.ordinals else 0,
+        rolling=_rolling(kind, spec),
         claims=tuple(claim_record(claim) for claim in spec.volume_claim_templates),
         replicas=wanted,
         short=current < wanted and found.metadata.deletion_timestamp is None,
@@ -61,3 +64,50 @@ def _job_wants(job: wire.JobSpec, succeeded: int) -> int:
     if job.completions is None:
         return 0 if succeeded else job.parallelism
     return max(0, min(job.parallelism, job.completions - succeeded))
+
+
+def _with_job(base: Workload, job: wire.JobSpec) -> Workload:
+    return replace(base, indexed=job.completion_mode == "Indexed", own_selector=job.manual_selector)
+
+
+def _rolling(kind: str, spec: wire.ControllerSpec) -> Rolling | None:
+    """Other kinds, and other strategies, remove a pod before they create its successor."""
+    if kind not in ("Deployment", "DaemonSet"):
+        return None
+    strategy = spec.strategy if kind == "Deployment" else spec.update_strategy
+    if strategy.type != "RollingUpdate":
+        return None
+    return _shared_rolling(
+        kind, strategy.rolling_update.max_surge, strategy.rolling_update.max_unavailable
+    )
+
+
+@lru_cache(maxsize=64)
+def _shared_rolling(kind: str, surge: int | str | None, unavailable: int | str | None) -> Rolling:
+    usual = Rolling() if kind == "Deployment" else Rolling(0, 1)
+    return Rolling(
+        usual.surge if surge is None else surge,
+        usual.unavailable if unavailable is None else unavailable,
+    )
+
+
+def autoscaler_record(found: wire.Autoscaler) -> Autoscaler:
+    spec, target = found.spec, found.spec.scale_target_ref
+    return Autoscaler(
+        found.metadata.name, target.kind, target.name, spec.min_replicas, spec.max_replicas
+    )
+
+
+def failed_create_record(event: wire.Event) -> FailedCreate | None:
+    """None for the kinds that say the same in their status."""
+    if event.involved_object.kind in ("ReplicaSet", "ReplicationController"):
+        return None
+    created = convert(event.metadata.creation_timestamp, datetime | None)
+    times = (
+        event.last_timestamp,
+        event.event_time,
+        event.series and event.series.last_observed_time,
+        created,
+    )
+    latest = max((time.timestamp() for time in times if time), default=0)
+    return FailedCreate(ref_of(event.involved_object), event.message, latest)

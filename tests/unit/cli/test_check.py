@@ -4,21 +4,13 @@ import sys
 
 import pytest
 
-from tests.commands import cli
+from tests.commands import check, cli, rules
 from tests.lab import objects
 from tests.lab.binaries import ROOT
 from tests.lab.objects import container_limits, pod, workload
 
 EXAMPLES = ROOT / "manifests/examples"
 STRICT = objects.policy("strict", {"tier": "a"}, qos={"minimum": "Guaranteed"})
-
-
-def check(*manifests, flags=()):
-    return cli("check", "-f", "-", "-o", "json", *flags, stdin=list(manifests))
-
-
-def rules(found):
-    return [finding["rule"] for finding in found]
 
 
 def test_the_examples_give_findings_with_file_and_line():
@@ -154,8 +146,10 @@ def test_users_text_stays_text():
         (["check", "-f", "missing.yaml"], "missing.yaml: can't read it: No such file"),
         (["check", EXAMPLES, "--kubernetes-version", "1.29"], "1.30 or later"),
         (["check", EXAMPLES, "--namespace-labels", "tier"], "KEY=VALUE"),
-        (["plan", "-f", EXAMPLES / "shop.yaml"], "no ResourcePolicy found"),
-        (["explain", "deployment/a"], "write pod/NAME"),
+        (["plan", "-f", EXAMPLES / "too-large.yaml"], "no ResourcePolicy found"),
+        (["explain", "deployment/a/b"], "write pod/NAME"),
+        (["check", EXAMPLES, "--at", "soon"], "write a time"),
+        (["check", EXAMPLES, "--baseline", EXAMPLES / "shop.yaml"], "not the output of"),
         (["run", "--metrics-address", "8080"], "write HOST:PORT"),
     ],
 )

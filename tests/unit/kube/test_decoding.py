@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.kube import kinds, wire
 from resource_policy.kube.errors import ApiError
 from tests.lab import objects
@@ -41,3 +42,12 @@ def test_a_bug_of_ours_is_not_taken_for_a_bad_object():
 def test_an_error_is_told_by_its_cause_and_not_its_words(status, cause, overtaken):
     body = {"message": "because it is being terminated", "details": {"causes": [cause]}}
     assert ApiError.from_response(status, json.dumps(body).encode(), {}).overtaken == overtaken
+
+
+@pytest.mark.parametrize("stored", ["BestEffort", "Guaranteed"])
+def test_the_stored_class_tells_what_a_server_made_of_empty_pod_level_resources(stored):
+    equal = objects.GUARANTEED | {"requests": objects.GUARANTEED["limits"]}
+    manifest = objects.pod("ns", "p", equal, spec={"resources": {}}) | {
+        "status": {"qosClass": stored}
+    }
+    assert qos_class(record(manifest).profile.shape) == stored

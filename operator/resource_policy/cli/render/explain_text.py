@@ -1,22 +1,38 @@
-"""An explanation as text. It is rendered from the JSON form, so the two can't differ."""
+"""Explanations as text. Each is rendered from its JSON form, so the two can't differ."""
 
 from typing import Any
 
+from resource_policy.cli.render.results import some_names
 from resource_policy.cli.render.terminal import heading, print_table, say
+from resource_policy.core.model.findings import plural
 
 _POD_LEVEL = "(pod level)"
 
 
 def print_explanation(pod: dict[str, Any]) -> None:
-    heading(f"{pod['namespace']}/Pod/{pod['name']} is {pod['qosClass']}")
+    subject = f"{pod['namespace']}/Pod/{pod['name']}"
+    for kill in pod.get("oomKills", ()):
+        when = f" at {kill['finishedAt']}" if kill["finishedAt"] else ""
+        say(
+            f'{subject}: container "{kill["container"]}" was OOMKilled {kill["message"]}',
+            "red",
+            bold=True,
+        )
+        say(f"  the last kill ended it{when}; {plural(kill['restarts'], 'restart')} in all")
+    heading(f"{subject} is {pod['qosClass']}")
     for line in pod["why"]:
         say(f"  {line}")
-    for note in pod["notes"]:
-        say(f"  note: {note}", "yellow")
+    if resize := pod.get("resize"):
+        counted = ", ".join(f"{name} {value}" for name, value in resize["counted"].items())
+        say(f"  {resize['message']}. On its node it counts as {counted or 'nothing'}", "yellow")
+    _print_notes(pod)
     say()
     _print_resources(pod)
     _print_pending(pod)
-    _print_policies(pod)
+    _print_policies(pod, pod.get("policiesChecked", True))
+    for refusal in pod["nextPod"]["refusals"]:
+        say(f"  its next pod {refusal['message']}", "red")
+    _print_change(pod, running=bool(pod["findings"]))
     say()
     heading("Under pressure")
     pressure = pod["pressure"]
@@ -57,24 +73,139 @@ def _print_pending(pod: dict[str, Any]) -> None:
         say(f"  the scheduler says: {pod['schedulerMessage']}")
 
 
-def _print_policies(pod: dict[str, Any]) -> None:
+def _print_notes(document: dict[str, Any]) -> None:
+    for note in document["notes"]:
+        say(f"  note: {note}", "yellow")
+
+
+def _print_policies(found: dict[str, Any], checked: bool) -> None:
     say()
     heading("Policies")
-    for policy in pod["policies"]:
-        line = f'  "{policy["name"]}" requires {policy["minimum"]} ({policy["action"]})'
-        say(f"{line}: {policy['verdict']}", "red" if policy["verdict"] == "violated" else None)
-    if not pod["policies"]:
-        say("  no minimum class applies")
-    for refusal in pod["nextPod"]["refusals"]:
-        say(f"  its next pod {refusal['message']}", "red")
-    if not pod["findings"] and not pod["change"]:
+    lines = [(p, f'"{p["name"]}" requires {p["minimum"]}') for p in found["policies"]]
+    for rule in found.get("rules", ()):
+        excepted = f", except in {', '.join(rule['exceptContainers'])}" * bool(
+            rule["exceptContainers"]
+        )
+        lines.append(
+            (
+                rule,
+                f'"{rule["policy"]}" rule "{rule["name"]}" asks'
+                f" {'; '.join(rule['asks'])}{excepted}",
+            )
+        )
+    for entry, words in lines:
+        verdict, selector = entry.get("verdict"), entry.get("podSelector")
+        tail = f": {verdict}" if verdict else f", of pods with {selector}" if selector else ""
+        say(f"  {words} ({entry['action']}){tail}", "red" if verdict == "violated" else None)
+        for exemption in entry.get("exemptions", ()):
+            who = (
+                f"pods with {exemption['podSelector']}" if exemption["podSelector"] else "all pods"
+            )
+            say(f"    exempt: {who}{f' until {end}' if (end := exemption['expires']) else ''}")
+    if not checked:
+        say("  unknown, as they could not be read", "yellow")
+    elif not lines:
+        say("  no minimum class applies, and no rule")
+    for finding in found.get("findings", ()):
+        say(f"  it {finding['message']}", "red")
+
+
+def _print_change(pod: dict[str, Any], running: bool = False) -> None:
+    clashes = pod.get("clashes", ())
+    mended = running and not any(
+        f["severity"] == "error" for f in pod["nextPod"].get("findings", ())
+    )
+    if not (pod["change"] or clashes or mended):
         return
     say()
     heading("Smallest change")
     for edit in pod["change"]:
-        value = edit["value"] or "what it needs, above 0"
-        say(f"  {edit['container'] or _POD_LEVEL}: set {edit['field']} to {value}")
-    for refusal in pod["changeRefusals"]:
+        value = edit["value"] or edit.get("choose", "what it needs, above 0")
+        words = (
+            f"remove {edit['field']}" if edit.get("remove") else f"set {edit['field']} to {value}"
+        )
+        say(f"  {edit['container'] or _POD_LEVEL}: {words}")
+    for clash in clashes:
+        say(f"  {clash}", "red")
+    for refusal in pod["changeRefusals"] if not clashes else ():
         say(f"  but then it {refusal['message']}", "yellow")
-    if not pod["change"]:
+    if mended:
         say(f"  re-create the pod: today's defaults make it {pod['nextPod']['qosClass']}")
+
+
+def print_workload(found: dict[str, Any]) -> None:
+    heading(
+        f"{found['namespace']}/{found['kind']}/{found['name']} has {plural(found['pods'], 'pod')}"
+    )
+    if killed := found["oomKilledPods"]:
+        say(
+            f"  OOMKilled: {some_names(killed)};"
+            f" `resource-policy explain pod/{killed[0]}` has more",
+            "red",
+        )
+    for trouble in found["troubles"]:
+        for finding in trouble["findings"]:
+            say(f"  {trouble['state']}: {finding['message']}", "red")
+    for finding in found["warnings"]:
+        say(f"  it {finding['message']}", "yellow")
+    for wait in found["pending"]:
+        fit = f"{wait['fit']}: " if wait["fit"] else ""
+        say(f"  Pending ({some_names(wait['podNames'])}): {fit}{wait['message']}", "red")
+    _print_notes(found)
+    told = {finding["message"] for trouble in found["troubles"] for finding in trouble["findings"]}
+    for shape in found["shapes"]:
+        say()
+        fate = f"is {shape['qosClass']}" if shape["nextPod"]["admitted"] else "would be refused"
+        which = f" ({plural(shape['pods'], 'pod')} like it)" * (len(found["shapes"]) > 1)
+        heading(f"Its next pod {fate}{which}")
+        for finding in (f for f in shape["nextPod"]["findings"] if f["message"] not in told):
+            say(f"  it {finding['message']}", "red" if finding["severity"] == "error" else "yellow")
+        _print_resources(shape)
+        _print_policies(shape, found["policiesChecked"])
+        _print_change(shape)
+
+
+def print_namespace(found: dict[str, Any]) -> None:
+    policies = ", ".join(f'"{name}"' for name in found["selectedBy"]) or "no policy"
+    heading(f"Namespace {found['name']}" + f" is selected by {policies}" * found["policiesChecked"])
+    _print_notes(found)
+    for limit_range in found["limitRanges"]:
+        say()
+        heading(f'LimitRange "{limit_range["name"]}"{_from(limit_range)}')
+        for item in limit_range["limits"]:
+            for field in (field for field in item if field != "type"):
+                say(f"  {item['type']} {field}: {_amounts(item[field])}")
+    _print_policies(found, found["policiesChecked"])
+    bare = found["bareContainer"]
+    (sides,) = bare["resources"].values()
+    say()
+    heading("A container that sets nothing")
+    say(
+        f"  gets requests: {_amounts(sides.get('requests', {}))}; limits:"
+        f" {_amounts(sides.get('limits', {}))}"
+    )
+    say(f"  and its pod is {bare['qosClass'] if bare['admitted'] else 'refused'}")
+    for finding in bare["findings"]:
+        say(f"  it {finding['message']}", "yellow")
+    if found["quotas"]:
+        say()
+        heading("Quotas")
+        rows = [
+            (
+                q["name"] + _from(q),
+                q["resource"] + "".join(f" [{scope}]" for scope in q["scopes"]),
+                q["used"] or "?",
+                q["hard"],
+                q["left"] or "?",
+            )
+            for q in found["quotas"]
+        ]
+        print_table(("QUOTA", "RESOURCE", "USED", "HARD", "LEFT"), rows)
+
+
+def _from(found: dict[str, Any]) -> str:
+    return f', from policy "{found["policy"]}"' if found["policy"] else ""
+
+
+def _amounts(values: dict[str, str]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items()) or "none"

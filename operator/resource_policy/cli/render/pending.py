@@ -6,7 +6,7 @@ from typing import Any
 from resource_policy.core.model.records import Pod
 from resource_policy.core.model.shape import scheduled_requests
 from resource_policy.core.nodes.fit import Capacity
-from resource_policy.core.workloads.pending import why_pending
+from resource_policy.core.workloads.pending import Wait, why_pending
 
 
 def pending_json(pod: Pod, capacity: Capacity | None) -> dict[str, Any]:
@@ -20,3 +20,7 @@ def pending_json(pod: Pod, capacity: Capacity | None) -> dict[str, Any]:
         "fit": fit,
         "message": message,
     }
+
+
+def wait_json(wait: Wait, capacity: Capacity | None) -> dict[str, Any]:
+    return {"pods": len(wait.names), "podNames": wait.names} | pending_json(wait.oldest, capacity)

@@ -1,8 +1,9 @@
-"""A plan as text: LimitRanges, what breaks, what changes, and the totals."""
+"""A plan as text: LimitRanges, quotas, what breaks, what changes, and the totals."""
 
-from resource_policy.api.quantity import format_quantity
+from resource_policy.api import names
+from resource_policy.api.quota import format_quota
 from resource_policy.cli.offline import Located
-from resource_policy.cli.render.results import title
+from resource_policy.cli.render.results import change_words, fate, fate_words, title
 from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
@@ -11,11 +12,19 @@ from resource_policy.cli.render.terminal import (
     print_table,
     say,
 )
-from resource_policy.core.model.findings import has_errors, plural
+from resource_policy.core.model.findings import plural
 from resource_policy.core.workloads.preview import Effect, Preview, total_requested
 
 _Effects = list[tuple[str, Effect]]
 _NAMES_SHOWN = 5
+_CHANGES_SHOWN = 12
+_SECTIONS = {
+    "refused": "Next pod refused",
+    "overQuota": "Over quota",
+    "belowMinimum": "Below the minimum",
+    "breakingRules": "In breach of a rule",
+    None: "Warnings",
+}
 
 
 def print_plan(previews: list[Preview], warnings: list[Located], limit: int | None) -> None:
@@ -27,24 +36,31 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         say("No namespace is selected, so nothing would change. Check namespaceSelector.", "yellow")
         return
     effects = [(found.namespace, effect) for found in previews for effect in found.effects]
-    refused = [(n, e) for n, e in effects if not e.after.admitted]
-    below = [(n, e) for n, e in effects if e.after.admitted and has_errors(e.findings)]
-    noted = [(n, e) for n, e in effects if e.findings and not has_errors(e.findings)]
-    changed = [(n, e) for n, e in effects if e.after.admitted and e.changes()]
+    by_fate: dict[str | None, _Effects] = {name: [] for name in _SECTIONS}
+    for namespace, effect in effects:
+        if effect.findings:
+            by_fate[fate(effect.after.admitted, effect.findings)].append((namespace, effect))
+    changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     _print_limit_ranges(previews, limit)
-    _print_findings("Next pod refused", refused, limit)
-    _print_findings("Below the minimum", below, limit)
-    _print_findings("Warnings", noted, limit)
+    _print_quotas(previews, limit)
+    for name, section in _SECTIONS.items():
+        _print_findings(section, by_fate[name], limit)
+    others = [(found.namespace, *entry) for found in previews for entry in found.others]
+    if others:
+        heading("Claims, and owners without pods")
+        for namespace, ref, findings in others[:limit]:
+            print_findings(f"{namespace}/{ref.kind}/{ref.name}", findings)
+        print_rest(len(others[:limit]), len(others), "object")
+        say()
     _print_changes(changed, limit)
-    totals = (
-        f"{name} {format_quantity(name, old)} -> {format_quantity(name, new)}"
-        f" ({'+' * (new >= old)}{format_quantity(name, new - old)})"
-        for name, (old, new) in total_requested(previews).items()
-    )
+    totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")
     heading(
         f"{plural(len(effects), 'workload')} in {plural(len(previews), 'namespace')}:"
-        f" {len(refused):,} refused, {len(below):,} below a minimum, {len(changed):,} changed"
+        f" {fate_words({name: len(found) for name, found in by_fate.items()})},"
+        f" {len(changed):,} changed"
+        + f"; {plural(len(others), 'other object')} with findings"
+        * bool(others)
     )
 
 
@@ -56,6 +72,8 @@ def _print_limit_ranges(previews: list[Preview], limit: int | None) -> None:
         conflicts = (f'policy "{clash.policy}": {clash.message}' for clash in decision.clashes)
         key = (decision.action, policy, *found.limit_changes(), *conflicts)
         alike.setdefault(key, []).append(found.namespace)
+    if all(key == ("none", "-") for key in alike):
+        return
     heading("LimitRanges")
     rows: list[list[str | list[str]]] = []
     for (action, policy, *lines), namespaces in list(alike.items())[:limit]:
@@ -88,7 +106,51 @@ def _print_changes(effects: _Effects, limit: int | None) -> None:
     for namespace, effect in effects[:limit]:
         classes = dict.fromkeys((effect.before.qos_class, effect.after.qos_class))
         name = title(namespace, effect.ref, effect.pods)
-        rows.append([name, " -> ".join(classes), effect.changes()])
+        rows.append([name, " -> ".join(classes), _capped(effect.changes())])
     print_table(("WORKLOAD", "CLASS", "CHANGE"), rows)
     print_rest(len(rows), len(effects), "workload")
+    say()
+
+
+def _capped(lines: list[str]) -> list[str]:
+    left = len(lines) - _CHANGES_SHOWN
+    return lines if left <= 0 else [*lines[:_CHANGES_SHOWN], f"and {left:,} more"]
+
+
+def _print_quotas(previews: list[Preview], limit: int | None) -> None:
+    uses = [(found, use) for found in previews for use in found.uses]
+    uses.sort(key=lambda entry: entry[1].after <= entry[1].hard)
+    notes = [
+        f'{found.namespace}: policy "{clash.policy}": {clash.message}'
+        for found in previews
+        for clash in found.quota.clashes
+    ]
+    notes += (
+        f"{p.namespace}: its managed quota is deleted"
+        for p in previews
+        if p.quota.action == "delete"
+    )
+    if not (uses or notes):
+        return
+    heading("Quotas, once pods are replaced")
+    rows = []
+    for found, use in uses[:limit]:
+        action = found.quota.action if use.quota == names.QUOTA else "none"
+        before, after, hard = (format_quota(use.key, n) for n in (use.before, use.after, use.hard))
+        name = use.quota + f" ({action})" * (action != "none")
+        rows.append(
+            [
+                found.namespace,
+                name,
+                use.key,
+                before,
+                after + " (over)" * (use.after > use.hard),
+                hard,
+            ]
+        )
+    if rows:
+        print_table(("NAMESPACE", "QUOTA", "RESOURCE", "USED", "AFTER", "HARD"), rows)
+    for note in notes[:limit]:
+        say(note)
+    print_rest(len(rows) + len(notes[:limit]), len(uses) + len(notes), "line")
     say()

@@ -1,11 +1,26 @@
 """The JSON forms and names that the commands share."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from resource_policy.api.model import format_path
+from resource_policy.api.quantity import format_quantity
+from resource_policy.api.quota import format_quota
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.shape import Container, Shape
+from resource_policy.core.model.troubles import Trouble
+from resource_policy.core.policy.remedy import Edit
 from resource_policy.core.workloads.assessment import Assessment
+from resource_policy.core.workloads.budget import Use
+
+FATES = {
+    "refused": "refused",
+    "overQuota": "over quota",
+    "belowMinimum": "below a minimum",
+    "breakingRules": "in breach of a rule",
+}
 
 
 def title(namespace: str, ref: Ref, pods: int) -> str:
@@ -18,6 +33,15 @@ def identity_json(namespace: str, ref: Ref) -> dict[str, Any]:
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
+    spell = format_quota if finding.quota else format_quantity
+    optional = {
+        "policyRule": finding.policy_rule,
+        "quota": finding.quota,
+        "claim": finding.claim,
+        "resource": finding.resource,
+        "wanted": finding.wanted and finding.resource and spell(finding.resource, finding.wanted),
+        "gaps": dict(finding.gaps),
+    }
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -25,7 +49,30 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "field": finding.field,
         "policy": finding.policy,
         "message": finding.message,
+    } | {key: value for key, value in optional.items() if value}
+
+
+def trouble_json(namespace: str, trouble: Trouble) -> dict[str, Any]:
+    return identity_json(namespace, trouble.ref) | {
+        "pods": trouble.pods,
+        "policy": trouble.policy,
+        "findings": [finding_json(finding) for finding in trouble.findings],
     }
+
+
+def timestamp(moment: datetime) -> str:
+    """Rounded up, so that an exemption has ended by the time that is shown."""
+    whole = moment + timedelta(microseconds=-moment.microsecond % 10**6)
+    return f"{whole.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def change_words(resource: str, old: int, new: int) -> str:
+    before, after, change = (format_quantity(resource, amount) for amount in (old, new, new - old))
+    return f"{resource} {before} -> {after} ({'+' * (new >= old)}{change})"
+
+
+def some_names(names: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(names[:shown]) + f" and {len(names) - shown:,} more" * (len(names) > shown)
 
 
 def resources_json(shape: Shape) -> dict[str, Any]:
@@ -35,7 +82,50 @@ def resources_json(shape: Shape) -> dict[str, Any]:
 
 def assessment_json(assessment: Assessment) -> dict[str, Any]:
     outcome = {"admitted": assessment.admitted, "qosClass": assessment.qos_class}
-    return outcome | resources_json(assessment.stored)
+    random = (
+        {"outcomes": list(map(resources_json, assessment.outcomes))} if assessment.others else {}
+    )
+    return outcome | resources_json(assessment.stored) | random
+
+
+def podless_json(admitted: bool) -> dict[str, Any]:
+    """In place of an assessment, for a claim."""
+    return {"admitted": admitted, "qosClass": None, "resources": {}}
+
+
+def use_json(namespace: str, use: Use) -> dict[str, Any]:
+    amounts = {"hard": use.hard, "before": use.before, "after": use.after}
+    line = {"namespace": namespace, "name": use.quota, "resource": use.key}
+    return line | {name: format_quota(use.key, amount) for name, amount in amounts.items()}
+
+
+def edit_json(edit: Edit) -> dict[str, Any]:
+    value = edit.amount and format_quantity(edit.resource, edit.amount)
+    found: dict[str, Any] = {
+        "container": edit.part.name or None,
+        "field": format_path(edit.path),
+        "value": value,
+    }
+    if edit.remove:
+        return found | {"remove": True}
+    return found | ({} if value else {"choose": edit.value_words})
+
+
+def fate(admitted: bool, findings: Iterable[Finding]) -> str | None:
+    """The one of FATES that a workload is counted under, if any."""
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if not admitted or any(not (finding.policy or finding.quota) for finding in errors):
+        return "refused"
+    if any(finding.quota for finding in errors):
+        return "overQuota"
+    if any(finding.minimum for finding in errors):
+        return "belowMinimum"
+    return "breakingRules" if errors else None
+
+
+def fate_words(counts: Mapping[Any, int]) -> str:
+    shown = (name for name in FATES if counts[name] or name in ("refused", "belowMinimum"))
+    return ", ".join(f"{counts[name]:,} {FATES[name]}" for name in shown)
 
 
 def _sides(part: Container) -> dict[str, Any]:

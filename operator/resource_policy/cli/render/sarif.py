@@ -1,23 +1,43 @@
 """Findings as SARIF 2.1.0, which code-scanning services show beside the lines."""
 
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from resource_policy import __version__
+from resource_policy.cli.baseline import identity
 from resource_policy.cli.offline import Judgement, Located
+from resource_policy.cli.render.rule_help import HELP, OF_A_POLICY
+from resource_policy.core.model.findings import Finding
+from resource_policy.files.errors import InputError
+from resource_policy.files.found import Manifest
+from resource_policy.files.sources import STDIN
 
 
-def sarif(judgement: Judgement) -> dict[str, Any]:
-    results = [_result(note, "") for note in judgement.notes]
-    for judged in judgement.workloads:
-        manifest = judged.manifest
-        subject = f"{manifest.namespace}/{manifest.kind}/{manifest.name} "
-        results += (_result(located, subject) for located in judged.findings)
-    rules = [
-        {"id": rule, "shortDescription": {"text": rule.replace("-", " ").capitalize()}}
-        for rule in sorted({result["ruleId"] for result in results})
+def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, Any]:
+    unusable = (
+        Located(
+            Finding("unusable-input", "error", "can't be used", error.cause), error.file, error.line
+        )
+        for error in errors
+    )
+    entries = [
+        (judged.manifest, found) for judged in judgement.workloads for found in judged.findings
     ]
+    seen: Counter[object] = Counter()
+    results: list[dict[str, Any]] = []
+    for manifest, located in (*((None, note) for note in (*unusable, *judgement.notes)), *entries):
+        finding = located.finding
+        key = (*identity(manifest, finding), finding.claim, finding.resource, finding.side)
+        seen[key] += 1
+        fingerprint = f"{sha256(ascii(key).encode()).hexdigest()[:32]}:{seen[key]}"
+        results.append(
+            _result(located, manifest) | {"partialFingerprints": {"resourcePolicy/v1": fingerprint}}
+        )
+    rules = [_rule(rule) for rule in sorted({result["ruleId"] for result in results})]
     driver = {"name": "resource-policy", "version": __version__, "rules": rules}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -26,13 +46,35 @@ def sarif(judgement: Judgement) -> dict[str, Any]:
     }
 
 
-def _result(located: Located, subject: str) -> dict[str, Any]:
-    path = Path(located.file)
-    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
-    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": located.line}}
+def _rule(rule: str) -> dict[str, Any]:
+    meaning, advice = HELP.get(rule, OF_A_POLICY)
+    return {
+        "id": rule,
+        "shortDescription": {"text": rule.replace("-", " ").capitalize()},
+        "fullDescription": {"text": meaning},
+        "help": {"text": advice},
+    }
+
+
+def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
+    subject = f"{manifest.namespace}/{manifest.kind}/{manifest.name} " if manifest else ""
+    file, line = located.file, located.line
+    if manifest and manifest.place.rendered and file != STDIN:
+        line = 1  # A line of kustomize's output says nothing about the kustomization's.
+    if manifest and manifest.place.origin and manifest.place.rendered:
+        file, line = manifest.place.origin, 1
+    place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": max(line, 1)}}
     return {
         "ruleId": located.finding.rule,
         "level": located.finding.severity,
         "message": {"text": subject + located.finding.message},
         "locations": [{"physicalLocation": place}],
-    }
+    } | ({"baselineState": "unchanged"} if located.known else {})
+
+
+def _uri(file: str) -> str:
+    """Relative where it can be, as a service looks for it in the repository."""
+    path = Path("stdin" if file in (STDIN, "") else file)
+    if path.is_absolute() and path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")

@@ -1,8 +1,11 @@
 """Writing to a terminal or a pipe. Users' text is always data, never markup or control codes."""
 
 import os
+import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
 from typing import Any, TextIO
 
 import typer
@@ -12,6 +15,10 @@ from resource_policy.core.model.findings import Finding, by_headline, plural
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _PIPE_WIDTH = 400
+# Controls that JSON allows unescaped, and the characters that reorder text, in UTF-8.
+_UNSAFE = re.compile(
+    rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
+)
 
 
 def plain(text: str) -> str:
@@ -28,7 +35,36 @@ def say(text: str = "", colour: str | None = None, bold: bool = False, error: bo
     stream, text = sys.stderr if error else sys.stdout, plain(text)
     if (colour or bold) and _colourful(stream):
         text = typer.style(text, fg=colour, bold=bold or None)
-    stream.write(text + "\n")
+    write(text + "\n", error)
+
+
+def write(data: str | bytes, error: bool = False) -> None:
+    """Bytes go out as they are, whatever the terminal's encoding."""
+    stream = sys.stderr if error else sys.stdout
+    with _reader_may_leave(stream):
+        if isinstance(data, str):
+            if error:
+                flush()
+            stream.write(data)
+        else:
+            stream.flush()
+            stream.buffer.write(data)
+
+
+def flush() -> None:
+    with _reader_may_leave(sys.stdout):
+        sys.stdout.flush()
+
+
+@contextmanager
+def _reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """After `| head` the command goes on unheard, so that its exit code stays the same."""
+    try:
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def heading(text: str) -> None:
@@ -36,7 +72,28 @@ def heading(text: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    sys.stdout.buffer.write(json.format(json.encode(document), indent=2) + b"\n")
+    """A top-level value that is an iterator becomes a list, and is never in memory whole."""
+    if not isinstance(document, dict) or not document:
+        write(_json(document, 0) + b"\n")
+        return
+    for number, (key, value) in enumerate(document.items()):
+        write(b"%s\n  %s: " % (b"," if number else b"{", _json(key, 0)))
+        if not isinstance(value, Iterator):
+            write(_json(value, 2))
+            continue
+        opening = b"["
+        while batch := b",\n    ".join(_json(item, 4) for item in islice(value, 100)):
+            write(opening + b"\n    " + batch)
+            opening = b","
+        write(b"[]" if opening == b"[" else b"\n  ]")
+    write(b"\n}\n")
+
+
+def _json(value: Any, indent: int) -> bytes:
+    data = json.format(json.encode(value), indent=2).replace(b"\n", b"\n" + b" " * indent)
+    if data.isascii() and b"\x7f" not in data:
+        return data
+    return _UNSAFE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), data)
 
 
 def print_findings(subject: str, findings: Iterable[Finding]) -> None:
@@ -49,6 +106,11 @@ def print_findings(subject: str, findings: Iterable[Finding]) -> None:
 def print_policy_warning(finding: Finding, where: str) -> None:
     say(f'{where}: policy "{finding.policy}" {finding.headline} [{finding.rule}]', "yellow")
     say(f"  {finding.detail}")
+
+
+def print_notes(notes: Iterable[Finding]) -> None:
+    for note in notes:
+        say(f"warning: {note.message} [{note.rule}]", "yellow")
 
 
 def print_rest(shown: int, total: int, noun: str) -> None:
@@ -75,4 +137,4 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | list[str]]
     )
     with console.capture() as captured:
         console.print(table)
-    sys.stdout.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+    write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))

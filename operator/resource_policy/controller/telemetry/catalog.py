@@ -17,6 +17,8 @@ def _counter(help_text: str, *labels: str) -> Metric:
     return Metric("counter", labels, help_text)
 
 
+MAX_WORST_WORKLOADS = 50
+
 CATALOG = {
     "pending_pods": _gauge(
         "Pods that the scheduler now rejects for lack of this resource", "namespace", "resource"
@@ -35,7 +37,9 @@ CATALOG = {
         "Since when the oldest pod short of this resource is unschedulable", "namespace", "resource"
     ),
     "pending_pods_by_fit": _gauge(
-        "Pods short of CPU or memory: TooLarge, Fragmented, Full or Unknown", "namespace", "fit"
+        "Pods short of a resource or a pod slot: TooLarge, Fragmented, Full or Unknown",
+        "namespace",
+        "fit",
     ),
     "cluster_allocatable_cpu_cores": _gauge("Allocatable CPU of all nodes"),
     "cluster_allocatable_memory_bytes": _gauge("Allocatable memory of all nodes"),
@@ -47,13 +51,26 @@ CATALOG = {
     "qos_violations": _gauge(
         "Pods below the policy's minimum and not exempt", "namespace", "policy", "qos_class"
     ),
-    "exempt_pods": _gauge("Pods below the policy's minimum but exempt", "namespace", "policy"),
+    "exempt_pods": _gauge("Pods that the policy's exemptions cover", "namespace", "policy"),
+    "rule_violations": _gauge(
+        "Pods that break the rule and are not exempt", "namespace", "policy", "rule"
+    ),
+    "exemption_expiry_timestamp_seconds": _gauge(
+        "When the next exemption that pods rely on expires", "policy"
+    ),
     "oom_kills_total": _counter("Containers killed for lack of memory", "namespace", "qos_class"),
     "at_risk_workloads": _gauge("Running workloads whose next pod would be refused", "namespace"),
     "blocked_workloads": _gauge(
         "Workloads whose pods a LimitRange or a policy is refusing", "namespace"
     ),
-    "policy_ready": _gauge("1 if the policy's LimitRanges are in place", "policy"),
+    "quota_at_risk_workloads": _gauge(
+        "Workloads whose next pod or rollout a quota will refuse", "namespace"
+    ),
+    "quota_blocked_workloads": _gauge("Workloads whose pods a quota is refusing", "namespace"),
+    "worst_workloads": _gauge(
+        "Pods of each of the worst workloads", "namespace", "kind", "workload", "state"
+    ),
+    "policy_ready": _gauge("1 if the policy's LimitRanges and quotas are in place", "policy"),
     "policy_stalled": _gauge("1 if the policy is invalid", "policy"),
     "policy_conflicts": _gauge("Conflicts with other LimitRanges and policies", "policy"),
     "policy_warnings": _gauge("Warnings in the policy's status", "policy"),
@@ -69,6 +86,8 @@ CATALOG = {
     "queue_depth": _gauge("Objects waiting to be written, or for a write to be confirmed"),
     "writes_total": _counter("Successful writes", "kind"),
     "write_errors_total": _counter("Failed writes", "kind"),
-    "drift_repairs_total": _counter("LimitRanges restored after an edit or a deletion"),
+    "drift_repairs_total": _counter("LimitRanges and quotas restored after an edit or a deletion"),
+    "contested_objects": _gauge("Objects that something keeps changing back", "kind"),
+    "guarded": _gauge("1 if the guard covers the operator's identity"),
     "build_info": _gauge("Always 1", "version"),
 }

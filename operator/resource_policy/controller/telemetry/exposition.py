@@ -1,6 +1,7 @@
 """The catalog's metrics as prometheus-client's families, and their encoding one at a time."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from prometheus_client import Metric as Family
 from prometheus_client import generate_latest
@@ -23,11 +24,13 @@ class _Only(Collector):
         return self._families
 
 
-def family(short_name: str, series: Series) -> Family:
+def family(
+    short_name: str, series: dict[Any, Any] | Iterable[tuple[tuple[str, ...], float]]
+) -> Family:
     kind, labels, help_text = CATALOG[short_name]
     family_type = GaugeMetricFamily if kind == "gauge" else CounterMetricFamily
     found = family_type(names.METRIC_PREFIX + short_name, help_text, labels=labels)
-    for key, value in series.items():
+    for key, value in series.items() if isinstance(series, dict) else series:
         found.add_metric(key, value)
     return found
 

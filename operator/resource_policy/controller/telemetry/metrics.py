@@ -1,7 +1,10 @@
 """The metrics, as a function of the operator's state at the moment of a scrape."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
+from operator import attrgetter
+from typing import Any
 
 from prometheus_client import Metric as Family
 from prometheus_client import ProcessCollector, disable_created_metrics, generate_latest
@@ -9,9 +12,14 @@ from prometheus_client.core import CollectorRegistry
 from prometheus_client.registry import Collector
 
 from resource_policy import __version__
+from resource_policy.api import names
 from resource_policy.controller.components import Components
+from resource_policy.controller.telemetry.catalog import MAX_WORST_WORKLOADS
 from resource_policy.controller.telemetry.exposition import Encoder, Series, encoded, family
+from resource_policy.controller.telemetry.scheduling import Waiting
+from resource_policy.core.model.troubles import Review
 from resource_policy.core.nodes.fit import needs_verdict
+from resource_policy.core.policy.status import Standing, worst_across
 
 Samples = defaultdict[str, Series]
 _UNITS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
@@ -26,36 +34,48 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Family]:
         """Call it on the event loop, which it reads. The result may be consumed on any thread."""
-        return self._families(self._samples(), self._parts.complete)
+        parts, samples = self._parts, Samples(dict)
+        self._health(samples)
+        # Counts from part of a listing would read as a cluster that has shrunk.
+        if not parts.complete:
+            return self._families(samples)
+        self._capacity(samples)
+        self._policies(samples)
+        samples["oom_kills_total"].update(parts.oom_kills.counts)
+        samples["scheduling_rejections_total"] = {
+            (r,): n for r, n in parts.scheduling.rejections.items()
+        }
+        waiting, standings = (
+            list(parts.scheduling.waiting.values()),
+            list(parts.reviewer.standings.values()),
+        )
+        return chain(
+            parts.scheduling.waits.collect(),
+            _pending(waiting),
+            _namespaces(standings),
+            self._families(samples),
+        )
 
     def render(self, encoder: Encoder = generate_latest) -> Iterator[bytes]:
         """One family at a time, all from the moment of the call."""
         return encoded(self.collect(), encoder)
 
-    def _families(self, samples: Samples, complete: bool) -> Iterator[Family]:
-        if complete:
-            yield from self._parts.scheduling.waits.collect()
+    def _families(self, samples: Samples) -> Iterator[Family]:
         for name in sorted(samples):
             yield family(name, samples.pop(name))
         yield from self._process.collect()
-
-    def _samples(self) -> Samples:
-        samples: Samples = defaultdict(dict)
-        self._health(samples)
-        # Counts from part of a listing would read as a cluster that has shrunk.
-        if self._parts.complete:
-            self._pending(samples)
-            self._capacity(samples)
-            self._namespaces(samples)
-            self._policies(samples)
-        return samples
 
     def _health(self, samples: Samples) -> None:
         parts = self._parts
         samples["build_info"][(__version__,)] = 1
         samples["ready"][()] = int(parts.ready)
         samples["queue_depth"][()] = len(parts.queue)
-        samples["drift_repairs_total"][()] = parts.limit_ranges.repairs
+        samples["drift_repairs_total"][()] = parts.limit_ranges.repairs + parts.quotas.repairs
+        contested = parts.contests.by_kind()
+        for written in ("LimitRange", "ResourceQuota", names.APPLIED_KIND, "Pod"):
+            samples["contested_objects"][(written,)] = contested[written]
+        if parts.self_checks.guarded is not None:
+            samples["guarded"][()] = int(parts.self_checks.guarded)
         for feed in parts.state.feeds:
             kind = (feed.kind.plural,)
             samples["watch_stale"][kind] = int(not feed.fresh)
@@ -69,55 +89,12 @@ class Metrics(Collector):
             samples["writes_total"][kind] = parts.writer.writes[reconciler.name]
             samples["write_errors_total"][kind] = parts.writer.errors[reconciler.name]
 
-    def _pending(self, samples: Samples) -> None:
-        def add(name: str, labels: tuple[str, ...], amount: int = 1) -> None:
-            series = samples[name]
-            series[labels] = series.get(labels, 0) + amount
-
-        scheduling, oldest = self._parts.scheduling, samples["pending_oldest_timestamp_seconds"]
-        for entry in scheduling.waiting.values():
-            namespace, rejection = entry.namespace, entry.pod.rejection
-            if rejection is None:
-                continue
-            if not rejection.insufficient:
-                add("unschedulable_pods", (namespace, "other"))
-                continue
-            add("unschedulable_pods", (namespace, "insufficient"))
-            for resource in rejection.insufficient:
-                key = (namespace, resource)
-                add("pending_pods", key)
-                oldest[key] = min(rejection.since, oldest.get(key, rejection.since))
-            add("pending_cpu_cores", (namespace,), entry.needs.get("cpu", 0))
-            add("pending_memory_bytes", (namespace,), entry.needs.get("memory", 0))
-            if entry.fit and needs_verdict(entry.pod):
-                add("pending_pods_by_fit", (namespace, entry.fit))
-        for name in ("pending_cpu_cores", "pending_memory_bytes"):
-            samples[name] = {labels: milli / 1000 for labels, milli in samples[name].items()}
-        for resource, count in scheduling.rejections.items():
-            samples["scheduling_rejections_total"][(resource,)] = count
-
     def _capacity(self, samples: Samples) -> None:
         for resource, room in self._parts.scheduling.room.items():
             unit = _UNITS[resource]
             samples[f"cluster_allocatable_{unit}"][()] = room.allocatable / 1000
             samples[f"cluster_requested_{unit}"][()] = room.requested / 1000
             samples[f"largest_free_{unit}"][()] = room.largest_free / 1000
-
-    def _namespaces(self, samples: Samples) -> None:
-        pods, violations = samples["pods"], samples["qos_violations"]
-        for namespace, standing in self._parts.reviewer.standings.items():
-            review = standing.review
-            for found, count in review.classes.items():
-                pods[namespace, found] = count
-            for (policy, found), count in review.violations.items():
-                violations[namespace, policy, found] = count
-            for policy, count in review.exempt.items():
-                samples["exempt_pods"][namespace, policy] = count
-            if review.at_risk:
-                samples["at_risk_workloads"][(namespace,)] = review.at_risk
-            if review.blocked:
-                samples["blocked_workloads"][(namespace,)] = review.blocked
-        samples["oom_kills_total"].update(self._parts.oom_kills.counts)
 
     def _policies(self, samples: Samples) -> None:
         for name, (_, status) in self._parts.statuses.latest.items():
@@ -126,3 +103,63 @@ class Metrics(Collector):
             samples["policy_stalled"][(name,)] = int("Stalled" in holding)
             samples["policy_conflicts"][(name,)] = status.conflict_count or 0
             samples["policy_warnings"][(name,)] = len(status.warnings)
+
+
+def _pending(waiting: list[Waiting]) -> Iterator[Family]:
+    samples: Samples = defaultdict(dict)
+
+    def add(name: str, labels: tuple[str, ...], amount: int = 1) -> None:
+        series = samples[name]
+        series[labels] = series.get(labels, 0) + amount
+
+    oldest = samples["pending_oldest_timestamp_seconds"]
+    for entry in waiting:
+        namespace, rejection = entry.namespace, entry.pod.rejection
+        if rejection is None:
+            continue
+        if entry.fit and needs_verdict(entry.pod):
+            add("pending_pods_by_fit", (namespace, entry.fit))
+        add(
+            "unschedulable_pods", (namespace, "insufficient" if rejection.insufficient else "other")
+        )
+        for resource in entry.short_of:
+            key = (namespace, resource)
+            add("pending_pods", key)
+            oldest[key] = min(rejection.since, oldest.get(key, rejection.since))
+        for resource, unit in _UNITS.items() if rejection.insufficient else ():
+            add(f"pending_{unit}", (namespace,), entry.needs.get(resource, 0))
+    for name in ("pending_cpu_cores", "pending_memory_bytes"):
+        samples[name] = {labels: milli / 1000 for labels, milli in samples[name].items()}
+    for name in sorted(samples):
+        yield family(name, samples.pop(name))
+
+
+def _namespaces(standings: list[Standing]) -> Iterator[Family]:
+    tables: dict[str, Callable[[Review], Mapping[Any, int]]] = {
+        "pods": attrgetter("classes"),
+        "qos_violations": attrgetter("violations"),
+        "rule_violations": attrgetter("rule_violations"),
+        "exempt_pods": attrgetter("exempt"),
+    }
+    for name, table in tables.items():
+        entries = ((s.namespace, *entry) for s in standings for entry in table(s.review).items())
+        yield family(
+            name,
+            (
+                ((n, *key) if isinstance(key, tuple) else (n, key), count)
+                for n, key, count in entries
+            ),
+        )
+    for state in ("at_risk", "blocked", "quota_at_risk", "quota_blocked"):
+        counts = (((s.namespace,), count) for s in standings if (count := getattr(s.review, state)))
+        yield family(f"{state}_workloads", counts)
+    expiries = sorted(
+        ((when, p) for s in standings for p, when in s.review.expiries.items()), reverse=True
+    )
+    yield family(
+        "exemption_expiry_timestamp_seconds", {(p,): when.timestamp() for when, p in expiries}
+    )
+    worst = worst_across(standings, MAX_WORST_WORKLOADS)
+    yield family(
+        "worst_workloads", {(n, t.ref.kind, t.ref.name, t.state): t.pods for n, t in worst}
+    )

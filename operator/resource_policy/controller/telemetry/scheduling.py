@@ -11,11 +11,15 @@ from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
+from resource_policy.core.model.placement import Node
 from resource_policy.core.model.records import Pod
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.nodes.fit import Capacity, Fit, Usage, add_usage, needs_verdict
 from resource_policy.core.nodes.index import NodeIndex
 
+MAX_RESOURCE_LABELS = 32
+"""Beside cpu and memory. Half of them are kept for resources that some node has."""
+_VERDICT_SHARE = 0.25
 _WAIT_BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600)
 
 
@@ -28,6 +32,8 @@ class Waiting(Struct, gc=False):
     needs: Amounts = NOTHING
     counted: tuple[str, ...] = ()
     fit: Fit | None = None
+    short_of: tuple[str, ...] = ()
+    """The values of the label `resource` that it counts under now."""
 
 
 class Room(Struct, frozen=True):
@@ -48,26 +54,24 @@ class Scheduling:
             registry=None,
         )
         self.room: dict[str, Room] = {}
-        """Empty until the first verdicts are in."""
+        """Empty until the nodes are counted, which comes before any verdict."""
         self._state = state
         self._usage: Usage = {}
+        self._per_node: Usage = {}
+        self._on_nodes: set[str] = set()
         self._index: NodeIndex | None = None
         self._changed = asyncio.Event()
 
     async def run(self) -> None:
         await self._state.wait_until_synced()
-        pacer = Pacer()
+        pacer = Pacer(_VERDICT_SHARE)
         while True:
             self._changed.clear()
             pacer.begin()
-            if self._index is None:
-                self._index = NodeIndex(self._state.nodes.within().values())
-            capacity = Capacity(self._index, self._usage)
-            for entry in list(self.waiting.values()):
+            if (index := self._index) is None:
+                index = self._index = NodeIndex(self._state.nodes.within().values())
                 await pacer.breathe()
-                pod = entry.pod
-                if pod.rejection and needs_verdict(pod):
-                    entry.fit = capacity.fit(entry.needs, pod.rejection.placement)
+            capacity = Capacity(index, self._usage, self._per_node)
             self.room = {
                 name: Room(
                     capacity.allocatable(name),
@@ -76,30 +80,53 @@ class Scheduling:
                 )
                 for name in CPU_AND_MEMORY
             }
+            # Those that have no verdict yet go first.
+            for entry in sorted(self.waiting.values(), key=lambda found: found.fit is not None):
+                pod = entry.pod
+                if pod.rejection and needs_verdict(pod):
+                    entry.fit = capacity.fit(entry.needs, pod.rejection.placement)
+                await pacer.breathe()
             del capacity
             await pacer.rest()
             await self._changed.wait()
 
-    def on_node(self, *_: object) -> None:
+    def on_node(self, _: str, _name: str, _old: Node | None, new: Node | None) -> None:
+        self._on_nodes.update(new.allocatable if new else ())
         self._index = None
         self._changed.set()
 
     def on_pod(self, namespace: str, _: str, old: Pod | None, new: Pod | None) -> None:
-        same_room = old and new and old.node == new.node and old.profile.shape is new.profile.shape
+        same_room = (
+            old
+            and new
+            and old.profile.shape is new.profile.shape
+            and (old.node, old.held, old.profile.per_node)
+            == (new.node, new.held, new.profile.per_node)
+        )
         if not same_room:
             for pod, sign in ((old, -1), (new, 1)):
                 if pod and pod.node:
                     add_usage(self._usage, pod, sign)
+                    if pod.profile.per_node:
+                        add_usage(self._per_node, pod, sign)
                     self._changed.set()
         if old and (new is None or new.uid != old.uid):
             self.waiting.pop(old.uid, None)
         if new and (new.rejection or new.uid in self.waiting):
             self._track(namespace, new)
 
+    def _label(self, resource: str) -> str:
+        """Tenants choose these names, and a counter's series stays for good."""
+        named = len(self.rejections) - len(CPU_AND_MEMORY) - ("other" in self.rejections)
+        if named < MAX_RESOURCE_LABELS // (1 if resource in self._on_nodes else 2):
+            self.rejections.setdefault(resource, 0)
+        return resource if resource in self.rejections else "other"
+
     def _track(self, namespace: str, pod: Pod) -> None:
         if pod.rejection:
             entry = self.waiting.setdefault(pod.uid, Waiting(namespace, pod, pod.rejection.since))
-            fresh = tuple(name for name in pod.rejection.insufficient if name not in entry.counted)
+            entry.short_of = tuple(dict.fromkeys(map(self._label, pod.rejection.insufficient)))
+            fresh = tuple(name for name in entry.short_of if name not in entry.counted)
             self.rejections.update(fresh)
             entry.counted += fresh
             self._changed.set()

@@ -50,8 +50,10 @@ def build_registry(
 
     @kopf.on.event("v1", "namespaces", registry=registry)
     @kopf.on.event("v1", "limitranges", registry=registry)
-    async def on_namespaces_and_limits(resource: kopf.Resource, **_: Any) -> None:
-        """Creates or repairs a namespace's LimitRange at once."""
+    @kopf.on.event("v1", "resourcequotas", registry=registry)
+    @kopf.on.event(names.GROUP, names.VERSION, names.APPLIED_PLURAL, registry=registry)
+    async def on_namespaces_and_their_objects(resource: kopf.Resource, **_: Any) -> None:
+        """Creates or repairs what a policy keeps in a namespace."""
         apply_changes(resource.plural)
 
     @kopf.on.event("v1", "nodes", registry=registry)
@@ -66,8 +68,9 @@ def build_registry(
     @kopf.on.event("v1", "replicationcontrollers", registry=registry)
     @kopf.on.event("batch/v1", "jobs", registry=registry)
     @kopf.on.event("batch/v1", "cronjobs", registry=registry)
+    @kopf.on.event("v1", "events", registry=registry)
     async def on_workloads(resource: kopf.Resource, **_: Any) -> None:
-        """Predicts the fate of their next pods."""
+        """Predicts the fate of their next pods. Of Events, only FailedCreate is watched."""
         apply_changes(resource.plural)
 
     return registry

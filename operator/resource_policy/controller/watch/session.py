@@ -29,6 +29,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Iterable
 from typing import Any, Self
+from urllib.parse import urlencode
 
 import aiohttp
 from msgspec import MsgspecError, json, to_builtins
@@ -95,6 +96,8 @@ class Session:
         feed = self._feeds.get(parsed.path)
         if feed is None:
             return Answer(self._discovery(parsed.path.removeprefix(self._root)))
+        if feed.kind.query:
+            url += f"&{urlencode(feed.kind.query)}"
         if "watch" in parsed.query:
             return Answer(stream=self._watch(feed, url))
         if "continue" not in parsed.query:
@@ -133,7 +136,7 @@ class Session:
         return {"metadata": to_builtins(position), "items": []}
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytearray:
-        """One page at a time and in place: twelve kinds of pages at once would set the peak.
+        """One page at a time and in place: all kinds' pages at once would set the peak.
 
         A page that stalls gives up its turn, and is read on beside the others.
         """

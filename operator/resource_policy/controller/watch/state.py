@@ -6,9 +6,30 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.controller.watch.feed import Feed
-from resource_policy.core.model.records import Namespace, Pod, Policy, Workload
-from resource_policy.core.policy.desired import Decision, decide
+from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.model.records import (
+    FailedCreate,
+    LimitRange,
+    Namespace,
+    Pod,
+    Policy,
+    ResourceQuota,
+    Workload,
+)
+from resource_policy.core.policy.demand import exempt_until, reach
+from resource_policy.core.policy.desired import (
+    NO_DECISION,
+    Decision,
+    decide,
+    decide_quota,
+    quotas_after,
+    quotas_of,
+    ranges_after,
+    ranges_of,
+)
+from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.selection import Selection, select
+from resource_policy.core.workloads.ledger import Ledger
 from resource_policy.kube import kinds
 
 
@@ -19,11 +40,19 @@ class State:
         self.limit_ranges = Feed(kinds.LIMIT_RANGES, patience)
         self.pods = Feed(kinds.PODS, patience)
         self.nodes = Feed(kinds.NODES, patience)
+        self.quotas = Feed(kinds.QUOTAS, patience)
+        self.applied = Feed(kinds.APPLIED, patience)
+        self.failures = Feed(kinds.FAILURES, patience)
         self.workload_feeds = [Feed(kind, patience) for kind in kinds.WORKLOADS]
         self.feeds: list[Feed[Any]] = [
             *(self.policies, self.namespaces, self.limit_ranges, self.pods, self.nodes),
             *self.workload_feeds,
+            *(self.quotas, self.applied, self.failures),
         ]
+        self.version = NEWEST_TESTED
+        self.own_namespace: str | None = None
+        self.ledgers: dict[str, Ledger] = {}
+        """For the namespaces that are too large to review whole at each change."""
         self.workloads: dict[str, dict[str, Workload]] = {}
         """By namespace, then by UID."""
         self.stalled: tuple[str, ...] = ()
@@ -35,13 +64,18 @@ class State:
         self.reselected: set[str] = set()
         """The dirty namespaces whose rules may have changed too."""
         self.dirty_policies: set[str] = set()
+        self.roster_changed = True
+        """Whether the warning about the number of policies needs working out again."""
         self.epoch = 0
         """Counts changes to the rules, so that work begun under older ones can be told."""
         self._selections: dict[str, Selection] = {}
         self._recent: deque[Selection] = deque(maxlen=8)
 
     async def wait_until_synced(self) -> None:
-        while not all(feed.synced for feed in self.feeds):
+        # An upgrade can start the operator before that kind's CRD, and the rest needn't wait.
+        while not all(
+            feed.synced or (feed is self.applied and feed.failures) for feed in self.feeds
+        ):
             await asyncio.sleep(0.02)
         self.synced = True
 
@@ -52,7 +86,7 @@ class State:
     def selection(self, name: str) -> Selection:
         if (selection := self._selections.get(name)) is None:
             namespace = self.namespaces.within().get(name)
-            if namespace is None:
+            if namespace is None or name == self.own_namespace:
                 return Selection()
             policies = self.policies.within().values()
             selection = select(policies, namespace, datetime.now(UTC))
@@ -68,6 +102,52 @@ class State:
             return Decision()
         existing = self.limit_ranges.within(name)
         return decide(namespace, self.selection(name), existing, self.policies.within())
+
+    def quota_decision(self, name: str) -> Decision:
+        namespace = self.namespaces.within().get(name)
+        if namespace is None:
+            return NO_DECISION
+        existing = self.quotas.within(name)
+        return decide_quota(namespace, self.selection(name), existing, self.policies.within())
+
+    def regime(self, name: str) -> Regime:
+        ranges, quotas = (
+            ranges_of(self.limit_ranges.within(name)),
+            quotas_of(self.quotas.within(name)),
+        )
+        return Regime(ranges, self.selection(name), self.version, quotas)
+
+    def intended_regime(self, name: str) -> Regime:
+        """As it will be once our own objects are written, so that a flag is worded only once."""
+        ranges = ranges_after(self.decision(name), self.limit_ranges.within(name))
+        quotas = quotas_after(self.quota_decision(name), self.quotas.within(name))
+        return Regime(ranges, self.selection(name), self.version, quotas)
+
+    def set_version(self, version: Version) -> None:
+        if version != self.version:
+            self.version = version
+            self.dirty_policies.update(self.policies.within())
+            for name in self.namespaces.within():
+                self._reselect_namespace(name)
+
+    def matters(self, namespace: str, old: Pod | None, new: Pod | None) -> bool:
+        """Whether a pod's change can change its namespace's review. Most label changes can't."""
+        if not (old and new and (old.uid, old.live) == (new.uid, new.live)):
+            return True
+        before, after = old.profile, new.profile
+        if before is after:
+            return False
+        if before.shape is not after.shape or (before.owner, before.defaulted) != (
+            after.owner,
+            after.defaulted,
+        ):
+            return True
+        demands = self.selection(namespace).demands if before.labels != after.labels else ()
+        return any(
+            (reach(d, before.labels), exempt_until(d, before.labels))
+            != (reach(d, after.labels), exempt_until(d, after.labels))
+            for d in demands
+        )
 
     def touch(self, namespace: str, *_: object) -> None:
         self.dirty.add(namespace)
@@ -87,27 +167,60 @@ class State:
 
     def _reselect_namespace(self, name: str) -> None:
         self._selections.pop(name, None)
+        self._rules_changed(name)
+
+    def _rules_changed(self, name: str) -> None:
+        self.ledgers.pop(name, None)
         self.reselected.add(name)
         self.touch(name)
 
     def on_policy(self, _: str, name: str, old: Policy | None, new: Policy | None) -> None:
+        if not (old and new) or (old.generation, old.skips_admission) != (
+            new.generation,
+            new.skips_admission,
+        ):
+            self.roster_changed = True
         if old and new and (old.uid, old.generation) == (new.uid, new.generation):
             self.dirty_policies.add(name)
             self.changed.set()
             return
-        self.stalled = tuple(p.name for p in self.policies.within().values() if p.spec is None)
+        self.stalled = tuple(p.name for p in self.policies.within().values() if p.error)
         self.reselect(*filter(None, (old, new)))
 
     def on_namespace(self, _: str, name: str, *_versions: Namespace | None) -> None:
         self._reselect_namespace(name)
 
-    def on_pod(self, namespace: str, _: str, old: Pod | None, new: Pod | None) -> None:
-        if not (old and new and old.profile is new.profile and old.live == new.live):
+    def on_limit_range(
+        self, namespace: str, _: str, old: LimitRange | None, new: LimitRange | None
+    ) -> None:
+        same = old and new and old.range == new.range
+        (self.touch if same else self._rules_changed)(namespace)
+
+    def on_quota(
+        self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
+    ) -> None:
+        same = old and new and old.quota.terms == new.quota.terms
+        (self.touch if same else self._rules_changed)(namespace)
+
+    def on_failure(
+        self, namespace: str, name: str, old: FailedCreate | None, new: FailedCreate | None
+    ) -> None:
+        if ledger := self.ledgers.get(namespace):
+            ledger.on_failure(name, old, new)
+        self.touch(namespace)
+
+    def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
+        matters = self.matters(namespace, old, new)
+        if ledger := self.ledgers.get(namespace):
+            ledger.on_pod(name, old, new, matters)
+        if matters:
             self.touch(namespace)
 
     def on_workload(
         self, namespace: str, _: str, old: Workload | None, new: Workload | None
     ) -> None:
+        if ledger := self.ledgers.get(namespace):
+            ledger.on_workload(old, new)
         known = self.workloads.setdefault(namespace, {})
         if old:
             known.pop(old.ref.uid, None)

@@ -15,6 +15,7 @@ from resource_policy.api import names
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.records import Ref
+from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.workloads.ownership import top_owner
 from resource_policy.kube.client import Request
 from resource_policy.kube.errors import ApiError
@@ -25,6 +26,8 @@ _OWNER_DELAY = 1.0
 # The API server keeps an Event for an hour by default.
 _LIFETIME = 3600
 _REMEMBERED = 4096
+# The most Events of one reason for one object in some time.
+_SHARE, _SHARE_SECONDS = 25, 300
 
 
 class Notice(Struct, frozen=True):
@@ -33,6 +36,23 @@ class Notice(Struct, frozen=True):
     about: Ref
     reason: str
     message: str
+    period: int = 0
+    """For the renewal of an Event that is about to expire, the number of the period."""
+
+
+REASONS = {
+    "AtRisk": "NextPodWillBeRefused",
+    "Blocked": "PodsRefused",
+    "QuotaAtRisk": "QuotaWillBeExceeded",
+    "QuotaBlocked": "PodsRefusedByQuota",
+}
+
+
+def notice_of(namespace: str, trouble: Trouble) -> Notice:
+    flag = (
+        names.QOS_FLAG if any(finding.minimum for finding in trouble.findings) else names.RULE_FLAG
+    )
+    return Notice(namespace, trouble.ref, REASONS.get(trouble.state, flag.event), trouble.message)
 
 
 class Events(Reconciler[Notice]):
@@ -42,9 +62,17 @@ class Events(Reconciler[Notice]):
         self._state, self._queue = state, queue
         self._sent: OrderedDict[bytes, float] = OrderedDict()
         self._waiting: dict[Notice, str] = {}
+        self._shares: dict[tuple[str, str], set[int]] = {}
+        self._shares_since = 0.0
 
     def announce(self, notice: Notice) -> None:
-        if notice not in self._waiting and not self._was_sent(notice):
+        # Pods that each have their own cause would bury their owner's other Events.
+        ref = self._identify(notice)[0]
+        if (
+            notice not in self._waiting
+            and not self._was_sent(notice)
+            and self._within_share(ref, notice)
+        ):
             self._waiting[notice] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
             self._queue.add(self, notice, _OWNER_DELAY)
 
@@ -90,8 +118,21 @@ class Events(Reconciler[Notice]):
         return error is not None and not error.overtaken
 
     def _identify(self, notice: Notice) -> tuple[Ref, bytes]:
-        ref = top_owner(notice.about, self._state.workloads.get(notice.namespace, {}))
-        return ref, sha256(f"{ref.uid} {notice.reason} {notice.message}".encode()).digest()[:8]
+        state, namespace = self._state, notice.namespace
+        ref = top_owner(
+            notice.about, state.workloads.get(namespace, {}), state.pods.within(namespace)
+        )
+        return ref, sha256(
+            f"{ref.uid} {notice.reason} {notice.message}{notice.period or ''}".encode()
+        ).digest()[:8]
+
+    def _within_share(self, ref: Ref, notice: Notice) -> bool:
+        if time.monotonic() - self._shares_since > _SHARE_SECONDS:
+            self._shares, self._shares_since = {}, time.monotonic()
+        messages = self._shares.setdefault((ref.uid, notice.reason), set())
+        if len(messages) < _SHARE:
+            messages.add(hash(notice.message))
+        return hash(notice.message) in messages
 
     def _was_sent(self, notice: Notice) -> bool:
         sent = self._sent.get(self._identify(notice)[1])

@@ -2,7 +2,8 @@
 
 A key carries no data. Its write is planned from the current state at the last moment, and
 planned again after a pause, whether it succeeded or not. A key is done when it needs no
-write; while it needs the same write again, the pause doubles.
+write; while it needs the same write again, the pause doubles. That goes for a write that fails,
+and for one that something else keeps undoing.
 """
 
 import asyncio
@@ -17,6 +18,13 @@ from resource_policy.kube.errors import ApiError
 K = TypeVar("K", bound=Hashable)
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 15.0
+_FIGHT = 6
+"""How many times in a row the same write succeeds before the object counts as contested."""
+_LONGEST_TRUCE = 30.0
+_PEACE = 15.0
+"""How long a write must stand for the count to be forgotten."""
+_TURN_OF_THE_REST = 5
+"""One write in this many goes to a less urgent lane, so that none starves."""
 
 
 class Reconciler(ABC, Generic[K]):
@@ -37,6 +45,9 @@ class Reconciler(ABC, Generic[K]):
     def done(self, key: K, request: Request, error: ApiError | None) -> bool:
         """Take note of the outcome, and return whether it is a real failure."""
 
+    def contested(self, key: K, now: bool) -> None:
+        """Something has begun, or has ceased, to undo the key's write again and again."""
+
 
 Item = tuple[Reconciler[Any], Hashable]
 
@@ -50,6 +61,10 @@ class WorkQueue:
         self._known: set[Item] = set()
         self._resting: dict[Item, asyncio.TimerHandle] = {}
         self._tried: dict[Item, tuple[Request, int]] = {}
+        self._wins: dict[Item, tuple[Hashable, int]] = {}
+        """The intent that was last written, and how many times in a row."""
+        self._forgetting: dict[Item, asyncio.TimerHandle] = {}
+        self._taken = 0
 
     def __len__(self) -> int:
         return len(self._known)
@@ -66,21 +81,20 @@ class WorkQueue:
                 self._rest(item, delay)
             else:
                 self._enqueue(item, first)
-        elif item in self._resting:
-            request, attempts = self._tried.get(item, (None, 0))
-            # A new cause doesn't wait out the back-off of the old one.
-            if attempts > 1 and reconciler.plan(key) != request:
-                self._resting.pop(item).cancel()
-                del self._tried[item]
-                self._enqueue(item)
+        elif item in self._resting and not delay and self._has_new_cause(item):
+            self._resting.pop(item).cancel()
+            self._tried.pop(item, None)
+            self._enqueue(item)
 
     def take(self) -> tuple[Item, Request] | None:
         """Plan the most urgent key. None means that it needed no write, or that there is none."""
-        lanes = (lane for owner, lane in self._lanes.items() if lane and not owner.paused)
-        lane = next(lanes, self._retries)
-        if not lane:
+        lanes = [lane for owner, lane in self._lanes.items() if lane and not owner.paused]
+        lanes += [self._retries] * bool(self._retries)
+        if not lanes:
             self.available.clear()
             return None
+        rounds, turn = divmod(self._taken + 1, _TURN_OF_THE_REST)
+        lane = lanes[0] if turn or len(lanes) == 1 else lanes[1 + rounds % (len(lanes) - 1)]
         reconciler, key = item = lane.popleft()
         if reconciler.paused:
             self._lanes[reconciler].append(item)
@@ -89,20 +103,56 @@ class WorkQueue:
         previous, attempts = self._tried.pop(item, (None, 0))
         if request is None:
             self._known.remove(item)
+            if item in self._wins and item not in self._forgetting:
+                left = max(0, _PEACE - self._truce(item))
+                self._forgetting[item] = asyncio.get_running_loop().call_later(
+                    left, self._forget, item
+                )
             return None
-        self._tried[item] = (request, attempts + 1 if request == previous else 1)
+        if timer := self._forgetting.pop(item, None):
+            timer.cancel()
+        self._taken += 1
+        self._tried[item] = (request, attempts + 1 if request.repeats(previous) else 1)
         return item, request
 
-    def written(self, item: Item) -> None:
-        attempts = self._tried[item][1]
-        self._rest(item, min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE))
+    def written(self, item: Item, succeeded: bool = False) -> None:
+        request, attempts = self._tried[item]
+        if succeeded and request.intent is not None:
+            if self._wins.get(item, (None,))[0] != request.intent:
+                self._forget(item)
+            count = self._wins.get(item, (None, 0))[1] + 1
+            self._wins[item], self._tried[item], attempts = (request.intent, count), (request, 1), 1
+            if count == _FIGHT:
+                item[0].contested(item[1], True)
+        pause = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE)
+        self._rest(item, max(pause, self._truce(item) if succeeded else 0))
+
+    def _truce(self, item: Item) -> float:
+        count = self._wins.get(item, (None, 0))[1]
+        return 0.0 if count < _FIGHT else float(min(2 << min(count - _FIGHT, 10), _LONGEST_TRUCE))
+
+    def _forget(self, item: Item) -> None:
+        self._forgetting.pop(item, None)
+        if self._wins.pop(item, (None, 0))[1] >= _FIGHT:
+            item[0].contested(item[1], False)
+
+    def _has_new_cause(self, item: Item) -> bool:
+        """A new cause doesn't wait out the back-off of the old one, nor a delay that it lacks."""
+        if item not in self._tried:
+            return True
+        request, attempts = self._tried[item]
+        if attempts == 1 and not self._truce(item):
+            return False
+        planned = item[0].plan(item[1])
+        # In a fight, needing no write is how each round begins.
+        return not self._truce(item) if planned is None else not planned.repeats(request)
 
     def _rest(self, item: Item, delay: float) -> None:
         self._resting[item] = asyncio.get_running_loop().call_later(delay, self._enqueue, item)
 
     def _enqueue(self, item: Item, first: bool = False) -> None:
         self._resting.pop(item, None)
-        repeated = self._tried.get(item, (None, 0))[1] > 1
+        repeated = item in self._tried and (self._tried[item][1] > 1 or self._truce(item))
         lane = self._retries if repeated else self._lanes[item[0]]
         lane.insert(0 if first else len(lane), item)
         self.available.set()

@@ -1,6 +1,8 @@
 """Writes each policy's status, and an Event for each new warning."""
 
-from resource_policy.api.status import ResourcePolicyStatus
+from collections.abc import Iterable, Iterator
+
+from resource_policy.api.status import PolicyWarning, ResourcePolicyStatus
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.events import Events, Notice
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
@@ -10,6 +12,7 @@ from resource_policy.core.policy.status import status_manifest
 from resource_policy.kube.client import JSON_PATCH, Request
 from resource_policy.kube.errors import ApiError
 from resource_policy.kube.kinds import POLICIES
+from resource_policy.kube.objects import content_digest
 
 
 class Statuses(Reconciler[str]):
@@ -26,7 +29,7 @@ class Statuses(Reconciler[str]):
 
     def publish(self, policy: Policy, status: ResourcePolicyStatus) -> None:
         self.latest[policy.name] = (policy, status)
-        if self.plan(policy.name):
+        if not policy.orphaning and self.plan(policy.name):
             self._queue.add(self, policy.name)
             self._announce(policy, status)
 
@@ -49,16 +52,31 @@ class Statuses(Reconciler[str]):
             k for k in manifest | policy.status if manifest.get(k) != policy.status.get(k)
         )
         reason = f"changed: {', '.join(changed)}"
-        return Request("PATCH", f"{POLICIES.path(name=key)}/status", patch, JSON_PATCH, reason)
+        return Request(
+            "PATCH",
+            f"{POLICIES.path(name=key)}/status",
+            patch,
+            JSON_PATCH,
+            reason,
+            content_digest(manifest),
+        )
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         return error is not None and not error.overtaken
 
     def _announce(self, policy: Policy, status: ResourcePolicyStatus) -> None:
         known = {(old["field"], old["message"]) for old in policy.status.get("warnings", ())}
-        for warning in status.warnings:
-            if (warning.field, warning.message) not in known:
-                message = shorten(f"{warning.field}: {warning.message} [{warning.rule}]")
-                self._events.announce(Notice("", policy.ref, "HarmfulPolicy", message))
-        if policy.error and policy.status.get("observedGeneration") != policy.generation:
-            self._events.announce(Notice("", policy.ref, "InvalidSpec", shorten(policy.error)))
+        fresh = (found for found in status.warnings if (found.field, found.message) not in known)
+        changed = policy.status.get("observedGeneration") != policy.generation
+        for notice in policy_notices(policy, fresh, changed):
+            self._events.announce(notice)
+
+
+def policy_notices(
+    policy: Policy, warnings: Iterable[PolicyWarning], with_error: bool
+) -> Iterator[Notice]:
+    for warning in warnings:
+        message = shorten(f"{warning.field}: {warning.message} [{warning.rule}]")
+        yield Notice("", policy.ref, "HarmfulPolicy", message)
+    if with_error and policy.error:
+        yield Notice("", policy.ref, "InvalidSpec", shorten(policy.error))

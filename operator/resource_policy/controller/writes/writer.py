@@ -71,7 +71,7 @@ class Writer:
         if reconciler.done(key, request, failure):
             self.errors[reconciler.name] += 1
             self._report(request, str(failure))
-        self._queue.written(item)
+        self._queue.written(item, failure is None)
         self._slots.release()
 
     def _report(self, request: Request, cause: str) -> None:

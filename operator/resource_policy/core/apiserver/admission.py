@@ -4,11 +4,11 @@ from functools import lru_cache
 from itertools import islice, permutations
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from resource_policy.core.apiserver.bounds import check_pod
 from resource_policy.core.apiserver.defaulting import (
     with_api_defaults,
+    with_late_pod_level_defaults,
     with_pod_level_defaults,
     with_range_defaults,
 )
@@ -17,7 +17,6 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.shape import Shape
 
-POD_LEVEL_SINCE = (1, 34)
 _MAX_ORDERS = 120
 
 
@@ -27,11 +26,6 @@ class Outcome(Struct, frozen=True):
     stored: Shape
     """Storing runs the API's defaults again, which can add pod-level values."""
     refusals: tuple[Finding, ...]
-
-
-def for_version(shape: Shape, version: tuple[int, int]) -> Shape:
-    """Older servers drop pod-level resources, without a word."""
-    return shape if version >= POD_LEVEL_SINCE else replace(shape, pod_level=None)
 
 
 @lru_cache(maxsize=2048)
@@ -45,6 +39,8 @@ def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
     outcomes: dict[Shape, Outcome] = {}
     for order in _orders(ranges):
         judged, sources = with_range_defaults(copied, order)
+        if judged.late_pod_defaults:
+            judged = with_late_pod_level_defaults(judged)
         if judged not in outcomes:
             refusals = (*validate(judged, sources), *check_pod(judged, ranges, sources))
             outcomes[judged] = Outcome(judged, with_pod_level_defaults(judged), refusals)

@@ -8,6 +8,7 @@ from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
 from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.limits import Claim, Range
+from resource_policy.core.model.needs import Need, Needs, request_for
 from resource_policy.core.model.shape import (
     CPU_AND_MEMORY,
     Container,
@@ -51,10 +52,11 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                         continue
                     found = "(none)" if asked is None else format_quantity(name, asked)
                     allowed = format_quantity(name, bound)
-                    detail = (
-                        f'claim "{claim.name}": {name} request {found} is {word} {allowed}'
-                        f' of LimitRange "{limit_range.name}"; request {allowed} {fix}'
+                    fault = (
+                        f"{name} request {found} is {word} {allowed} of LimitRange"
+                        f' "{limit_range.name}"'
                     )
+                    detail = f'claim "{claim.name}": {fault}; request {allowed} {fix}'
                     yield Finding(
                         rule,
                         "error",
@@ -65,7 +67,46 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                         side="request",
                         resource=name,
                         wanted=bound,
+                        fault=fault,
+                        gaps=((f"{claim.name} {name}", asked and abs(asked - bound)),),
                     )
+
+
+def range_needs(shape: Shape, part: Container, ranges: Iterable[Range]) -> Needs:
+    """The bounds as they bear on one part, with the rest of the pod left as it is."""
+    for limit_range in ranges:
+        source = f'LimitRange "{limit_range.name}"'
+        for item in limit_range.limits:
+            whole_pod = part.role == "pod" or (len(shape.containers) == 1 and not shape.pod_level)
+            if (item.type == "Container" and part.role != "pod") or (
+                item.type == "Pod" and whole_pod
+            ):
+                for name in item.min | item.max | item.ratio:
+                    if part.role != "pod" or name in CPU_AND_MEMORY:
+                        yield name, _need(source, item, name, part.role != "pod")
+            elif item.type == "Pod":
+                total = aggregate(shape, limits_of)
+                for name, high in item.max.items():
+                    others = total.get(name, 0) - part.limits.get(name, 0)
+                    # Which container gives way in a total that is too high is a person's choice.
+                    if total.get(name, 0) <= high:
+                        room = high if part.role == "init container" else high - others
+                        yield name, Need(f"{source} for the whole pod", high=room)
+
+
+def _need(source: str, item: Limit, name: str, must_state: bool) -> Need:
+    bounds = {"request": item.min, "limit": item.max}
+    ratio = must_state and name in item.ratio
+    return Need(
+        source,
+        request=ratio,
+        limit=ratio,
+        stated=tuple(side for side in bounds if must_state and name in bounds[side]),
+        low=item.min.get(name),
+        high=item.max.get(name),
+        ratio=item.ratio.get(name),
+        zero_is_unset=False,
+    )
 
 
 def _totals(shape: Shape) -> Container:
@@ -109,10 +150,7 @@ def _ratio_breach(
         fault = f"no {name} {side} above 0, which {bound} needs"
         yield "above-ratio", side, name, fault, "set one", None
     elif _exceeds(limit, request, ratio):
-        enough = -(-limit * 1000 // ratio)
-        if name != "cpu" and limit > 2**20 * 1000:
-            enough = min(limit, -(-enough // (2**20 * 1000)) * 2**20 * 1000)
-        enough += _exceeds(limit, enough, ratio)
+        enough = request_for(name, limit, ratio)
         text = (
             f"{describe(part, 'limit', name, sources)} is {limit / request:.4g} times"
             f" {describe(part, 'request', name, sources)}, above {bound}"

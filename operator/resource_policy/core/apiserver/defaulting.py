@@ -15,6 +15,7 @@ from resource_policy.core.model.shape import (
     aggregate,
     is_pod_level_resource,
     limits_of,
+    requests_of,
 )
 
 Sources = dict[Origin, str]
@@ -30,7 +31,7 @@ def with_api_defaults(shape: Shape) -> Shape:
 
 def with_pod_level_defaults(shape: Shape) -> Shape:
     own = shape.pod_level
-    if own is None or not (own.requests or own.limits):
+    if own is None or not (own.requests or own.limits) or shape.late_pod_defaults:
         return shape
     pages = {
         name: amount
@@ -45,6 +46,24 @@ def with_pod_level_defaults(shape: Shape) -> Shape:
     totals = aggregate(shape, _unrounded_requests)
     requests |= {name: -(-totals[name] // 10**6) for name in CPU_AND_MEMORY if name in totals}
     own = replace(own, requests=Amounts(requests | own.requests), limits=Amounts(limits))
+    return replace(shape, pod_level=own)
+
+
+def with_late_pod_level_defaults(shape: Shape) -> Shape:
+    """From 1.37 this runs after the LimitRanger, and fills in limits as well."""
+    own = shape.pod_level
+    assert own is not None
+    asked, allowed = aggregate(shape, requests_of), aggregate(shape, limits_of)
+    requests = {name: amount for name, amount in own.limits.items() if is_pod_level_resource(name)}
+    requests |= {name: asked[name] for name in CPU_AND_MEMORY if name in asked} | own.requests
+    limits = {
+        name: max(total, requests.get(name, 0))
+        for name, total in allowed.items()
+        if (name.startswith(HUGEPAGES) and name not in own.requests)
+        or (is_pod_level_resource(name) and all(name in c.limits for c in shape.containers))
+    }
+    requests = {name: v for name, v in limits.items() if name.startswith(HUGEPAGES)} | requests
+    own = replace(own, requests=Amounts(requests), limits=Amounts(limits | own.limits))
     return replace(shape, pod_level=own)
 
 

@@ -19,6 +19,8 @@ def refusal(
     title: str = "",
 ) -> Finding:
     """`detail` is the fault, and `wanted` the value for that side that `fix` asks for."""
+    found = (part.limits if side == "limit" else part.requests).get(resource)
+    gap = None if found is None or wanted is None else abs(found - wanted)
     return Finding(
         rule,
         "error",
@@ -29,6 +31,7 @@ def refusal(
         side=side,
         resource=resource,
         wanted=wanted,
+        gaps=((f"{resource} {side}", gap),),
         fault=detail,
     )
 

@@ -12,6 +12,7 @@ from resource_policy.api.resource_names import (
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.needs import Need, Needs
 from resource_policy.core.model.shape import (
     CPU_AND_MEMORY,
     Container,
@@ -35,6 +36,17 @@ def validate(shape: Shape, sources: Sources) -> Iterator[Finding]:
     if shape.overhead and not shape.has_runtime_class:
         detail = "spec.overhead is set without a runtimeClassName; remove it"
         yield Finding("invalid-resource", "error", REFUSED, detail, path=("overhead",))
+
+
+def pod_level_needs(shape: Shape, part: Container) -> Needs:
+    """What the containers ask of the pod-level values, which are the ones to give way."""
+    if part.role != "pod":
+        return
+    source, asked = "the containers' own values", aggregate(shape, requests_of)
+    for name in filter(is_pod_level_resource, {*CPU_AND_MEMORY, *part.requests, *part.limits}):
+        limits = (c.limits.get(name, 0) for c in shape.containers if c.role == "container")
+        yield name, Need(source, low=asked.get(name), zero_is_unset=False)
+        yield name, Need(source, lowest_limit=max(limits, default=0))
 
 
 def _values(part: Container, sources: Sources) -> Iterator[Finding]:

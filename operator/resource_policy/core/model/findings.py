@@ -1,17 +1,25 @@
 """A finding: what is wrong, where, and how to mend it."""
 
+import heapq
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
+from resource_policy.api.exemption import QosAction
 from resource_policy.api.model import Path, format_path
-from resource_policy.api.policy import QosAction, QosClass
+from resource_policy.api.policy import QosClass
 
 Severity = Literal["error", "warning"]
 # An Event's message may not be longer, and an annotation needn't be.
 _SUMMARY_BYTES = 1000
+
+
+_MOST_MERGED = 12
+Proposal = tuple[str, int | None, int | None]
+"""A resource, its request and its limit. With neither, the amount is for its owner to choose."""
 
 
 class Finding(Struct, frozen=True):
@@ -37,6 +45,13 @@ class Finding(Struct, frozen=True):
     """What is wrong, without the container and the fix."""
     action: QosAction | None = None
     minimum: QosClass | None = None
+    policy_rule: str | None = None
+    """The name of the policy's rule, unless it is about its minimum."""
+    proposal: tuple[Proposal, ...] = ()
+    """The values that the detail's fix leads to, where it names no range."""
+    quota: str | None = None
+    gaps: tuple[tuple[str, int | None], ...] = ()
+    """How far each value is off, in thousandths; None for one that is missing."""
 
     def __post_init__(self) -> None:
         if self.path and self.field is None:
@@ -58,11 +73,30 @@ def by_headline(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return groups
 
 
-def merged(groups: Sequence[Sequence[Finding]]) -> tuple[Finding, ...]:
-    """The findings of several pods, in an order that doesn't depend on which came first."""
+def merged(groups: Sequence[Sequence[Finding]], shown: int | None = None) -> tuple[Finding, ...]:
+    """The findings of several pods, in an order that doesn't depend on which came first.
+
+    Pods that each have their own resources would give thousands, so only a few are kept.
+    With `shown`, those come from that many of the groups, and the rest are only counted.
+    """
+    groups = [group for group in groups if group]
     if all(group == groups[0] for group in groups):
         return tuple(groups[0]) if groups else ()
-    return tuple(sorted({f for group in groups for f in group}, key=lambda f: f.message))
+    distinct = {finding.message: finding for group in groups[:shown] for finding in group}
+    total = len({finding.message for group in groups for finding in group})
+    # One of each container and rule comes before the second of any.
+    seen: Counter[tuple[str, str | None, str | None]] = Counter()
+    ranked = []
+    for message in sorted(distinct):
+        found = distinct[message]
+        kind = (found.rule, found.container, found.policy_rule)
+        ranked.append((found.severity != "error", seen[kind], message))
+        seen[kind] += 1
+    kept = [distinct[m] for m in sorted(m for *_, m in heapq.nsmallest(_MOST_MERGED, ranked))]
+    if left := total - len(kept):
+        detail = f"{plural(left, 'more finding')} on its other pods; explain a pod to see its own"
+        kept.append(Finding("findings-left-out", "warning", "has more", detail))
+    return tuple(kept)
 
 
 def summarize(findings: Iterable[Finding]) -> str:

@@ -18,3 +18,6 @@ class Claim(Struct, frozen=True):
 
     name: str
     requests: Amounts
+    storage_class: str | None = None
+    """None if it takes the cluster's default."""
+    attributes_class: str = ""

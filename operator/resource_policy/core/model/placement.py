@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from resource_policy.api.quantity import Amounts
 
+_HOSTNAME = "kubernetes.io/hostname"
+
 
 class Taint(Struct, frozen=True):
     key: str = ""
@@ -47,6 +49,18 @@ class Placement(Struct, frozen=True, cache_hash=True, weakref=True):
     """Required node affinity: one term must hold."""
     tolerations: tuple[Toleration, ...] = ()
 
+    @property
+    def pinned(self) -> bool:
+        """Whether it names its nodes, as a DaemonSet's pod does, so that new ones are of no use."""
+
+        def by_name(term: NodeTerm) -> bool:
+            named = (*term.match_fields, *(r for r in term.match_expressions if r.key == _HOSTNAME))
+            return any(requirement.operator == "In" for requirement in named)
+
+        return _HOSTNAME in dict(self.node_selector) or bool(
+            self.terms and all(map(by_name, self.terms))
+        )
+
 
 class Node(Struct, frozen=True, gc=False):
     name: str
@@ -56,7 +70,11 @@ class Node(Struct, frozen=True, gc=False):
     """Those that keep pods off, with CORDON for an unschedulable node."""
 
 
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"[+-]?[0-9]{1,19}", text) is not None
+
+
 def compares(value: str, operator: str, bound: str) -> bool:
-    if not all(re.fullmatch(r"[+-]?[0-9]{1,19}", text) for text in (value, bound)):
+    if not (is_number(value) and is_number(bound)):
         return False
     return int(value) > int(bound) if operator == "Gt" else int(value) < int(bound)

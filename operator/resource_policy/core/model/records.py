@@ -11,18 +11,27 @@ from msgspec import Struct, json
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.api.policy import ResourcePolicySpec
+from resource_policy.api.quantity import Amounts
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.limits import Claim, Range
+from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.shape import Shape, scheduled_requests
 
 PackedLabels = bytes
 """Labels as JSON, a fraction of a dict's size. Only exemptions ever look inside."""
 
 
+UNKNOWN_VALUE = "?"
+"""Stands for a value that a controller has yet to choose. No real label can have it."""
+
+
 def unpack_labels(labels: PackedLabels) -> dict[str, str]:
-    """Without our own flag, on which an exemption would make the flag come and go forever."""
+    """Without our own flags, on which an exemption would make a flag come and go forever."""
     unpacked: dict[str, str] = json.decode(labels) or {}
-    unpacked.pop(names.VIOLATION_LABEL, None)
+    for keys in names.FLAGS:
+        unpacked.pop(keys.label, None)
     return unpacked
 
 
@@ -31,6 +40,18 @@ class Ref(Struct, frozen=True, gc=False):
     kind: str
     name: str
     uid: str
+
+
+_BUILT_IN = {
+    "apps/v1": ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"),
+    "batch/v1": ("Job", "CronJob"),
+    "v1": ("ReplicationController",),
+}
+
+
+def is_custom(owner: Ref | None) -> bool:
+    """Whether it is an owner that can't be read, and is known only by what it makes."""
+    return owner is not None and owner.kind not in _BUILT_IN.get(owner.api_version, ())
 
 
 class Policy(Struct, frozen=True):
@@ -44,6 +65,12 @@ class Policy(Struct, frozen=True):
     generation: int = 0
     resource_version: str = ""
     status: dict[str, Any] = {}
+    rules: tuple[Terms, ...] = ()
+    quota: QuotaTerms | None = None
+    skips_admission: bool = False
+    """Whether it has the label that makes the admission bindings pass over it."""
+    orphaning: bool = False
+    """Whether it is being deleted with the wish that its objects stay. It has no spec then."""
 
     @property
     def ref(self) -> Ref:
@@ -59,6 +86,8 @@ class Namespace(Struct, frozen=True, gc=False):
     name: str
     labels: dict[str, str]
     terminating: bool = False
+    protected: bool = False
+    """Whether the operator runs there, which makes it one that no policy selects."""
 
 
 class LimitRange(Struct, frozen=True, gc=False):
@@ -69,6 +98,8 @@ class LimitRange(Struct, frozen=True, gc=False):
     """Whether it has our managed-by label."""
     policy: Ref | None = None
     other_owners: tuple[dict[str, Any], ...] = ()
+    editor: str = ""
+    """The field manager that last changed it, other than ours."""
 
     @property
     def ours(self) -> bool:
@@ -76,10 +107,43 @@ class LimitRange(Struct, frozen=True, gc=False):
         return self.range.name == names.LIMIT_RANGE and (self.labelled or self.policy is not None)
 
 
+class ResourceQuota(Struct, frozen=True, gc=False):
+    """It is marked and owned as a LimitRange is."""
+
+    quota: Quota
+    uid: str = ""
+    resource_version: str = ""
+    labelled: bool = False
+    policy: Ref | None = None
+    other_owners: tuple[dict[str, Any], ...] = ()
+    editor: str = ""
+
+    @property
+    def ours(self) -> bool:
+        return self.quota.name == names.QUOTA and (self.labelled or self.policy is not None)
+
+
+class Applied(Struct, frozen=True, gc=False):
+    """An AppliedResourcePolicy, of which the operator needs to know only whether it is right."""
+
+    content: bytes
+    """A digest of its spec, then one of its status."""
+    uid: str = ""
+    resource_version: str = ""
+    labelled: bool = False
+    policy: Ref | None = None
+    other_owners: tuple[dict[str, Any], ...] = ()
+    editor: str = ""
+
+
+Owned = LimitRange | ResourceQuota | Applied
+
+
 class Flag(Struct, frozen=True, gc=False):
     """Our label and annotations on a pod."""
 
     qos_class: str | None = None
+    """The label's value, which for a rule is "true"."""
     reason: str | None = None
     policies: tuple[str, ...] = ()
     """Whose flag it is. The reason is for people, and may be cut short."""
@@ -97,6 +161,14 @@ class Profile(Struct, frozen=True, eq=False, weakref=True):
     defaulted: str = ""
     """The LimitRanger's annotation."""
     flag: Flag = NO_FLAG
+    per_node: bool = False
+    """Whether every new node comes with such a pod: a DaemonSet's, or a static one."""
+    rule_flag: Flag = NO_FLAG
+
+    @property
+    def flags(self) -> tuple[Flag, Flag]:
+        """In the order of `names.FLAGS`."""
+        return self.flag, self.rule_flag
 
 
 class Rejection(Struct, frozen=True, gc=False):
@@ -105,6 +177,8 @@ class Rejection(Struct, frozen=True, gc=False):
     insufficient: tuple[str, ...]
     since: float
     placement: Placement
+    no_slot: bool = False
+    """Whether some nodes have too many pods."""
 
 
 class Pod(Struct, frozen=True, gc=False):
@@ -117,6 +191,21 @@ class Pod(Struct, frozen=True, gc=False):
     rejection: Rejection | None = None
     oom_kills: tuple[str, ...] = ()
     """An identity for each OOM kill that its status shows."""
+    held: Amounts | None = None
+    """What the scheduler counts, if a resize makes that differ from the spec."""
+    created: float = 0
+    """Kept only where the owner is of a custom kind."""
+
+    @property
+    def requests(self) -> Amounts:
+        return self.held or scheduled_requests(self.profile.shape)
+
+
+class Rolling(Struct, frozen=True):
+    """A rollout that adds pods before it removes any. Each is a number, or a percentage."""
+
+    surge: int | str = "25%"
+    unavailable: int | str = "25%"
 
 
 class Workload(Struct, frozen=True, gc=False):
@@ -136,3 +225,19 @@ class Workload(Struct, frozen=True, gc=False):
     """Whether some of its own pods may come from an earlier template."""
     failure: str = ""
     """The message of its ReplicaFailure condition."""
+    paused: bool = False
+    finished: bool = False
+    """A Job that has ended, kept as the only trace of what its custom owner makes."""
+    indexed: bool = False
+    own_selector: bool = False
+    """Whether it is a Job with `manualSelector`, whose pods get no labels added."""
+    first_ordinal: int = 0
+    rolling: Rolling | None = None
+
+
+class FailedCreate(Struct, frozen=True, gc=False):
+    """An Event that says that a controller could not create a pod."""
+
+    owner: Ref
+    message: str
+    time: float

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.core.model.limits import Claim
 
 CPU_AND_MEMORY = ("cpu", "memory")
 Role = Literal["container", "init container", "sidecar", "pod"]
@@ -31,6 +32,17 @@ class Container(Struct, frozen=True):
         return "pod-level resources" if self.role == "pod" else f'{self.role} "{self.name}"'
 
 
+class Traits(Struct, frozen=True):
+    """What quotas' scopes look at, beside the class."""
+
+    priority_class: str = ""
+    has_deadline: bool = False
+    cross_namespace_affinity: bool = False
+
+
+NO_TRAITS = Traits()
+
+
 class Shape(Struct, frozen=True, cache_hash=True, weakref=True):
     """All that decides a pod's admission, class and size. Replicas share one."""
 
@@ -39,6 +51,18 @@ class Shape(Struct, frozen=True, cache_hash=True, weakref=True):
     pod_level: Container | None = None
     overhead: Amounts = NOTHING
     has_runtime_class: bool = False
+    volumes: tuple[Claim, ...] = ()
+    """The claims of its generic ephemeral volumes, by the volume's name."""
+    traits: Traits = NO_TRAITS
+    late_pod_defaults: bool = False
+    """Whether the server fills in pod-level values after a LimitRange's defaults."""
+
+    @property
+    def parts(self) -> tuple[Container, ...]:
+        return (*self.containers, self.pod_level) if self.pod_level else self.containers
+
+
+BARE_POD = Shape((Container("bare"),))
 
 
 class Origin(Struct, frozen=True):

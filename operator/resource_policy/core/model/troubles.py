@@ -1,15 +1,21 @@
 """What is wrong with a namespace's workloads."""
 
-from typing import Literal
+import heapq
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import Ref
 
-State = Literal["Blocked", "AtRisk", "Violating"]
+State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")
+"""Those that come from LimitRanges and policies."""
+WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
 class Trouble(Struct, frozen=True, gc=False):
@@ -18,18 +24,93 @@ class Trouble(Struct, frozen=True, gc=False):
     pods: int
     findings: tuple[Finding, ...]
     policy: str | None = None
-    """For Violating, the policy whose minimum it is."""
+    """For Violating, the policy whose minimum or rules it breaks."""
 
     @property
     def message(self) -> str:
-        return f"{'Pod' if self.state == 'Violating' else 'Next pod'} {summarize(self.findings)}"
+        first = self.findings[0]
+        about_a_pod = first.severity == "error" and (first.container or not first.quota)
+        subject = "Pod" if self.state == "Violating" else "Next pod" if about_a_pod else "It"
+        return f"{subject} {summarize(self.findings)}"
+
+    @property
+    def rank(self) -> tuple[int, int, str, str, str]:
+        """The worst sorts first."""
+        return (
+            WORST_FIRST.index(self.state),
+            -self.pods,
+            self.ref.name,
+            self.ref.uid,
+            self.policy or "",
+        )
+
+
+def tally(counts: dict[Any, int], key: Any, count: int) -> None:
+    if total := counts.get(key, 0) + count:
+        counts[key] = total
+    else:
+        counts.pop(key, None)
+
+
+def worst_each(troubles: Iterable[Trouble], count: int) -> list[Trouble]:
+    """A workload can be in every state at once, and is listed under its worst."""
+    listed: dict[str, Trouble] = {}
+    for trouble in heapq.nsmallest(count * len(WORST_FIRST), troubles, key=lambda t: t.rank):
+        listed.setdefault(trouble.ref.uid, trouble)
+    return list(listed.values())[:count]
 
 
 class Review(Struct, gc=False):
     classes: dict[QosClass, int] = {}
     violations: dict[tuple[str, QosClass], int] = {}
-    """Pods by policy and class."""
+    """Pods below a minimum, by policy and class."""
     exempt: dict[str, int] = {}
     troubles: list[Trouble] = []
     at_risk: int = 0
     blocked: int = 0
+    rule_violations: dict[tuple[str, str], int] = {}
+    """Pods by policy and rule."""
+    expiries: dict[str, datetime] = {}
+    """By policy, when the first exemption that a pod relies on ends."""
+    violating: dict[str, int] = {}
+    """Pods by policy: each once, however many of its rules it breaks."""
+    quota_at_risk: int = 0
+    quota_blocked: int = 0
+
+    def note(self, trouble: Trouble, times: int = 1) -> None:
+        """Count a trouble, without listing it."""
+        self.blocked += times * (trouble.state == "Blocked")
+        self.at_risk += times * (trouble.state == "AtRisk")
+        self.quota_blocked += times * (trouble.state == "QuotaBlocked")
+        self.quota_at_risk += times * (trouble.state == "QuotaAtRisk")
+        if trouble.policy:
+            tally(self.violating, trouble.policy, times * trouble.pods)
+
+    def add(self, trouble: Trouble) -> None:
+        self.troubles.append(trouble)
+        self.note(trouble)
+
+    def add_counts(self, other: "Review", times: int = 1) -> None:
+        tables: list[tuple[dict[Any, int], dict[Any, int]]] = [
+            (self.classes, other.classes),
+            (self.violations, other.violations),
+            (self.exempt, other.exempt),
+            (self.rule_violations, other.rule_violations),
+        ]
+        for sums, counts in tables:
+            for key, count in counts.items():
+                tally(sums, key, count * times)
+        for trouble in other.troubles:
+            self.note(trouble, times)
+
+    def expires(self, policy: str, when: datetime) -> None:
+        self.expiries[policy] = min(when, self.expiries.get(policy, when))
+
+
+_EMPTY: Any = {}
+
+
+def compacted(review: Review) -> Review:
+    """For keeping: its empty tables are shared, so it must not be added to any more."""
+    empty = (name for name in review.__struct_fields__ if getattr(review, name) == _EMPTY)
+    return replace(review, **dict.fromkeys(empty, _EMPTY))

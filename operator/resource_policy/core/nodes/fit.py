@@ -1,39 +1,35 @@
 """Why a pod fits on no node: it is too large, the room is fragmented, or the nodes are full."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
 
 from resource_policy.api.quantity import Amounts, format_quantity
+from resource_policy.api.resource_names import is_extended
 from resource_policy.core.model.findings import plural
 from resource_policy.core.model.placement import Placement
 from resource_policy.core.model.records import Pod
-from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
-from resource_policy.core.nodes.index import NodeIndex, NodeSet
+from resource_policy.core.nodes.index import Column, NodeIndex, NodeSet, members
 
 Fit = Literal["TooLarge", "Fragmented", "Full", "Unknown"]
 Usage = dict[str, dict[str, int]]
 """What pods request, by node and resource."""
-_BITS = bytes.maketrans(b"01", b"\0\1")
 
 
 def add_usage(usage: Usage, pod: Pod, sign: int = 1) -> None:
     if pod.node is None:
         return
     used = usage.setdefault(pod.node, {})
-    for name, amount in scheduled_requests(pod.profile.shape).items():
+    for name, amount in pod.requests.items():
         used[name] = used.get(name, 0) + sign * amount
     if not used["pods"]:
         del usage[pod.node]
 
 
 def needs_verdict(pod: Pod) -> bool:
-    return pod.rejection is not None and any(
-        n in pod.rejection.insufficient for n in CPU_AND_MEMORY
-    )
+    return pod.rejection is not None and (bool(pod.rejection.insufficient) or pod.rejection.no_slot)
 
 
 class Verdict(Struct, frozen=True):
@@ -41,33 +37,20 @@ class Verdict(Struct, frozen=True):
     message: str
 
 
-class Column:
-    """One amount for each node."""
-
-    def __init__(self, amounts: Sequence[int]) -> None:
-        self._amounts = amounts
-        self._steps: list[int] = []
-        self._at_least: list[NodeSet] = []
-
-    def at_least(self, amount: int) -> NodeSet:
-        if not self._at_least:
-            by_amount: dict[int, NodeSet] = {}
-            for position, value in enumerate(self._amounts):
-                by_amount[value] = by_amount.get(value, 0) | 1 << position
-            self._steps = sorted(by_amount)
-            self._at_least = [0]
-            for step in reversed(self._steps):
-                self._at_least.append(self._at_least[-1] | by_amount.pop(step))
-        return self._at_least[len(self._steps) - bisect_left(self._steps, amount)]
-
-    def among(self, nodes: NodeSet) -> Iterator[int]:
-        return compress(self._amounts, f"{nodes:b}"[::-1].encode().translate(_BITS))
-
-
 class Capacity:
     """The nodes' room at one moment."""
 
-    def __init__(self, index: NodeIndex, usage: Mapping[str, Mapping[str, int]]) -> None:
+    def __init__(
+        self,
+        index: NodeIndex,
+        usage: Mapping[str, Mapping[str, int]],
+        per_node: Mapping[str, Mapping[str, int]] | None = None,
+    ) -> None:
+        """`per_node` is the part of the usage that a new node would come with too."""
+        self._fixed = [dict((per_node or {}).get(node.name, ())) for node in index.nodes]
+        self._listed: dict[str, bool] = {}
+        self._models: dict[NodeSet, Amounts] = {}
+        self._shortage: dict[Amounts, tuple[int, int]] = {}
         self._index = index
         self._used = [dict(usage.get(node.name, ())) for node in index.nodes]
         self._columns: dict[tuple[str, bool], Column] = {}
@@ -84,31 +67,64 @@ class Capacity:
         return max(self._column(resource, free=True).among(self._index.uncordoned()), default=0)
 
     def fit(self, needs: Amounts, placement: Placement) -> Fit:
-        nodes = self._nodes_for(placement)
+        nodes, unlisted = self._nodes_for(placement), self._unlisted(needs)
+        if unlisted:
+            needs = Amounts(
+                {name: amount for name, amount in needs.items() if name not in unlisted}
+            )
         if not nodes or self._holding(needs, nodes, free=True):
             return "Unknown"
         if not self._holding(needs, nodes, free=False):
             return "TooLarge"
+        if unlisted:
+            return "Unknown"
         enough = all(self._total_free(name, nodes) >= amount for name, amount in needs.items())
         return "Fragmented" if enough else "Full"
 
+    def expect(self, waiting: Iterable[tuple[Amounts, Placement]]) -> None:
+        """Work out how many new nodes these pods need together, for their verdicts to say."""
+        pools: dict[Amounts, list[Amounts]] = {}
+        for needs, placement in waiting:
+            if not placement.pinned and self.fit(needs, placement) in ("Full", "Fragmented"):
+                pools.setdefault(self._model(needs, placement), []).append(needs)
+        self._shortage = {
+            room: (nodes_needed(room, pods), len(pods)) for room, pods in pools.items()
+        }
+
     def verdict(self, needs: Amounts, placement: Placement) -> Verdict:
         """The fit, with the numbers behind it and the fix."""
-        fit, nodes = self.fit(needs, placement), self._nodes_for(placement)
+        fit, nodes, unlisted = (
+            self.fit(needs, placement),
+            self._nodes_for(placement),
+            self._unlisted(needs),
+        )
         if not nodes:
             return Verdict(fit, "no node is usable; check cordons, taints and node selectors")
+        if fit == "Unknown" and unlisted:
+            return Verdict(
+                fit,
+                f"needs {_listed(needs, unlisted)}, which no node lists; unless a DRA driver serves"
+                " it, add nodes that have it, or mend their device plugin",
+            )
         if fit == "Unknown":
             return Verdict(
                 fit,
                 "a usable node seems to have room; the scheduler may not have retried yet,"
                 " or ports, volumes, pod affinity or topology spread rule that node out",
             )
+        listed = Amounts({name: amount for name, amount in needs.items() if name not in unlisted})
+        short, room = self._room(fit, listed, nodes)
+        return Verdict(
+            fit, f"needs {_listed(needs, short)}; {room}; {self._fix(fit, needs, placement)}"
+        )
+
+    def _room(self, fit: Fit, needs: Amounts, nodes: NodeSet) -> tuple[list[str], str]:
+        """The resources that are short, and what there is of them."""
         usable = plural(nodes.bit_count(), "usable node")
         if fit == "Full":
             total = {name: self._total_free(name, nodes) for name in needs}
             short = [name for name in needs if total[name] < needs[name]]
-            room = f"the free room on {usable} adds up to {_amounts(total, short)}"
-            return Verdict(fit, f"needs {_listed(needs, short)}; {room}; add nodes")
+            return short, f"the free room on {usable} adds up to {_amounts(total, short)}"
         free = fit == "Fragmented"
         largest = {name: max(self._column(name, free).among(nodes)) for name in needs}
         short = [name for name in needs if largest[name] < needs[name]]
@@ -122,10 +138,50 @@ class Capacity:
         if free:
             total = {name: self._total_free(name, nodes) for name in short}
             room += f", of {_amounts(total, short)} free on {usable}"
-        fix = (
-            "add a node, or move pods together" if free else "shrink the pod, or add a bigger node"
+        elif any(fixed.get(name) for fixed in members(self._fixed, nodes) for name in short):
+            room += " beside its DaemonSets' pods"
+        return short, room
+
+    def _fix(self, fit: Fit, needs: Amounts, placement: Placement) -> str:
+        if placement.pinned:
+            name = next(members(self._index.nodes, self._nodes_for(placement))).name
+            if fit == "TooLarge":
+                return f"it is tied to node {name}, so shrink the pod, or keep it off that node"
+            return (
+                f"it is tied to node {name}, so free room on that node, or raise the pod's priority"
+            )
+        if fit == "TooLarge":
+            return "shrink the pod, or add a bigger node"
+        room = self._model(needs, placement)
+        count, pods = self._shortage.get(room, (1, 1))
+        if fit == "Fragmented" and count == 1:
+            return "add a node, or move pods together"
+        size = _listed(room, [name for name in sorted(needs) if name != "pods"] or ["pods"])
+        waiting = "this pod" if pods == 1 else f"the {pods:,} pods that wait for one"
+        return (
+            f"add nodes: about {plural(count, 'node')} with room for {size} each would hold"
+            f" {waiting}"
         )
-        return Verdict(fit, f"needs {_listed(needs, short)}; {room}; {fix}")
+
+    def _model(self, needs: Amounts, placement: Placement) -> Amounts:
+        """The room on a new node of the commonest size that could hold the pod."""
+        nodes = self._holding(needs, self._nodes_for(placement), free=False)
+        if nodes not in self._models:
+            sizes = Counter(node.allocatable for node in members(self._index.nodes, nodes))
+            size = max(sizes, key=lambda found: (sizes[found], sorted(found.items())))
+            alike = members(list(zip(self._index.nodes, self._fixed, strict=True)), nodes)
+            fixed = max(
+                (f for node, f in alike if node.allocatable == size),
+                key=lambda f: sorted(f.items()),
+            )
+            self._models[nodes] = Amounts({name: size[name] - fixed.get(name, 0) for name in size})
+        return self._models[nodes]
+
+    def _unlisted(self, needs: Amounts) -> list[str]:
+        """Devices that no node has, which may be served through DRA."""
+        for name in filter(is_extended, needs.keys() - self._listed.keys()):
+            self._listed[name] = any(node.allocatable.get(name) for node in self._index.nodes)
+        return [name for name in needs if not self._listed.get(name, True)]
 
     def _nodes_for(self, placement: Placement) -> NodeSet:
         if placement not in self._usable:
@@ -144,16 +200,29 @@ class Capacity:
 
     def _column(self, resource: str, free: bool) -> Column:
         if (resource, free) not in self._columns:
-            amounts = [node.allocatable.get(resource, 0) for node in self._index.nodes]
-            if free:
-                pairs = zip(amounts, self._used, strict=True)
-                amounts = [max(0, amount - used.get(resource, 0)) for amount, used in pairs]
+            pairs = zip(self._index.nodes, self._used if free else self._fixed, strict=True)
+            amounts = [
+                max(0, n.allocatable.get(resource, 0) - used.get(resource, 0)) for n, used in pairs
+            ]
             self._columns[resource, free] = Column(amounts)
         return self._columns[resource, free]
 
 
+def nodes_needed(room: Amounts, pods: Iterable[Amounts]) -> int:
+    """By first fit, the largest pods first, trying only the last few nodes."""
+    count, recent = 0, deque[dict[str, int]](maxlen=64)
+    for needs in sorted(pods, key=lambda p: -max(p[n] / room[n] for n in p)):
+        left = next((free for free in recent if all(free[n] >= needs[n] for n in needs)), None)
+        if left is None:
+            count += 1
+            recent.append(left := dict(room))
+        for name, amount in needs.items():
+            left[name] -= amount
+    return count
+
+
 def _listed(amounts: Mapping[str, int], resources: list[str]) -> str:
-    words = {"cpu": "CPU", "pods": "pod slot"}
+    words = {"cpu": "CPU", "pods": "pod slot" + "s" * (amounts.get("pods") != 1000)}
     return " and ".join(f"{format_quantity(n, amounts[n])} {words.get(n, n)}" for n in resources)
 
 

@@ -5,6 +5,7 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.shape import Container, Shape, aggregate, requests_of
 
 _PROTECTED = -997
+CRITICAL_PRIORITY = 2_000_000_000
 
 
 def oom_score_adj(
@@ -29,6 +30,19 @@ def oom_score_adj(
     return max(1000 + _PROTECTED, min(999, 1000 - 1000 * request // node_memory))
 
 
+def oom_kill(shape: Shape, container: Container) -> tuple[int | None, str]:
+    """The limit that a killed container was under, and what to do about it."""
+    pod_limit = shape.pod_level.limits.get("memory") if shape.pod_level else None
+    if limit := container.limits.get("memory") or pod_limit:
+        whose = "its" if container.limits.get("memory") else "the pod's"
+        words = f"at {whose} memory limit of {format_quantity('memory', limit)}"
+        return limit, f"{words}; raise that limit, or make it use less"
+    return (
+        None,
+        "with no memory limit, so its node ran out; raise its memory request to what it uses",
+    )
+
+
 def throttling(shape: Shape) -> str:
     parts = [c for c in shape.containers if c.role != "init container"]
     parts += filter(None, [shape.pod_level])
@@ -42,8 +56,10 @@ def throttling(shape: Shape) -> str:
     return f"throttled at the limit, even on an idle node: {', '.join(capped)}"
 
 
-def eviction(shape: Shape) -> str:
+def eviction(shape: Shape, critical: bool = False) -> str:
     """The kubelet ranks by usage above request, then by priority, and not by class."""
+    if critical:
+        return "never evicted by the kubelet, as it is a critical or a static pod"
     own = shape.pod_level.requests if shape.pod_level else {}
     request = own.get("memory", aggregate(shape, requests_of).get("memory", 0))
     if qos_class(shape) == "Guaranteed":

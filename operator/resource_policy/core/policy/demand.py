@@ -1,11 +1,15 @@
 """What every kind of rule that a policy holds pods to must offer."""
 
-from typing import Protocol
+from datetime import datetime
+from functools import partial
+from typing import Literal, Protocol
 
-from resource_policy.api.policy import QosAction
+from resource_policy.api.exemption import QosAction
+from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.records import PackedLabels
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.needs import Needs
+from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
+from resource_policy.core.model.shape import Container, Shape
 
 
 class Demand(Protocol):
@@ -17,7 +21,56 @@ class Demand(Protocol):
     @property
     def action(self) -> QosAction: ...
 
-    def exempts(self, labels: PackedLabels) -> bool: ...
+    @property
+    def pods(self) -> LabelSelector | None:
+        """The pods that it is for; None is all."""
+
+    @property
+    def exempt(self) -> tuple[LabelSelector | None, ...]:
+        """A selector for each exemption in force; None exempts every pod."""
+
+    @property
+    def expiries(self) -> tuple[datetime | None, ...]:
+        """When each of those ends."""
 
     def judge(self, shape: Shape) -> tuple[Finding, ...]:
         """How a stored pod falls short. Each finding carries its policy and its action."""
+
+    def needs(self, shape: Shape, part: Container) -> Needs:
+        """What advice for a part of that pod must respect."""
+
+
+Reach = Literal["binds", "may bind", "exempt", "outside"]
+
+
+def reach(demand: Demand, labels: PackedLabels) -> Reach:
+    """It may bind where that depends on a label whose value isn't known yet."""
+    if demand.pods is None and not demand.exempt:
+        return "binds"
+    found = unpack_labels(labels)
+    decide = partial(_decides, found, UNKNOWN_VALUE in found.values())
+    if (selected := decide(demand.pods)) is False:
+        return "outside"
+    exempt = set(map(decide, demand.exempt))
+    if True in exempt:
+        return "exempt"
+    return "binds" if selected and None not in exempt else "may bind"
+
+
+def exempt_until(demand: Demand, labels: PackedLabels) -> datetime | None:
+    """None if some exemption of the pod never ends."""
+    if not any(demand.expiries):
+        return None
+    found = unpack_labels(labels)
+    ends = [
+        end
+        for s, end in zip(demand.exempt, demand.expiries, strict=True)
+        if s is None or s.matches(found)
+    ]
+    return max(filter(None, ends)) if ends and all(ends) else None
+
+
+def _decides(labels: dict[str, str], open_: bool, selector: LabelSelector | None) -> bool | None:
+    if selector is None:
+        return True
+    return selector.decides(labels, UNKNOWN_VALUE) if open_ else selector.matches(labels)

@@ -1,15 +1,20 @@
-"""What should become of a namespace's LimitRange, and what stands in the way."""
+"""What should become of a namespace's LimitRange and ResourceQuota, and what stands in the way."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
-from resource_policy.api.quantity import format_quantity
+from resource_policy.api.quantity import NOTHING, format_quantity
+from resource_policy.api.status import ConflictReason
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.records import LimitRange, Namespace, Policy
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
 from resource_policy.core.policy.selection import Selection
 
 Action = Literal["none", "create", "update", "delete"]
@@ -19,7 +24,7 @@ class Clash(Struct, frozen=True):
     """A conflict, as one policy sees it."""
 
     policy: str
-    reason: Literal["NameTaken", "OtherLimitRange", "Overridden"]
+    reason: ConflictReason
     other: str
     message: str
 
@@ -33,31 +38,103 @@ class Decision(Struct, frozen=True):
     clashes: tuple[Clash, ...] = ()
 
 
+NO_DECISION = Decision()
+
+
+class _Slot(Struct, frozen=True):
+    """One kind of object that a policy can supply, in one namespace."""
+
+    kind: str
+    noun: str
+    wanted: Callable[[Policy], object]
+    """A policy's content for it, which is empty if the policy has none."""
+    current: LimitRange | ResourceQuota | None
+    content: object
+
+
 def decide(
     namespace: Namespace,
     selection: Selection,
     existing: Mapping[str, LimitRange],
     policies: Mapping[str, Policy],
 ) -> Decision:
-    if namespace.terminating:
-        return Decision()
-    winner, current = selection.winner, existing.get(names.LIMIT_RANGE)
+    current = existing.get(names.LIMIT_RANGE)
+    slot = _Slot(
+        "LimitRange", "limits", attrgetter("limits"), current, current and current.range.limits
+    )
+    return _decide(namespace, selection, slot, policies, partial(_foreign, existing))
+
+
+def decide_quota(
+    namespace: Namespace,
+    selection: Selection,
+    existing: Mapping[str, ResourceQuota],
+    policies: Mapping[str, Policy],
+) -> Decision:
+    """Other quotas are no conflict: each applies, and none changes what another means."""
+    current = existing.get(names.QUOTA)
+    slot = _Slot(
+        "ResourceQuota", "quota", attrgetter("quota"), current, current and current.quota.terms
+    )
+    return _decide(namespace, selection, slot, policies, lambda _: ())
+
+
+def _decide(
+    namespace: Namespace,
+    selection: Selection,
+    slot: _Slot,
+    policies: Mapping[str, Policy],
+    foreign: Callable[[Policy], Iterable[Clash]],
+) -> Decision:
+    current, rivals = slot.current, [p for p in selection.policies if slot.wanted(p)]
+    if namespace.terminating or not (current or rivals):
+        return NO_DECISION
+    winner = rivals[0] if rivals else None
     previous = current.policy.name if current and current.policy else None
     owner = policies.get(previous or "")
     if owner and owner.spec is None and (winner is None or owner.rank < winner.rank):
         # An invalid policy keeps what it last wrote, until a policy that outranks it arrives.
-        return Decision("none", owner, previous, tuple(_overridden(selection, owner)))
+        return Decision("none", owner, previous, tuple(_overridden(rivals, owner, slot)))
     if winner is None:
-        return Decision("delete" if current and current.ours else "none", None, previous)
-    clashes = (*_overridden(selection, winner), *_foreign(winner, existing))
+        # One without an owner was orphaned on purpose. It stays until a policy adopts it.
+        return Decision("delete" if previous else "none", None, previous)
+    clashes = (*_overridden(rivals, winner, slot), *foreign(winner))
     if current is None:
         return Decision("create", winner, None, clashes)
     if not current.ours:
-        return Decision("none", None, None, clashes)
+        message = (
+            f'{slot.kind} "{names.LIMIT_RANGE}" exists and is not ours, so the {slot.noun}'
+            f" {'are' if slot.noun == 'limits' else 'is'} not applied; delete it, or label it"
+            f" {names.MANAGED_BY_LABEL}={names.OPERATOR} to hand it over"
+        )
+        taken = Clash(winner.name, "NameTaken", names.LIMIT_RANGE, message)
+        return Decision("none", None, None, (*clashes, taken))
     in_place = (
-        current.range.limits == winner.limits and current.labelled and current.policy == winner.ref
+        slot.content == slot.wanted(winner) and current.labelled and current.policy == winner.ref
     )
     return Decision("none" if in_place else "update", winner, previous, clashes)
+
+
+def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[Clash]:
+    for policy in rivals:
+        if policy.name != winner.name:
+            why = (
+                f"priority {winner.priority} over {policy.priority}"
+                if winner.priority != policy.priority
+                else "same priority, and its name comes first"
+            )
+            message = f'policy "{winner.name}" supplies the {slot.noun} ({why})'
+            yield Clash(policy.name, "Overridden", winner.name, message)
+
+
+def _foreign(existing: Mapping[str, LimitRange], winner: Policy) -> Iterator[Clash]:
+    for name in sorted(existing.keys() - {names.LIMIT_RANGE}):
+        effect = next(
+            _contradictions(winner.limits, existing[name].range.limits),
+            "pods must satisfy both, and where both set a default the choice is random",
+        )
+        message = f'LimitRange "{name}" applies too: {effect}; merge it into the policy'
+        yield Clash(winner.name, "OtherLimitRange", name, message)
 
 
 def ranges_of(existing: Mapping[str, LimitRange]) -> tuple[Range, ...]:
@@ -74,35 +151,24 @@ def ranges_after(decision: Decision, existing: Mapping[str, LimitRange]) -> tupl
     return ranges_of(after)
 
 
-def _overridden(selection: Selection, winner: Policy) -> Iterator[Clash]:
-    for policy in selection.policies:
-        if policy.limits and policy.name != winner.name:
-            why = (
-                f"priority {winner.priority} over {policy.priority}"
-                if winner.priority != policy.priority
-                else "same priority, and its name comes first"
-            )
-            message = f'policy "{winner.name}" supplies the limits ({why})'
-            yield Clash(policy.name, "Overridden", winner.name, message)
+def quotas_of(existing: Mapping[str, ResourceQuota]) -> tuple[Quota, ...]:
+    return tuple(existing[name].quota for name in sorted(existing))
 
 
-def _foreign(winner: Policy, existing: Mapping[str, LimitRange]) -> Iterator[Clash]:
-    for name, found in sorted(existing.items()):
-        if found.ours:
-            continue
-        if name == names.LIMIT_RANGE:
-            message = (
-                f'LimitRange "{name}" exists and is not ours, so the limits are not applied;'
-                f" delete it, or label it {names.MANAGED_BY_LABEL}={names.OPERATOR} to hand it over"
-            )
-            yield Clash(winner.name, "NameTaken", name, message)
-        else:
-            effect = next(
-                _contradictions(winner.limits, found.range.limits),
-                "pods must satisfy both, and where both set a default the choice is random",
-            )
-            message = f'LimitRange "{name}" applies too: {effect}; merge it into the policy'
-            yield Clash(winner.name, "OtherLimitRange", name, message)
+def quotas_after(decision: Decision, existing: Mapping[str, ResourceQuota]) -> tuple[Quota, ...]:
+    if decision.action == "none":
+        return quotas_of(existing)
+    after = {name: found for name, found in existing.items() if name != names.QUOTA}
+    if decision.holder and decision.holder.quota:
+        planned = ResourceQuota(Quota(names.QUOTA, decision.holder.quota))
+        after[names.QUOTA] = replacing(existing.get(names.QUOTA), planned)
+    return quotas_of(after)
+
+
+def replacing(old: ResourceQuota | None, new: ResourceQuota) -> ResourceQuota:
+    """The server's count of what is used holds for as long as the scopes stay."""
+    same = old and old.quota.terms.conditions == new.quota.terms.conditions
+    return replace(new, quota=replace(new.quota, used=old.quota.used if old and same else NOTHING))
 
 
 def _contradictions(ours: Limits, theirs: Limits) -> Iterator[str]:

@@ -10,17 +10,28 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import NO_FLAG, Flag, Pod, Profile
 from resource_policy.core.model.shape import Shape
+from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
 from resource_policy.core.policy.selection import Selection
 
 
-def desired_flag(pod: Pod, selection: Selection, stalled: Iterable[str] = ()) -> Flag:
+def desired_flags(pod: Pod, regime: Regime, stalled: Iterable[str] = ()) -> tuple[Flag, Flag]:
+    """One for the minimums, and one for the rules."""
     if not pod.live:
-        return NO_FLAG
-    profile = pod.profile
-    findings = breaches(profile.shape, profile.labels, selection).findings
-    return _with_held(_flag(qos_class(profile.shape), findings), profile.flag, set(stalled))
+        return NO_FLAG, NO_FLAG
+    profile, frozen = pod.profile, set(stalled)
+    found = advised_running(
+        breaches(profile.shape, profile.labels, regime.selection).findings, profile, regime
+    )
+    below = _flag(qos_class(profile.shape), tuple(f for f in found if not f.policy_rule))
+    broken = _flag("true", tuple(f for f in found if f.policy_rule))
+    return _with_held(below, profile.flag, frozen), _with_held(broken, profile.rule_flag, frozen)
+
+
+def desired_flag(pod: Pod, selection: Selection, stalled: Iterable[str] = ()) -> Flag:
+    return desired_flags(pod, Regime(selection=selection), stalled)[0]
 
 
 def violation_flag(shape: Shape, broken: tuple[tuple[str, QosClass], ...]) -> Flag:

@@ -4,11 +4,19 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from resource_policy.api import names
+from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.limits import Range
-from resource_policy.core.model.records import LimitRange, Namespace, Policy
-from resource_policy.core.policy.desired import decide, ranges_after, ranges_of
-from resource_policy.core.policy.selection import Selection, select
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
+from resource_policy.core.policy.desired import (
+    decide,
+    decide_quota,
+    quotas_after,
+    quotas_of,
+    ranges_after,
+    ranges_of,
+)
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.selection import select
 
 LABELS_UNKNOWN = "namespace-labels-unknown"
 
@@ -20,7 +28,9 @@ def offline_rules(
     policies: Mapping[str, Policy],
     labels: Mapping[str | None, dict[str, str]],
     now: datetime,
-) -> tuple[tuple[Range, ...], Selection, list[Finding]]:
+    quotas: Mapping[str, ResourceQuota],
+    version: Version,
+) -> tuple[Regime, list[Finding]]:
     def note(rule: str, headline: str, detail: str) -> Finding:
         return Finding(rule, "warning", f'namespace "{name}" {headline}', detail)
 
@@ -32,9 +42,12 @@ def offline_rules(
     decision = decide(namespace, selection, existing, policies)
     # Without its policy, an exported LimitRange of ours is simply a LimitRange.
     ranges = ranges_after(decision, existing) if decision.holder else ranges_of(existing)
+    of_quota = decide_quota(namespace, selection, quotas, policies)
+    limited = quotas_after(of_quota, quotas) if of_quota.holder else quotas_of(quotas)
     notes = [
-        note("limit-range-conflict", f'has a conflict for policy "{clash.policy}"', clash.message)
-        for clash in decision.clashes
+        note(rule, f'has a conflict for policy "{clash.policy}"', clash.message)
+        for rule, made in (("limit-range-conflict", decision), ("quota-conflict", of_quota))
+        for clash in made.clashes
         if clash.reason != "Overridden"
     ]
     if undecided:
@@ -44,12 +57,12 @@ def offline_rules(
             f" or pass --namespace-labels {name}:KEY=VALUE"
         )
         notes.append(note(LABELS_UNKNOWN, "has unknown labels", detail))
-    elif not selection.policies and not ranges:
+    elif not selection.policies and not ranges and not limited:
         detail = "only Kubernetes' own rules were checked; " + (
             "no policy selects it" if policies else "add a ResourcePolicy with -f"
         )
         notes.append(note("no-policy-applies", "has no policy and no LimitRange", detail))
-    return ranges, selection, notes
+    return Regime(ranges, selection, version, limited), notes
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:

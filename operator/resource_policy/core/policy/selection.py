@@ -2,21 +2,30 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.policy import QosClass, ResourcePolicySpec
+from resource_policy.api.exemption import Exemption as Exemption
+from resource_policy.api.policy import Qos, QosClass, ResourcePolicySpec
+from resource_policy.api.rules import Rule
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.records import Namespace, PackedLabels, Policy
-from resource_policy.core.policy.demand import Demand
+from resource_policy.core.policy.demand import Demand, reach
 from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.rules import ContainerRule, terms_of
+
+D = TypeVar("D", QosRule, ContainerRule)
 
 
 class Selection(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
     """The valid policies that select the namespace, by rank."""
     rules: tuple[QosRule, ...] = ()
+    """Their minimums."""
+    container_rules: tuple[ContainerRule, ...] = ()
 
     @property
     def winner(self) -> Policy | None:
@@ -24,11 +33,28 @@ class Selection(Struct, frozen=True):
 
     @property
     def demands(self) -> tuple[Demand, ...]:
-        return self.rules
+        return (*self.rules, *self.container_rules)
+
+    @property
+    def quota_winner(self) -> Policy | None:
+        return next((policy for policy in self.policies if policy.quota), None)
+
+    def binding(self, labels: PackedLabels) -> "Selection":
+        """All that a pod with these labels is held to. It has no selectors, so it can be a key."""
+
+        def kept(demands: tuple[D, ...]) -> tuple[D, ...]:
+            held = (demand for demand in demands if reach(demand, labels) in ("binds", "may bind"))
+            return tuple(replace(d, exempt=(), pods=None, expiries=()) for d in held)
+
+        return Selection((), kept(self.rules), kept(self.container_rules))
 
     def unmet(self, found: QosClass, labels: PackedLabels) -> Iterator[tuple[QosRule, bool]]:
         """Each minimum above a class, and whether a pod with these labels is exempt from it."""
-        return ((r, r.exempts(labels)) for r in self.rules if is_below(found, r.minimum))
+        return (
+            (r, r.exempts(labels))
+            for r in self.rules
+            if is_below(found, r.minimum) and reach(r, labels) != "outside"
+        )
 
     def broken(self, found: QosClass, labels: PackedLabels) -> list[QosRule]:
         """The minimums above a class. To judge a pod, use `breaches`."""
@@ -36,26 +62,50 @@ class Selection(Struct, frozen=True):
 
 
 def policy_from(name: str, spec: ResourcePolicySpec) -> Policy:
-    return Policy(name, spec, tuple(item.stored() for item in spec.limits), spec.priority)
+    limits = tuple(item.stored() for item in spec.limits)
+    return Policy(
+        name,
+        spec,
+        limits,
+        spec.priority,
+        quota=spec.quota.terms() if spec.quota else None,
+        rules=tuple(terms_of(name, rule) for rule in spec.rules),
+    )
+
+
+def in_force(exemptions: Iterable[Exemption], namespace: str, now: datetime) -> list[Exemption]:
+    return [
+        exemption
+        for exemption in exemptions
+        if not exemption.expired(now)
+        and (not exemption.namespaces or namespace in exemption.namespaces)
+    ]
 
 
 def select(policies: Iterable[Policy], namespace: Namespace, now: datetime) -> Selection:
-    if namespace.name in names.PROTECTED_NAMESPACES:
+    if namespace.name in names.PROTECTED_NAMESPACES or namespace.protected:
         return Selection()
-    selecting, rules = [], []
-    for policy in sorted(policies, key=lambda policy: policy.rank):
-        if policy.spec is None or not policy.spec.namespace_selector.matches(namespace.labels):
-            continue
-        selecting.append(policy)
+
+    def scope(rule: Qos | Rule) -> dict[str, Any]:
+        exemptions = in_force(rule.exemptions, namespace.name, now)
+        return {
+            "exempt": tuple(exemption.pod_selector for exemption in exemptions),
+            "expiries": tuple(exemption.expires for exemption in exemptions),
+            "pods": rule.pod_selector,
+        }
+
+    selecting = sorted(
+        (p for p in policies if p.spec and p.spec.namespace_selector.matches(namespace.labels)),
+        key=lambda policy: policy.rank,
+    )
+    minimums, rules = [], []
+    for policy in selecting:
+        assert policy.spec is not None
         if qos := policy.spec.qos:
-            exempt = tuple(
-                exemption.pod_selector
-                for exemption in qos.exemptions
-                if not exemption.expired(now)
-                and (not exemption.namespaces or namespace.name in exemption.namespaces)
-            )
-            rules.append(QosRule(policy.name, qos.minimum, qos.action, exempt))
-    return Selection(tuple(selecting), tuple(rules))
+            minimums.append(QosRule(policy.name, qos.minimum, qos.action, **scope(qos)))
+        for terms, rule in zip(policy.rules, policy.spec.rules, strict=True):
+            rules.append(ContainerRule(terms, **scope(rule)))
+    return Selection(tuple(selecting), tuple(minimums), tuple(rules))
 
 
 def next_expiry(policies: Iterable[Policy], now: datetime) -> datetime | None:
@@ -63,8 +113,9 @@ def next_expiry(policies: Iterable[Policy], now: datetime) -> datetime | None:
     times = (
         exemption.expires
         for policy in policies
-        if policy.spec and policy.spec.qos
-        for exemption in policy.spec.qos.exemptions
+        if policy.spec
+        for _, exemptions in policy.spec.exemption_lists()
+        for exemption in exemptions
         if exemption.expires and not exemption.expired(now)
     )
     return min(times, default=None)

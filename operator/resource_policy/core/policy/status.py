@@ -15,10 +15,10 @@ from resource_policy.api.status import (
     ResourcePolicyStatus,
     TroubledWorkload,
 )
-from resource_policy.core.model.findings import plural, shorten
+from resource_policy.core.model.findings import Finding, plural, shorten
 from resource_policy.core.model.records import Policy, Ref
-from resource_policy.core.model.troubles import STATES, Review, Trouble
-from resource_policy.core.policy.desired import Decision
+from resource_policy.core.model.troubles import WORST_FIRST, Review, Trouble
+from resource_policy.core.policy.desired import NO_DECISION, Clash, Decision
 from resource_policy.core.policy.warnings import policy_warnings
 
 
@@ -30,41 +30,40 @@ class Standing(Struct, frozen=True, gc=False):
     decision: Decision
     review: Review
     write_error: str = ""
+    quota: Decision = NO_DECISION
+    contests: tuple[Clash, ...] = ()
 
     @property
     def concerns(self) -> set[str]:
         """The policies whose status depends on it."""
-        return {*self.selected_by, *filter(None, [self.decision.previous])}
+        found = {*self.selected_by, self.decision.previous or "", self.quota.previous or ""}
+        found.discard("")
+        return found
 
 
 def policy_status(
-    policy: Policy, standings: Sequence[Standing], now: datetime
+    policy: Policy, standings: Sequence[Standing], now: datetime, notes: Iterable[Finding] = ()
 ) -> ResourcePolicyStatus:
-    """`standings` are those that concern the policy."""
+    """`standings` are those that concern the policy. `notes` are further warnings."""
     name = policy.name
     matched = [standing for standing in standings if name in standing.selected_by]
     clashes = [
         (clash.reason, standing.namespace, clash.other, clash.message)
         for standing in matched
-        for clash in standing.decision.clashes
+        for clash in (*standing.decision.clashes, *standing.quota.clashes, *standing.contests)
         if clash.policy == name
     ]
-    held = [s for s in standings if s.decision.holder and s.decision.holder.name == name]
-    applied = sum(standing.decision.action == "none" for standing in held)
-    waiting = [s for s in held if s.decision.action != "none" and s.decision.previous != name]
-    waiting += (s for s in standings if s.decision.action != "none" and s.decision.previous == name)
-    taken = sorted(namespace for reason, namespace, _, _ in clashes if reason == "NameTaken")
+    ranges = _progress(name, "LimitRange", [(s, s.decision) for s in standings])
+    quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in standings])
     return ResourcePolicyStatus(
         observed_generation=policy.generation,
-        conditions=_conditions(policy, applied, waiting, taken, now),
+        conditions=_conditions(policy, ranges, quotas, now),
         matched_namespaces=len(matched),
-        applied_namespaces=applied,
-        violating_pods=sum(
-            count
-            for standing in matched
-            for (violated, _), count in standing.review.violations.items()
-            if violated == name
-        ),
+        applied_namespaces=ranges.applied,
+        applied_quotas=quotas.applied if policy.quota else None,
+        quota_at_risk_workloads=sum(standing.review.quota_at_risk for standing in matched) or None,
+        quota_blocked_workloads=sum(standing.review.quota_blocked for standing in matched) or None,
+        violating_pods=sum(standing.review.violating.get(name, 0) for standing in matched),
         exempt_pods=sum(standing.review.exempt.get(name, 0) for standing in matched),
         at_risk_workloads=sum(standing.review.at_risk for standing in matched),
         blocked_workloads=sum(standing.review.blocked for standing in matched),
@@ -75,7 +74,7 @@ def policy_status(
         ],
         warnings=[
             PolicyWarning(rule=found.rule, field=found.headline, message=found.detail)
-            for found in policy_warnings(policy, now)[:MAX_ENTRIES]
+            for found in [*notes, *policy_warnings(policy, now)][:MAX_ENTRIES]
         ],
         worst_workloads=_worst(name, matched),
     )
@@ -85,10 +84,33 @@ def status_manifest(status: ResourcePolicyStatus) -> dict[str, Any]:
     return status.model_dump(by_alias=True, exclude_defaults=True)
 
 
+class _Progress(Struct):
+    """How far one kind of a policy's objects is."""
+
+    kind: str
+    applied: int = 0
+    waiting: list[Standing] = []
+    taken: list[str] = []
+
+
+def _progress(policy: str, kind: str, decided: list[tuple[Standing, Decision]]) -> _Progress:
+    progress = _Progress(kind)
+    for standing, decision in decided:
+        held = decision.holder is not None and decision.holder.name == policy
+        if decision.action != "none" and (held or decision.previous == policy):
+            progress.waiting.append(standing)
+        elif held:
+            progress.applied += 1
+        elif any((c.policy, c.reason) == (policy, "NameTaken") for c in decision.clashes):
+            progress.taken.append(standing.namespace)
+    return progress
+
+
 def _conditions(
-    policy: Policy, applied: int, waiting: list[Standing], taken: list[str], now: datetime
+    policy: Policy, ranges: _Progress, quotas: _Progress, now: datetime
 ) -> list[Condition]:
-    extra = None
+    extra, waiting = None, ranges.waiting or quotas.waiting
+    blocked = ranges if ranges.taken else quotas
     if policy.spec is None:
         extra, reason, message = "Stalled", "InvalidSpec", policy.error
     elif failed := sorted((s.namespace, s.write_error) for s in waiting if s.write_error):
@@ -96,20 +118,22 @@ def _conditions(
         message = f"Retrying in {plural(len(failed), 'namespace')}; {': '.join(failed[0])}"
     elif waiting:
         extra, reason = "Reconciling", "Progressing"
-        message = f"LimitRanges are being written in {plural(len(waiting), 'namespace')}"
-    elif taken:
-        reason = "LimitRangeConflict"
+        kind = (ranges if ranges.waiting else quotas).kind
+        message = f"{kind}s are being written in {plural(len(waiting), 'namespace')}"
+    elif taken := blocked.taken:
+        reason = f"{blocked.kind}Conflict"
         message = (
-            f"A LimitRange that is not ours has our name in {plural(len(taken), 'namespace')},"
-            f" such as {taken[0]}; see status.conflicts"
+            f"A {blocked.kind} that is not ours has our name in {plural(len(taken), 'namespace')},"
+            f" such as {min(taken)}; see status.conflicts"
         )
     else:
         reason = "Reconciled"
-        message = (
-            f"The LimitRange is in place in {plural(applied, 'namespace')}"
-            if policy.limits
-            else "The policy has no limits to apply"
+        placed = (
+            f"The {found.kind} is in place in {plural(found.applied, 'namespace')}"
+            for found, wanted in ((ranges, bool(policy.limits)), (quotas, bool(policy.quota)))
+            if wanted
         )
+        message = ". ".join(placed) or "The policy has no limits to apply"
     states: dict[str, Literal["True", "False"]] = {
         "Ready": "True" if reason == "Reconciled" else "False"
     }
@@ -133,32 +157,38 @@ def _conditions(
 
 
 def _worst(policy: str, standings: Iterable[Standing]) -> list[TroubledWorkload]:
-    def order(entry: tuple[str, Trouble]) -> tuple[int, int, str, str, str]:
-        namespace, trouble = entry
-        return (
-            STATES.index(trouble.state),
+    return [
+        TroubledWorkload(**troubled(*entry))
+        for entry in worst_across(standings, MAX_ENTRIES, policy)
+    ]
+
+
+def worst_across(
+    standings: Iterable[Standing], count: int, policy: str | None = None
+) -> list[tuple[str, Trouble]]:
+    """With their namespaces. A workload that is in several states is listed under its worst."""
+    entries = (
+        (
+            WORST_FIRST.index(trouble.state),
             -trouble.pods,
-            namespace,
+            standing.namespace,
             trouble.ref.name,
             trouble.ref.uid,
+            number,
+            trouble,
         )
-
-    entries = (
-        (standing.namespace, trouble)
         for standing in standings
-        for trouble in standing.review.troubles
-        if trouble.policy in (None, policy)
+        for number, trouble in enumerate(standing.review.troubles)
+        if policy is None or trouble.policy in (None, policy)
     )
-    # A workload can be in every state at once, and is listed under its worst.
-    listed: dict[tuple[str, Ref], TroubledWorkload] = {}
-    for namespace, trouble in heapq.nsmallest(MAX_ENTRIES * len(STATES), entries, key=order):
-        if (namespace, trouble.ref) not in listed and len(listed) < MAX_ENTRIES:
-            listed[namespace, trouble.ref] = TroubledWorkload(
-                namespace=namespace,
-                kind=trouble.ref.kind,
-                name=trouble.ref.name,
-                state=trouble.state,
-                pods=trouble.pods,
-                message=trouble.message,
-            )
-    return list(listed.values())
+    listed: dict[tuple[str, Ref], tuple[str, Trouble]] = {}
+    for _, _, namespace, *_, trouble in heapq.nsmallest(count * len(WORST_FIRST), entries):
+        listed.setdefault((namespace, trouble.ref), (namespace, trouble))
+    return list(listed.values())[:count]
+
+
+def troubled(namespace: str, trouble: Trouble) -> dict[str, Any]:
+    """The fields of a TroubledWorkload."""
+    ref = trouble.ref
+    where = {"namespace": namespace, "kind": ref.kind, "name": ref.name}
+    return where | {"state": trouble.state, "pods": trouble.pods, "message": trouble.message}

@@ -1,24 +1,38 @@
 """Policies that are legal but harmful. Each rule has a stable ID."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
+from resource_policy.api import names
 from resource_policy.api.limits import ASCENDING, Limit, LimitRangeItem
 from resource_policy.api.model import Path, format_path
-from resource_policy.api.policy import Qos
-from resource_policy.api.quantity import format_quantity
+from resource_policy.api.policy import Qos, ResourcePolicySpec
+from resource_policy.api.quantity import NOTHING, format_quantity
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.api.selector import LabelSelector
 from resource_policy.core.apiserver.admission import Outcome, admit
+from resource_policy.core.apiserver.bounds import range_needs
 from resource_policy.core.apiserver.qos import is_below, qos_class
+from resource_policy.core.apiserver.quota import missing_values, quota_needs
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
+from resource_policy.core.model.needs import Need
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Policy
-from resource_policy.core.model.shape import Container, Shape
-from resource_policy.core.policy.minimum import gaps
+from resource_policy.core.model.shape import BARE_POD, Shape
+from resource_policy.core.policy.advice import clash_words
+from resource_policy.core.policy.minimum import QosRule, gaps
+from resource_policy.core.policy.rules import ContainerRule
+from resource_policy.core.policy.solver import Problem, solve
 
 _Warning = tuple[str, Path, str]
 """The rule, the field and the words."""
-_BARE_POD = Shape((Container("bare"),))
+_MANY_POLICIES = 10
+_TINY = {"cpu": 10, "memory": 32 * 2**20 * 1000}
+"""Up to these, a request is a placeholder and not a size."""
 _BYTES = ("memory", "storage", "ephemeral-storage")
 
 
@@ -27,17 +41,20 @@ def policy_warnings(policy: Policy, now: datetime) -> list[Finding]:
         return []
     found: list[_Warning] = []
     # Without a name, the refusals don't speak of a LimitRange that the author never wrote.
-    (bare,) = admit(_BARE_POD, (Range("", policy.limits),))
+    (bare,) = admit(BARE_POD, (Range("", policy.limits),))
     for index, (item, limit) in enumerate(zip(policy.spec.limits, policy.limits, strict=True)):
-        path = ("spec", "limits", index)
+        path: Path = ("spec", "limits", index)
         found += _millibytes(item, path)
         if item.type == "Container":
             found += _max_as_default(item, limit, path)
+            found += _min_as_default(item, limit, path)
             found += _defaults_refused(bare, path)
+            found += _defaults_break_rules(bare.stored, policy, item, path)
             if policy.spec.qos and limit.default_request.keys() & {"cpu", "memory"}:
                 found += _defaults_below_minimum(bare.stored, policy.spec.qos, path)
-    if policy.spec.qos:
-        found += _expired(policy.spec.qos, now)
+    found += _expired(policy.spec, now)
+    found += _contradictions(policy, policy.spec)
+    found += _quota_without_defaults(bare.stored, policy)
     return [
         Finding(rule, "warning", format_path(path), text, policy=policy.name, path=path)
         for rule, path, text in sorted(found, key=lambda w: (w[0], format_path(w[1]), w[2]))
@@ -99,12 +116,129 @@ def _millibytes(item: LimitRangeItem, path: Path) -> Iterator[_Warning]:
                 )
 
 
-def _expired(qos: Qos, now: datetime) -> Iterator[_Warning]:
-    for index, exemption in enumerate(qos.exemptions):
-        if exemption.expires and exemption.expired(now):
+def _expired(spec: ResourcePolicySpec, now: datetime) -> Iterator[_Warning]:
+    for path, exemptions in spec.exemption_lists():
+        for index, exemption in enumerate(exemptions):
+            if exemption.expires and exemption.expired(now):
+                yield (
+                    "exemption-expired",
+                    (*path, index, "expires"),
+                    f'the exemption "{exemption.reason:.100}" expired at'
+                    f" {exemption.expires.isoformat()} and exempts nothing; remove or extend it",
+                )
+
+
+def _min_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[_Warning]:
+    for name in item.min.keys() - item.default_request.keys() - limit.default.keys():
+        if amount := limit.min[name]:
+            tiny = ", so the scheduler will pack them as if they used next to nothing"
             yield (
-                "exemption-expired",
-                ("spec", "qos", "exemptions", index, "expires"),
-                f'the exemption "{exemption.reason:.100}" expired at'
-                f" {exemption.expires.isoformat()} and exempts nothing; remove or extend it",
+                "tiny-default-request",
+                (*path, "min", name),
+                f"every container that sets no {name} will request {format_quantity(name, amount)}"
+                f" {name}, because Kubernetes copies min to the default request"
+                f"{tiny * (amount <= _TINY.get(name, 0))}; set defaultRequest.{name}, or ask for a"
+                " request with a rule",
             )
+
+
+def _defaults_break_rules(
+    bare: Shape, policy: Policy, item: LimitRangeItem, path: Path
+) -> Iterator[_Warning]:
+    (container,), written = bare.containers, item.model_dump(by_alias=True)
+    for terms in policy.rules:
+        for found in ContainerRule(terms).judge(bare):
+            name = found.resource or ""
+            # Without a default, the rule simply makes users set the value.
+            if name in (container.limits if found.side == "limit" else container.requests):
+                order = (
+                    ("default", "max")
+                    if found.side == "limit"
+                    else ("defaultRequest", "default", "max", "min")
+                )
+                field = next(field for field in order if name in written[field])
+                copied = f" (Kubernetes copies {field} to the defaults)" * (field in ("min", "max"))
+                yield (
+                    "defaults-break-rule",
+                    (*path, field, name),
+                    f'a container that relies on the defaults{copied} breaks rule "{terms.name}":'
+                    f" {found.fault}; change this value or the rule",
+                )
+
+
+def _contradictions(policy: Policy, spec: ResourcePolicySpec) -> Iterator[_Warning]:
+    """Two demands on the same pods that no container can meet together."""
+    (bare,) = BARE_POD.containers
+    bounds = [replace(item, default=NOTHING, default_request=NOTHING) for item in policy.limits]
+    others: list[tuple[LabelSelector | None, str, Need]] = [
+        (None, *pair)
+        for pair in range_needs(BARE_POD, bare, [Range(names.LIMIT_RANGE, tuple(bounds))])
+    ]
+    if spec.qos and spec.qos.minimum == "Guaranteed":
+        minimum = QosRule(policy.name, "Guaranteed")
+        others += ((spec.qos.pod_selector, *pair) for pair in minimum.needs(BARE_POD, bare))
+    if policy.quota:
+        others += (
+            (None, *pair)
+            for pair in quota_needs(BARE_POD, bare, [Quota(names.QUOTA, policy.quota)])
+        )
+    for index, (rule, terms) in enumerate(zip(spec.rules, policy.rules, strict=True)):
+        for name, need in terms.needs:
+            # Rules for different pods may well be meant to differ.
+            beside = (
+                o for s, n, o in others if n == name and _surely_overlap(s, rule.pod_selector)
+            )
+            for needs in ((need,), *((need, other) for other in beside)):
+                # Zeros satisfy some pairs on paper, and no container that does any work.
+                working = need.request or any(each.no_limit or each.low for each in needs)
+                asked = (replace(need, request=working), *needs[1:])
+                if clash := solve(Problem(name, (None, None), ((None, None),), asked)).clash:
+                    yield (
+                        "rules-contradict",
+                        ("spec", "rules", index, "resources", name),
+                        clash_words(name, clash),
+                    )
+                    break
+        others += ((rule.pod_selector, *pair) for pair in terms.needs)
+
+
+def _surely_overlap(first: LabelSelector | None, second: LabelSelector | None) -> bool:
+    return not (first and first.keys() and second and second.keys()) or first == second
+
+
+def _quota_without_defaults(bare: Shape, policy: Policy) -> Iterator[_Warning]:
+    if policy.quota is None:
+        return
+    # Without its scopes, as the pods in them are not known here.
+    hard = policy.quota.hard
+    for found in missing_values(bare, [Quota(names.QUOTA, QuotaTerms(hard))]):
+        key = f"{found.side}s.{found.resource}"
+        default = "defaultRequest" if found.side == "request" else "default"
+        yield (
+            "quota-needs-defaults",
+            ("spec", "quota", "hard", key if key in hard else found.resource or ""),
+            f"the quota refuses every container that sets no {found.resource} {found.side}, and the"
+            f" policy gives no default; add {default}.{found.resource} to a Container limit",
+        )
+
+
+def slow_policies(policies: Iterable[Policy]) -> dict[str, Finding]:
+    """Where many policies cost every new pod time although they can't refuse or warn."""
+    idle = [
+        p.name
+        for p in policies
+        if p.spec and not p.spec.acts_at_admission and not p.skips_admission
+    ]
+    if len(idle) < _MANY_POLICIES:
+        return {}
+    detail = (
+        "many policies have no Warn or Deny, yet the API server spends time on each for every new"
+        f" pod; label them {names.ADMISSION_LABEL}=none"
+    )
+    path = ("metadata", "labels")
+    return {
+        name: Finding(
+            "slows-admission", "warning", format_path(path), detail, policy=name, path=path
+        )
+        for name in idle
+    }

@@ -1,6 +1,6 @@
-"""The fate of a pod that is yet to be created, under LimitRanges and policies together."""
+"""The fate of a pod that is yet to be created, under all that its namespace holds it to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,12 +9,19 @@ from resource_policy.api.policy import QosClass
 from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.apiserver.quota import larger_than_quota, missing_values
+from resource_policy.core.apiserver.versions import for_version
+from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import Shape
-from resource_policy.core.policy.ruling import breaches
+from resource_policy.core.policy.advice import advised
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.ruling import Ruling, breaches, too_many_containers
 from resource_policy.core.policy.selection import Selection
+from resource_policy.core.workloads.labels import Ordinals
+
+NEVER_STARTS = "would never start, as its claim would be refused"
 
 
 class NextPod(Struct, frozen=True):
@@ -23,6 +30,9 @@ class NextPod(Struct, frozen=True):
     shape: Shape
     labels: PackedLabels = b"{}"
     claims: tuple[Claim, ...] = ()
+    ordinals: Ordinals | None = None
+    static: bool = False
+    """Whether it is a node's mirror pod, which no policy refuses."""
 
 
 class Assessment(Struct, frozen=True):
@@ -31,10 +41,24 @@ class Assessment(Struct, frozen=True):
     refusals: tuple[Finding, ...]
     findings: tuple[Finding, ...]
     """The refusals, and all else that was found."""
+    stranding: tuple[Finding, ...] = ()
+    """What keeps a pod from starting although it is admitted."""
+    others: tuple[Shape, ...] = ()
+    """What else may be stored, where the defaults are random."""
+    before_storing: Shape | None = None
+
+    @property
+    def judged(self) -> Shape:
+        """As admission sees it. Storing can add pod-level values."""
+        return self.before_storing or self.stored
 
     @property
     def admitted(self) -> bool:
         return not self.refusals
+
+    @property
+    def outcomes(self) -> tuple[Shape, ...]:
+        return self.stored, *self.others
 
     @property
     def gravity(self) -> tuple[bool, int, int, list[str]]:
@@ -44,13 +68,20 @@ class Assessment(Struct, frozen=True):
 
 
 def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Assessment:
-    """Where the server's answer is random, return the worst one, and say so."""
-    claims = tuple(finding for claim in pod.claims for finding in check_claim(claim, ranges))
-    options = [_judge(outcome, pod, claims, selection) for outcome in admit(pod.shape, ranges)]
+    return assess_under(pod, Regime(ranges, selection))
+
+
+def assess_under(pod: NextPod, regime: Regime, advise: bool = True) -> Assessment:
+    """Where the server's answer is random, return the worst one, and say so.
+
+    Without `advise`, fixes aren't held to the other rules, which is for callers that only count.
+    """
+    outcomes = admit(for_version(pod.shape, regime.version), regime.ranges)
+    options = [_judge(outcome, pod, regime, advise) for outcome in outcomes]
     if len(options) == 1:
         return options[0]
     chosen = worst(options)
-    listed = ", ".join(f'"{limit_range.name}"' for limit_range in ranges)
+    listed = ", ".join(f'"{limit_range.name}"' for limit_range in regime.ranges)
     fates = sorted({option.qos_class if option.admitted else "refused" for option in options})
     random = Finding(
         "random-defaults",
@@ -59,20 +90,76 @@ def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Ass
         f"LimitRanges {listed} set different defaults, so each pod has one of {len(options)}"
         f" outcomes ({' or '.join(fates)}); keep the defaults in one LimitRange",
     )
-    return replace(chosen, findings=(*chosen.findings, random))
+    others = tuple(option.stored for option in options if option is not chosen)
+    return replace(chosen, findings=(*chosen.findings, random), others=others)
 
 
 def worst(assessments: Iterable[Assessment]) -> Assessment:
     return max(assessments, key=lambda assessment: assessment.gravity)
 
 
-def _judge(
-    outcome: Outcome, pod: NextPod, claims: tuple[Finding, ...], selection: Selection
-) -> Assessment:
-    broken = breaches(outcome.judged, pod.labels, selection).findings
-    denied = (
-        replace(f, headline=f"{f.headline} and refuses it") for f in broken if f.action == "Deny"
+def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Assessment:
+    shape, ranges = outcome.judged, regime.ranges
+    labels, ruling = _ruling(shape, pod, regime.selection)
+    found = (
+        *outcome.refusals,
+        *(finding for claim in pod.claims for finding in check_claim(claim, ranges)),
+        *missing_values(shape, regime.quotas),
+        *larger_than_quota(shape, regime.quotas),
+        *too_many_containers(shape, labels, regime.selection),
+        *ruling.findings,
     )
-    refusals = (*outcome.refusals, *claims, *denied)
-    flagged = (finding for finding in broken if finding.action != "Deny")
-    return Assessment(outcome.stored, qos_class(outcome.judged), refusals, (*refusals, *flagged))
+    if advise:
+        found = advised(found, pod.shape, labels, regime)
+    if pod.static:
+        found = tuple(replace(f, action="Audit") if f.action else f for f in found)
+    refusals = tuple(
+        replace(f, headline=f"{f.headline} and refuses it")
+        if f.minimum
+        else replace(f, headline=f"{f.headline}, which refuses it")
+        if f.policy_rule
+        else f
+        for f in found
+        if f.action in (None, "Deny")
+    )
+    stranding = tuple(
+        replace(finding, headline=NEVER_STARTS)
+        for claim in shape.volumes
+        for finding in check_claim(claim, ranges)
+    )
+    flagged = (finding for finding in found if finding.action not in (None, "Deny"))
+    findings = (*refusals, *stranding, *flagged, *ruling.doubts, *millibytes(pod.shape))
+    return Assessment(outcome.stored, qos_class(shape), refusals, findings, stranding, (), shape)
+
+
+def _ruling(shape: Shape, pod: NextPod, selection: Selection) -> tuple[PackedLabels, Ruling]:
+    ruling = breaches(shape, pod.labels, selection)
+    if not (ruling.doubts and pod.ordinals):
+        return pod.labels, ruling
+    each = (
+        (labels, breaches(shape, labels, selection)) for labels in pod.ordinals.each(pod.labels)
+    )
+    return max(
+        each,
+        key=lambda pair: (any(f.action == "Deny" for f in pair[1].findings), len(pair[1].findings)),
+    )
+
+
+def millibytes(shape: Shape) -> Iterator[Finding]:
+    """`512m` for `512Mi`. Anything under a kilobyte is that mistake; `0.1Gi` is not."""
+    for part in shape.parts:
+        for side, amounts in (("request", part.requests), ("limit", part.limits)):
+            for name in ("memory", "ephemeral-storage"):
+                if 0 < (amount := amounts.get(name, 0)) < 1000 * 1000:
+                    detail = (
+                        f"{part.title}: {name} {side} {amount}m means thousandths of a byte;"
+                        f" for mebibytes, write {amount}Mi"
+                    )
+                    yield Finding(
+                        "memory-in-millibytes",
+                        "warning",
+                        "asks for less than a kilobyte",
+                        detail,
+                        part.name or None,
+                        path=value_path(side, name),
+                    )

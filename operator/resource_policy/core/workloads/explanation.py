@@ -1,43 +1,73 @@
-"""Why one pod has its class, and the least that would mend it."""
+"""Why a pod has its class, and the least that would mend its manifest."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from resource_policy.api.policy import QOS_CLASSES
+from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.limits import Range
-from resource_policy.core.model.records import Profile
-from resource_policy.core.model.shape import Shape, as_submitted
-from resource_policy.core.policy.minimum import gaps
-from resource_policy.core.policy.remedy import Edit, edited, smallest_change
-from resource_policy.core.policy.selection import Selection
-from resource_policy.core.workloads.assessment import Assessment, NextPod, assess
+from resource_policy.core.apiserver.versions import RESIZE_SINCE
+from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.shape import Shape
+from resource_policy.core.policy.advice import clash_words
+from resource_policy.core.policy.minimum import gap_findings
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.remedy import Edit, remedy, with_examples
+from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 
 
 class Prospect(Struct, frozen=True):
-    """The same pod if it were created now, and the least that makes it meet every minimum."""
+    """A pod if it were created now, and the least that makes it meet all that applies."""
 
     now: Assessment
     edits: list[Edit]
-    refusals: tuple[Finding, ...]
-    """What the pod would meet after the edits."""
+    clashes: list[str]
+    remaining: tuple[Finding, ...]
+    """What would still be wrong after the edits."""
 
 
 def why_class(shape: Shape) -> list[str]:
+    """The causes only. Whether anything should change is for the policies to say."""
     found = qos_class(shape)
     where = "the pod-level resources" if shape.pod_level else "every container"
     if found == "Guaranteed":
         return [f"cpu and memory requests equal their limits in {where}"]
     if found == "BestEffort":
         return [f"cpu and memory requests and limits are unset or 0 in {where}"]
-    return [detail for _, _, detail in gaps(shape, "Guaranteed")]
+    titles = {part.name: part.title for part in shape.parts}
+    return [
+        f"{titles[gap.container or '']}: {gap.fault}" for gap in gap_findings(shape, "Guaranteed")
+    ]
 
 
-def prospect(profile: Profile, ranges: tuple[Range, ...], selection: Selection) -> Prospect:
-    own = as_submitted(profile.shape, profile.defaulted)
-    now = assess(NextPod(own, profile.labels), ranges, selection)
-    minimums = (finding.minimum for finding in now.findings if finding.minimum)
-    edits = smallest_change(now.stored, max(minimums, key=QOS_CLASSES.index, default="BestEffort"))
-    after = edited(own, edits) if edits else None
-    refusals = assess(NextPod(after, profile.labels), ranges, selection).refusals if after else ()
-    return Prospect(now, edits, refusals)
+def prospect(pod: NextPod, regime: Regime) -> Prospect:
+    now = assess_under(pod, regime)
+    if not has_errors(now.findings):
+        return Prospect(now, [], [], ())
+    found = remedy(pod.shape, pod.labels, regime)
+    clashes = [clash_words(name, sources) for (_, name), sources in found.clashes.items()]
+    after = assess_under(replace(pod, shape=with_examples(pod.shape, found.edits)), regime)
+    remaining = tuple(f for f in after.findings if f.severity == "error") if found.edits else ()
+    return Prospect(now, found.edits, list(dict.fromkeys(clashes)), remaining)
+
+
+def resize_obstacles(shape: Shape, regime: Regime) -> list[str]:
+    """An in-place resize goes through today's LimitRanges, for every container of the pod."""
+    if regime.version < RESIZE_SINCE:
+        return []
+    outcome = admit(shape, regime.ranges)[0]
+    if outcome.refusals:
+        return [
+            f"an in-place resize is refused unless it also mends {f.detail}"
+            for f in outcome.refusals
+        ]
+    if (before := qos_class(shape)) != (after := qos_class(outcome.judged)):
+        return [
+            f"an in-place resize is refused: today's defaults would make it {after}, and a {before}"
+            " pod can't change its class; re-create it instead"
+        ]
+    if outcome.judged.containers != with_api_defaults(shape).containers:
+        return [
+            "an in-place resize would also give it today's defaults for the values that it lacks"
+        ]
+    return []

@@ -1,18 +1,18 @@
-"""Grouping a namespace's pods and templates under their top owners, and their next pods."""
+"""Grouping a namespace's pods and templates under their top owners."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from resource_policy.core.model.records import Pod, Profile, Ref, Workload
-from resource_policy.core.model.shape import Shape, as_submitted
+from resource_policy.core.model.records import FailedCreate, Pod, Profile, Ref, Workload, is_custom
 from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.core.workloads.strands import Strands
 
 Workloads = Mapping[str, Workload]
 """A namespace's workloads by UID."""
 _MAX_DEPTH = 8
+_NO_PODS: Mapping[str, Pod] = {}
 
 
 class Family(Struct):
@@ -22,6 +22,10 @@ class Family(Struct):
     members: list[Workload] = []
     pods: dict[Profile, int] = {}
     """Live pods, counted by profile."""
+    ended: dict[Profile, int] = {}
+    """The finished pods of a custom owner, which show what it makes."""
+    failure: FailedCreate | None = None
+    """The latest, unless a pod has been created since."""
 
     @property
     def pod_count(self) -> int:
@@ -31,21 +35,16 @@ class Family(Struct):
     def head(self) -> Workload | None:
         return next((member for member in self.members if member.ref.uid == self.ref.uid), None)
 
+    def strands(self) -> Strands:
+        return Strands(self.members, self.pods, self.ended)
+
     def next_pods(self) -> list[NextPod]:
         """What the top owner would create next: from templates if any, else from its pods."""
-        if templates := [self.head] if self.head else self.members:
-            return [pod for template in templates for pod in self.next_pods_of(template)]
-        return [NextPod(as_submitted(p.shape, p.defaulted), p.labels) for p in self.pods]
+        return [strand.pod for strand in self.strands().all() if not strand.caveat]
 
     def next_pods_of(self, template: Workload) -> list[NextPod]:
         """A template, with the containers that were injected into its relatives' pods."""
-        parents = {member.ref.uid: member for member in self.members}
-        shapes = dict.fromkeys(
-            _with_injected(template.shape, as_submitted(p.shape, p.defaulted), parent.shape)
-            for p in self.pods
-            if p.owner and (parent := parents.get(p.owner.uid)) and not parent.mixed
-        )
-        return [NextPod(s, template.labels, template.claims) for s in shapes or [template.shape]]
+        return self.strands().next_pods_of(template)
 
 
 def pod_ref(name: str, pod: Pod) -> Ref:
@@ -53,48 +52,63 @@ def pod_ref(name: str, pod: Pod) -> Ref:
     return pod.profile.owner or Ref("v1", "Pod", name, pod.uid)
 
 
-def top_owner(ref: Ref, workloads: Workloads) -> Ref:
+def top_owner(ref: Ref, workloads: Workloads, pods: Mapping[str, Pod] = _NO_PODS) -> Ref:
+    """With `pods`, it goes on through a pod that owns others, as a Spark driver does."""
     for _ in range(_MAX_DEPTH):  # Owner references can form a loop.
-        known = workloads.get(ref.uid)
-        if known is None or known.owner is None:
+        if ref.kind == "Pod" and (pod := pods.get(ref.name)) and pod.uid == ref.uid:
+            owner = pod.profile.owner
+        else:
+            owner = known.owner if (known := workloads.get(ref.uid)) else None
+        if owner is None:
             break
-        ref = known.owner
+        ref = owner
     return ref
 
 
-def families(pods: Mapping[str, Pod], workloads: Workloads) -> Iterable[Family]:
+def families(
+    pods: Mapping[str, Pod], workloads: Workloads, failures: Iterable[FailedCreate] = ()
+) -> Iterable[Family]:
+    return gather(
+        pods.items(),
+        workloads.values(),
+        failures,
+        partial(top_owner, workloads=workloads, pods=pods),
+    )
+
+
+def gather(
+    pods: Iterable[tuple[str, Pod]],
+    members: Iterable[Workload],
+    failures: Iterable[FailedCreate],
+    top_of: Callable[[Ref], Ref],
+) -> Iterable[Family]:
     found: dict[str, Family] = {}
 
     def family_of(ref: Ref) -> Family:
-        top = top_owner(ref, workloads)
+        top = top_of(ref)
         return found.get(top.uid) or found.setdefault(top.uid, Family(top))
 
-    for workload in workloads.values():
-        family_of(workload.ref).members.append(workload)
-    owned: dict[Profile, int] = {}
-    for name, pod in pods.items():
-        if not pod.live:
-            continue
-        if pod.profile.owner is None:
-            found[pod.uid] = Family(pod_ref(name, pod), pods={pod.profile: 1})
-        else:
-            owned[pod.profile] = owned.get(pod.profile, 0) + 1
-    for profile, count in owned.items():
-        if profile.owner:
-            family_of(profile.owner).pods[profile] = count
+    for member in members:
+        family_of(member.ref).members.append(member)
+    counts: dict[bool, dict[Profile, int]] = {True: {}, False: {}}
+    newest: dict[str, float] = {}
+    for name, pod in pods:
+        if (owner := pod.profile.owner) is None:
+            if pod.live:
+                family_of(pod_ref(name, pod)).pods[pod.profile] = 1
+        elif pod.live or is_custom(owner):
+            alike = counts[pod.live]
+            alike[pod.profile] = alike.get(pod.profile, 0) + 1
+            if pod.created:
+                newest[owner.uid] = max(pod.created, newest.get(owner.uid, 0))
+    for live, alike in counts.items():
+        for profile, count in alike.items():
+            assert profile.owner is not None
+            family = family_of(profile.owner)
+            (family.pods if live else family.ended)[profile] = count
+    for failure in sorted(failures, key=lambda event: (event.time, event.message)):
+        # The Event of a built-in kind that is gone says nothing about today.
+        current = is_custom(failure.owner) or top_of(failure.owner).uid in found
+        if current and failure.time >= newest.get(failure.owner.uid, 0):
+            family_of(failure.owner).failure = failure
     return found.values()
-
-
-@lru_cache(maxsize=1024)
-def _with_injected(template: Shape, pod: Shape, pods_template: Shape) -> Shape:
-    """Add the containers that `pod` has beyond the template that it was made from."""
-    declared = {c.name for c in (*pods_template.containers, *template.containers)}
-    containers = list(template.containers)
-    for index, container in enumerate(pod.containers):
-        if container.name not in declared:
-            containers.insert(index, container)
-    containers.sort(key=lambda container: container.role == "container")
-    merged = replace(template, containers=tuple(containers))
-    if template.has_runtime_class:
-        merged = replace(merged, overhead=pod.overhead)
-    return merged

@@ -1,12 +1,15 @@
 """Why pods are pending, by workload."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from resource_policy.core.model.placement import Node
 from resource_policy.core.model.records import Pod, Ref
 from resource_policy.core.model.shape import scheduled_requests
-from resource_policy.core.nodes.fit import Capacity, Fit, needs_verdict
+from resource_policy.core.nodes.fit import Capacity, Fit, Usage, add_usage, needs_verdict
+from resource_policy.core.nodes.index import NodeIndex
 from resource_policy.core.workloads.ownership import Workloads, pod_ref, top_owner
 
 
@@ -22,8 +25,8 @@ def waits(pods: Mapping[str, Pod], workloads: Workloads) -> Iterator[Wait]:
     alike: dict[tuple[Ref, object], list[tuple[float, str]]] = {}
     for name, pod in pods.items():
         if pod.rejection:
-            ref = top_owner(pod_ref(name, pod), workloads)
-            cause = (pod.profile.shape, pod.rejection.insufficient, pod.rejection.placement)
+            ref = top_owner(pod_ref(name, pod), workloads, pods)
+            cause = (pod.profile.shape, replace(pod.rejection, since=0))
             alike.setdefault((ref, cause), []).append((pod.rejection.since, name))
     for (ref, _), group in alike.items():
         names = [name for _, name in sorted(group)]
@@ -38,6 +41,20 @@ def why_pending(pod: Pod, capacity: Capacity | None) -> tuple[Fit | None, str]:
             return "Unknown", "a verdict needs the right to list all nodes and pods"
         verdict = capacity.verdict(scheduled_requests(pod.profile.shape), rejection.placement)
         return verdict.fit, verdict.message
-    if rejection.insufficient:
-        return None, f"no usable node has enough {' and '.join(rejection.insufficient)} free"
     return None, "not for lack of a resource; taints, selectors and claims can hide a shortage"
+
+
+def capacity_of(nodes: Iterable[Node], pods: Iterable[Pod]) -> Capacity:
+    """For all of a cluster's nodes and pods."""
+    usage: Usage = {}
+    per_node: Usage = {}
+    waiting = []
+    for pod in pods:
+        add_usage(usage, pod)
+        if pod.profile.per_node:
+            add_usage(per_node, pod)
+        if pod.rejection and needs_verdict(pod):
+            waiting.append((pod.requests, pod.rejection.placement))
+    capacity = Capacity(NodeIndex(nodes), usage, per_node)
+    capacity.expect(waiting)
+    return capacity

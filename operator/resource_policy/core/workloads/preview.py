@@ -1,6 +1,6 @@
-"""What a change of policies would do to one namespace."""
+"""What a change of policies, labels, LimitRanges or quotas would do to one namespace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,47 +9,111 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.api.quantity import format_quantity
+from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.model.findings import Finding, plural
+from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.model.findings import Finding, has_errors, merged, plural
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.records import LimitRange, Namespace, Pod, Policy, Ref
+from resource_policy.core.model.records import (
+    LimitRange,
+    Namespace,
+    Pod,
+    Policy,
+    Ref,
+    ResourceQuota,
+)
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
-from resource_policy.core.policy.desired import Decision, decide, ranges_after, ranges_of
-from resource_policy.core.policy.ruling import breaches, by_policy
+from resource_policy.core.policy.desired import (
+    NO_DECISION,
+    Decision,
+    decide,
+    decide_quota,
+    quotas_after,
+    ranges_after,
+)
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selection import Selection, select
-from resource_policy.core.workloads.assessment import Assessment, assess
-from resource_policy.core.workloads.ownership import Family, Workloads, families
+from resource_policy.core.workloads.assessment import Assessment, assess_under
+from resource_policy.core.workloads.budget import Budget, Load, Use, loads_of
+from resource_policy.core.workloads.inventory import Inventory
+from resource_policy.core.workloads.ownership import Family, Workloads
+from resource_policy.core.workloads.refusals import told_by_server
+from resource_policy.core.workloads.strands import caveated
+
+_ADVISED = 64
+_FROZEN = "could no longer be updated or expanded"
+_NO_PODS = Finding(
+    "kind-not-checked",
+    "warning",
+    "was not checked",
+    "it failed to create a pod, but it has none to judge it by, and its kind can't be read",
+)
+
+
+class ShapeEffect(Struct, frozen=True):
+    """Some of a workload's next pods that are alike, today and after the change."""
+
+    pods: int
+    before: Assessment
+    after: Assessment
+
+    @property
+    def lasting(self) -> Assessment:
+        """A pod that can't be replaced keeps what it has."""
+        return self.after if self.after.admitted else self.before
+
+    @property
+    def changed(self) -> bool:
+        return set(self.before.outcomes) != set(self.after.outcomes)
+
+    def changes(self) -> list[str]:
+        lines = []
+        for index, container in enumerate(self.after.stored.containers):
+            old, new = (
+                [s.containers[index] for s in a.outcomes] for a in (self.before, self.after)
+            )
+            parts = [
+                *_differences("request", [c.requests for c in old], [c.requests for c in new]),
+                *_differences("limit", [c.limits for c in old], [c.limits for c in new]),
+            ]
+            if parts:
+                lines.append(f"{container.name}: {', '.join(parts)}")
+        return lines
 
 
 class Effect(Struct, frozen=True):
-    """A workload's next pod, today and after the change."""
+    """A workload's next pods, today and after the change."""
 
     ref: Ref
     pods: int
     """The pods that it has, or wants if that is more."""
     before: Assessment
     after: Assessment
+    """Of the shape that fares worst."""
     findings: tuple[Finding, ...]
+    several: tuple[ShapeEffect, ...] = ()
+    """Every shape, if it has more than one."""
+
+    @property
+    def shapes(self) -> tuple[ShapeEffect, ...]:
+        return self.several or (ShapeEffect(self.pods, self.before, self.after),)
+
+    @property
+    def changed(self) -> bool:
+        return any(shape.changed for shape in self.shapes)
 
     def requested(self, resource: str) -> tuple[int, int]:
-        """Totals before and after. A pod that can't be replaced keeps what it has."""
-        after = self.after if self.after.admitted else self.before
-        old, new = (scheduled_requests(a.stored).get(resource, 0) for a in (self.before, after))
-        return self.pods * old, self.pods * new
+        """Totals before and after."""
+        old = new = 0
+        for shape in self.shapes:
+            old += shape.pods * scheduled_requests(shape.before.stored).get(resource, 0)
+            new += shape.pods * scheduled_requests(shape.lasting.stored).get(resource, 0)
+        return old, new
 
     def changes(self) -> list[str]:
         """Each value that differs, such as `server: cpu request none -> 100m`."""
-        before = {container.name: container for container in self.before.stored.containers}
-        lines = []
-        for new in self.after.stored.containers:
-            old = before[new.name]
-            parts = [
-                *_differences("request", old.requests, new.requests),
-                *_differences("limit", old.limits, new.limits),
-            ]
-            if parts:
-                lines.append(f"{new.name}: {', '.join(parts)}")
-        return lines
+        return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
 
 
 class Preview(Struct, frozen=True):
@@ -58,6 +122,16 @@ class Preview(Struct, frozen=True):
     limits_before: Limits
     limits_after: Limits
     effects: list[Effect]
+    quota: Decision = NO_DECISION
+    uses: tuple[Use, ...] = ()
+    """Each line of each quota that it has after the change."""
+    others: tuple[tuple[Ref, tuple[Finding, ...]], ...] = ()
+    """Findings on what has no next pod to judge: claims, and owners known only from an Event."""
+
+    @property
+    def findings(self) -> Iterator[Finding]:
+        for found in (*(e.findings for e in self.effects), *(f for _, f in self.others)):
+            yield from found
 
     def limit_changes(self) -> list[str]:
         def flat(limits: Limits) -> dict[tuple[str, str], Mapping[str, int]]:
@@ -67,8 +141,21 @@ class Preview(Struct, frozen=True):
         return [
             f"{key[0]} {key[1]}: {', '.join(parts)}"
             for key in old | new
-            if (parts := _differences("", old.get(key, {}), new.get(key, {}), key[1]))
+            if (parts := _differences("", [old.get(key, {})], [new.get(key, {})], key[1]))
         ]
+
+
+class World(Struct, frozen=True):
+    """What decides a namespace's rules, on one side of a change."""
+
+    namespace: Namespace
+    policies: Mapping[str, Policy]
+    now: datetime
+    limit_ranges: Mapping[str, LimitRange] = {}
+    quotas: Mapping[str, ResourceQuota] = {}
+
+    def selection(self) -> Selection:
+        return select(self.policies.values(), self.namespace, self.now)
 
 
 def preview(
@@ -80,14 +167,149 @@ def preview(
     now: datetime,
 ) -> Preview:
     """`policies` are all of them before the change, and all of them after it."""
-    old, new = (select(every.values(), namespace, now) for every in policies)
-    decision = decide(namespace, new, existing, policies[1])
-    before, after = ranges_of(existing), ranges_after(decision, existing)
-    effects = [
-        _effect(family, (before, old), (after, new))
-        for family in sorted(families(pods, workloads), key=lambda f: (f.ref.kind, f.ref.name))
+    old, new = (World(namespace, every, now, existing) for every in policies)
+    return preview_change(old, new, Inventory(existing, pods, workloads))
+
+
+def preview_change(
+    old: World, new: World, held: Inventory, version: Version = NEWEST_TESTED
+) -> Preview:
+    today, selection = held.regime(old.selection(), version), new.selection()
+    decision = decide(new.namespace, selection, new.limit_ranges, new.policies)
+    of_quota = decide_quota(new.namespace, selection, new.quotas, new.policies)
+    quotas = quotas_after(of_quota, new.quotas)
+    planned = Regime(ranges_after(decision, new.limit_ranges), selection, version, quotas)
+    effects, loads, others = [], [], []
+    for family in held.families():
+        if found := _effect(family, today, planned, held):
+            effects.append(found[0])
+            loads.append(found[1])
+        elif family.failure:
+            others.append((family.ref, (*told_by_server(family, planned), _NO_PODS)))
+    uses: tuple[Use, ...] = ()
+    if quotas:
+        budget = Budget(
+            quotas, [load for some in loads for load in some], held.beside_loads(quotas)
+        )
+        uses = tuple(budget.uses.values())
+        for index, (effect, some) in enumerate(zip(effects, loads, strict=True)):
+            if not any(finding.quota for finding in effect.findings):
+                more = budget.findings(some, held.autoscalers.values())
+                effects[index] = replace(effect, findings=(*effect.findings, *more))
+    for name, claim in sorted((held.claims or {}).items()):
+        if frozen := tuple(
+            replace(
+                f,
+                headline=_FROZEN,
+                detail=f"{f.fault}; keep the bound where it takes this claim in",
+            )
+            for f in check_claim(claim, planned.ranges)
+        ):
+            others.append((Ref("v1", "PersistentVolumeClaim", name, name), frozen))
+    limits = _our_limits(today.ranges), _our_limits(planned.ranges)
+    return Preview(new.namespace.name, decision, *limits, effects, of_quota, uses, tuple(others))
+
+
+def _effect(
+    family: Family, today: Regime, planned: Regime, held: Inventory
+) -> tuple[Effect, list[Load]] | None:
+    strands = family.strands()
+    shapes: dict[tuple[object, ...], ShapeEffect] = {}
+    judged, doubtful = [], []
+    for number, strand in enumerate(strands.all()):
+        after = assess_under(strand.pod, planned, advise=number < _ADVISED)
+        if strand.caveat:
+            doubtful.append((strand, after.findings))
+            continue
+        shape = ShapeEffect(strand.count, assess_under(strand.pod, today, advise=False), after)
+        judged.append((strand, shape.lasting))
+        key = (shape.before.stored, after.stored, after.findings)
+        shapes[key] = replace(shape, pods=shape.pods + shapes[key].pods) if key in shapes else shape
+    if not shapes:
+        return None
+    groups = [shape.after.findings for shape in shapes.values()]
+    known = {(f.rule, f.container, f.resource) for group in groups for f in group}
+    for strand, found in doubtful:
+        groups.append(
+            tuple(
+                caveated(
+                    strand, (f for f in found if (f.rule, f.container, f.resource) not in known)
+                )
+            )
+        )
+    findings = merged(groups)
+    findings += told_by_server(
+        family, planned, tuple(f for s in shapes.values() for f in s.after.refusals)
+    )
+    if not has_errors(findings):
+        findings += _running_pods_flagged(family, planned.selection)
+    every = sorted(shapes.values(), key=lambda shape: shape.after.gravity, reverse=True)
+    pods = sum(shape.pods for shape in every)
+    effect = Effect(
+        family.ref,
+        pods,
+        every[0].before,
+        every[0].after,
+        findings,
+        tuple(every) if len(every) > 1 else (),
+    )
+    quotas = planned.quotas
+    return effect, loads_of(
+        family.ref, judged, strands.running, quotas, held.claims
+    ) if quotas else []
+
+
+def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding, ...]:
+    """The next pod is fine, but the present ones keep their resources until they are replaced."""
+    counts: dict[tuple[str, str | None, str, str], tuple[Finding, int]] = {}
+    for profile, count in family.pods.items():
+        ruling = breaches(profile.shape, profile.labels, selection)
+        firsts = {(f.policy, f.policy_rule): f for f in reversed(ruling.findings)}
+        for first in firsts.values():
+            how = (
+                f'in breach of rule "{first.policy_rule}"'
+                if first.policy_rule
+                else f"below {first.minimum}"
+            )
+            key = (first.policy or "", first.policy_rule, qos_class(profile.shape), how)
+            counts[key] = first, count + counts.get(key, (first, 0))[1]
+    return tuple(
+        replace(
+            first,
+            rule="running-pods-break-rule" if rule else "running-pods-below-minimum",
+            severity="warning",
+            headline=f'will be flagged by policy "{policy}" until it restarts',
+            detail=(
+                f"{plural(count, f'running {found} pod')} {how}; its next pod meets the policy,"
+                f" so restart it"
+            ),
+        )
+        for (policy, rule, found, how), (first, count) in counts.items()
+    )
+
+
+def _differences(
+    side: str, old: Sequence[Mapping[str, int]], new: Sequence[Mapping[str, int]], field: str = ""
+) -> list[str]:
+    """Each side has one mapping, or several where the outcome is random."""
+
+    def shown(name: str, options: Sequence[Mapping[str, int]]) -> str:
+        ratio = field == "maxLimitRequestRatio"
+        amounts = sorted({values.get(name, -1) for values in options})
+        return " or ".join(
+            "none"
+            if amount < 0
+            else f"{amount / 1000:g}"
+            if ratio
+            else format_quantity(name, amount)
+            for amount in amounts
+        )
+
+    return [
+        f"{f'{name} {side}'.strip()} {shown(name, old)} -> {shown(name, new)}"
+        for name in sorted({name for values in (*old, *new) for name in values})
+        if shown(name, old) != shown(name, new)
     ]
-    return Preview(namespace.name, decision, _our_limits(before), _our_limits(after), effects)
 
 
 def total_requested(previews: list[Preview]) -> dict[str, tuple[int, int]]:
@@ -100,51 +322,3 @@ def total_requested(previews: list[Preview]) -> dict[str, tuple[int, int]]:
 
 def _our_limits(ranges: tuple[Range, ...]) -> Limits:
     return next((found.limits for found in ranges if found.name == names.LIMIT_RANGE), ())
-
-
-def _effect(
-    family: Family,
-    today: tuple[tuple[Range, ...], Selection],
-    planned: tuple[tuple[Range, ...], Selection],
-) -> Effect:
-    pairs = [(assess(pod, *today), assess(pod, *planned)) for pod in family.next_pods()]
-    before, after = max(pairs, key=lambda pair: pair[1].gravity)
-    findings = after.findings or _running_pods_flagged(family, planned[1])
-    wanted = family.head.replicas if family.head else 0
-    return Effect(family.ref, max(family.pod_count, wanted), before, after, findings)
-
-
-def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding, ...]:
-    """The next pod is fine, but the present ones keep their class until they are replaced."""
-    findings: list[Finding] = []
-    for profile, count in family.pods.items():
-        found = qos_class(profile.shape)
-        ruling = breaches(profile.shape, profile.labels, selection)
-        for policy, (first, *_) in by_policy(ruling.findings).items():
-            findings.append(
-                replace(
-                    first,
-                    rule="running-pods-below-minimum",
-                    severity="warning",
-                    headline=f'will be flagged by policy "{policy}" until it restarts',
-                    detail=f"{plural(count, f'running {found} pod')} below {first.minimum};"
-                    " its next pod meets the policy, so restart it",
-                )
-            )
-    return tuple(findings)
-
-
-def _differences(
-    side: str, old: Mapping[str, int], new: Mapping[str, int], field: str = ""
-) -> list[str]:
-    def shown(name: str, values: Mapping[str, int]) -> str:
-        if name not in values:
-            return "none"
-        ratio = field == "maxLimitRequestRatio"
-        return f"{values[name] / 1000:g}" if ratio else format_quantity(name, values[name])
-
-    return [
-        f"{f'{name} {side}'.strip()} {shown(name, old)} -> {shown(name, new)}"
-        for name in sorted(old.keys() | new.keys())
-        if old.get(name) != new.get(name)
-    ]

@@ -1,73 +1,179 @@
 """The state of one namespace's pods and workloads, for metrics, status and reports."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from resource_policy.api import names
+from msgspec import Struct
+
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.records import Pod
-from resource_policy.core.model.troubles import Review, Trouble
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.records import Pod, Profile, Ref
+from resource_policy.core.model.troubles import Review, State, Trouble, tally
+from resource_policy.core.policy.advice import advised_running
+from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
 from resource_policy.core.policy.selection import Selection
-from resource_policy.core.workloads.assessment import NextPod, assess, worst
+from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
+from resource_policy.core.workloads.budget import Budget, Charges, Load, charges, loads_of
 from resource_policy.core.workloads.ownership import Family, Workloads, families
+from resource_policy.core.workloads.refusals import told_by_server
+from resource_policy.core.workloads.strands import Strand, caveated
 
-# How the server words a refusal that a LimitRange or a policy caused. Quotas word it otherwise.
-_OUR_REFUSAL = re.compile(
-    r"usage per (Container|Pod)|limit to request ratio|must be less than or equal to"
-    rf"|aggregate container requests|{names.DENY_ADMISSION_POLICY}"
-)
+_ADVISED = 16
+"""Of one owner's pods that each have their own findings, how many get advice worked out."""
+
+
+class Draw(Struct, frozen=True, gc=False):
+    """What a family asks of the quotas, which can only be judged beside all the others."""
+
+    ref: Ref
+    pods: int
+    loads: list[Load]
+    waiting: list[Charges]
+    """The pods that its controllers are trying to create."""
+    refused: tuple[Finding, ...]
+    """Why a quota refuses those, whatever room it has."""
+    doomed: tuple[Finding, ...]
+    """The same for its next pods."""
+
+
+class Part(Struct, frozen=True, gc=False):
+    """One family's share of a review."""
+
+    review: Review
+    draw: Draw | None = None
 
 
 def review(
     pods: Mapping[str, Pod], workloads: Workloads, ranges: tuple[Range, ...], selection: Selection
 ) -> Review:
+    return review_under(families(pods, workloads), Regime(ranges, selection))
+
+
+def review_under(found: Iterable[Family], regime: Regime) -> Review:
+    return combined([review_family(family, regime) for family in found], regime.quotas)
+
+
+def combined(parts: Collection[Part], quotas: tuple[Quota, ...]) -> Review:
+    total = Review()
+    for part in parts:
+        total.add_counts(part.review)
+        total.troubles += part.review.troubles
+        for policy, expiry in part.review.expiries.items():
+            total.expires(policy, expiry)
+    for trouble in quota_troubles([part.draw for part in parts if part.draw], quotas):
+        total.add(trouble)
+    return total
+
+
+def quota_troubles(draws: Sequence[Draw], quotas: tuple[Quota, ...]) -> Iterator[Trouble]:
+    if not draws:
+        return
+    budget = Budget(quotas, [load for draw in draws for load in draw.loads])
+    for draw in draws:
+        if found := merged([tuple(budget.refusing(pod)) for pod in draw.waiting]) or draw.refused:
+            yield Trouble(draw.ref, "QuotaBlocked", draw.pods, found)
+        active = (
+            load
+            for load in draw.loads
+            if load.running or (load.template and load.template.on_schedule)
+        )
+        if found := draw.doomed or merged([budget.ahead(load) for load in active]):
+            yield Trouble(draw.ref, "QuotaAtRisk", draw.pods, found)
+
+
+def review_family(family: Family, regime: Regime) -> Part:
     result = Review()
-    can_refuse = bool(ranges) or any(rule.action == "Deny" for rule in selection.demands)
-    for family in families(pods, workloads):
-        _count(family, selection, result)
-        if can_refuse:
-            for trouble in _refused(family, ranges, selection):
-                result.troubles.append(trouble)
-                result.at_risk += trouble.state == "AtRisk"
-                result.blocked += trouble.state == "Blocked"
-    return result
+    _count(family, regime, result)
+    if not regime.can_refuse:
+        return Part(result)
+    strands, fates = family.strands(), _Fates(regime)
+    judged = [(strand, fates.of(strand.pod)) for strand in strands.all()]
+    waiting = [pod for m in family.members if m.short for pod in strands.next_pods_of(m)]
+    refused = fates.findings((pod, None) for pod in waiting if not fates.of(pod).admitted)
+    refused += told_by_server(family, regime, known=refused)
+    active = family.pods or family.ended or any(m.on_schedule or m.finished for m in family.members)
+    doomed = fates.findings(
+        (strand.pod, strand)
+        for strand, fate in judged
+        if active and (fate.refusals or fate.stranding) and strand.caveat != "paused"
+    )
+    states: dict[State, tuple[Finding, ...]] = {"Blocked": refused, "AtRisk": doomed}
+    for state, found in states.items():
+        if ours := tuple(finding for finding in found if not finding.quota):
+            result.add(Trouble(family.ref, state, family.pod_count, ours))
+    if not regime.quotas:
+        return Part(result)
+    asked = {fate.stored for pod in waiting if (fate := fates.of(pod)).admitted}
+    draw = Draw(
+        family.ref,
+        family.pod_count,
+        loads_of(family.ref, judged, strands.running, regime.quotas),
+        [charges(regime.quotas, shape) for shape in asked],
+        tuple(finding for finding in refused if finding.quota),
+        tuple(finding for finding in doomed if finding.quota),
+    )
+    return Part(result, draw)
 
 
-def _count(family: Family, selection: Selection, result: Review) -> None:
-    violating: dict[str, tuple[int, list[list[Finding]]]] = {}
+class _Fates:
+    """Assessments of a family's next pods, of which most are alike."""
+
+    def __init__(self, regime: Regime) -> None:
+        self._regime = regime
+        self._known: dict[NextPod, Assessment] = {}
+
+    def of(self, pod: NextPod) -> Assessment:
+        if pod not in self._known:
+            self._known[pod] = assess_under(pod, self._regime, advise=False)
+        return self._known[pod]
+
+    def findings(self, failing: Iterable[tuple[NextPod, Strand | None]]) -> tuple[Finding, ...]:
+        """What keeps these pods from running, with advice."""
+        distinct: dict[tuple[str, ...], tuple[NextPod, Strand | None]] = {}
+        for pod, strand in failing:
+            fate = self.of(pod)
+            key = (
+                strand.caveat if strand else "",
+                *(f.message for f in (*fate.refusals, *fate.stranding)),
+            )
+            if key not in distinct or pod.labels < distinct[key][0].labels:
+                distinct[key] = pod, strand
+        groups = []
+        for number, key in enumerate(sorted(distinct)):
+            pod, strand = distinct[key]
+            fate = assess_under(pod, self._regime) if number < _ADVISED else self.of(pod)
+            found = (*fate.refusals, *fate.stranding)
+            if strand and strand.caveat:
+                found = () if ("", *key[1:]) in distinct else tuple(caveated(strand, found))
+            groups.append(found)
+        return merged(groups, _ADVISED)
+
+
+def _count(family: Family, regime: Regime, result: Review) -> None:
+    violating: dict[str, list[tuple[list[Finding], Profile, int]]] = {}
     for profile, count in family.pods.items():
         found = qos_class(profile.shape)
-        result.classes[found] = result.classes.get(found, 0) + count
-        ruling = breaches(profile.shape, profile.labels, selection)
+        tally(result.classes, found, count)
+        ruling = breaches(profile.shape, profile.labels, regime.selection)
         for policy in by_policy(ruling.exempted):
-            result.exempt[policy] = result.exempt.get(policy, 0) + count
+            tally(result.exempt, policy, count)
+        for policy, expiry in ruling.expiries:
+            result.expires(policy, expiry)
         for policy, findings in by_policy(ruling.findings).items():
-            result.violations[policy, found] = result.violations.get((policy, found), 0) + count
-            total, groups = violating.get(policy, (0, []))
-            groups.append(findings)
-            violating[policy] = total + count, groups
-    for policy, (total, groups) in violating.items():
-        result.troubles.append(Trouble(family.ref, "Violating", total, merged(groups), policy))
-
-
-def _refused(family: Family, ranges: tuple[Range, ...], selection: Selection) -> Iterator[Trouble]:
-    def refusals(pods: list[NextPod]) -> tuple[Finding, ...]:
-        return worst(assess(pod, ranges, selection) for pod in pods).refusals
-
-    # Only ReplicaSets record a refusal in their status. For every kind, a controller that
-    # lacks pods and whose next pod would be refused is being refused.
-    for member in sorted(family.members, key=lambda m: (m.owner is not None, m.ref.name)):
-        findings = refusals(family.next_pods_of(member)) if member.short else ()
-        if not findings and _OUR_REFUSAL.search(member.failure):
-            # The pod's generated name differs on each attempt.
-            cause = re.sub(r'^[Pp]ods? "[^"]*" is \w+: ', "", member.failure)
-            findings = (Finding("refused-by-server", "error", "was refused", cause),)
-        if findings:
-            yield Trouble(family.ref, "Blocked", family.pod_count, findings)
-            break
-    running = family.pods or any(member.on_schedule for member in family.members)
-    if running and (findings := refusals(family.next_pods())):
-        yield Trouble(family.ref, "AtRisk", family.pod_count, findings)
+            for rule in {finding.policy_rule for finding in findings}:
+                table = result.violations if rule is None else result.rule_violations
+                tally(table, (policy, rule or found), count)
+            violating.setdefault(policy, []).append((findings, profile, count))
+    for policy, entries in violating.items():
+        distinct = {
+            tuple(f.message for f in findings): (findings, p)
+            for findings, p, _ in sorted(entries, key=lambda e: e[1].labels)
+        }
+        groups = [
+            advised_running(tuple(findings), profile, regime) if number < _ADVISED else findings
+            for number, (findings, profile) in enumerate(distinct[key] for key in sorted(distinct))
+        ]
+        total = sum(count for _, _, count in entries)
+        result.add(Trouble(family.ref, "Violating", total, merged(groups, _ADVISED), policy))

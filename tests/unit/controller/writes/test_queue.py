@@ -66,3 +66,12 @@ def test_a_new_cause_skips_the_back_off_of_the_old_one():
         assert (drain(queue), len(queue)) == ([], 0)
 
     asyncio.run(scenario())
+
+
+def test_no_lane_starves_behind_a_more_urgent_one():
+    queue, urgent, least = WorkQueue(), Writes(**{f"k{n}": "/k" for n in range(50)}), Writes(a="/a")
+    queue.open_lanes(urgent, least)
+    for owner in (urgent, least):
+        for key in owner.needed:
+            queue.add(owner, key)
+    assert drain(queue).index((least, "a")) < 5

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.placement import Node, Placement
 from resource_policy.core.model.shape import scheduled_requests
-from resource_policy.core.nodes.fit import Capacity, add_usage
+from resource_policy.core.nodes.fit import Capacity, add_usage, nodes_needed
 from resource_policy.core.nodes.index import NodeIndex
 from tests.lab import objects
 from tests.records import record, shape
@@ -95,3 +95,36 @@ def test_a_deleting_pod_holds_its_room_and_usage_leaves_nothing_behind():
     assert usage == {"a": {"cpu": 100, "pods": 1000}}
     add_usage(usage, record(manifest), -1)
     assert usage == {}
+
+
+@pytest.mark.parametrize(
+    ("sizes", "count"), [([5] * 27, 27), ([4] * 27, 14), ([6, 6, 2, 2, 3, 5], 3)]
+)
+def test_nodes_needed_allows_for_what_cannot_share_a_node(sizes, count):
+    assert nodes_needed(Amounts(cpu=8), [Amounts(cpu=size) for size in sizes]) == count
+
+
+@pytest.mark.parametrize(
+    ("asked", "allocated", "applied", "reason", "counted"),
+    [
+        (100, 1, 1, "Infeasible", 1),
+        (3, 1, 1, "Deferred", 3),
+        (1, 1, 2, None, 2),
+        (1, 2, 1, None, 2),
+        (1, 1, 1, None, 1),
+    ],
+)
+def test_a_resize_counts_as_the_scheduler_counts_it(asked, allocated, applied, reason, counted):
+    size = {
+        "name": "app",
+        "allocatedResources": {"cpu": allocated},
+        "resources": {"requests": {"cpu": applied}},
+    }
+    conditions = [{"type": "PodResizePending", "status": "True", "reason": reason}] * bool(reason)
+    manifest = objects.pod("ns", "p", {"requests": {"cpu": asked}}, nodeName="a")
+    assert (
+        record(
+            manifest | {"status": {"containerStatuses": [size], "conditions": conditions}}
+        ).requests["cpu"]
+        == counted * 1000
+    )

@@ -1,0 +1,40 @@
+image:
+  repository: resource-policy-operator
+  tag: ""  # The chart's appVersion if empty.
+  pullPolicy: ""
+imagePullSecrets: []
+
+# Sized for 150,000 pods; see docs/performance.md.
+resources:
+  requests: {cpu: 500m, memory: 384Mi}
+  limits: {cpu: 500m, memory: 384Mi}
+
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+
+# Flags of `resource-policy run`, such as --log-level=debug, and variables, such as HTTPS_PROXY.
+extraArgs: []
+extraEnv: []
+
+# These two need the Prometheus Operator. Add the labels that your Prometheus selects by.
+serviceMonitor:
+  enabled: false
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar.
+dashboard:
+  enabled: false
+  namespace: ""  # The release's if empty.
+  label: grafana_dashboard
+  labelValue: "1"
+
+# Allows only scrapes in, from these peers or from anyone, and only HTTPS and DNS out.
+networkPolicy:
+  enabled: false
+  from: []

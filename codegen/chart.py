@@ -1,0 +1,100 @@
+"""The Helm chart's templates, made from the same documents as manifests/.
+
+A place that a value sets holds a marker while the document is dumped, and gets its template after.
+"""
+
+import copy
+import re
+
+from codegen.admission_policy import Manifest
+from codegen.dumping import dump
+from codegen.guard import IDENTITY
+from resource_policy.api import names
+
+_NAME = '{{ include "resource-policy.name" . }}'
+_NAMESPACE = "{{ .Release.Namespace }}"
+_MARKER = re.compile(r"^( *)(- )?([\w.]+): '?<<(with|is) (.*)>>'?$", re.MULTILINE)
+_PER_RELEASE = (
+    "ServiceAccount",
+    "Deployment",
+    "Service",
+    "ServiceMonitor",
+    "PrometheusRule",
+    "NetworkPolicy",
+)
+
+
+def template(*documents: Manifest, when: str | None = None) -> str:
+    text = dump(*map(_marked, documents))
+    # Alerts and legends have braces of their own.
+    text = re.sub(r"\{\{", '{{ "{{" }}', text)
+    text = text.replace("RELEASE_NAME", _NAME).replace("RELEASE_NAMESPACE", _NAMESPACE)
+    text = text.replace(IDENTITY, f"system:serviceaccount:{_NAMESPACE}:{_NAME}")
+    # The default namespace stays protected, as the operator and the commands always take it to be.
+    other = f'{{{{ if ne .Release.Namespace "{names.OPERATOR_NAMESPACE}" }}}}'
+    text = text.replace(
+        f", '{names.OPERATOR_NAMESPACE}']",
+        f", '{names.OPERATOR_NAMESPACE}'{other}, '{_NAMESPACE}'{{{{ end }}}}]",
+    )
+    text = re.sub(
+        rf"^( *- ){names.OPERATOR_NAMESPACE}$",
+        lambda match: (
+            f"{match[0]}{other}\n{match[1]}{{{{ .Release.Namespace | quote }}}}{{{{ end }}}}"
+        ),
+        text,
+        flags=re.MULTILINE,
+    )
+    text = _MARKER.sub(_filled, text)
+    return f"{{{{- if {when} }}}}\n{text}{{{{- end }}}}\n" if when else text
+
+
+def _filled(match: re.Match[str]) -> str:
+    indent, dash, key, how, value = match.groups("")
+    if how == "is":
+        return f"{indent}{dash}{key}: {{{{ {value} | toJson }}}}"
+    return (
+        f"{indent}{{{{- with {value} }}}}\n{indent}{key}:"
+        f" {{{{ toJson . }}}}\n{indent}{{{{- end }}}}"
+    )
+
+
+def _marked(document: Manifest) -> Manifest:
+    found = copy.deepcopy(document)
+    kind, metadata = found["kind"], found["metadata"]
+    if kind in _PER_RELEASE:
+        metadata |= {"name": "RELEASE_NAME", "namespace": "<<is .Release.Namespace>>"}
+    if kind == "CustomResourceDefinition":
+        metadata["annotations"] = {"helm.sh/resource-policy": "keep"}
+    elif kind == "ClusterRoleBinding":
+        found["subjects"][0] |= {"name": "RELEASE_NAME", "namespace": "<<is .Release.Namespace>>"}
+    elif kind in ("ServiceMonitor", "PrometheusRule"):
+        key = kind[0].lower() + kind[1:]
+        metadata["labels"] = (
+            f'<<is merge (deepCopy .Values.{key}.labels) (include "resource-policy.labels" . |'
+            f" fromYaml)>>"
+        )
+    elif kind == "NetworkPolicy":
+        found["spec"]["ingress"][0]["from"] = "<<with .Values.networkPolicy.from>>"
+    elif kind == "Deployment":
+        _mark_pod(found["spec"]["template"])
+    return found
+
+
+def _mark_pod(pod: Manifest) -> None:
+    pod["metadata"]["annotations"] = "<<with .Values.podAnnotations>>"
+    spec = pod["spec"]
+    spec["serviceAccountName"] = "RELEASE_NAME"
+    for key in ("imagePullSecrets", "priorityClassName", "nodeSelector", "tolerations", "affinity"):
+        spec[key] = f"<<with .Values.{key}>>"
+    (container,) = spec["containers"]
+    arguments = " ".join(f'"{argument}"' for argument in container["args"])
+    container |= {
+        "image": (
+            '<<is printf "%s:%v" .Values.image.repository (.Values.image.tag | default'
+            " .Chart.AppVersion)>>"
+        ),
+        "imagePullPolicy": "<<with .Values.image.pullPolicy>>",
+        "args": f"<<is concat (list {arguments}) .Values.extraArgs>>",
+        "env": "<<with .Values.extraEnv>>",
+        "resources": "<<is .Values.resources>>",
+    }

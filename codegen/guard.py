@@ -1,0 +1,71 @@
+"""The guard, which narrows what the operator's ServiceAccount may write to what it does write.
+
+The right to patch a pod is also the right to swap its image, and RBAC can't narrow it.
+"""
+
+from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, variables
+from resource_policy.api import names
+
+IDENTITY = f"system:serviceaccount:{names.OPERATOR_NAMESPACE}:{names.OPERATOR}"
+
+
+def guard() -> list[Manifest]:
+    own = {
+        "labels": [keys.label for keys in names.FLAGS],
+        "annotations": [key for keys in names.FLAGS for key in (keys.reason, keys.policies)],
+    }
+    checks = {
+        "the operator may not change a pod's spec or status": """
+            !variables.isPod || dyn(object).spec == dyn(oldObject).spec
+            && (request.?subResource.orValue('') == ''
+              || dyn(object).?status == dyn(oldObject).?status)
+        """,
+        "the operator may change only its own labels and annotations on a pod": """
+            !variables.isPod
+            || ['finalizers', 'ownerReferences', 'generateName'].all(f,
+              variables.before[?f] == variables.after[?f])
+            && ['labels', 'annotations'].all(f,
+              [variables.before, variables.after].all(side, side[?f].orValue(dyn({})).all(k,
+                variables.before[?f][?k] == variables.after[?f][?k] || k in variables.own[f])))
+        """,
+        f"the operator may write only objects named {names.LIMIT_RANGE}": f"""
+            variables.isPod
+            || (object == null ? variables.before : variables.after).name == '{names.LIMIT_RANGE}'
+        """,
+        "the operator may not change a LimitRange or a quota that is not its own": f"""
+            variables.isPod || oldObject == null || request.resource.group == '{names.GROUP}'
+            || variables.before.?labels[?'{names.MANAGED_BY_LABEL}'].orValue('')
+              == '{names.OPERATOR}'
+            || variables.before.?ownerReferences.orValue(dyn([])).exists(o,
+              o.kind == '{names.KIND}' && o.apiVersion.startsWith('{names.GROUP}/'))
+        """,
+        "the operator may not set limits in a protected namespace": f"""
+            variables.isPod || object == null || !(request.namespace in
+              {list(names.PROTECTED_NAMESPACES)})
+        """,
+    }
+    every = ["CREATE", "UPDATE", "DELETE"]
+    spec = {
+        "failurePolicy": "Fail",
+        "matchConstraints": {
+            "resourceRules": [
+                rule("", ["UPDATE"], ["pods", "pods/status"]),
+                rule("", every, ["limitranges", "resourcequotas"]),
+                rule(names.GROUP, every, [names.APPLIED_PLURAL], names.VERSION),
+            ]
+        },
+        "matchConditions": [
+            {"name": "is-the-operator", "expression": f"request.userInfo.username\n== '{IDENTITY}'"}
+        ],
+        "variables": variables(
+            isPod="request.resource.resource == 'pods'",
+            before="dyn(oldObject).metadata",
+            after="dyn(object).metadata",
+            own=str(own),
+        ),
+        "validations": [
+            {"message": message, "reason": "Forbidden", "expression": cel(test)}
+            for message, test in checks.items()
+        ],
+    }
+    return policy_and_binding(names.GUARD_ADMISSION_POLICY, spec, {"validationActions": ["Deny"]})

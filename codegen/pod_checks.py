@@ -1,0 +1,182 @@
+"""The minimum and the rules in CEL. It mirrors core/policy/minimum.py and core/policy/rules.py.
+
+A part `p` is a map with a container's `name`, its `title`, and its requests `q` and limits `l`.
+The server hands over every zero as '0', and has refused negative values by now.
+"""
+
+from dataclasses import dataclass
+
+_LONGEST = 64
+"""Parsing costs by the character, so longer values could exhaust the budget. They break a rule."""
+
+
+def parts(spec: str) -> str:
+    """The containers of a pod's spec."""
+    return f"""{spec}.?initContainers.orValue(dyn([])).map(c,
+              {_part("c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'")})
+            + {spec}.containers.map(c, {_part("'container'")})"""
+
+
+def _part(role: str) -> str:
+    return f"""dyn({{'name': dyn(c.name), 'title': dyn(({role}) + ' "' + c.name
+              + '"'), {_sides("c")}}})"""
+
+
+def pod_part(spec: str) -> str:
+    return f"dyn({{'name': dyn(''), 'title': dyn('pod-level resources'), {_sides(spec)}}})"
+
+
+def _sides(holder: str) -> str:
+    sides = {"q": "requests", "l": "limits"}
+    return ",\n              ".join(
+        f"'{key}': dyn({holder}.?resources.?{side}.orValue(dyn({{}})))"
+        for key, side in sides.items()
+    )
+
+
+def same(a: str, b: str) -> str:
+    return f"({a} == {b} || quantity({a}).compareTo(quantity({b})) == 0)"
+
+
+def above(a: str, b: str) -> str:
+    return f"quantity({a}).isGreaterThan(quantity({b}))"
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Where part `p`'s values for resource `n` are, and where the pod-level part is."""
+
+    request: str = "p.q[?n].orValue('0')"
+    limit: str = "p.l[?n].orValue('0')"
+    pod: str | None = None
+
+    @property
+    def values(self) -> str:
+        """A list of one pair, as binding a name to it takes a comprehension."""
+        return f"[[{self.request}, {self.limit}]]"
+
+    @property
+    def even(self) -> str:
+        return f"{self.values}.all(v, v[1] != '0' && {same('v[0]', 'v[1]')})"
+
+    def any_set(self, found: str) -> str:
+        return f"""{found}.exists(p, ['cpu', 'memory'].exists(n,
+              {self.request} != '0' || {self.limit} != '0'))"""
+
+    def uneven(self, found: str) -> str:
+        return f"""{found}.filter(p, !['cpu', 'memory'].all(n,
+              {self.even}))"""
+
+    def qos_words(self, minimum: str, policy: str, found: str, uneven: str) -> str:
+        """For a pod that is below `minimum`."""
+        return f"""'is ' + ({self.any_set(found)} ? 'Burstable' : 'BestEffort')
+            + '; policy "' + {policy} + '" requires ' + {minimum} + ': '
+            + ({minimum} == 'Guaranteed' ? {uneven}
+              : {found}.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+            + ': ' + [{uneven}[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
+              ? "spec.resources is empty, which hides the containers' resources; remove it"
+              : {minimum} == 'Burstable' ? 'no cpu or memory request above 0; set one'
+              : ['cpu', 'memory'].filter(n, !{self.even}).map(n, {self.values}.map(v, v[1] != '0'
+                ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
+                : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+            + ({minimum} == 'Guaranteed' && size({uneven}) > 1
+              ? ' (and ' + string(size({uneven}) - 1) + ' more)' : '')"""
+
+    def breaks(self, found: str) -> str:
+        """Whether some part breaks rule `r`."""
+        return f"""[{self._judged(found)}].exists(judged, r.resources.exists(n,
+              {_TERMS}.exists(s, judged.exists(p, {self.values}.exists(v, {self._broken})))))"""
+
+    def rule_words(self, found: str, policy: str) -> str:
+        """The first fault under rule `r`, which some part breaks."""
+        steps = "\n                  : ".join(f"{test} ? {words}" for test, words in self._faults)
+        return f"""'breaks rule "' + r.name + '" of policy "' + {policy} + '": '
+            + [{self._judged(found)}].map(judged, r.resources.map(n, {_TERMS}.map(s,
+              [judged.filter(p, {self.values}.exists(v, {self._broken}))].map(bad, size(bad) == 0
+                ? ''
+                : [bad[0]].map(p, p.title + ': ' + {self.values}.map(v, {steps} : '')[0])[0]
+                  + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
+              .filter(words, words != '').min())[0]"""
+
+    def _judged(self, found: str) -> str:
+        return (
+            f"(has(r.exceptContainers) ? {found}.filter(p, !(p.name in r.exceptContainers)) :"
+            f" {found})"
+        )
+
+    @property
+    def _broken(self) -> str:
+        return "\n                || ".join(test for test, _ in self._faults)
+
+    @property
+    def _faults(self) -> list[tuple[str, str]]:
+        """Each test, with its words. A pod-level value stands in for one that is unset."""
+        request, limit = (
+            f"{self.pod}.{key}[?n].orValue('0')" if self.pod else "'0'" for key in "ql"
+        )
+        either = [f"(v[{i}] != '0' ? v[{i}] : {pod})" for i, pod in enumerate((request, limit))]
+        return [
+            (
+                f"(size(v[0]) > {_LONGEST} || size(v[1]) > {_LONGEST})",
+                f"'a ' + n + ' value is longer than {_LONGEST} characters; round it'",
+            ),
+            (
+                f"(v[0] == '0' && s.request && p.name != '' && {request} == '0')",
+                "'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])",
+            ),
+            (
+                f"(v[1] == '0' && s.limit && p.name != '' && {limit} == '0')",
+                "'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])",
+            ),
+            ("(s.forbidden && v[1] != '0')", "n + ' limit ' + v[1] + ' is forbidden; remove it'"),
+            (
+                f"(s.equal && (p.name == '' ? v[1] != '0' :"
+                f" v[0] != '0' || v[1] != '0') && !{same(*either)})",
+                f"n + ' request ' + {either[0]} + ' differs from limit ' + {either[1]} + ';"
+                f" set both to ' + {either[1]}",
+            ),
+            *(
+                (
+                    f"(s.{bound} != '' && v[{i}] != '0' &&"
+                    f" {above(*(f'v[{i}]', f's.{bound}')[::order])})",
+                    f"n + ' {side} ' + v[{i}] + ' is {word} ' + s.{bound} + ';"
+                    f" set it to ' + s.{bound}",
+                )
+                for i, side in enumerate(("request", "limit"))
+                for bound, order, word in (
+                    ("min", -1, "below the minimum"),
+                    ("max", 1, "above the maximum"),
+                )
+            ),
+            (
+                f"(s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && {_OVER_RATIO})",
+                "n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + '"
+                " times request ' + v[0]"
+                " + '; raise the request, or lower the limit'",
+            ),
+        ]
+
+
+def _text(field: str) -> str:
+    return f"dyn(has(a.{field}) ? string(a.{field}).trim() : '')"
+
+
+# What rule `r` asks of resource `n`, worked out once for all containers.
+_TERMS = f"""[r.resources[n]].map(a, dyn({{
+                'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
+                'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
+                'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
+                'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
+                'min': {_text("min")}, 'max': {_text("max")},
+                'ratio': dyn(!has(a.ratio) ? 0
+                  : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))}}))"""
+
+# CEL can't multiply quantities. Floats decide unless it is close, and then integers do, which
+# hold thousandths below 1e12 and whole units below 1e15 exactly.
+_OVER_RATIO = """[[quantity(v[0]).asApproximateFloat(),
+              quantity(v[1]).asApproximateFloat()]].exists(f,
+                  f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
+                    || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
+                  ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
+                  : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
+                  : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)"""

@@ -1,0 +1,202 @@
+"""Refusing a policy's bad rules and quota, in CEL. It mirrors api/rules.py and api/quota.py.
+
+Each check is the text of all faults of one sort, so "" means that there is none.
+"""
+
+from resource_policy.api import quota, resource_names, rules
+from resource_policy.api.selector import VALUES_RULE
+
+EXTENDED = "(n.contains('/') && !n.contains('kubernetes.io/'))"
+
+
+def is_qualified(name: str) -> str:
+    pattern, prefix = resource_names.QUALIFIED_NAME, resource_names.MAX_PREFIX
+    return f"({name}.indexOf('/') <= {prefix} && {name}.matches('{pattern}'))"
+
+
+def is_readable(value: str) -> str:
+    text = f"string({value}).trim()"
+    return f"""(type({value}) in [dyn(string), dyn(int), dyn(double)]
+              && size({text}) <= 64
+              && !{text}.matches('[eE][-+]?[0-9]{{3}}') && isQuantity({text}))"""
+
+
+def not_a_quantity(value: str) -> str:
+    return f"""(type({value}) == string ? '"' + {value} + '"' : 'the value')
+                + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)'"""
+
+
+def _fault(test: str, path: str, cause: str) -> str:
+    return f"({test}\n              ? {path} + ': ' + {cause} + '; ' : '')"
+
+
+def _each_rule(*faults: str) -> str:
+    """`r` is the rule, `k` its index and `at` its path."""
+    return f"""
+        {list(range(rules.MAX_RULES))}.filter(k, k < size(variables.rules)).map(k,
+          [variables.rules[k]].map(r, ['spec.rules[' + string(k) + ']'].map(at,
+            {" + ".join(faults)}
+          )[0])[0]).join('')
+    """
+
+
+def _each_resource(*faults: str) -> str:
+    """`n` is its name, and `a` what is asked of it."""
+    return f"r.resources.map(n, [r.resources[n]].map(a, {' + '.join(faults)})[0]).join('')"
+
+
+def _each_bound(test: str, cause: str) -> str:
+    fault = _fault(test, "at + '.resources.' + n + '.' + f", cause)
+    return _each_rule(
+        _each_resource(f"['min', 'max', 'ratio'].filter(f, f in a).map(f, {fault}).join('')")
+    )
+
+
+def _each_hard(*faults: str) -> str:
+    return f"variables.hard.map(n, {' + '.join(faults)}).join('')"
+
+
+def _quantity(value: str) -> str:
+    return f"quantity(string({value}).trim())"
+
+
+def _fraction(value: str, scale: str) -> str:
+    """Whether it isn't a whole number of these parts of a unit."""
+    return f"""[{_quantity(value)}.asApproximateFloat() * {scale}].exists(x, x < 1e15
+              && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))"""
+
+
+_HARD, _AT_HARD, _AT_RESOURCE = (
+    "variables.hard[n]",
+    "'spec.quota.hard.' + n",
+    "at + '.resources.' + n",
+)
+_STANDARD = f"(n in {list(quota.STANDARD)} || {list(quota.PAGES)}.exists(p, n.startsWith(p)))"
+
+
+def rule_variables() -> dict[str, str]:
+    return {
+        "rules": "variables.spec.?rules.orValue(dyn([]))",
+        "hard": "variables.spec.?quota.?hard.orValue(dyn({}))",
+        "scopes": "variables.spec.?quota.?scopes.orValue(dyn([]))",
+        "terms": "variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))",
+    }
+
+
+def form_checks() -> dict[str, str]:
+    """Those that need no value to be readable."""
+    known = f"""({is_qualified("n")} && (n.contains('/') ? !({EXTENDED}
+              && n.startsWith('requests.'))
+              : n.startsWith('{resource_names.HUGEPAGES}')
+                || n in {list(resource_names.CONTAINER_RESOURCES)}))"""
+    at_term = "'spec.quota.scopeSelector.matchExpressions[' + t.scopeName + ']'"
+    opposed = (
+        _fault(
+            f"'{a}' in {scopes} && '{b}' in {scopes}",
+            f"'spec.quota.{field}'",
+            f"'{a} and {b} exclude each other'",
+        )
+        for field, scopes in (
+            ("scopes", "variables.scopes"),
+            ("scopeSelector", "variables.terms.map(t, t.scopeName)"),
+        )
+        for a, b in quota.OPPOSITES
+    )
+    scoped = {scope: list(keys) for scope, keys in quota.SCOPED.items()}
+    allowed = f"{scoped}[?s].orValue({list(quota.OF_PODS)})"
+    unscoped = _fault(
+        f"{_STANDARD} && !(n in {allowed})", _AT_HARD, '"can\'t be combined with the scope " + s'
+    )
+    term_faults = (
+        _fault(
+            f"t.operator != 'Exists' && !(t.scopeName in {list(quota.WITH_VALUES)})",
+            f"{at_term} + '.operator'",
+            "'must be Exists for the scope ' + t.scopeName",
+        ),
+        _fault(
+            "(t.operator in ['In', 'NotIn']) != (size(t.?values.orValue(dyn([]))) > 0)",
+            f"{at_term} + '.values'",
+            f"'{VALUES_RULE}'",
+        ),
+    )
+    return {
+        "ruleForms": _each_rule(
+            _fault(
+                f"{list(range(rules.MAX_RULES))}.exists(j,"
+                f" j < k && variables.rules[j].name == r.name)",
+                "at + '.name'",
+                "'\"' + r.name + '\" is used twice'",
+            ),
+            _fault("size(r.resources) == 0", "at + '.resources'", f"'{rules.NO_RESOURCES}'"),
+            _each_resource(
+                _fault(f"!{known}", _AT_RESOURCE, f"'{rules.NOT_A_RESOURCE}'"),
+                _fault("size(a) == 0", _AT_RESOURCE, f"'{rules.NO_DEMAND}'"),
+            ),
+        ),
+        "unreadableBounds": _each_bound(f"!{is_readable('a[f]')}", not_a_quantity("a[f]")),
+        "quotaForms": _each_hard(
+            _fault(f"!{is_readable(_HARD)}", _AT_HARD, not_a_quantity(_HARD)),
+            _fault(
+                f"!({is_qualified('n')} && ({_STANDARD} || n.contains('/')))",
+                _AT_HARD,
+                "'not a name that a quota knows (use one such as requests.cpu)'",
+            ),
+            f"(variables.scopes + variables.terms.map(t, t.scopeName)).map(s, {unscoped}).join('')",
+        ),
+        "scopeForms": " + ".join(
+            [*opposed, f"variables.terms.map(t, {' + '.join(term_faults)}).join('')"]
+        ),
+    }
+
+
+def sign_checks() -> dict[str, str]:
+    def negative(value: str) -> tuple[str, str]:
+        return (
+            f"{_quantity(value)}.isLessThan(quantity('0'))",
+            f"string({value}).trim() + ' is negative'",
+        )
+
+    test, cause = negative(_HARD)
+    return {
+        "negativeBounds": _each_bound(*negative("a[f]")),
+        "negativeQuota": _each_hard(_fault(test, _AT_HARD, cause)),
+    }
+
+
+def value_checks() -> dict[str, str]:
+    ratio, at_ratio, shown = (
+        _quantity("a.ratio"),
+        f"{_AT_RESOURCE} + '.ratio'",
+        "string(a.ratio).trim()",
+    )
+    whole = f"(n in {list(quota.COUNTS)} || {EXTENDED} && !n.startsWith('requests.'))"
+    return {
+        "boundValues": _each_rule(
+            _each_resource(
+                _fault(
+                    f"has(a.min) && has(a.max) &&"
+                    f" {_quantity('a.min')}.isGreaterThan({_quantity('a.max')})",
+                    f"{_AT_RESOURCE} + '.min'",
+                    "string(a.min).trim() + ' is greater than max ' + string(a.max).trim()",
+                ),
+                _fault(
+                    f"has(a.ratio) && {ratio}.isLessThan(quantity('1'))",
+                    at_ratio,
+                    f"{shown} + ' is less than 1'",
+                ),
+                _fault(
+                    f"has(a.ratio) && {ratio}.isGreaterThan(quantity('{rules.MAX_RATIO}'))",
+                    at_ratio,
+                    f"{shown} + ' is greater than {rules.MAX_RATIO}'",
+                ),
+                _fault(
+                    f"has(a.ratio) && {_fraction('a.ratio', '1e3')}",
+                    at_ratio,
+                    f"{shown} + ' has more than three decimals'",
+                ),
+            )
+        ),
+        "quotaValues": _each_hard(
+            _fault(f"{whole} && {_fraction(_HARD, '1.0')}", _AT_HARD, "'must be a whole number'")
+        ),
+    }

@@ -1,0 +1,72 @@
+"""AppliedResourcePolicy: what applies in one namespace, for the team that works there."""
+
+from pydantic import Field
+
+from resource_policy.api.exemption import QosAction
+from resource_policy.api.limits import LimitRangeItem
+from resource_policy.api.policy import QosClass
+from resource_policy.api.quota import QuotaSpec
+from resource_policy.api.rules import ResourceRule
+from resource_policy.api.selector import LabelSelector
+from resource_policy.api.status import MAX_ENTRIES, StatusModel, TroubledWorkload
+
+
+class AppliedExemption(StatusModel):
+    """An exemption that is in force here."""
+
+    pod_selector: LabelSelector | None = Field(None, description="The exempt pods; all if unset.")
+    reason: str | None = Field(None, description="Given if it is for this namespace alone.")
+    expires: str | None = Field(None, description="When it ends.")
+
+
+class AppliedDemand(StatusModel):
+    policy: str = Field(description="The policy that asks for it.")
+    action: QosAction = Field(description="Audit, Warn or Deny.")
+    pod_selector: LabelSelector | None = Field(None, description="The pods that it applies to.")
+    exemptions: list[AppliedExemption] = Field([], description="Pods that it doesn't apply to.")
+
+
+class AppliedMinimum(AppliedDemand):
+    """The lowest QoS class allowed."""
+
+    minimum: QosClass = Field(description="BestEffort < Burstable < Guaranteed.")
+
+
+class AppliedRule(AppliedDemand):
+    """What every container must meet, after defaults."""
+
+    name: str = Field(description="The rule's name in its policy.")
+    except_containers: list[str] = Field([], description="Containers that it passes over.")
+    resources: dict[str, ResourceRule] = Field(description="What it asks, by resource name.")
+
+
+class AppliedSource(StatusModel):
+    """A policy that selects this namespace."""
+
+    name: str = Field(description="Its name.")
+    priority: int = Field(description="Its priority.")
+
+
+class AppliedSpec(StatusModel):
+    """What applies here."""
+
+    policies: list[AppliedSource] = Field([], description="The policies that select it, by rank.")
+    limits_policy: str | None = Field(None, description="The policy that supplies the limits.")
+    limits: list[LimitRangeItem] = Field([], description="The managed LimitRange's limits.")
+    quota_policy: str | None = Field(None, description="The policy that supplies the quota.")
+    quota: QuotaSpec | None = Field(None, description="The managed ResourceQuota's spec.")
+    minimums: list[AppliedMinimum] = Field([], description="Every one applies.")
+    rules: list[AppliedRule] = Field([], description="Every one applies.")
+    other_limit_ranges: list[str] = Field(
+        [], description="Other LimitRanges that set defaults too."
+    )
+    rule_count: int = Field(0, description="How many rules there are.")
+
+
+class AppliedStatus(StatusModel):
+    """What is wrong here. It may be some seconds behind."""
+
+    blocked_workloads: int = Field(0, description="Workloads whose pods are being refused.")
+    at_risk_workloads: int = Field(0, description="Workloads whose next pod or rollout would be.")
+    violating_pods: int = Field(0, description="Pods that violate a policy, once for each policy.")
+    workloads: list[TroubledWorkload] = Field([], description=f"The worst {MAX_ENTRIES}.")

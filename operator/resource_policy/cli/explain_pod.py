@@ -1,0 +1,136 @@
+"""Why a pod has its class, was killed or is pending, and what to change."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import json
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import format_quantity, parse_amounts
+from resource_policy.cli.live import Cluster
+from resource_policy.cli.render.explanations import demands_json, prospect_json
+from resource_policy.cli.render.pending import pending_json
+from resource_policy.cli.render.results import finding_json, resources_json
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.records import Pod
+from resource_policy.core.model.shape import Shape, filled_in
+from resource_policy.core.nodes import pressure
+from resource_policy.core.nodes.fit import needs_verdict
+from resource_policy.core.policy.advice import advised_running
+from resource_policy.core.policy.desired import quotas_of, ranges_of
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.ruling import breaches
+from resource_policy.core.policy.selection import Selection, select
+from resource_policy.core.workloads.explanation import prospect, resize_obstacles, why_class
+from resource_policy.core.workloads.strands import resubmitted
+from resource_policy.kube import kinds, pods, wire
+from resource_policy.kube.errors import ApiError
+
+
+def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
+    data = cluster.reader.get(kinds.PODS, namespace, name)
+    parsed, whole = json.decode(data, type=wire.Pod), json.decode(data)
+    pod, profile = pods.pod_record(parsed), pods.profile_of(parsed)
+    regime, notes = _regime(cluster, namespace), []
+    pending = None
+    if pod and pod.rejection:
+        pending = pending_json(pod, cluster.capacity() if needs_verdict(pod) else None)
+    shape, found = profile.shape, qos_class(profile.shape)
+    if not (pod and pod.live):
+        regime = replace(regime, selection=Selection())
+        notes.append("the pod has finished or is being deleted, so no policy judges it")
+    elif pod.node:
+        notes += resize_obstacles(shape, regime)
+    if (stated := parsed.status.qos_class or found) != found:
+        notes.append(f"status.qosClass says {stated}, but the server stores that unchecked")
+    ruling = breaches(shape, profile.labels, regime.selection)
+    next_pod = resubmitted(profile)
+    conditions = whole.get("status", {}).get("conditions", ())
+    scheduled: dict[str, str] = next((c for c in conditions if c["type"] == "PodScheduled"), {})
+    return {
+        "kind": "Pod",
+        "namespace": namespace,
+        "name": name,
+        "qosClass": found,
+        "oomKills": list(_oom_kills(parsed, shape)),
+        "resize": _resize(parsed, pod),
+        "why": why_class(shape),
+        **resources_json(shape),
+        "defaults": list(filled_in(profile.defaulted)),
+        **demands_json(regime.selection, profile.labels, ruling),
+        "findings": [finding_json(f) for f in advised_running(ruling.findings, profile, regime)],
+        **prospect_json(prospect(next_pod, regime)),
+        "pressure": _pressure(shape, whole, _node_memory(cluster, parsed.spec.node_name)),
+        "pending": pending,
+        "schedulerMessage": scheduled.get("message"),
+        "notes": notes,
+    }
+
+
+def _regime(cluster: Cluster, namespace: str) -> Regime:
+    """Someone who may only get the pod still gets the rest of the explanation."""
+    ranges = (cluster.list_if_allowed(kinds.LIMIT_RANGES, [namespace]) or {}).get(namespace, {})
+    quotas = (cluster.list_if_allowed(kinds.QUOTAS, [namespace]) or {}).get(namespace, {})
+    selection = Selection()
+    try:
+        home = cluster.namespaces(namespace)[namespace]
+        selection = select(cluster.policies_in(namespace).values(), home, datetime.now(UTC))
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        cluster.knows_policies = False
+        cluster.not_checked("policies", str(error))
+    return Regime(ranges_of(ranges), selection, cluster.version(), quotas_of(quotas))
+
+
+def _oom_kills(parsed: wire.Pod, shape: Shape) -> Iterator[dict[str, Any]]:
+    parts = {part.name: part for part in shape.containers}
+    for status, ended in pods.last_oom_kills(parsed.status):
+        if part := parts.get(status.name):
+            limit, advice = pressure.oom_kill(shape, part)
+            yield {
+                "container": status.name,
+                "finishedAt": ended.finished_at,
+                "restarts": status.restart_count,
+                "memoryLimit": limit and format_quantity("memory", limit),
+                "message": advice,
+            }
+
+
+def _resize(parsed: wire.Pod, pod: Pod | None) -> dict[str, Any] | None:
+    if not (pod and (waiting := pods.resize_of(parsed.status))):
+        return None
+    held = {name: value for name, value in pod.requests.formatted().items() if name != "pods"}
+    words = "didn't happen, and won't on this node; ask for less, or re-create the pod elsewhere"
+    if waiting.reason != "Infeasible":
+        words = "hasn't happened yet, and waits for room on its node"
+    cause = waiting.message and f" ({waiting.message})"
+    return {
+        "reason": waiting.reason,
+        "counted": held,
+        "message": f"its resize is {waiting.reason}{cause}: it {words}",
+    }
+
+
+def _pressure(shape: Shape, whole: dict[str, Any], node_memory: int | None) -> dict[str, Any]:
+    spec, notes = whole["spec"], whole["metadata"].get("annotations", {})
+    node_critical = spec.get("priorityClassName") == "system-node-critical"
+    critical = (
+        spec.get("priority", 0) >= pressure.CRITICAL_PRIORITY
+        or "kubernetes.io/config.mirror" in notes
+    )
+    return {
+        "throttling": pressure.throttling(shape),
+        "oomScoreAdj": {
+            c.name: pressure.oom_score_adj(shape, c, node_memory, node_critical)
+            for c in shape.containers
+        },
+        "eviction": pressure.eviction(shape, critical),
+    }
+
+
+def _node_memory(cluster: Cluster, name: str) -> int | None:
+    data = cluster.get_if_allowed(kinds.NODES, None, name) if name else None
+    status = json.decode(data, type=wire.Node).status if data else wire.NodeStatus()
+    return parse_amounts(status.capacity).get("memory")

@@ -1,0 +1,53 @@
+"""Gives each lasting trouble a new Event before the API server drops its last one.
+
+Each namespace has its turn at a fixed time in each period of the wall clock. So the writes are
+spread out, a restart causes none, and two operators write the same Events.
+"""
+
+import asyncio
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from resource_policy.controller.writes.events import Events, Notice, notice_of
+from resource_policy.controller.writes.statuses import Statuses, policy_notices
+from resource_policy.core.model.findings import shorten
+from resource_policy.core.policy.status import Standing, worst_across
+
+_TURNS = 45
+_MOST_A_TURN = 60
+
+
+class Renewals:
+    def __init__(
+        self, events: Events, standings: Mapping[str, Standing], statuses: Statuses, period: float
+    ) -> None:
+        self._events, self._standings, self._statuses = events, standings, statuses
+        self._turn_seconds = max(1.0, period / _TURNS)
+        self._turns = max(1, round(period / self._turn_seconds))
+
+    async def run(self) -> None:
+        # A trouble was announced when it arose, so nothing is due in the first turn.
+        await asyncio.sleep(self._turn_seconds)
+        while True:
+            now = time.time()
+            coming = int(now // self._turn_seconds) + 1
+            await asyncio.sleep(coming * self._turn_seconds - now)
+            period, turn = divmod(coming, self._turns)
+            for notice in self._due(turn):
+                self._events.announce(replace(notice, period=period))
+
+    def _due(self, turn: int) -> Iterator[Notice]:
+        def has_turn(name: str) -> bool:
+            return zlib.crc32(name.encode()) % self._turns == turn
+
+        standings = (s for name, s in self._standings.items() if s.selected_by and has_turn(name))
+        for namespace, trouble in worst_across(standings, _MOST_A_TURN):
+            yield notice_of(namespace, trouble)
+        for name, (policy, status) in self._statuses.latest.items():
+            if has_turn(name):
+                yield from policy_notices(policy, status.warnings, bool(policy.error))
+                contests = {c.message for c in status.conflicts if c.reason == "Contested"}
+                yield from (Notice("", policy.ref, "Contested", shorten(text)) for text in contests)

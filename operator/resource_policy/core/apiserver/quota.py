@@ -1,0 +1,173 @@
+"""What the ResourceQuota admission plugin charges for pods and claims, and what it refuses.
+
+A charge is in thousandths, by the names that a quota's `hard` uses.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import Amounts, format_quantity
+from resource_policy.api.quota import QuotaTerms, ScopeTerm, format_quota
+from resource_policy.api.resource_names import HUGEPAGES, is_extended
+from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.apiserver.refusal import REFUSED, refusal
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.needs import Need, Needs
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.shape import (
+    CPU_AND_MEMORY,
+    Container,
+    Shape,
+    aggregate,
+    is_pod_level_resource,
+    limits_of,
+    scheduled_requests,
+)
+
+_SHORT_NAMES = ("cpu", "memory", "ephemeral-storage")
+CLASS_SUFFIX = ".storageclass.storage.k8s.io/"
+_ONE = 1000
+
+
+@lru_cache(maxsize=2048)
+def pod_charge(shape: Shape, held: Amounts | None = None) -> Amounts:
+    """Of a stored pod that hasn't finished. `held` replaces its requests during a resize."""
+    limits = aggregate(shape, limits_of)
+    if shape.pod_level:
+        limits |= {n: v for n, v in shape.pod_level.limits.items() if is_pod_level_resource(n)}
+    charge = {"pods": _ONE, "count/pods": _ONE}
+    for name, amount in (held or scheduled_requests(shape)).items():
+        if name in _SHORT_NAMES or name.startswith(HUGEPAGES):
+            charge[name] = charge[f"requests.{name}"] = amount
+        elif is_extended(name):
+            charge[f"requests.{name}"] = amount
+    for name in _SHORT_NAMES:
+        if name in limits and (amount := limits[name] + shape.overhead.get(name, 0)):
+            charge[f"limits.{name}"] = amount
+    return Amounts(charge)
+
+
+def claim_charge(claim: Claim) -> Amounts:
+    size = -(-claim.requests.get("storage", 0) // _ONE) * _ONE
+    charge = {"persistentvolumeclaims": _ONE, "requests.storage": size}
+    if claim.storage_class:
+        charge |= {claim.storage_class + CLASS_SUFFIX + key: charge[key] for key in charge}
+    return Amounts(charge | {"count/persistentvolumeclaims": _ONE})
+
+
+def is_modelled(key: str) -> bool:
+    """Counts of other objects than pods and claims are not."""
+    if key in ("pods", "count/pods", "persistentvolumeclaims", "count/persistentvolumeclaims"):
+        return True
+    return (
+        key in _SHORT_NAMES
+        or key.startswith(("requests.", "limits.", HUGEPAGES))
+        or CLASS_SUFFIX in key
+    )
+
+
+def covers_pod(terms: QuotaTerms, shape: Shape) -> bool:
+    if not (terms.scopes or terms.selector):
+        return True
+    traits, best_effort = shape.traits, qos_class(shape) == "BestEffort"
+    holding = {
+        "Terminating": traits.has_deadline,
+        "NotTerminating": not traits.has_deadline,
+        "BestEffort": best_effort,
+        "NotBestEffort": not best_effort,
+        "CrossNamespacePodAffinity": traits.cross_namespace_affinity,
+    }
+    return all(
+        _named(term, traits.priority_class)
+        if term.scope_name == "PriorityClass"
+        else holding.get(term.scope_name, False)
+        for term in terms.conditions
+    )
+
+
+def covers_claim(terms: QuotaTerms, claim: Claim) -> bool:
+    return all(
+        term.scope_name == "VolumeAttributesClass" and _named(term, claim.attributes_class)
+        for term in terms.conditions
+    )
+
+
+def _named(term: ScopeTerm, name: str) -> bool:
+    found = name in term.values and bool(name) if term.values else bool(name)
+    return found == (term.operator in ("In", "Exists"))
+
+
+def charged(
+    terms: QuotaTerms,
+    shape: Shape | None,
+    claims: Iterable[Claim] = (),
+    held: Amounts | None = None,
+) -> dict[str, int]:
+    """What one quota counts of a pod and some claims, without zeros."""
+    charges = [claim_charge(claim) for claim in claims if covers_claim(terms, claim)]
+    if shape and covers_pod(terms, shape):
+        charges.append(pod_charge(shape, held))
+    return {key: n for key in terms.hard if (n := sum(c.get(key, 0) for c in charges)) > 0}
+
+
+def exceeded(quota: Quota, charge: Mapping[str, int]) -> list[str]:
+    """Reaching the limit passes, and only what the request adds to is compared."""
+    hard = quota.terms.hard
+    return sorted(key for key, n in charge.items() if quota.used.get(key, 0) + n > hard[key])
+
+
+def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str, str]]:
+    """Each side and resource that every container of the pod must state, if only as zero."""
+    own = shape.pod_level
+    if own and any(map(is_pod_level_resource, own.requests | own.limits)):
+        return
+    for quota in (quota for quota in quotas if covers_pod(quota.terms, shape)):
+        for name in CPU_AND_MEMORY:
+            if name in quota.terms.hard or f"requests.{name}" in quota.terms.hard:
+                yield quota, "request", name
+            if f"limits.{name}" in quota.terms.hard:
+                yield quota, "limit", name
+
+
+def missing_values(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
+    for quota, side, name in demanded(shape, quotas):
+        for part in shape.containers:
+            if name in (part.requests if side == "request" else part.limits):
+                continue
+            fault = f'no {name} {side}, which ResourceQuota "{quota.name}" demands'
+            asked = part.requests.get(name) or None
+            fix = f"set it to {format_quantity(name, asked)}" if asked else "set one"
+            fix += ", or give the namespace a default"
+            found = refusal("quota-value-missing", part, side, name, fault, fix, asked)
+            yield replace(found, quota=quota.name, proposal=((name, asked, asked),))
+
+
+def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
+    """What refuses the pod even in an empty namespace."""
+    for quota in quotas:
+        for key, amount in sorted(charged(quota.terms, shape).items()):
+            if amount > (hard := quota.terms.hard[key]):
+                needed = format_quota(key, amount)
+                detail = (
+                    f'{key}: one pod needs {needed}, and ResourceQuota "{quota.name}" allows'
+                    f" {format_quota(key, hard)} in all; raise the quota to {needed} or more,"
+                    " or ask for less"
+                )
+                yield Finding(
+                    "quota-exceeded",
+                    "error",
+                    REFUSED,
+                    detail,
+                    resource=key,
+                    wanted=amount,
+                    quota=quota.name,
+                    gaps=((key, amount - hard),),
+                )
+
+
+def quota_needs(shape: Shape, part: Container, quotas: Iterable[Quota]) -> Needs:
+    for quota, side, name in demanded(shape, quotas) if part.role != "pod" else ():
+        yield name, Need(f'ResourceQuota "{quota.name}"', stated=(side,))

@@ -1,0 +1,314 @@
+"""What a namespace's workloads take of each quota, and which of them won't fit."""
+
+import heapq
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quota import format_quota
+from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.apiserver.quota import charged, is_modelled
+from resource_policy.core.model.findings import Finding, plural
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.records import Profile, Ref, Workload
+from resource_policy.core.model.shape import Shape
+from resource_policy.core.workloads.assessment import Assessment
+from resource_policy.core.workloads.rollouts import peak, resolved, unavailable_that_fits
+from resource_policy.core.workloads.strands import Strand
+
+Charges = dict[tuple[str, str], int]
+"""Thousandths by the quota's name and the name in its `hard`."""
+_NAMED = 3
+
+
+class Load(Struct, eq=False, gc=False):
+    """The pods of one template, or an owner's pods that have none, or a claim."""
+
+    ref: Ref
+    template: Workload | None = None
+    count: int = 0
+    running: int = 0
+    held: Charges = {}
+    """What it is charged now."""
+    wanted: Charges = {}
+    """What it is charged at its replicas, once its pods are replaced."""
+    from_defaults: Charges = {}
+    each: Charges = {}
+    """What its largest next pod adds."""
+
+    @property
+    def occasional(self) -> bool:
+        """CronJobs needn't run together, so each is tried alone beside all that always runs."""
+        return self.ref.kind == "CronJob"
+
+    @property
+    def title(self) -> str:
+        ref = self.template.ref if self.template else self.ref
+        return f"{ref.kind}/{ref.name}"
+
+    def settled(self, key: tuple[str, str]) -> int:
+        """What it holds without a rollout's surplus pods."""
+        held = self.held.get(key, 0)
+        return held * self.count // self.running if self.running > self.count else held
+
+
+def charges(quotas: Iterable[Quota], shape: Shape | None, claims: Iterable[Claim] = ()) -> Charges:
+    every = (*claims, *(shape.volumes if shape else ()))
+    return {(q.name, key): n for q in quotas for key, n in charged(q.terms, shape, every).items()}
+
+
+def _add(total: Charges, more: Charges, times: int = 1) -> None:
+    for key, amount in more.items() if times else ():
+        total[key] = total.get(key, 0) + amount * times
+
+
+def loads_of(
+    ref: Ref,
+    judged: Iterable[tuple[Strand, Assessment]],
+    running: Mapping[str, Mapping[Profile, int]],
+    quotas: tuple[Quota, ...],
+    claims: Collection[str] | None = None,
+) -> list[Load]:
+    """`claims` are the names of those that exist. Without them, none is taken to be missing."""
+    loads: dict[str, Load] = {}
+    for strand, found in judged:
+        if strand.caveat:
+            continue
+        template = strand.template
+        uid = "" if template is None else template.ref.uid
+        if template and template.owner and template.owner.uid in running:
+            uid, template = template.owner.uid, None  # A ReplicaSet of a paused Deployment.
+        load = loads.get(uid) or loads.setdefault(uid, Load(ref, template))
+        options = [charges(quotas, shape) for shape in found.outcomes]
+        each = {key: max(o.get(key, 0) for o in options) for option in options for key in option}
+        load.count += strand.count
+        load.each |= {key: n for key, n in each.items() if n > load.each.get(key, 0)}
+        _add(load.wanted, each, strand.count)
+        own = charges(quotas, admit(strand.pod.shape, ())[0].stored)
+        _add(
+            load.from_defaults,
+            {k: max(0, n - own.get(k, 0)) for k, n in each.items()},
+            strand.count,
+        )
+    for uid, load in loads.items():
+        for profile, count in running.get(uid, {}).items():
+            load.running += count
+            _add(load.held, charges(quotas, profile.shape), count)
+        if load.template and claims is not None:
+            _add_missing_claims(load, load.template, quotas, claims)
+    return list(loads.values())
+
+
+def _add_missing_claims(
+    load: Load, template: Workload, quotas: tuple[Quota, ...], claims: Collection[str]
+) -> None:
+    """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
+    first, checked = template.first_ordinal, min(load.count, 10_000)
+    for claim in template.claims:
+        names = (f"{claim.name}-{template.ref.name}-{n}" for n in range(first, first + checked))
+        missing = load.count - sum(name in claims for name in names)
+        _add(load.wanted, charges(quotas, None, [claim]), missing)
+
+
+class Use(Struct, frozen=True):
+    """One line of one quota."""
+
+    quota: str
+    key: str
+    hard: int
+    before: int
+    after: int
+    """Once all pods are replaced."""
+
+
+class Budget:
+    def __init__(
+        self, quotas: Iterable[Quota], loads: Sequence[Load], other: Charges | None = None
+    ) -> None:
+        """`other` is what exists beside the loads, for lines that the server hasn't counted."""
+        self._loads = loads
+        held: Charges = {}
+        change: Charges = {}
+        self._surplus: Charges = {}
+        """What workloads hold now beyond what they will once they are replaced."""
+        for load in loads:
+            _add(held, load.held)
+            _add(change, load.held, -1)
+            if not load.occasional:
+                _add(change, load.wanted)
+                _add(
+                    self._surplus,
+                    {k: max(0, load.settled(k) - load.wanted.get(k, 0)) for k in load.held},
+                )
+        self.uses: dict[tuple[str, str], Use] = {}
+        for quota in quotas:
+            for key in sorted(filter(is_modelled, quota.terms.hard)):
+                line = (quota.name, key)
+                used = quota.used.get(key, held.get(line, 0) + (other or {}).get(line, 0))
+                # The server's count can lag behind the pods.
+                after = max(used, held.get(line, 0)) + change.get(line, 0)
+                self.uses[line] = Use(quota.name, key, quota.terms.hard[key], used, after)
+        self._takers: dict[tuple[str, str], list[Load]] = {}
+
+    def refusing(self, pod: Charges) -> Iterator[Finding]:
+        """Why one more such pod is refused now."""
+        for line, amount in sorted(pod.items()):
+            use = self.uses[line]
+            if use.before + amount > use.hard:
+                needed = max(use.before + amount, use.after)
+                detail = (
+                    f"{use.key}: a pod needs {_shown(use, amount)},"
+                    f" and {_shown(use, use.before)} of"
+                    f" {_shown(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
+                    " or lower requests or replicas"
+                )
+                yield _finding("quota-exceeded", "is refused by", use, detail, needed)
+
+    def ahead(self, load: Load, only_largest: bool = False) -> list[Finding]:
+        """Why its next pods or its next rollout won't fit.
+
+        With `only_largest`, a full quota is reported on the workloads that take the most.
+        """
+        findings, full = [], False
+        for line in sorted(load.wanted):
+            use, wanted = self.uses[line], load.wanted[line]
+            total = use.after + wanted * load.occasional
+            grows = wanted > load.settled(line) or use.before > use.hard
+            full |= total > use.hard
+            if total > use.hard and (
+                load.occasional or load in self._largest(line) or (grows and not only_largest)
+            ):
+                detail = (
+                    f"{use.key}: the namespace needs {_shown(use, total)} of"
+                    f" {_shown(use, use.hard)}"
+                    f"{', with one run of it' * load.occasional}{self._who(line, load)};"
+                    f" {_raise(use, total)}, or lower {self._what_to_lower(line, load)}"
+                )
+                findings.append(_finding("quota-exceeded", "doesn't fit", use, detail, total))
+        return findings if full else list(self._rollout(load))
+
+    def findings(
+        self, loads: Iterable[Load], autoscalers: Iterable[Autoscaler], only_largest: bool = False
+    ) -> tuple[Finding, ...]:
+        """All that is foreseen for one workload."""
+        found: list[Finding] = []
+        for load in loads:
+            found += self.ahead(load, only_largest)
+            target = load.template.ref if load.template else load.ref
+            for autoscaler in autoscalers:
+                if (autoscaler.kind, autoscaler.target) == (target.kind, target.name):
+                    found += self.ceiling(load, autoscaler)
+        return tuple(dict.fromkeys(found))
+
+    def ceiling(self, load: Load, autoscaler: Autoscaler) -> Iterator[Finding]:
+        fitting = {}
+        for line in load.each.keys() | load.wanted.keys():
+            use, share = self.uses[line], -(-load.wanted.get(line, 0) // max(load.count, 1))
+            if each := max(load.each.get(line, 0), share):
+                fitting[line] = max(0, load.count + (use.hard - use.after) // each), each
+        for line, (count, each) in sorted(fitting.items(), key=lambda entry: (entry[1], entry[0]))[
+            :1
+        ]:
+            if count < autoscaler.maximum:
+                use = self.uses[line]
+                needed = use.after + (autoscaler.maximum - load.count) * each
+                detail = (
+                    f'{use.key}: HorizontalPodAutoscaler "{autoscaler.name}" may ask for'
+                    f" {plural(autoscaler.maximum, 'replica')}, and {count:,} fit in"
+                    f" {_shown(use, use.hard)}; {_raise(use, needed)}, or set maxReplicas: {count}"
+                )
+                found = _finding(
+                    "autoscaler-above-quota", "can't scale to its maximum in", use, detail, needed
+                )
+                yield replace(found, severity="warning")
+
+    def _rollout(self, load: Load) -> Iterator[Finding]:
+        template, count = load.template, load.count
+        if not (template and template.rolling and count):
+            return
+
+        def excess(line: tuple[str, str], unavailable: int) -> int:
+            use, new, wanted = self.uses[line], load.each[line], load.wanted.get(line, 0)
+            old = load.held.get(line, 0) // load.running if load.running else new
+            # Others that will shrink when they are replaced still hold their room meanwhile.
+            others = (
+                use.after
+                - wanted
+                + self._surplus.get(line, 0)
+                - max(0, load.settled(line) - wanted)
+            )
+            return others + peak(count, unavailable, old, new) - use.hard
+
+        surge, unavailable = resolved(template, count)
+        for line in sorted(line for line in load.each if excess(line, unavailable) > 0):
+            use, more = self.uses[line], excess(line, unavailable)
+            enough = unavailable_that_fits(
+                count, lambda n: all(excess(k, n) <= 0 for k in load.each)
+            )
+            strategy = ""
+            if enough is not None:
+                surge_off = "maxSurge: 0 and " * (template.ref.kind == "DaemonSet")
+                downtime = ", which stops all its pods for a moment" * (enough == count)
+                strategy = f", or set {surge_off}maxUnavailable: {enough}{downtime}"
+            detail = (
+                f"{use.key}: with maxSurge {surge} and maxUnavailable {unavailable} of"
+                f" {plural(count, 'replica')}, it can remove no old pod until a new one of"
+                f" {_shown(use, load.each[line])} fits in {_shown(use, use.hard)};"
+                f" {_raise(use, use.hard + more)}{strategy}"
+            )
+            yield _finding(
+                "rollout-blocked-by-quota",
+                "can't finish a rollout in",
+                use,
+                detail,
+                use.hard + more,
+            )
+
+    def _largest(self, line: tuple[str, str]) -> list[Load]:
+        if line not in self._takers:
+            takers = (load for load in self._loads if load.wanted.get(line) and not load.occasional)
+            self._takers[line] = heapq.nsmallest(
+                _NAMED, takers, key=lambda load: (-load.wanted[line], load.title)
+            )
+        return self._takers[line]
+
+    def _who(self, line: tuple[str, str], also: Load | None = None) -> str:
+        use, takers = self.uses[line], self._largest(line)
+        shares = [
+            f"{load.title} {_shown(use, load.wanted[line])}"
+            + (
+                f" ({_shown(use, n)} of it from defaults)"
+                if (n := load.from_defaults.get(line))
+                else ""
+            )
+            for load in (*takers, *([also] if also and also not in takers else ()))
+        ]
+        return f"; the most is taken by {', '.join(shares)}" if shares else ""
+
+    def _what_to_lower(self, line: tuple[str, str], load: Load) -> str:
+        defaulted = any(found.from_defaults.get(line) for found in (load, *self._largest(line)))
+        return f"{'the defaults, ' * defaulted}what they ask for or their replicas"
+
+
+def _shown(use: Use, amount: int) -> str:
+    return format_quota(use.key, amount)
+
+
+def _raise(use: Use, needed: int) -> str:
+    return f"raise the quota by {_shown(use, needed - use.hard)} to {_shown(use, needed)}"
+
+
+def _finding(rule: str, verb: str, use: Use, detail: str, needed: int) -> Finding:
+    headline = f'{verb} ResourceQuota "{use.quota}"'
+    return Finding(
+        rule,
+        "error",
+        headline,
+        detail,
+        resource=use.key,
+        wanted=needed,
+        quota=use.quota,
+        gaps=((use.key, needed - use.hard),),
+    )

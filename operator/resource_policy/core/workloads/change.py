@@ -1,0 +1,84 @@
+"""A planned change, and the namespaces that it bears on."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
+from resource_policy.core.policy.desired import replacing
+from resource_policy.core.policy.selection import next_expiry, select
+from resource_policy.core.workloads.inventory import Inventory
+from resource_policy.core.workloads.preview import World
+
+
+class Change(Struct, frozen=True):
+    policies: Mapping[str, Policy] = {}
+    deleted: Collection[str] = ()
+    namespaces: Mapping[str, Namespace] = {}
+    limit_ranges: Mapping[str, Mapping[str, LimitRange]] = {}
+    quotas: Mapping[str, Mapping[str, ResourceQuota]] = {}
+    at: datetime | None = None
+    """Another time than now, at which to judge the result."""
+
+    def policies_after(self, before: Mapping[str, Policy]) -> dict[str, Policy]:
+        # Applying keeps a policy's UID, and with it the ownership of its objects.
+        applied = {
+            name: replace(policy, uid=before[name].uid) if name in before else policy
+            for name, policy in self.policies.items()
+        }
+        return {n: p for n, p in (dict(before) | applied).items() if n not in self.deleted}
+
+    def versions(self, before: Mapping[str, Policy], now: datetime) -> list[Policy]:
+        """The policies that change, as they are and as they will be."""
+        touched = {*self.policies, *self.deleted}
+        if self.at:
+            first, last = sorted((now, self.at))
+            touched |= {
+                n for n, p in before.items() if (end := next_expiry([p], first)) and end <= last
+            }
+        return [*self.policies.values(), *(before[name] for name in touched if name in before)]
+
+    def scope(
+        self, namespaces: Mapping[str, Namespace], versions: list[Policy], now: datetime
+    ) -> set[str]:
+        selected = {n for n, found in namespaces.items() if select(versions, found, now).policies}
+        named = {*self.namespaces, *self.limit_ranges, *self.quotas} & namespaces.keys()
+        return {name for name in selected | named if not namespaces[name].terminating}
+
+    def worlds(
+        self,
+        namespace: Namespace,
+        policies: tuple[Mapping[str, Policy], Mapping[str, Policy]],
+        held: Inventory,
+        now: datetime,
+    ) -> tuple[World, World]:
+        name = namespace.name
+        relabelled = replace(namespace, labels=self.namespaces.get(name, namespace).labels)
+        ranges = dict(held.limit_ranges) | {
+            key: replace(held.limit_ranges[key], range=new.range)
+            if key in held.limit_ranges
+            else new
+            for key, new in self.limit_ranges.get(name, {}).items()
+        }
+        quotas = dict(held.quotas)
+        for key, new in self.quotas.get(name, {}).items():
+            quotas[key] = replace(quotas.get(key, new), quota=replacing(quotas.get(key), new).quota)
+        old = World(namespace, policies[0], now, held.limit_ranges, held.quotas)
+        return old, World(relabelled, policies[1], self.at or now, ranges, quotas)
+
+
+def holds_objects_of(held: Inventory, policies: Collection[str]) -> bool:
+    return any(owner.name in policies for owner in _owners(held))
+
+
+def _owners(held: Inventory) -> Iterator[Ref]:
+    yield from (found.policy for found in held.limit_ranges.values() if found.policy)
+    yield from (found.policy for found in held.quotas.values() if found.policy)
+
+
+def with_known_uids(policies: Mapping[str, Policy], held: Inventory) -> dict[str, Policy]:
+    """Policies read from an AppliedResourcePolicy have no UID, but the objects that they own do."""
+    uids = {owner.name: owner.uid for owner in _owners(held)}
+    return {n: replace(p, uid=p.uid or uids.get(n, "")) for n, p in policies.items()}

@@ -1,0 +1,203 @@
+"""A large namespace's review, kept up to date one family at a time.
+
+A group is a direct owner's pods and Events, with the owner itself if it is known. A change makes
+its group stale, and only the families that such groups were or are in get reviewed again.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from functools import partial
+from operator import attrgetter
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.records import FailedCreate, Pod, Ref, Workload
+from resource_policy.core.model.troubles import Review, Trouble, tally
+from resource_policy.core.workloads.budget import Charges
+from resource_policy.core.workloads.ownership import Family, Workloads, gather, pod_ref, top_owner
+from resource_policy.core.workloads.review import Draw, Part
+
+T = TypeVar("T")
+_TABLES = ("classes", "violations", "exempt", "rule_violations", "violating")
+_LISTED = 100
+"""Troubles kept in the review for each policy, which is more than any list shows."""
+
+
+class Ledger:
+    """It holds for one set of rules, and is made anew when they change."""
+
+    def __init__(self) -> None:
+        self._refs: dict[str, Ref] = {}
+        self._pods: dict[str, dict[str, Pod]] = {}
+        self._failures: dict[str, dict[str, FailedCreate]] = {}
+        self._stale: set[str] = set()
+        self._tops: dict[str, str] = {}
+        self._groups: dict[str, set[str]] = {}
+        """By the top owner's UID, as are the parts."""
+        self._parts: dict[str, Part] = {}
+        self._total = Review()
+        self._troubles: dict[str | None, list[Trouble]] = {}
+        """By policy, the worst first."""
+        self._expiries: dict[tuple[str, datetime], int] = {}
+        self._headroom = Headroom()
+
+    def on_pod(self, name: str, old: Pod | None, new: Pod | None, matters: bool = True) -> None:
+        if new and not matters:
+            self._pods[pod_ref(name, new).uid][name] = new
+            return
+        for pod, present in ((old, False), (new, True)):
+            if pod:
+                self._file(self._pods, pod_ref(name, pod), name, pod if present else None)
+                if pod.uid in self._refs:
+                    self._stale.add(pod.uid)
+
+    def open(
+        self, pods: Mapping[str, Pod], workloads: Workloads, failures: Mapping[str, FailedCreate]
+    ) -> None:
+        """Take in all that the namespace holds. It can't pause, so it does the least it can."""
+        for name, pod in pods.items():
+            uid = owner.uid if (owner := pod.profile.owner) else pod.uid
+            if uid in self._pods:
+                self._pods[uid][name] = pod
+            else:
+                self._pods[uid], self._refs[uid] = {name: pod}, pod_ref(name, pod)
+        self._refs |= {uid: workload.ref for uid, workload in workloads.items()}
+        self._stale.update(self._refs)
+        for name, failure in failures.items():
+            self.on_failure(name, None, failure)
+
+    def on_workload(self, old: Workload | None, new: Workload | None) -> None:
+        for workload in filter(None, (old, new)):
+            self._touch(workload.ref)
+
+    def on_failure(self, name: str, old: FailedCreate | None, new: FailedCreate | None) -> None:
+        for failure, present in ((old, False), (new, True)):
+            if failure:
+                self._file(self._failures, failure.owner, name, failure if present else None)
+
+    def stale_families(
+        self, pods: Mapping[str, Pod], workloads: Workloads
+    ) -> Iterator[tuple[str, Family | None] | None]:
+        """Each for `settle`, with None for one that is gone. A bare None is a chance to pause."""
+        stale, self._stale = self._stale, set()
+        touched = {self._tops.get(uid, uid) for uid in stale} | stale
+        for uid in stale.union(*(self._groups.get(top, ()) for top in touched)):
+            touched.add(self._rehome(uid, pods, workloads))
+            yield None
+        top_of = partial(top_owner, workloads=workloads, pods=pods)
+        for top in touched:
+            groups = self._groups.get(top, ())
+            found = gather(
+                (entry for uid in groups for entry in self._pods.get(uid, {}).items()),
+                (workloads[uid] for uid in groups if uid in workloads),
+                (event for uid in groups for event in self._failures.get(uid, {}).values()),
+                top_of,
+            )
+            # One whose owners changed during a pause is stale again, and is regrouped next time.
+            yield top, next((family for family in found if family.ref.uid == top), None)
+
+    def settle(self, top: str, part: Part | None) -> list[Trouble]:
+        """Replace a family's share, and return the troubles that it had."""
+        old = self._parts.pop(top, None)
+        for found, sign in ((old, -1), (part, 1)):
+            if found is None:
+                continue
+            self._total.add_counts(found.review, sign)
+            for entry in found.review.expiries.items():
+                tally(self._expiries, entry, sign)
+            if found.draw:
+                self._headroom.add(found.draw, sign)
+            for trouble in found.review.troubles:
+                ranked = self._troubles.setdefault(trouble.policy, [])
+                position = bisect_left(ranked, trouble.rank, key=attrgetter("rank"))
+                ranked[position : position + (sign < 0)] = [trouble] * (sign > 0)
+        if part:
+            self._parts[top] = part
+        return old.review.troubles if old else []
+
+    def draws(self, quotas: tuple[Quota, ...]) -> list[Draw]:
+        """None at all while every quota has room to spare, which saves judging them."""
+        if self._headroom.is_ample(quotas):
+            return []
+        return [part.draw for part in self._parts.values() if part.draw]
+
+    def review(self, of_quotas: Iterable[Trouble] = ()) -> Review:
+        """Its counts are whole, but it lists only the worst of the families' troubles."""
+        total = self._total
+        result = replace(
+            total, expiries={}, **{name: dict(getattr(total, name)) for name in _TABLES}
+        )
+        result.troubles = [t for ranked in self._troubles.values() for t in ranked[:_LISTED]]
+        for policy, expiry in self._expiries:
+            result.expires(policy, expiry)
+        for trouble in of_quotas:
+            result.add(trouble)
+        return result
+
+    def _file(self, table: dict[str, dict[str, T]], ref: Ref, name: str, item: T | None) -> None:
+        found = table.setdefault(ref.uid, {})
+        if item is None:
+            found.pop(name, None)
+        else:
+            found[name] = item
+        if not found:
+            del table[ref.uid]
+        self._touch(ref)
+
+    def _touch(self, ref: Ref) -> None:
+        self._refs[ref.uid] = ref
+        self._stale.add(ref.uid)
+
+    def _rehome(self, uid: str, pods: Mapping[str, Pod], workloads: Workloads) -> str:
+        """Move a group to its present top owner, and return that."""
+        if (old := self._tops.pop(uid, None)) is not None:
+            self._groups[old].discard(uid)
+            if not self._groups[old]:
+                del self._groups[old]
+        if not (uid in self._pods or uid in workloads or uid in self._failures):
+            self._refs.pop(uid, None)
+            return uid
+        top = self._tops[uid] = top_owner(self._refs[uid], workloads, pods).uid
+        self._groups.setdefault(top, set()).add(uid)
+        return top
+
+
+class Headroom:
+    """Upper bounds on what families can ask of the quotas, kept as they come and go."""
+
+    def __init__(self) -> None:
+        self._held: Charges = {}
+        self._growth: Charges = {}
+        self._largest: Charges = {}
+        """It only grows, until the ledger is rebuilt."""
+        self._refused = 0
+
+    def add(self, draw: Draw, sign: int) -> None:
+        self._refused += sign * bool(draw.refused or draw.doomed)
+        for load in draw.loads:
+            for line, amount in load.held.items():
+                tally(self._held, line, sign * amount)
+            for line, amount in load.wanted.items():
+                tally(self._growth, line, sign * max(0, amount - load.held.get(line, 0)))
+        for charge in (
+            *draw.waiting,
+            *(c for load in draw.loads for c in (load.wanted, load.each)),
+        ):
+            self._largest |= {
+                line: n for line, n in charge.items() if n > self._largest.get(line, 0)
+            }
+
+    def is_ample(self, quotas: tuple[Quota, ...]) -> bool:
+        """Whether all could grow to their size, and the largest could then double."""
+        return not self._refused and all(
+            max(quota.used.get(key, 0), self._held.get(line, 0))
+            + self._growth.get(line, 0)
+            + 2 * self._largest.get(line, 0)
+            <= hard
+            for quota in quotas
+            for key, hard in quota.terms.hard.items()
+            if (line := (quota.name, key)) in self._largest
+        )

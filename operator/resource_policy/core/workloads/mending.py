@@ -1,0 +1,56 @@
+"""Which of a remedy's edits a program may make, and what is left for a person to decide."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.shape import Shape
+from resource_policy.core.policy.advice import clash_words
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.remedy import Edit, remedy, with_examples
+from resource_policy.core.workloads.assessment import NextPod, assess_under
+
+
+class Mending(Struct, frozen=True):
+    edits: list[Edit]
+    decisions: dict[str, list[str]]
+    """By the name of the part that is left alone."""
+
+
+def mending(pod: NextPod, regime: Regime) -> Mending:
+    found, decisions = remedy(pod.shape, pod.labels, regime), dict[str, list[str]]()
+    for (name, resource), sources in found.clashes.items():
+        decisions.setdefault(name, []).append(clash_words(resource, sources))
+    for edit in found.edits:
+        if edit.amount is None and not edit.remove:
+            decisions.setdefault(edit.part.name, []).append(edit.words)
+        elif edit.lowers and edit.resource != "cpu":
+            # Less CPU slows a program down. Less of anything else can stop it.
+            decisions.setdefault(edit.part.name, []).append(
+                f"{edit.words} if it can do with less, or have the bound raised"
+            )
+    if decisions and pod.shape.pod_level:
+        decisions.setdefault("", [])  # Its edits build on the containers'.
+    edits = [edit for edit in found.edits if edit.part.name not in decisions]
+    if edits and (worse := _new_errors(pod, edits, regime)):
+        for edit in edits:
+            decisions.setdefault(edit.part.name, []).append(
+                f"{edit.words}, but then it {worse[0].message}"
+            )
+        edits = []
+    return Mending(edits, {name: words for name, words in decisions.items() if words})
+
+
+def _new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:
+    def errors(shape: Shape) -> dict[object, Finding]:
+        found = assess_under(replace(pod, shape=shape), regime).findings
+        return {
+            (f.rule, f.container, f.policy, f.policy_rule, f.resource): f
+            for f in found
+            if f.severity == "error"
+        }
+
+    before = errors(pod.shape)
+    return [
+        found for key, found in errors(with_examples(pod.shape, edits)).items() if key not in before
+    ]

@@ -1,0 +1,43 @@
+"""Refusals that controllers have reported, in a condition or a FailedCreate Event."""
+
+from resource_policy.core.apiserver.messages import standing_refusal
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.records import is_custom
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.workloads.ownership import Family
+
+_SILENT = ("StatefulSet", "DaemonSet", "Job")
+"""The kinds that record a refusal only in an Event."""
+_UNREADABLE_OWNER = (
+    " (from the last FailedCreate Event; its kind can't be read, so this stands until it gets a new"
+    " pod, the limit is lifted or the Event expires)"
+)
+
+
+def told_by_server(
+    family: Family, regime: Regime, known: tuple[Finding, ...] = ()
+) -> tuple[Finding, ...]:
+    """A refusal that no template explains, such as that of an injected or a custom pod."""
+    messages = sorted((member.failure, "") for member in family.members if member.failure)
+    if failure := family.failure:
+        if is_custom(failure.owner):
+            messages.append((failure.message, _UNREADABLE_OWNER))
+        elif any(
+            m.short and m.ref.uid == failure.owner.uid and m.ref.kind in _SILENT
+            for m in family.members
+        ):
+            messages.append((failure.message, ""))
+    denies = any(demand.action == "Deny" for demand in regime.selection.demands)
+    found: dict[bool, Finding] = {}
+    for message, note in messages:
+        if refusal := standing_refusal(message, regime.ranges, regime.quotas, denies):
+            finding = Finding(
+                "refused-by-server",
+                "error",
+                "was refused",
+                refusal.cause + note,
+                quota=refusal.quota,
+            )
+            found.setdefault(bool(refusal.quota), finding)
+    explained = {bool(finding.quota) for finding in known}
+    return tuple(finding for by_quota, finding in found.items() if by_quota not in explained)

@@ -1,0 +1,182 @@
+"""The pods that a family will really make: every shape, and how many of each."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.core.apiserver.defaulting import with_api_defaults
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.records import Profile, Workload
+from resource_policy.core.model.shape import Container, Shape, as_submitted
+from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.core.workloads.labels import ordinals_of, pod_labels
+
+Caveat = Literal["", "paused", "altered"]
+_MOST_INJECTIONS = 8
+_DEEPEST = 8
+
+
+class Strand(Struct, frozen=True):
+    """Next pods that are alike."""
+
+    pod: NextPod
+    count: int
+    """How many there are once all are replaced."""
+    template: Workload | None = None
+    caveat: Caveat = ""
+    """With one, it isn't what comes next for sure: it is the template of a paused Deployment, or
+    running pods whose resources differ from their template's."""
+
+
+class _Injection(Struct, frozen=True):
+    """What admission added to a template on its way to being a pod."""
+
+    containers: tuple[tuple[int, Container], ...] = ()
+    overhead: Amounts = NOTHING
+    priority_class: str = ""
+
+    def into(self, template: Shape) -> Shape:
+        if self == _NOTHING_INJECTED:
+            return template
+        declared, containers = {c.name for c in template.containers}, list(template.containers)
+        for index, container in self.containers:
+            if container.name not in declared:
+                containers.insert(index, container)
+        containers.sort(key=lambda container: container.role == "container")
+        priority = template.traits.priority_class or self.priority_class
+        return replace(
+            template,
+            containers=tuple(containers),
+            overhead=self.overhead if template.has_runtime_class else template.overhead,
+            traits=replace(template.traits, priority_class=priority),
+        )
+
+
+_NOTHING_INJECTED = _Injection()
+
+
+class Strands:
+    """Built in one pass over a family's members and pods."""
+
+    def __init__(
+        self, members: Iterable[Workload], pods: Mapping[Profile, int], ended: Mapping[Profile, int]
+    ) -> None:
+        self._members = {member.ref.uid: member for member in members}
+        self._injections: dict[str, Counter[_Injection]] = {}
+        self._altered: dict[str, dict[Shape, None]] = {}
+        self._loose: dict[NextPod, int] = dict.fromkeys(map(resubmitted, ended), 0)
+        self._commonest: dict[str, list[_Injection]] = {}
+        self.running: dict[str, dict[Profile, int]] = {}
+        """Live pods by the UID of their head: the highest member above them, or "" for none."""
+        for profile, count in pods.items():
+            parent = self._members.get(profile.owner.uid) if profile.owner else None
+            head = parent and self._head_of(parent)
+            self.running.setdefault(head.ref.uid if head else "", {})[profile] = count
+            if parent is None or head is None:
+                pod = resubmitted(profile)
+                self._loose[pod] = self._loose.get(pod, 0) + count
+            elif not parent.mixed:
+                injection, altered = _differences(profile.shape, profile.defaulted, parent.shape)
+                self._injections.setdefault(head.ref.uid, Counter())[injection] += count
+                if altered and (parent.shape == head.shape or head.paused):
+                    self._altered.setdefault(head.ref.uid, {})[altered] = None
+
+    def all(self) -> Iterator[Strand]:
+        heads = [
+            m for m in self._members.values() if self._head_of(m) is m
+        ] or self._members.values()
+        serving: dict[str, list[Workload]] = {}
+        for member in self._members.values():
+            if member.owner and member.replicas:
+                serving.setdefault(member.owner.uid, []).append(member)
+        for head in heads:
+            uid = head.ref.uid
+            if head.paused and uid in serving:
+                # It goes on replacing pods from its old ReplicaSets.
+                for member in serving[uid]:
+                    yield from self._of(member, member.replicas)
+                yield from (replace(s, count=0, caveat="paused") for s in self._of(head, 0))
+            else:
+                # A Deployment's or a DaemonSet's surplus pods are a rollout's, and will go.
+                running = sum(self.running.get(uid, {}).values())
+                yield from self._of(head, max(head.replicas, 0 if head.rolling else running))
+            for shape in self._altered.get(uid, ()):
+                yield Strand(next_pod(head, shape), 0, head, "altered")
+        yield from (Strand(pod, count) for pod, count in self._loose.items())
+
+    def next_pods_of(self, template: Workload) -> list[NextPod]:
+        """Only the commonest injections, as one family can have thousands of members."""
+        uid = self._head_of(template).ref.uid
+        if uid not in self._commonest:
+            self._commonest[uid] = [i for i, _ in self._ranked(uid)[:_MOST_INJECTIONS]]
+        return [next_pod(template, i.into(template.shape)) for i in self._commonest[uid]]
+
+    def _of(self, template: Workload, count: int) -> Iterator[Strand]:
+        """Pods that don't exist yet are taken to be like the commonest that do."""
+        ranked = self._ranked(self._head_of(template).ref.uid)
+        shares = []
+        for injection, seen in reversed(ranked[1:]):
+            shares.append((injection, min(seen, count)))
+            count -= shares[-1][1]
+        for injection, share in ((ranked[0][0], count), *shares):
+            yield Strand(next_pod(template, injection.into(template.shape)), share, template)
+
+    def _ranked(self, uid: str) -> list[tuple[_Injection, int]]:
+        found = self._injections.get(uid) or {_NOTHING_INJECTED: 0}
+        if len(found) == 1:
+            return list(found.items())
+        return sorted(found.items(), key=lambda entry: (-entry[1], repr(entry[0])))
+
+    def _head_of(self, member: Workload) -> Workload:
+        for _ in range(_DEEPEST):
+            if not member.owner or member.owner.uid not in self._members:
+                break
+            member = self._members[member.owner.uid]
+        return member
+
+
+def next_pod(template: Workload, shape: Shape | None = None) -> NextPod:
+    labels, ordinals = pod_labels(template), ordinals_of(template)
+    return NextPod(shape or template.shape, labels, template.claims, ordinals)
+
+
+def resubmitted(profile: Profile) -> NextPod:
+    static = profile.per_node and profile.owner is None
+    return NextPod(as_submitted(profile.shape, profile.defaulted), profile.labels, static=static)
+
+
+@lru_cache(maxsize=4096)
+def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injection, Shape | None]:
+    """What was added to the template, and the whole pod if its own containers were changed."""
+    pod = as_submitted(stored, defaulted)
+    declared = {c.name: c for c in with_api_defaults(template).containers}
+    added = tuple((n, c) for n, c in enumerate(pod.containers) if c.name not in declared)
+    # After a webhook the LimitRanger runs again, and its annotation then omits the first pass.
+    unlisted_defaults = bool(added and defaulted)
+    altered = any(
+        not (mine.items() <= theirs.items() if unlisted_defaults else mine == theirs)
+        for found in pod.containers
+        if (own := declared.get(found.name))
+        for mine, theirs in ((own.requests, found.requests), (own.limits, found.limits))
+    )
+    priority = "" if template.traits.priority_class else pod.traits.priority_class
+    return _Injection(added, pod.overhead, priority), pod if altered else None
+
+
+def caveated(strand: Strand, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """The findings of a strand that may never be made, as warnings that say why."""
+    rule, words = {
+        "paused": ("paused-template", "is paused, and once resumed its template"),
+        "altered": (
+            "running-pods-differ",
+            "has running pods whose resources differ from its template (a webhook or a resize);"
+            " a pod like them",
+        ),
+    }[strand.caveat]
+    for found in (finding for finding in findings if finding.severity == "error"):
+        yield replace(found, rule=rule, severity="warning", headline=f"{words} {found.headline}")

@@ -1,0 +1,97 @@
+"""The objects that were found in files, and where each is."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from resource_policy.api.model import Path
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.quotas import Autoscaler
+from resource_policy.core.model.records import (
+    LimitRange,
+    Namespace,
+    Policy,
+    Ref,
+    ResourceQuota,
+    Workload,
+)
+from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.files.documents import Fields
+from resource_policy.files.errors import InputError
+from resource_policy.files.lint import Linter
+
+
+class Place(NamedTuple):
+    rendered: bool = False
+    """Whether it is a program's output, and not a file that can be edited."""
+    path: Path = ()
+    """The number of its document, then its place in that if it is an item of a list."""
+    origin: str = ""
+    """The template that Helm made it from."""
+
+
+@dataclass(slots=True)
+class Manifest:
+    """An object in a file."""
+
+    kind: str
+    namespace: str
+    name: str
+    file: str
+    root: Fields
+    template: Path = ()
+    """Where its pod is."""
+    place: Place = field(default_factory=Place)
+
+    def path_of(self, container: str | None) -> Path:
+        """The container's, or else that of the pod's spec."""
+        path = (*self.template, "spec")
+        spec = Linter(self.file, self.root).at(path)
+        for key in ("initContainers", "containers"):
+            for index, found in enumerate(spec.get(key, ())):
+                if found["name"] == container:
+                    return (*path, key, index)
+        return path
+
+    def line_of(self, finding: Finding) -> int:
+        """The line of the field that a finding is about, or of the nearest one above it."""
+        if not finding.path:
+            return self.root.line
+        path = self.path_of(finding.container)
+        spec = Linter(self.file, self.root).at(path)
+        for claim in self.root["spec"].get("volumeClaimTemplates", ()) if finding.claim else ():
+            if claim.get("metadata", {}).get("name", "") == finding.claim:
+                return int(claim.line_of("spec", *finding.path))
+        for volume in spec.get("volumes", ()) if finding.claim else ():
+            if volume.get("name") == finding.claim:
+                return int(
+                    volume.line_of("ephemeral", "volumeClaimTemplate", "spec", *finding.path)
+                )
+        known = finding.container or finding.path[0] in spec
+        return self.root.line_of(*path, *finding.path) if known else self.root.line
+
+
+@dataclass(slots=True)
+class Subject:
+    """A workload or a claim to judge."""
+
+    manifest: Manifest
+    content: NextPod | Claim
+    owner: Ref | None
+    workload: Workload | None = None
+    sized: bool = True
+    """False if the file doesn't say how many pods it has."""
+
+
+@dataclass
+class Manifests:
+    policies: dict[str, tuple[Policy, Manifest]] = field(default_factory=dict)
+    namespaces: dict[str, Namespace] = field(default_factory=dict)
+    limit_ranges: dict[str, dict[str, LimitRange]] = field(default_factory=dict)
+    subjects: list[Subject] = field(default_factory=list)
+    objects: int = 0
+    quotas: dict[str, dict[str, ResourceQuota]] = field(default_factory=dict)
+    autoscalers: dict[str, dict[str, Autoscaler]] = field(default_factory=dict)
+    notes: list[tuple[Finding, str, int]] = field(default_factory=list)
+    """What was passed over, with its file and line."""
+    errors: list[InputError] = field(default_factory=list)

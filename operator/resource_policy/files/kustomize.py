@@ -1,0 +1,92 @@
+"""Kustomizations: building one, and knowing which files are only its patches."""
+
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from resource_policy.files.documents import parse
+from resource_policy.files.errors import InputError
+from resource_policy.files.sources import Source, decoded, normalized, read_source
+
+NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+_BUILD_SECONDS = 300
+_CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
+
+
+def build(folder: str) -> Source:
+    if program := shutil.which("kustomize"):
+        command = [program, "build"]
+    elif program := shutil.which("kubectl"):
+        command = [program, "kustomize"]
+    else:
+        raise InputError("-k needs kustomize or kubectl, and neither is on PATH", folder)
+    if not (file := kustomization_in(Path(folder))):
+        raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
+    try:
+        ran = subprocess.run(
+            [*command, Path(folder).resolve()],
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            timeout=_BUILD_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise InputError(f"can't build it: {error}", folder) from None
+    if ran.returncode:
+        cause = " ".join(ran.stderr.decode(errors="replace").split())
+        raise InputError(f"{Path(program).name} can't build it: {cause:.600}", folder)
+    return Source(str(file), normalized(decoded(ran.stdout, folder)), True, True)
+
+
+def kustomization_in(folder: Path) -> Path | None:
+    return next((folder / name for name in NAMES if (folder / name).is_file()), None)
+
+
+def settings_of(file: Path) -> Mapping[str, Any]:
+    """Empty if it can't be read, which is reported where the file is itself part of the input."""
+    try:
+        document = next(parse(read_source(str(file)).text, str(file)), (None, 0))[0]
+    except InputError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+class Overlays:
+    """The kustomizations in the folders of some files, and above them."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._files = {Path(file).resolve() for file in files if file != "-"}
+        folders = {folder for file in files if file != "-" for folder in Path(file).parents}
+        found = sorted(filter(None, map(kustomization_in, folders)))
+        self._settings = {file: settings_of(file) for file in found}
+        self._patches = {patch for file in found for patch in self._patches_of(file)}
+
+    def is_patch(self, file: str) -> bool:
+        return bool(self._patches) and Path(file).resolve() in self._patches
+
+    def unbuilt(self, built: Iterable[str]) -> Iterator[Path]:
+        """Those whose output differs from the files that were read."""
+        done = {Path(folder).resolve() for folder in built}
+        for file, settings in self._settings.items():
+            listed = {(file.parent / str(name)).resolve() for name in _items(settings, "resources")}
+            plain = settings.keys() <= _CHANGES_NOTHING and listed <= self._files
+            involved = file.resolve() in self._files or not self._files.isdisjoint(
+                listed | self._patches_of(file)
+            )
+            if involved and not plain and file.parent.resolve() not in done:
+                yield file
+
+    def _patches_of(self, file: Path) -> set[Path]:
+        keys = ("patches", "patchesStrategicMerge", "patchesJson6902")
+        entries = (entry for key in keys for entry in _items(self._settings[file], key))
+        names = (entry.get("path") if isinstance(entry, dict) else entry for entry in entries)
+        # An entry can be a patch itself, in place of a path.
+        return {
+            (file.parent / n).resolve() for n in names if isinstance(n, str) and n.isprintable()
+        }
+
+
+def _items(settings: Mapping[str, Any], key: str) -> list[Any]:
+    found = settings.get(key)
+    return found if isinstance(found, list) else []

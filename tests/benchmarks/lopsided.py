@@ -1,0 +1,191 @@
+"""Loads that one tenant can make, replayed: huge owners, huge namespaces and awkward nodes."""
+
+import json
+import threading
+import time
+from itertools import count
+
+from tests.benchmarks.replay import Replay
+from tests.benchmarks.results import Row, at_most, progress, timed
+from tests.benchmarks.scale import HOME, capture
+from tests.commands import cli
+from tests.lab import objects
+from tests.lab.cluster import Cluster
+from tests.lab.operator import Operator
+from tests.lab.processes import eventually
+from tests.records import owned_by
+
+CHURN_SECONDS = 10
+REJECTED = {
+    "type": "PodScheduled",
+    "status": "False",
+    "reason": "Unschedulable",
+    "message": "Insufficient cpu",
+}
+
+
+def run():
+    with Cluster(controllers=False) as cluster:
+        cluster.install()
+        base = {
+            plural: found
+            for plural, found in capture(cluster).items()
+            if plural in ("resourcepolicies", "namespaces", "limitranges", "resourcequotas")
+        }
+        spark, nightly = objects.custom(HOME, "spark"), objects.workload("CronJob", HOME, "nightly")
+        own_requests = [_pod(n, spark, 1000 + n) for n in range(6000)]
+        for work, load in (
+            ("One owner of 6,000 pods, each with its own request", {"pods": own_requests}),
+            ("One custom owner of 5,000 Jobs", _jobs(5000, spark)),
+            ("One CronJob with 10,000 Jobs", _jobs(10_000, nightly) | {"cronjobs": [nightly]}),
+        ):
+            found = _measure(cluster, base | load)
+            yield at_most(
+                f"{work}: longest pause",
+                found["pause"],
+                100,
+                " ms",
+                f"`report` prints {found['lines']} lines",
+            )
+        for work, make, size in (("pods", _replicas, 30_000), ("Jobs", _jobs, 20_000)):
+            small, large = (_measure(cluster, base | make(n)) for n in (size // 10, size))
+            detail = f"{large['event']:.1f} ms against {small['event']:.1f} ms"
+            work = f"One namespace of {size:,} {work}"
+            yield at_most(
+                f"{work}: CPU for an event",
+                large["event"] / small["event"],
+                1.5,
+                "x a tenth of the size",
+                detail,
+            )
+            yield at_most(f"{work}: longest pause", large["pause"], 100, " ms")
+        for work, place in (
+            ("a taint for each node", _tolerating),
+            ("distinct Gt affinities", _ranked),
+        ):
+            yield _pending(cluster, base, work, place)
+
+
+def _pod(number, owner, cpu=100):
+    resources = {
+        "requests": {"cpu": f"{cpu}m", "memory": "1Gi"},
+        "limits": {"cpu": "64", "memory": "1Gi"},
+    }
+    labels = {"job-name": owner["metadata"]["name"]}
+    return owned_by(objects.pod(HOME, f"p{number}", resources, labels, nodeName="a"), owner)
+
+
+def _replicas(size):
+    sets = [
+        objects.workload("ReplicaSet", HOME, f"r{n}", replicas=10) | {"status": {"replicas": 10}}
+        for n in range(size // 10)
+    ]
+    return {"replicasets": sets, "pods": [_pod(n, sets[n // 10]) for n in range(size)]}
+
+
+def _jobs(size, owner=None):
+    jobs = [objects.workload("Job", HOME, f"j{n}") | {"status": {"active": 1}} for n in range(size)]
+    return {
+        "jobs": [owned_by(j, owner) if owner else j for j in jobs],
+        "pods": [_pod(n, j) for n, j in enumerate(jobs)],
+    }
+
+
+def _text(manifest):
+    own = {"uid": f"uid-{manifest['metadata']['name']}", "resourceVersion": "1"}
+    return json.dumps(manifest | {"metadata": own | manifest["metadata"]})
+
+
+def _kinds(load):
+    return {
+        plural: (len(found), list(map(_text, found)).__getitem__) for plural, found in load.items()
+    }
+
+
+class _Probe(threading.Thread):
+    """The slowest answer of /healthz, from the first listing on."""
+
+    def __init__(self, operator):
+        super().__init__(daemon=True)
+        self.operator, self.longest, self.on = operator, 0, True
+        eventually(lambda: operator.scrape().total("watch_listings_total"), timeout=60)
+        self.start()
+
+    def run(self):
+        while self.on:
+            self.longest = max(self.longest, 1000 * timed(lambda: self.operator.get("/healthz")))
+            time.sleep(0.02)
+
+    def stop(self):
+        self.on = False
+        self.join()
+        return self.longest
+
+
+def _measure(cluster, load):
+    progress(f"Replaying {len(load['pods']):,} pods in one namespace")
+    with Replay(cluster, _kinds(load)) as replay:
+        # The stand-in forgets writes, so they are kept rare enough not to count.
+        operator = Operator(cluster, "--write-rate=0.1", server=replay.server)
+        probe, turns, pods = _Probe(operator), count(), load["pods"]
+        operator.wait_until_ready(600)
+
+        def change():
+            pod = pods[next(turns) * 37 % len(pods)]
+            return _text(pod | {"metadata": pod["metadata"] | {"labels": {"legacy": "yes"}}})
+
+        replay.changes = {"pods": change}
+        time.sleep(CHURN_SECONDS / 2)
+        found = {"pause": probe.stop()}
+        before, first = operator.process.cpu_seconds(), next(turns)
+        time.sleep(CHURN_SECONDS)
+        found["event"] = (
+            1000 * (operator.process.cpu_seconds() - before) / (next(turns) - first - 1)
+        )
+        operator.process.kill()
+        if len(pods) in (5000, 6000, 10_000):
+            kubeconfig = cluster.write_kubeconfig("reporter", {"token": "any"}, replay.server)
+            found["lines"] = cli("report", "-A", "--kubeconfig", kubeconfig).out.count("\n")
+    return found
+
+
+def _tolerating(number):
+    taint = {"key": "node", "value": str(number), "effect": "NoSchedule"}
+    return {"taints": [taint]}, {"tolerations": [taint]}
+
+
+def _ranked(number):
+    term = {"matchExpressions": [{"key": "rank", "operator": "Gt", "values": [str(number - 1)]}]}
+    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    return {}, {"affinity": {"nodeAffinity": required}}
+
+
+def _pending(cluster, base, work, place, size=5000):
+    nodes = [objects.node(f"n{n}", labels={"rank": str(n)}, **place(n)[0]) for n in range(size)]
+    fillers = [
+        objects.pod("full", f"f{n}", {"requests": {"cpu": 3}}, nodeName=f"n{n}")
+        for n in range(size)
+    ]
+    waiting = [
+        objects.pod("full", f"p{n}", {"requests": {"cpu": 2}}, spec=place(n)[1])
+        | {"status": {"conditions": [REJECTED]}}
+        for n in range(size)
+    ]
+    with Replay(cluster, _kinds(base | {"nodes": nodes, "pods": fillers + waiting})) as replay:
+        began, turns = time.monotonic(), count()
+        operator = Operator(cluster, server=replay.server).wait_until_ready(600)
+        ready = time.monotonic() - began
+        eventually(lambda: operator.scrape().total("pending_pods_by_fit") == size, 600, 0.5)
+        judged = time.monotonic() - began
+        replay.changes = {
+            "nodes": lambda: _text(nodes[0]).replace('"rank"', f'"turn": "{next(turns)}", "rank"')
+        }
+        before = operator.process.cpu_seconds()
+        time.sleep(CHURN_SECONDS)
+        share = (operator.process.cpu_seconds() - before) / CHURN_SECONDS
+        operator.process.kill()
+    result = (
+        f"ready in {ready:.1f} s, all verdicts in {judged:.1f} s,"
+        f" {share:.0%} of a core while nodes change"
+    )
+    return Row(f"5,000 pending pods and 5,000 nodes, with {work}", result)

@@ -1,0 +1,159 @@
+"""The chart, with real Helm, and the one-file install."""
+
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from tests.commands import cli
+from tests.lab import binaries, objects
+from tests.lab.api import Api
+from tests.lab.binaries import ROOT
+from tests.lab.cluster import Cluster
+from tests.lab.operator import Operator
+from tests.lab.processes import eventually, isolated_environment
+
+CHART = ROOT / "charts/resource-policy-operator"
+NAME = "resource-policy-operator"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with Cluster() as cluster:
+        yield cluster
+
+
+def helm(cluster, *arguments, check=True):
+    homes = {
+        f"HELM_{name}_HOME": str(cluster.folder / "helm") for name in ("CACHE", "CONFIG", "DATA")
+    }
+    env = isolated_environment(KUBECONFIG=str(cluster.kubeconfig), **homes)
+    ran = subprocess.run(
+        [binaries.tool("helm"), *arguments], env=env, capture_output=True, text=True
+    )
+    assert not check or ran.returncode == 0, ran.stderr
+    return ran
+
+
+def by_name(text):
+    return {(d["kind"], d["metadata"]["name"]): d for d in yaml.safe_load_all(text) if d}
+
+
+def test_the_chart_the_kustomization_and_the_one_file_say_the_same(cluster):
+    built = by_name(cluster.kubectl("kustomize", "manifests").stdout)
+    assert by_name((ROOT / "manifests/install.yaml").read_text()) == built
+    rendered = by_name(
+        helm(
+            cluster,
+            "template",
+            NAME,
+            CHART,
+            "-n",
+            "resource-policy-system",
+            "--kube-version=1.30.3",
+        ).stdout
+    )
+    for (kind, _), found in rendered.items():
+        if kind == "CustomResourceDefinition":
+            assert found["metadata"].pop("annotations") == {"helm.sh/resource-policy": "keep"}
+    del built["Namespace", "resource-policy-system"]
+    assert rendered == built
+
+
+def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
+    pod = {
+        "imagePullSecrets": [{"name": "s"}],
+        "priorityClassName": "high",
+        "nodeSelector": {"a": "b"},
+        "tolerations": [{"operator": "Exists"}],
+        "affinity": {"nodeAffinity": {}},
+    }
+    on = {"enabled": True, "labels": {"release": "prom"}}
+    values = pod | {
+        "image": {"repository": "example.com/op", "tag": "2.0"},
+        "extraArgs": ["--log-level=debug"],
+        "resources": {"limits": {"memory": "1Gi"}},
+        "serviceMonitor": on,
+        "prometheusRule": on,
+        "dashboard": {"enabled": True, "namespace": "grafana", "label": "board"},
+        "networkPolicy": {"enabled": True, "from": [{"podSelector": {}}]},
+    }
+    (file := cluster.folder / "values.json").write_text(json.dumps(values))
+    template = ("template", "x", CHART, "-n", "ops", "--kube-version=1.34.3")
+    found = {
+        kind: d for (kind, _), d in by_name(helm(cluster, *template, "-f", file).stdout).items()
+    }
+    spec = found["Deployment"]["spec"]["template"]["spec"]
+    (container,) = spec["containers"]
+    assert pod.items() <= spec.items() and spec["serviceAccountName"] == f"x-{NAME}"
+    assert (
+        container["image"],
+        container["args"][-1],
+        container["resources"]["limits"]["memory"],
+    ) == ("example.com/op:2.0", "--log-level=debug", "1Gi")
+    assert found["ServiceMonitor"]["metadata"]["labels"]["release"] == "prom"
+    assert found["PrometheusRule"]["spec"] == yaml.safe_load(
+        (ROOT / "manifests/monitoring/prometheus/alerts.yaml").read_text()
+    )
+    board = found["ConfigMap"]
+    assert (board["metadata"]["namespace"], board["metadata"]["labels"]["board"]) == (
+        "grafana",
+        "1",
+    )
+    assert json.loads(board["data"]["resource-policy.json"])["uid"] == NAME
+    assert found["NetworkPolicy"]["spec"]["ingress"][0]["from"] == [{"podSelector": {}}]
+    assert "imge" in helm(cluster, *template, "--set=imge.tag=1", check=False).stderr
+    helm(cluster, "lint", CHART, "--kube-version=1.34.3")
+
+
+def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
+    api, release = cluster.api, (NAME, CHART, "-n", "platform")
+    helm(cluster, "install", *release, "--create-namespace", "--set=networkPolicy.enabled=true")
+    cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+    token = cluster.service_account_token("platform")
+    operator = Operator(cluster, user={"token": token}).wait_until_ready()
+    eventually(lambda: operator.scrape().total("guarded") == 1)
+    everything = objects.policy(
+        "main",
+        {},
+        limits=objects.container_limits(default={"cpu": 1}),
+        qos={"minimum": "Guaranteed", "action": "Deny"},
+    )
+    planned = cli(
+        "plan", "-f", "-", "-o", "json", "--kubeconfig", cluster.kubeconfig, stdin=[everything]
+    )
+    assert [found["name"] for found in planned.json["namespaces"]] == ["default"]
+    api.create(everything)
+    eventually(lambda: api.dry_run(objects.pod("default", "p")).status == 403, timeout=90)
+    eventually(
+        lambda: [found["metadata"]["namespace"] for found in api.list("limitranges")] == ["default"]
+    )
+    assert api.dry_run(objects.pod("platform", "p")).status == 201
+    assert (
+        b"protected namespace"
+        in Api(cluster.server, cluster.ca, token)
+        .dry_run(objects.limit_range("platform", "resource-policy", []))
+        .data
+    )
+
+    stranger = Operator(cluster, user={"token": cluster.tokens["admin"]}).wait_until_ready()
+    eventually(lambda: stranger.scrape().by("guarded") == {(): 0})
+    assert any("doesn't cover this identity" in entry["message"] for entry in stranger.logs())
+
+    crd = ("crd", "resourcepolicies.resourcepolicy.dev")
+    cluster.kubectl(
+        "patch", *crd, "--type=json", '--patch=[{"op":"remove","path":"/spec/names/shortNames"}]'
+    )
+    helm(cluster, "upgrade", *release, "--set=image.tag=next")
+    assert "respol" in cluster.kubectl("get", *crd, "-o=jsonpath={.spec.names}").stdout
+    helm(cluster, "uninstall", NAME, "-n", "platform")
+    assert api.get("resourcepolicies", None, "main") and api.list("limitranges")
+    assert api.list("validatingadmissionpolicies") == api.list("deployments") == []
+
+
+def test_applying_the_one_file_twice_changes_nothing(cluster):
+    cluster.kubectl("apply", "-f", "manifests/install.yaml")
+    again = cluster.kubectl("apply", "-f", "manifests/install.yaml").stdout.splitlines()
+    assert [line for line in again if not line.endswith(" unchanged")] == [] != again
+    assert cluster.kubectl("diff", "-k", "manifests").stdout == ""
