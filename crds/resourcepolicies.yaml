@@ -483,9 +483,10 @@ spec:
                         description: What a rule asks of one resource. Zero counts as unset.
                         properties:
                           request:
-                            const: Required
                             type: string
                             description: 'Required: set and above zero.'
+                            enum:
+                            - Required
                           limit:
                             enum:
                             - Required

@@ -1,5 +1,7 @@
 """Keeping a ResourceQuota, and foreseeing what anyone's quota will refuse."""
 
+import time
+
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod, workload
 from tests.lab.processes import eventually
@@ -151,11 +153,18 @@ def test_what_we_call_stuck_sticks_and_what_we_pass_completes(lab):
         api.patch(
             plural, namespace, "w", {"spec": {"template": {"metadata": {"labels": {"new": "yes"}}}}}
         )
-    eventually(
-        lambda: {running(n, "yes") for n in cases.keys() - sticking} == {True},
-        timeout=120,
-        interval=0.2,
-    )
+
+    def all_finished():
+        # A ReplicaSet that met the quota backs off for minutes, unless something wakes it.
+        nudge = {"metadata": {"annotations": {"nudge": str(time.time())}}}
+        for namespace in cases:
+            for found in api.list("replicasets", namespace):
+                api.patch("replicasets", namespace, found["metadata"]["name"], nudge)
+        unfinished = [cases[n] for n in cases.keys() - sticking if not running(n, "yes")]
+        assert not unfinished
+        return True
+
+    eventually(all_finished, timeout=60, interval=0.2)
     for namespace in sticking:
         eventually(
             lambda n=namespace: any(

@@ -211,11 +211,8 @@ def test_the_largest_policy_is_evaluated_in_full_up_to_the_limit_on_containers(l
     if lab.cluster.version >= "1.33":
         answers.append(said(resize(lab, "default", "large", [last])))
     for status, message in answers:
-        assert (
-            status == 403
-            and 'container "c127": cpu request 2 is above' in message
-            and "13 more" in message
-        )
+        assert status == 403, message
+        assert 'container "c127": cpu request 2 is above' in message and "13 more" in message
 
 
 @pytest.mark.parametrize("count", [MAX_CONTAINERS + 1, 12_000])

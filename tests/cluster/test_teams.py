@@ -204,6 +204,8 @@ def test_the_warning_agrees_with_check(lab):
                 manifest, home, found, flags=["--kubernetes-version", lab.cluster.version]
             ).json["workloads"]
             errors = [f for f in judged["findings"] if f["severity"] == "error"]
+            # The server has warnings of its own, such as for a fraction of a byte.
+            text *= "resource-policy-workloads" in text
             # What it can't see: pod-level resources, most bounds on a whole pod, and invalid names.
             seen = [
                 f

@@ -43,8 +43,15 @@ def test_a_policy_its_limit_range_and_its_flags_are_opened_whole(lab):
     assert not [write for write in lab.cluster.writes() if "limitranges" in write]
     policy = api.get("resourcepolicies", None, "old")
     assert (policy["spec"], policy["metadata"]["generation"]) == (STORED["policy"]["spec"], 1)
-    for key in ("conditions", "violatingPods", "exemptPods", "worstWorkloads"):
-        assert policy["status"][key] == STORED["policy"]["status"][key]
+    before = STORED["policy"]["status"]
+    for key in ("conditions", "violatingPods", "exemptPods"):
+        assert policy["status"][key] == before[key]
+    # The advice takes the policy's defaults into account, which the stored one did not.
+    (worst,), (was,) = policy["status"]["worstWorkloads"], before["worstWorkloads"]
+    assert worst | {"message": was["message"]} == was
+    assert worst["message"].endswith(
+        "set the cpu request to 500m; a new pod gets its memory from today's defaults"
+    )
     for pod in STORED["pods"]:
         metadata = api.get("pods", "shop", pod["metadata"]["name"])["metadata"]
         assert metadata.get("labels") == pod["metadata"].get("labels")

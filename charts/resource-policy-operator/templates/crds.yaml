@@ -487,9 +487,10 @@ spec:
                         description: What a rule asks of one resource. Zero counts as unset.
                         properties:
                           request:
-                            const: Required
                             type: string
                             description: 'Required: set and above zero.'
+                            enum:
+                            - Required
                           limit:
                             enum:
                             - Required
@@ -1218,9 +1219,10 @@ spec:
                         description: What a rule asks of one resource. Zero counts as unset.
                         properties:
                           request:
-                            const: Required
                             type: string
                             description: 'Required: set and above zero.'
+                            enum:
+                            - Required
                           limit:
                             enum:
                             - Required

@@ -144,7 +144,8 @@ spec:
           + e.podSelector.?matchExpressions.orValue(dyn([])).map(t, t.key))
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.rules[].exemptions[].podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
-        .join('')).join('')).join('')
+        .join('')).join(''))
+        .join('')
   - name: podKeys
     expression: |-
       variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,

@@ -136,6 +136,8 @@ def _structural(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, 
         node.pop(key, None)
     if node.get("default") in (None, [], {}):
         node.pop("default", None)
+    if "const" in node:
+        node["enum"] = [node.pop("const")]
     if "patternProperties" in node:
         (node["additionalProperties"],) = node.pop("patternProperties").values()
     if "properties" in node:

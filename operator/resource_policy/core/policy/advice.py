@@ -64,6 +64,9 @@ def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
     edits = [e for e in found.edits if e.part.name == part.name and e.resource in resources]
     steps = [edit_words(edits)] if edits else []
     steps += (clash_words(name, sources) for name, sources in clashes)
+    untouched = set(resources) - {edit.resource for edit in edits} - {name for name, _ in clashes}
+    if edits and untouched:
+        steps.append(f"a new pod gets its {' and '.join(sorted(untouched))} from today's defaults")
     if not steps and finding.action is None:
         # It is the pod-level values that give way.
         above = [

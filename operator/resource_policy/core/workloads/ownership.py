@@ -106,7 +106,9 @@ def gather(
             assert profile.owner is not None
             family = family_of(profile.owner)
             (family.pods if live else family.ended)[profile] = count
-    for failure in sorted(failures, key=lambda event: (event.time, event.message)):
+    # The last one stays. A custom owner's comes last, as nothing else would show its refusal.
+    order = sorted(failures, key=lambda e: (is_custom(e.owner), e.time, e.message, e.owner.uid))
+    for failure in order:
         # The Event of a built-in kind that is gone says nothing about today.
         current = is_custom(failure.owner) or top_of(failure.owner).uid in found
         if current and failure.time >= newest.get(failure.owner.uid, 0):

@@ -105,7 +105,7 @@ def test_pod_level_values_are_judged_and_stand_in_for_unset_ones(asked, own, inn
                     limits=container_limits(default={"cpu": 1}),
                 )
             ],
-            "set the cpu limit to 3",
+            "set both to 3",
         ),
         (
             one(1, 8),
