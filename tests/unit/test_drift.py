@@ -70,7 +70,7 @@ def test_every_flag_and_variable_is_documented():
 
 
 def test_every_rule_id_is_documented():
-    manual = read("docs/commands.md") + read("docs/policy.md")
+    manual = read("docs/commands.md") + read("docs/policy.md") + read("docs/quotas.md")
     source = ROOT / "operator/resource_policy"
     code = "".join(
         path.read_text() for path in (*source.glob("core/**/*.py"), source / "cli/offline.py")
