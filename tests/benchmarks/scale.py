@@ -202,7 +202,9 @@ def _replay(cluster, size):
         operator.wait_until_ready(600)
         result["memory"] = operator.process.memory_mib()
         operator.process.kill()
-        assert all(path.endswith("/status") for path in replay.writes), replay.writes[:5]
+        # The stand-in forgets statuses, and Events are renewed. Nothing else needs a write.
+        others = [path for path in replay.writes if not path.endswith(("/status", "/events"))]
+        assert not others, others[:5]
         if size.pods > 100_000 and not size.unique:
             result["plan"] = _plan_memory(cluster, replay)
     return result

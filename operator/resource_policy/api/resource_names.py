@@ -1,6 +1,7 @@
 """What Kubernetes accepts as a label key, a label value or a resource name."""
 
 import re
+from functools import lru_cache
 
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}([.]{DNS_LABEL})*"
@@ -28,6 +29,7 @@ def can_overcommit(resource: str) -> bool:
     return not is_extended(resource) and not resource.startswith(HUGEPAGES)
 
 
+@lru_cache(maxsize=256)
 def is_resource_name(name: str, standard: tuple[str, ...] = CONTAINER_RESOURCES) -> bool:
     if not is_qualified_name(name):
         return False

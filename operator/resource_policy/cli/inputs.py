@@ -43,6 +43,7 @@ def without_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # Or the next collection, and the one at the exit, would walk them all.
         gc.enable()
 
 

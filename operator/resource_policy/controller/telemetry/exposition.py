@@ -1,12 +1,13 @@
 """The catalog's metrics as prometheus-client's families, and their encoding one at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, cast
 
 from prometheus_client import Metric as Family
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
+from prometheus_client.samples import Sample
 
 from resource_policy.api import names
 from resource_policy.controller.telemetry.catalog import CATALOG
@@ -24,14 +25,32 @@ class _Only(Collector):
         return self._families
 
 
+class _Samples(Sequence[Sample]):
+    """Each is made as it is read. A list of them all takes five times the memory."""
+
+    def __init__(
+        self, name: str, labels: Sequence[str], entries: list[tuple[tuple[str, ...], float]]
+    ) -> None:
+        self._name, self._labels, self._entries = name, labels, entries
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __getitem__(self, index: Any) -> Any:
+        key, value = self._entries[index]
+        return Sample(self._name, dict(zip(self._labels, key, strict=True)), value)
+
+
 def family(
     short_name: str, series: dict[Any, Any] | Iterable[tuple[tuple[str, ...], float]]
 ) -> Family:
     kind, labels, help_text = CATALOG[short_name]
     family_type = GaugeMetricFamily if kind == "gauge" else CounterMetricFamily
     found = family_type(names.METRIC_PREFIX + short_name, help_text, labels=labels)
-    for key, value in series.items() if isinstance(series, dict) else series:
-        found.add_metric(key, value)
+    entries = list(series.items() if isinstance(series, dict) else series)
+    found.samples = cast(
+        "list[Sample]", _Samples(names.METRIC_PREFIX + short_name, labels, entries)
+    )
     return found
 
 

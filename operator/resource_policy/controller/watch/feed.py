@@ -10,15 +10,18 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
 from sys import intern
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from msgspec import Raw
 
+from resource_policy.api import names
 from resource_policy.kube import wire
 from resource_policy.kube.kinds import Entry, Kind, identify
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_SHARED = {names.LIMIT_RANGE: names.LIMIT_RANGE}
+"""The one name that every namespace has."""
 
 
 class Feed(Generic[T]):
@@ -62,25 +65,33 @@ class Feed(Generic[T]):
 
     def begin_listing(self) -> None:
         self.apply_changes()
-        # The present names, and records that turn out equal, are reused so a relist adds little.
-        self._staged = {
-            namespace: dict.fromkeys(found) for namespace, found in self.records.items()
-        }
+        self._staged = {}
 
     def stage(self, entries: Iterable[Entry[T]]) -> None:
-        staged = self._staged
+        """Present names, and records that turn out equal, are reused so a relist adds little."""
+        staged, touched = self._staged, set()
         assert staged is not None
         for who, found in entries:
-            namespace, name, record = who.namespace, who.name, self._usable(who, found)
-            if record is not None:
-                old = self._get(namespace, name)
+            if (record := self._usable(who, found)) is None:
+                continue
+            namespace, present = who.namespace, self.within(who.namespace)
+            if namespace not in touched:
+                touched.add(namespace)
                 if namespace not in staged:
-                    staged[intern(namespace)] = {}
-                staged[namespace][name] = old if old == record else record
+                    staged[intern(namespace)] = dict.fromkeys(present)
+                elif staged[namespace] is present:
+                    staged[namespace] = dict(present)
+            old = present.get(who.name)
+            staged[namespace][_SHARED.get(who.name, who.name)] = old if old == record else record
+        for namespace in touched:
+            if staged[namespace] == self.records.get(namespace):
+                staged[namespace] = cast("dict[str, T | None]", self.records[namespace])
 
     def finish_listing(self) -> None:
         assert self._staged is not None
         staged, self._staged = self._staged, None
+        for namespace in self.records.keys() - staged.keys():
+            staged[namespace] = dict.fromkeys(self.records[namespace])
         while staged:
             namespace, listed = staged.popitem()
             if listed != self.within(namespace):

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -107,10 +108,16 @@ class Review(Struct, gc=False):
         self.expiries[policy] = min(when, self.expiries.get(policy, when))
 
 
-_EMPTY: Any = {}
+@lru_cache(maxsize=512)
+def _shared_table(entries: tuple[tuple[Any, Any], ...]) -> dict[Any, Any]:
+    return dict(entries)
 
 
 def compacted(review: Review) -> Review:
-    """For keeping: its empty tables are shared, so it must not be added to any more."""
-    empty = (name for name in review.__struct_fields__ if getattr(review, name) == _EMPTY)
-    return replace(review, **dict.fromkeys(empty, _EMPTY))
+    """For keeping: equal tables are shared, so it must not be added to any more."""
+    tables = {
+        name: _shared_table(tuple(table.items()))
+        for name in review.__struct_fields__
+        if type(table := getattr(review, name)) is dict
+    }
+    return replace(review, **tables)

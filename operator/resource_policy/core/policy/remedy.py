@@ -97,6 +97,7 @@ def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
         assert own.pod_level is not None
         found.edits.append(Edit(own.pod_level, "", "", None, remove=True))
         own = replace(own, pod_level=None)
+    scoped = any(quota.terms.conditions for quota in regime.quotas)
     # The pod-level values depend on the containers', and a change of class on which quotas apply.
     for parts in (own.containers, own.parts[len(own.containers) :], own.containers):
         outcomes = admit(with_examples(own, found.edits), regime.ranges) if parts else ()
@@ -105,7 +106,7 @@ def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
             for problem in _problems(part, [o.judged for o in outcomes], demands, regime):
                 if (part.name, problem.resource) not in settled:
                     _add(found, part, problem)
-        if not own.pod_level and not (found.edits and regime.quotas):
+        if not own.pod_level and not (found.edits and scoped):
             break
     return found
 
