@@ -8,7 +8,8 @@ neither a reordered event nor one from before the listing can undo newer knowled
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
 from sys import intern
 from typing import Generic, TypeVar, cast
 
@@ -20,6 +21,7 @@ from resource_policy.kube.kinds import Entry, Kind, identify
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_STORED_AT_ONCE = 500
 _SHARED = {names.LIMIT_RANGE: names.LIMIT_RANGE}
 """The one name that every namespace has."""
 
@@ -88,16 +90,22 @@ class Feed(Generic[T]):
                 staged[namespace] = cast("dict[str, T | None]", self.records[namespace])
 
     def finish_listing(self) -> None:
-        assert self._staged is not None
-        staged, self._staged = self._staged, None
+        for _ in self.finishing():
+            pass
+
+    def finishing(self) -> Iterator[None]:
+        """`finish_listing`, with chances to pause. The feed is not fresh until it ends."""
+        staged, steps = self._staged, count(1)
+        assert staged is not None
         for namespace in self.records.keys() - staged.keys():
             staged[namespace] = dict.fromkeys(self.records[namespace])
         while staged:
             namespace, listed = staged.popitem()
-            if listed != self.within(namespace):
-                for name, record in listed.items():
-                    self._store(namespace, name, record)
-        self.synced = True
+            for name, record in listed.items() if listed != self.within(namespace) else ():
+                self._store(namespace, name, record)
+                if not next(steps) % _STORED_AT_ONCE:
+                    yield
+        self._staged, self.synced = None, True
         self.listings += 1
 
     def receive(self, event_type: str, item: Raw) -> tuple[str, bool]:

@@ -131,7 +131,8 @@ class Session:
             raise aiohttp.ClientPayloadError from error
         feed.stage(entries)
         if not position.continue_token:
-            feed.finish_listing()
+            for _ in feed.finishing():
+                await asyncio.sleep(0)
         feed.heard()
         return {"metadata": to_builtins(position), "items": []}
 

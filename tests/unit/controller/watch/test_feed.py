@@ -1,6 +1,8 @@
 import json
 import weakref
 
+import pytest
+
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.kube.kinds import PODS
 from tests.lab import objects
@@ -35,6 +37,36 @@ def test_an_unfinished_listing_changes_nothing():
     feed.stage([PODS.decode(pod("c"))])
     assert (set(feed.within("ns")), feed.fresh) == ({"a", "b"}, False)
     assert set(listed(pod("a"), feed=feed).within("ns")) == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("pages", "changed"),
+    [
+        (["a", "b"], ""),
+        (["ab", "c"], "c"),
+        (["c", "ba"], "c"),
+        (["a", "c"], "bc"),
+        ([], "ab"),
+    ],
+)
+def test_a_relist_in_pages_tells_of_just_what_changed(pages, changed):
+    feed, heard = listed(pod("a"), pod("b")), []
+    feed.listeners = [lambda _, name, *__: heard.append(name)]
+    feed.begin_listing()
+    for page in pages:
+        feed.stage(PODS.decode(pod(name)) for name in page)
+        assert set(feed.within("ns")) == {"a", "b"}
+    feed.finish_listing()
+    assert (set(feed.within("ns")), sorted(heard)) == (set("".join(pages)), list(changed))
+
+
+def test_a_large_listing_is_stored_in_steps_and_is_not_fresh_before_the_last():
+    feed = listed()
+    feed.heard()
+    feed.begin_listing()
+    feed.stage(PODS.decode(pod(f"p{number}")) for number in range(1200))
+    seen = [(len(feed.within("ns")), feed.fresh) for _ in feed.finishing()]
+    assert (seen, len(feed.within("ns")), feed.fresh) == ([(500, False), (1000, False)], 1200, True)
 
 
 def test_an_event_that_changes_nothing_kept_needs_no_handler():
