@@ -87,9 +87,10 @@ def judge(
             continue  # An export of a Deployment with its ReplicaSets and pods counts once.
         if name not in regimes:
             ranges, quotas = found.limit_ranges.get(name, {}), found.quotas.get(name, {})
-            regime, notes = offline_rules(
-                name, found.namespaces.get(name), ranges, policies, labels, now, quotas, version
-            )
+            applied, others = found.applied.get(name, ({}, []))
+            home, known = found.namespaces.get(name), applied | policies
+            regime, notes = offline_rules(name, home, ranges, known, labels, now, quotas, version)
+            notes += (_missing_range(name, other) for other in others if other not in ranges)
             notes += [] if regimes else version_warnings(version)
             regimes[name] = regime
             result.notes += (Located(note, manifest.file, manifest.root.line) for note in notes)
@@ -106,6 +107,12 @@ def judge(
                 Located(f, judged.manifest.file, judged.manifest.root.line) for f in findings
             )
     return result
+
+
+def _missing_range(namespace: str, name: str) -> Finding:
+    headline = f'namespace "{namespace}" also has the LimitRange "{name}"'
+    detail = f"its defaults were not applied; add `kubectl get limitrange {name} -o yaml` with -f"
+    return Finding("not-checked", "warning", headline, detail)
 
 
 def declared(judged: Judged) -> Declared:

@@ -95,3 +95,5 @@ class Manifests:
     notes: list[tuple[Finding, str, int]] = field(default_factory=list)
     """What was passed over, with its file and line."""
     errors: list[InputError] = field(default_factory=list)
+    applied: dict[str, tuple[dict[str, Policy], list[str]]] = field(default_factory=dict)
+    """From AppliedResourcePolicies: a namespace's policies, and its other LimitRanges' names."""

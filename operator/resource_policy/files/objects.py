@@ -1,15 +1,18 @@
 """Telling each document's kind, linting it, and decoding it as a cluster's object would be."""
 
 from msgspec.structs import replace
+from pydantic import ValidationError
 
 from resource_policy.api import names
+from resource_policy.api.applied import AppliedSpec
 from resource_policy.api.limits import FIELDS, LimitRangeItem, check_types_differ
-from resource_policy.api.model import FieldError, Path
+from resource_policy.api.model import FieldError, Path, field_errors
 from resource_policy.api.policy import SKIPPED_BUT_ENFORCING, ResourcePolicySpec
 from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.resource_names import DNS_SUBDOMAIN
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import LimitRange, Policy, Ref, ResourceQuota
+from resource_policy.core.policy.applied import policies_in
 from resource_policy.core.policy.selection import policy_from
 from resource_policy.core.workloads.strands import next_pod
 from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
@@ -30,6 +33,7 @@ from resource_policy.kube import objects, pods, wire, workloads
 # Each kind's apiVersion, and where its pod is, if it has one.
 _KINDS: dict[str, tuple[str, Path | None]] = {
     names.KIND: (names.API_VERSION, None),
+    names.APPLIED_KIND: (names.API_VERSION, None),
     "Namespace": ("v1", None),
     "LimitRange": ("v1", None),
     "ResourceQuota": ("v1", None),
@@ -43,7 +47,7 @@ _KINDS: dict[str, tuple[str, Path | None]] = {
     "Job": ("batch/v1", TEMPLATE),
     "CronJob": ("batch/v1", JOB_TEMPLATE),
 }
-_MAKES_NO_PODS = ("CustomResourceDefinition", names.APPLIED_KIND, "Kustomization", "Component")
+_MAKES_NO_PODS = ("CustomResourceDefinition", "Kustomization", "Component")
 
 
 def add_object(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:
@@ -103,6 +107,8 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
         linter.name(("metadata", "name"), DNS_SUBDOMAIN)
     if kind == names.KIND:
         found.policies[name] = _policy(linter, name), manifest
+    elif kind == names.APPLIED_KIND:
+        found.applied[manifest.namespace] = _applied(linter, manifest.namespace)
     elif kind == "Namespace":
         found.namespaces[name] = objects.namespace_record(linter.decode((), wire.Namespace))
     elif kind == "LimitRange":
@@ -204,6 +210,16 @@ def _policy(linter: Linter, name: str) -> Policy:
     if skips and spec.acts_at_admission:
         raise linter.error(("metadata", "labels", names.ADMISSION_LABEL), SKIPPED_BUT_ENFORCING)
     return replace(policy_from(name, spec), skips_admission=skips)
+
+
+def _applied(linter: Linter, namespace: str) -> tuple[dict[str, Policy], list[str]]:
+    linter.mapping(("spec",))
+    spec = linter.validated(("spec",), AppliedSpec)
+    try:
+        return policies_in(namespace, spec), spec.other_limit_ranges
+    except ValidationError as error:
+        cause = field_errors(error, ())[0].cause
+        raise linter.error(("spec",), f"{cause}; export it from the cluster again") from None
 
 
 def _limit_range(linter: Linter) -> LimitRange:

@@ -42,6 +42,35 @@ def test_one_bad_file_hides_nothing():
     assert cli("check", CASES / "mixed-folder", "--exclude", "*bad*").code == 1
 
 
+def applied(namespace, **spec):
+    return {
+        "apiVersion": "resourcepolicy.dev/v1alpha1",
+        "kind": "AppliedResourcePolicy",
+        "metadata": {"name": "resource-policy", "namespace": namespace},
+        "spec": {"policies": [{"name": "p", "priority": 0}]} | spec,
+    }
+
+
+def test_a_teams_applied_policy_stands_for_the_policies_in_its_namespace_alone():
+    minimums = [{"policy": "p", "action": "Audit", "minimum": "Guaranteed"}]
+    own = applied("ns", minimums=minimums, limitsPolicy="p", limits=STRICT["spec"]["limits"])
+    big = {"requests": {"cpu": 3}}
+    by_policy = check(STRICT, pod("ns", "a", big)).json["workloads"][0]
+    found = check(own, pod("ns", "a", big), pod("other", "b", big)).json
+    assert [w["admitted"] for w in found["workloads"]] == [False, True]
+    messages = [[f["message"] for f in w["findings"]] for w in (found["workloads"][0], by_policy)]
+    assert messages[0] == messages[1]
+    assert [warning["rule"] for warning in found["warnings"]] == ["no-policy-applies"]
+
+
+def test_an_applied_policy_names_what_it_leaves_out_and_what_is_wrong_with_it():
+    found = check(applied("ns", otherLimitRanges=["old"]), pod("ns", "a")).json
+    assert [warning["rule"] for warning in found["warnings"]] == ["not-checked"]
+    broken = {"policy": "p", "action": "Deny", "name": "No Label", "resources": {}}
+    ran = check(applied("ns", rules=[broken]), pod("ns", "a"))
+    assert (ran.code, ran.err.count("\n")) == (2, 1) and "export it from the cluster" in ran.err
+
+
 def test_each_bad_object_is_listed_and_its_neighbours_are_judged(tmp_path):
     bad = pod("ns", "bad", {"limits": {"memory": "1GB"}})
     save(
