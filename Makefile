@@ -40,7 +40,7 @@ lab: $(ENV) ## The same, and keep the cluster and a Prometheus up
 	@exec $(BIN)/python -m tests.lab.demo --stay
 
 test: $(ENV) ## Run all tests; KUBERNETES_VERSION=1.30 picks the older control plane
-	$(BIN)/pytest -q -n 4 --dist loadfile $(TESTS)
+	$(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder $(TESTS)
 
 lint: $(ENV) ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

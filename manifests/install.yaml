@@ -507,7 +507,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
                       description: What it asks, by resource name.
-                      maxProperties: 8
+                      maxProperties: 7
                       type: object
                   required:
                   - name

@@ -172,12 +172,13 @@ def test_what_we_call_stuck_sticks_and_what_we_pass_completes(lab):
             )
         )
         assert running(namespace, None)
-    eventually(
-        lambda: (
-            set(operator.scrape().by("quota_blocked_workloads", "namespace")) & cases.keys()
-            == sticking
-        )
-    )
+
+    def all_are_counted():
+        blocked = set(operator.scrape().by("quota_blocked_workloads", "namespace")) & cases.keys()
+        assert [cases[namespace] for namespace in blocked ^ sticking] == []
+        return True
+
+    eventually(all_are_counted)
 
 
 def test_a_workload_that_a_quota_blocks_is_shown_everywhere_and_the_fix_works(lab):

@@ -55,10 +55,10 @@ def test_a_policy_its_limit_range_and_its_flags_are_opened_whole(lab):
     for pod in STORED["pods"]:
         metadata = api.get("pods", "shop", pod["metadata"]["name"])["metadata"]
         assert metadata.get("labels") == pod["metadata"].get("labels")
-        assert (
-            metadata.get("annotations", {}).items()
-            >= pod["metadata"].get("annotations", {}).items()
-        )
+        for key, text in pod["metadata"].get("annotations", {}).items():
+            assert metadata["annotations"][key] == (
+                worst["message"] if text == was["message"] else text
+            )
 
     lab.cluster.wait_for_enforcement()
     assert answer(lab, objects.pod("shop", "p", objects.BURSTABLE))[0] == 201

@@ -14,7 +14,8 @@ from resource_policy.api.resource_names import DNS_LABEL, is_resource_name
 from resource_policy.api.selector import LabelSelector
 
 MAX_RULES = 16
-MAX_RULE_RESOURCES = 8
+MAX_RULE_RESOURCES = 7
+"""With more, the largest policy would leave no CEL budget for the message on a resize."""
 MAX_RULE_EXEMPTIONS = 32
 MAX_EXCEPTED = 32
 MAX_RATIO = 1000

@@ -2,7 +2,7 @@
 
 from resource_policy.core.apiserver.messages import standing_refusal
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.records import is_custom
+from resource_policy.core.model.records import Workload, is_custom
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.workloads.ownership import Family
 
@@ -22,10 +22,7 @@ def told_by_server(
     if failure := family.failure:
         if is_custom(failure.owner):
             messages.append((failure.message, _UNREADABLE_OWNER))
-        elif any(
-            m.short and m.ref.uid == failure.owner.uid and m.ref.kind in _SILENT
-            for m in family.members
-        ):
+        elif any(m.ref.uid == failure.owner.uid and _wants_a_pod(m) for m in family.members):
             messages.append((failure.message, ""))
     denies = any(demand.action == "Deny" for demand in regime.selection.demands)
     found: dict[bool, Finding] = {}
@@ -41,3 +38,9 @@ def told_by_server(
             found.setdefault(bool(refusal.quota), finding)
     explained = {bool(finding.quota) for finding in known}
     return tuple(finding for by_quota, finding in found.items() if by_quota not in explained)
+
+
+def _wants_a_pod(member: Workload) -> bool:
+    """A DaemonSet that surges lacks no pod while it waits for the new one."""
+    surging = member.mixed and member.rolling and member.rolling.surge not in (0, "0%")
+    return member.ref.kind in _SILENT and bool(member.short or surging)
