@@ -54,7 +54,8 @@ def test_half_an_install_or_a_removal_blocks_no_pod(cluster):
     api = cluster.api
     cluster.kubectl("apply", "-f", "manifests/admission/")
     policies = "validatingadmissionpolicies"
-    eventually(lambda: all("observedGeneration" in p["status"] for p in api.list(policies)))
+    # Checking the types of the warning on workloads takes the controller ten seconds of a core.
+    eventually(lambda: all("observedGeneration" in p["status"] for p in api.list(policies)), 150)
     assert all(admitted(cluster) for _ in range(200))
     cluster.install()
     cluster.wait_for_enforcement()
@@ -81,7 +82,7 @@ def test_the_shipped_pod_is_restricted_and_guaranteed_and_all_can_be_removed(clu
     cluster.kubectl("delete", "respol", "--all")
     eventually(lambda: not api.list("limitranges"))
     assert operator.process.terminate() == 0
-    assert {entry["level"] for entry in operator.logs()} == {"INFO"}
+    assert [entry for entry in operator.logs() if entry["level"] != "INFO"] == [] != operator.logs()
 
     monitoring = list(
         yaml.safe_load_all(cluster.kubectl("kustomize", "manifests/monitoring").stdout)

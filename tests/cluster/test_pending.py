@@ -342,11 +342,10 @@ def test_an_infeasible_resize_counts_as_what_the_pod_holds(lab):
         {"status": {"containerStatuses": [status], "conditions": [waiting]}},
     )
     lab.api.create(pod(namespace, "next", asks(3)))
-    # Before 1.33 the server drops those fields, and the scheduler counts the spec.
-    resizes = lab.cluster.version >= "1.33"
-    eventually(
-        lambda: operator.scrape().total("cluster_requested_cpu_cores") == (4 if resizes else 100)
-    )
+    if lab.cluster.version >= "1.33":
+        eventually(lambda: operator.scrape().total("cluster_requested_cpu_cores") == 4)
+    else:  # No kubelet reports those fields, and the scheduler counts the spec.
+        eventually(lambda: operator.scrape().total("pending_pods") == 1)
     assert "didn't happen" in lab.cli("explain", "greedy", "-n", namespace).out
 
 
