@@ -45,8 +45,8 @@ def pod_charge(shape: Shape, held: Amounts | None = None) -> Amounts:
         elif is_extended(name):
             charge[f"requests.{name}"] = amount
     for name in _SHORT_NAMES:
-        if name in limits and (amount := limits[name] + shape.overhead.get(name, 0)):
-            charge[f"limits.{name}"] = amount
+        if limits.get(name):  # A limit of 0 is none, and gets no overhead.
+            charge[f"limits.{name}"] = limits[name] + shape.overhead.get(name, 0)
     return Amounts(charge)
 
 
