@@ -5,6 +5,8 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("quick")
+# The control planes trade some memory for CPU, which is what bounds the suite's time.
+os.environ.setdefault("GOGC", "300")
 pytest.register_assert_rewrite("tests.cluster.convergence", "tests.lab")
 
 

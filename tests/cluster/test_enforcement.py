@@ -11,10 +11,9 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.policy.minimum import shortfall
 from resource_policy.core.policy.selection import select
 from tests import generators, records, truth
-from tests.cluster.admission import POLICIES, answer, enforce, show_errors
+from tests.cluster.admission import answer, enforce, show_errors
 from tests.lab import objects
 from tests.lab.objects import BURSTABLE, GUARANTEED, container, pod
-from tests.lab.processes import eventually
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -102,14 +101,7 @@ def test_large_pods_and_policies_stay_within_cels_budget(lab):
 
 
 def test_the_admission_policies_pass_the_servers_type_check(lab):
-    def warnings():
-        found = lab.api.list(POLICIES)
-        assert all(
-            p["status"].get("observedGeneration") == p["metadata"]["generation"] for p in found
-        )
-        return {p["metadata"]["name"]: p["status"].get("typeChecking") or None for p in found}
-
-    assert set(eventually(warnings).values()) == {None}
+    assert set(lab.cluster.type_warnings().values()) == {None}
 
 
 def test_cel_agrees_with_every_recorded_class(lab):

@@ -8,6 +8,7 @@ import yaml
 from resource_policy.api import names
 from tests.commands import cli
 from tests.lab import objects
+from tests.lab.api import path
 from tests.lab.cluster import Cluster
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually, free_port, isolated_environment
@@ -53,9 +54,7 @@ def test_before_the_install_run_says_what_is_missing_and_plan_works(cluster):
 def test_half_an_install_or_a_removal_blocks_no_pod(cluster):
     api = cluster.api
     cluster.kubectl("apply", "-f", "manifests/admission/")
-    policies = "validatingadmissionpolicies"
-    # Checking the types of the warning on workloads takes the controller ten seconds of a core.
-    eventually(lambda: all("observedGeneration" in p["status"] for p in api.list(policies)), 150)
+    assert len(cluster.type_warnings()) == 5  # By then the API server has loaded them too.
     assert all(admitted(cluster) for _ in range(200))
     cluster.install()
     cluster.wait_for_enforcement()
@@ -76,6 +75,8 @@ def test_the_shipped_pod_is_restricted_and_guaranteed_and_all_can_be_removed(clu
     assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
 
     api.create(DENY_ALL)
+    # The server answers 429 for a new kind until its cache has filled.
+    eventually(lambda: api.raw("GET", path("appliedresourcepolicies")).status == 200)
     # NO_PROXY covers the lab, so the proxy, where nothing listens, must not be used.
     operator = Operator(cluster, HTTPS_PROXY=f"http://127.0.0.1:{free_port()}").wait_until_ready()
     eventually(lambda: api.list("limitranges"))

@@ -31,8 +31,7 @@ _AUDIT_WRITES = {
 # Without the node controllers, which would taint and drain nodes that have no kubelet.
 _CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
-    "garbagecollector,namespace,validatingadmissionpolicy-status-controller,resourcequota,"
-    "clusterrole-aggregation,ephemeral-volume"
+    "garbagecollector,namespace,resourcequota,clusterrole-aggregation,ephemeral-volume"
 )
 
 
@@ -97,9 +96,9 @@ class Cluster:
         if self._wanted["kube-controller-manager"]:
             self.start_component("kube-controller-manager", f"--controllers={_CONTROLLERS}")
 
-    def start_component(self, program, *flags):
+    def start_component(self, program, *flags, name=None):
         return self.spawn(
-            program,
+            name or program,
             self.bin / program,
             f"--kubeconfig={self.kubeconfig}",
             "--leader-elect=false",
@@ -108,6 +107,23 @@ class Cluster:
             "--kube-api-burst=500",
             *flags,
         )
+
+    def type_warnings(self):
+        """By admission policy. That controller takes 15 CPU seconds, so it runs only for this."""
+        flag = "--controllers=validatingadmissionpolicy-status-controller"
+        checker = self.start_component("kube-controller-manager", flag, name="type-checker")
+
+        def warnings():
+            found = self.api.list("validatingadmissionpolicies")
+            for policy in found:
+                assert (
+                    policy["status"].get("observedGeneration") == policy["metadata"]["generation"]
+                )
+            return {p["metadata"]["name"]: p["status"].get("typeChecking") or None for p in found}
+
+        found = eventually(warnings, timeout=150, interval=1)
+        checker.kill()
+        return found
 
     def start_api_server(self, port=None):
         """On another port, it can be changed while the operator can't reach it."""
