@@ -1494,10 +1494,10 @@ spec:
         resources:
           requests:
             cpu: 500m
-            memory: 384Mi
+            memory: 512Mi
           limits:
             cpu: 500m
-            memory: 384Mi
+            memory: 512Mi
         startupProbe:
           httpGet:
             path: /healthz
