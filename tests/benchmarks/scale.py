@@ -109,6 +109,11 @@ class Fleet:
             for p, found in captured.items()
         }
         workloads = (pods - pending) // REPLICAS
+        # An API server lists one namespace after another.
+        owners = sorted(range(workloads), key=lambda n: n % namespaces)
+        listed = sorted(
+            range(pods), key=lambda n: (n if n >= pods - pending else n // REPLICAS) % namespaces
+        )
         self.kinds = {
             "resourcepolicies": (
                 len(captured["resourcepolicies"]),
@@ -126,10 +131,10 @@ class Fleet:
                 namespaces,
                 lambda n: self._text["resourcequotas"][0].replace(HOME, f"team-{n}"),
             ),
-            "deployments": (workloads, lambda n: self._of_workload("deployments", n)),
-            "replicasets": (workloads, lambda n: self._of_workload("replicasets", n)),
+            "deployments": (workloads, lambda n: self._of_workload("deployments", owners[n])),
+            "replicasets": (workloads, lambda n: self._of_workload("replicasets", owners[n])),
             "nodes": (nodes, self.node),
-            "pods": (pods, self.pod),
+            "pods": (pods, lambda n: self.pod(listed[n])),
         }
 
     def node(self, number):

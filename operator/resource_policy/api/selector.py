@@ -87,13 +87,16 @@ class LabelSelector(Model):
     )
 
     def matches(self, labels: Mapping[str, str]) -> bool:
-        return self.match_labels.items() <= labels.items() and all(
-            requirement.matches(labels) for requirement in self.match_expressions
+        return self.match_labels.items() <= labels.items() and (
+            not self.match_expressions
+            or all(requirement.matches(labels) for requirement in self.match_expressions)
         )
 
     def decides(self, labels: Mapping[str, str], unknown: str) -> bool | None:
         """As `matches`, but None if that depends on a label whose value is `unknown`."""
         open_keys = {key for key, value in labels.items() if value == unknown}
+        if open_keys.isdisjoint(self.keys()):
+            return self.matches(labels)
         terms = [t for t in self.match_expressions if not (t.values and t.key in open_keys)]
         equal = {key: value for key, value in self.match_labels.items() if key not in open_keys}
         if not (equal.items() <= labels.items() and all(t.matches(labels) for t in terms)):

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import partial
 from typing import TypeVar
 
 from resource_policy.controller.pacing import Pacer, wait
+from resource_policy.controller.watch.shelves import LARGE
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
 from resource_policy.controller.writes.contests import Contests
@@ -16,6 +17,7 @@ from resource_policy.controller.writes.quotas import Quotas
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.core.model.findings import Finding, shorten
+from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
 from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.core.policy.selection import next_expiry
@@ -26,8 +28,6 @@ from resource_policy.core.workloads.ownership import families
 from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
 
 T = TypeVar("T")
-_LARGE = 150
-"""From this many pods and workloads a namespace gets a ledger, and a family a thread."""
 _MANY_NAMESPACES = 1000
 
 
@@ -96,7 +96,7 @@ class Reviewer:
             state.regime(name),
             state.ledgers.get(name),
         )
-        if size < _LARGE // (2 if ledger else 1):
+        if size < LARGE // (2 if ledger else 1):
             state.ledgers.pop(name, None)
             return review_under(
                 families(pods, workloads, state.failures.within(name).values()), regime
@@ -108,7 +108,7 @@ class Reviewer:
             if step:
                 top, family = step
                 heavy = (
-                    family and len(family.pods) + len(family.ended) + len(family.members) > _LARGE
+                    family and len(family.pods) + len(family.ended) + len(family.members) > LARGE
                 )
                 part = (
                     await self._compute(heavy, partial(review_family, family, regime))
@@ -139,7 +139,7 @@ class Reviewer:
         )
         standing = Standing(
             name,
-            _shared(tuple(policy.name for policy in selection.policies if active)),
+            shared(tuple(policy.name for policy in selection.policies if active)),
             decision,
             compacted(review),
             error or "",
@@ -147,7 +147,7 @@ class Reviewer:
             self._contests.within(name),
         )
         old = self.standings.get(name)
-        if namespace or state.pods.within(name):
+        if namespace or name in state.pods.records:
             self.standings[name] = standing
         else:
             self.standings.pop(name, None)
@@ -234,8 +234,3 @@ class Reviewer:
             old = known.get((trouble.ref.uid, trouble.state))
             if old is not trouble and (old is None or cause(old) != cause(trouble)):
                 self._events.announce(notice_of(namespace, trouble))
-
-
-@lru_cache(maxsize=256)
-def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
-    return names

@@ -104,6 +104,7 @@ def content_digest(content: Any) -> bytes:
 
 def _marks(metadata: wire.OwnedMetadata) -> _Marks:
     """The fields that all the kinds that we write have in common."""
+    metadata.name = intern(metadata.name)  # Ours have one name in every namespace.
     labelled = labels_of(metadata).get(names.MANAGED_BY_LABEL) == names.OPERATOR
     others = (
         m

@@ -240,7 +240,7 @@ def _held(shape: Shape, status: wire.PodStatus) -> Amounts | None:
     return _held_by(shape, sizes, resize is not None and resize.reason == "Infeasible")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _held_by(
     shape: Shape, sizes: tuple[tuple[str, bytes, bytes], ...], infeasible: bool
 ) -> Amounts | None:

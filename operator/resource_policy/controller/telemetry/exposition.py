@@ -1,6 +1,7 @@
-"""The catalog's metrics as prometheus-client's families, and their encoding one at a time."""
+"""The catalog's metrics as prometheus-client's families, and their encoding in pieces."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, cast
 
 from prometheus_client import Metric as Family
@@ -15,6 +16,7 @@ from resource_policy.controller.telemetry.catalog import CATALOG
 Series = dict[tuple[str, ...], float]
 """Values by label values."""
 Encoder = Callable[[Collector], bytes]
+_PIECE = 500
 
 
 class _Only(Collector):
@@ -26,7 +28,7 @@ class _Only(Collector):
 
 
 class _Samples(Sequence[Sample]):
-    """Each is made as it is read. A list of them all takes five times the memory."""
+    """Each is made as it is read, as a Sample has a dict of its own."""
 
     def __init__(
         self, name: str, labels: Sequence[str], entries: list[tuple[tuple[str, ...], float]]
@@ -37,7 +39,11 @@ class _Samples(Sequence[Sample]):
         return len(self._entries)
 
     def __getitem__(self, index: Any) -> Any:
-        key, value = self._entries[index]
+        if isinstance(index, slice):
+            return [self._sample(*entry) for entry in self._entries[index]]
+        return self._sample(*self._entries[index])
+
+    def _sample(self, key: tuple[str, ...], value: float) -> Sample:
         return Sample(self._name, dict(zip(self._labels, key, strict=True)), value)
 
 
@@ -59,8 +65,16 @@ def render(short_name: str, series: Series) -> bytes:
 
 
 def encoded(families: Iterable[Family], encoder: Encoder) -> Iterator[bytes]:
-    """A family at a time, as all samples and lines at once would set the process's peak memory."""
+    """In pieces, as all samples and lines at once would set the process's peak memory."""
     ending = encoder(_Only())  # OpenMetrics ends with a mark, which may stand only once.
+
+    def piece(found: Family, start: int, size: int) -> bytes:
+        part = copy(found)
+        part.samples = found.samples[start : start + size]
+        return encoder(_Only(part)).removesuffix(ending)
+
     for found in families:
-        yield encoder(_Only(found)).removesuffix(ending)
+        yield piece(found, 0, _PIECE)
+        for start in range(_PIECE, len(found.samples), _PIECE):
+            yield piece(found, start, _PIECE).removeprefix(piece(found, 0, 0))
     yield ending

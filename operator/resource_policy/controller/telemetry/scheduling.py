@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 from msgspec import Struct
+from msgspec.structs import replace
 from prometheus_client import Histogram
 
 from resource_policy.api import names
@@ -12,14 +13,16 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.placement import Node
-from resource_policy.core.model.records import Pod
-from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
+from resource_policy.core.model.records import Pod, Profile
+from resource_policy.core.model.shape import BARE_POD, CPU_AND_MEMORY, scheduled_requests
+from resource_policy.core.model.sharing import shared
 from resource_policy.core.nodes.fit import Capacity, Fit, Usage, add_usage, needs_verdict
 from resource_policy.core.nodes.index import NodeIndex
 
 MAX_RESOURCE_LABELS = 32
 """Beside cpu and memory. Half of them are kept for resources that some node has."""
 _VERDICT_SHARE = 0.25
+_NO_PROFILE = Profile(BARE_POD)
 _WAIT_BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600)
 
 
@@ -28,6 +31,7 @@ class Waiting(Struct, gc=False):
 
     namespace: str
     pod: Pod
+    """Without its profile, of which `needs` is all that counts here."""
     since: float
     needs: Amounts = NOTHING
     counted: tuple[str, ...] = ()
@@ -99,7 +103,7 @@ class Scheduling:
         same_room = (
             old
             and new
-            and old.profile.shape is new.profile.shape
+            and old.profile.shape == new.profile.shape
             and (old.node, old.held, old.profile.per_node)
             == (new.node, new.held, new.profile.per_node)
         )
@@ -125,14 +129,23 @@ class Scheduling:
     def _track(self, namespace: str, pod: Pod) -> None:
         if pod.rejection:
             entry = self.waiting.setdefault(pod.uid, Waiting(namespace, pod, pod.rejection.since))
-            entry.short_of = tuple(dict.fromkeys(map(self._label, pod.rejection.insufficient)))
+            labels = dict.fromkeys(map(self._label, pod.rejection.insufficient))
+            entry.short_of = shared(tuple(labels))
             fresh = tuple(name for name in entry.short_of if name not in entry.counted)
             self.rejections.update(fresh)
-            entry.counted += fresh
+            entry.counted = shared(entry.counted + fresh)
             self._changed.set()
         entry = self.waiting[pod.uid]
-        entry.pod, entry.needs = pod, scheduled_requests(pod.profile.shape)
+        entry.pod, entry.needs = _slim(pod), scheduled_requests(pod.profile.shape)
         if pod.node:
             self.waits.observe(max(0, time.time() - entry.since))
         if pod.node or not pod.live:
             del self.waiting[pod.uid]
+
+
+def _slim(pod: Pod) -> Pod:
+    found = pod.rejection
+    rejection = found and replace(
+        found, insufficient=shared(found.insufficient), placement=shared(found.placement)
+    )
+    return replace(pod, profile=_NO_PROFILE, rejection=rejection)

@@ -9,41 +9,50 @@ neither a reordered event nor one from before the listing can undo newer knowled
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import count
+from itertools import count, groupby
 from sys import intern
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 from msgspec import Raw
 
-from resource_policy.api import names
+from resource_policy.controller.watch.shelves import LARGE, Shelves
 from resource_policy.kube import wire
 from resource_policy.kube.kinds import Entry, Kind, identify
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 _STORED_AT_ONCE = 500
-_SHARED = {names.LIMIT_RANGE: names.LIMIT_RANGE}
-"""The one name that every namespace has."""
+
+
+class _Listing(Generic[T]):
+    """How a listing in progress differs from the records, so that a relist adds little."""
+
+    def __init__(self, packing: bool) -> None:
+        self.changed: Shelves[T] = Shelves(packing)
+        self.unseen: Shelves[bool] = Shelves(packing)
+        """The names that it has yet to show, in the namespaces that it has reached."""
+        self.reached: set[str] = set()
 
 
 class Feed(Generic[T]):
-    def __init__(self, kind: Kind[T], patience: float) -> None:
+    def __init__(self, kind: Kind[T], patience: float, packing: bool = False) -> None:
+        """`packing` is for a kind of which a namespace has many."""
         self.kind = kind
-        self.records: dict[str, dict[str, T]] = {}
+        self.records: Shelves[T] = Shelves(packing)
         """By namespace, which is "" for a cluster-scoped kind, then by name."""
         self.listeners: list[Callable[[str, str, T | None, T | None], None]] = []
         self.synced = False
         self.last_contact = 0.0
         self.last_attempt = time.monotonic()
         self.events = self.listings = self.failures = self.undecodable = 0
-        self._patience = patience
+        self._patience, self._packing = patience, packing
         self._heard = 0.0
         self._failure = ""
-        self._staged: dict[str, dict[str, T | None]] | None = None
+        self._staged: _Listing[T] | None = None
         self._inbox: dict[tuple[str, str], T | None] = {}
 
     def within(self, namespace: str = "") -> Mapping[str, T]:
-        return self.records.get(namespace) or {}
+        return self.records.within(namespace)
 
     @property
     def fresh(self) -> bool:
@@ -67,27 +76,26 @@ class Feed(Generic[T]):
 
     def begin_listing(self) -> None:
         self.apply_changes()
-        self._staged = {}
+        self._staged = _Listing(self._packing)
 
     def stage(self, entries: Iterable[Entry[T]]) -> None:
-        """Present names, and records that turn out equal, are reused so a relist adds little."""
-        staged, touched = self._staged, set()
+        staged = self._staged
         assert staged is not None
-        for who, found in entries:
-            if (record := self._usable(who, found)) is None:
-                continue
-            namespace, present = who.namespace, self.within(who.namespace)
-            if namespace not in touched:
-                touched.add(namespace)
-                if namespace not in staged:
-                    staged[intern(namespace)] = dict.fromkeys(present)
-                elif staged[namespace] is present:
-                    staged[namespace] = dict(present)
-            old = present.get(who.name)
-            staged[namespace][_SHARED.get(who.name, who.name)] = old if old == record else record
-        for namespace in touched:
-            if staged[namespace] == self.records.get(namespace):
-                staged[namespace] = cast("dict[str, T | None]", self.records[namespace])
+        for text, group in groupby(entries, lambda entry: entry[0].namespace):
+            namespace = intern(text)
+            present, changed = self.within(namespace), staged.changed.take(namespace)
+            if namespace in staged.reached:
+                unseen = staged.unseen.take(namespace)
+            else:
+                unseen = dict.fromkeys(present, True)
+                staged.reached.add(namespace)
+            for who, found in group:
+                if (record := self._usable(who, found)) is not None:
+                    unseen.pop(who.name, None)
+                    if record != present.get(who.name):
+                        changed[who.name] = record
+            staged.changed.put(namespace, changed)
+            staged.unseen.put(namespace, unseen)
 
     def finish_listing(self) -> None:
         for _ in self.finishing():
@@ -97,16 +105,29 @@ class Feed(Generic[T]):
         """`finish_listing`, with chances to pause. The feed is not fresh until it ends."""
         staged, steps = self._staged, count(1)
         assert staged is not None
-        for namespace in self.records.keys() - staged.keys():
-            staged[namespace] = dict.fromkeys(self.records[namespace])
-        while staged:
-            namespace, listed = staged.popitem()
-            for name, record in listed.items() if listed != self.within(namespace) else ():
-                self._store(namespace, name, record)
+        for namespace in staged.reached.union(self.records):
+            for _ in self._settle(namespace, staged):
                 if not next(steps) % _STORED_AT_ONCE:
                     yield
         self._staged, self.synced = None, True
         self.listings += 1
+
+    def _settle(self, namespace: str, staged: _Listing[T]) -> Iterator[None]:
+        """Store one namespace's part of a listing, a step for each record."""
+        if namespace not in self.records and 0 < len(staged.changed.within(namespace)) < LARGE:
+            staged.changed.move(namespace, self.records)
+            found = self.records[namespace]
+            for name, record in found.items():
+                self._tell(namespace, name, None, record)
+            yield from (None for _ in range(len(found)))
+            return
+        reached = namespace in staged.reached
+        for name in staged.unseen.take(namespace) if reached else list(self.within(namespace)):
+            self._store(namespace, name, None)
+            yield
+        for name, record in staged.changed.take(namespace).items():
+            self._store(namespace, name, record)
+            yield
 
     def receive(self, event_type: str, item: Raw) -> tuple[str, bool]:
         """Return the event's resource version, and whether the handler has work to do."""
@@ -126,21 +147,16 @@ class Feed(Generic[T]):
             self._store(namespace, name, record)
 
     def _store(self, namespace: str, name: str, record: T | None) -> None:
-        old = self._get(namespace, name)
-        if record == old:
-            return
-        if record is not None:
-            self.records.setdefault(namespace, {})[name] = record
-        else:
-            del self.records[namespace][name]
-            if not self.records[namespace]:
-                del self.records[namespace]
+        if record != (old := self._get(namespace, name)):
+            self.records.set(namespace, name, record)
+            self._tell(namespace, name, old, record)
+
+    def _tell(self, namespace: str, name: str, old: T | None, new: T | None) -> None:
         for listener in self.listeners:
-            listener(namespace, name, old, record)
+            listener(namespace, name, old, new)
 
     def _get(self, namespace: str, name: str) -> T | None:
-        records = self.records.get(namespace)
-        return records.get(name) if records else None
+        return self.records.within(namespace).get(name)
 
     def _usable(self, who: wire.Identity, found: T | Exception | None) -> T | None:
         """An object that can't be decoded keeps its last record, rather than pass for deleted."""

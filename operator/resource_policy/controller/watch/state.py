@@ -2,10 +2,14 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from resource_policy.controller.watch.feed import Feed
+from resource_policy.controller.watch.workload_index import WorkloadIndex
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.records import (
     FailedCreate,
@@ -32,18 +36,21 @@ from resource_policy.core.policy.selection import Selection, select
 from resource_policy.core.workloads.ledger import Ledger
 from resource_policy.kube import kinds
 
+T = TypeVar("T")
+_Decider = Callable[[Namespace, Selection, Mapping[str, T], Mapping[str, Policy]], Decision]
+
 
 class State:
     def __init__(self, patience: float) -> None:
         self.policies = Feed(kinds.POLICIES, patience)
         self.namespaces = Feed(kinds.NAMESPACES, patience)
         self.limit_ranges = Feed(kinds.LIMIT_RANGES, patience)
-        self.pods = Feed(kinds.PODS, patience)
+        self.pods = Feed(kinds.PODS, patience, packing=True)
         self.nodes = Feed(kinds.NODES, patience)
         self.quotas = Feed(kinds.QUOTAS, patience)
         self.applied = Feed(kinds.APPLIED, patience)
         self.failures = Feed(kinds.FAILURES, patience)
-        self.workload_feeds = [Feed(kind, patience) for kind in kinds.WORKLOADS]
+        self.workload_feeds = [Feed(kind, patience, packing=True) for kind in kinds.WORKLOADS]
         self.feeds: list[Feed[Any]] = [
             *(self.policies, self.namespaces, self.limit_ranges, self.pods, self.nodes),
             *self.workload_feeds,
@@ -53,8 +60,7 @@ class State:
         self.own_namespace: str | None = None
         self.ledgers: dict[str, Ledger] = {}
         """For the namespaces that are too large to review whole at each change."""
-        self.workloads: dict[str, dict[str, Workload]] = {}
-        """By namespace, then by UID."""
+        self.workloads = WorkloadIndex(self.workload_feeds)
         self.stalled: tuple[str, ...] = ()
         self.synced = False
         """Set once every kind has been listed. Until then nothing is written or counted."""
@@ -70,6 +76,7 @@ class State:
         """Counts changes to the rules, so that work begun under older ones can be told."""
         self._selections: dict[str, Selection] = {}
         self._recent: deque[Selection] = deque(maxlen=8)
+        self._last_decided: dict[object, tuple[object, Decision]] = {}
 
     async def wait_until_synced(self) -> None:
         # An upgrade can start the operator before that kind's CRD, and the rest needn't wait.
@@ -97,18 +104,22 @@ class State:
         return selection
 
     def decision(self, name: str) -> Decision:
-        namespace = self.namespaces.within().get(name)
-        if namespace is None:
-            return Decision()
-        existing = self.limit_ranges.within(name)
-        return decide(namespace, self.selection(name), existing, self.policies.within())
+        return self._decided(name, decide, self.limit_ranges)
 
     def quota_decision(self, name: str) -> Decision:
-        namespace = self.namespaces.within().get(name)
-        if namespace is None:
+        return self._decided(name, decide_quota, self.quotas)
+
+    def _decided(self, name: str, rule: _Decider[T], feed: Feed[T]) -> Decision:
+        """One review asks several times, and most namespaces come out as the one before."""
+        if (namespace := self.namespaces.within().get(name)) is None:
             return NO_DECISION
-        existing = self.quotas.within(name)
-        return decide_quota(namespace, self.selection(name), existing, self.policies.within())
+        selection, existing = self.selection(name), feed.within(name)
+        asked, last = self._last_decided.get(rule, (None, NO_DECISION))
+        if asked != (inputs := (namespace, selection, dict(existing), self.epoch)):
+            decision = rule(namespace, selection, existing, self.policies.within())
+            last = last if decision == last else decision
+            self._last_decided[rule] = inputs, last
+        return last
 
     def regime(self, name: str) -> Regime:
         ranges, quotas = (
@@ -135,11 +146,9 @@ class State:
         if not (old and new and (old.uid, old.live) == (new.uid, new.live)):
             return True
         before, after = old.profile, new.profile
-        if before is after:
-            return False
-        if before.shape is not after.shape or (before.owner, before.defaulted) != (
-            after.owner,
-            after.defaulted,
+        if (
+            replace(before, labels=after.labels, flag=after.flag, rule_flag=after.rule_flag)
+            != after
         ):
             return True
         demands = self.selection(namespace).demands if before.labels != after.labels else ()
@@ -221,11 +230,5 @@ class State:
     ) -> None:
         if ledger := self.ledgers.get(namespace):
             ledger.on_workload(old, new)
-        known = self.workloads.setdefault(namespace, {})
-        if old:
-            known.pop(old.ref.uid, None)
-        if new:
-            known[new.ref.uid] = new
-        if not known:
-            del self.workloads[namespace]
+        self.workloads.on_change(namespace, old, new)
         self.touch(namespace)

@@ -28,7 +28,7 @@ class Outcome(Struct, frozen=True):
     refusals: tuple[Finding, ...]
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
     """Every outcome that the server can give.
 
@@ -49,5 +49,7 @@ def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
 
 def _orders(ranges: tuple[Range, ...]) -> list[tuple[Range, ...]]:
     """All orders of up to five ranges. Beyond that, still one with each range first."""
+    if len(ranges) < 2:
+        return [ranges]
     rotations = [ranges[index:] + ranges[:index] for index in range(1, len(ranges))]
     return [*islice(permutations(ranges), _MAX_ORDERS), *rotations]

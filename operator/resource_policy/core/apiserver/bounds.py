@@ -124,16 +124,19 @@ def _breaches(part: Container, item: Limit, where: str, sources: Sources) -> Ite
         (item.max, 1, "above-max", "maximum", "limit", "request", "or less"),
     ):
         for name, bound in bounds.items():
+            value, beside = sides[needed].get(name), sides[other].get(name, bound)
+            if value is not None and (value - bound) * sign <= 0 and (beside - bound) * sign <= 0:
+                continue
             allowed = format_quantity(name, bound)
             tail, mend = f"the {word} {allowed} {where}", f"set it to {allowed} {fix}"
-            if name not in sides[needed]:
+            if value is None:
                 fault = f"no {name} {needed}, which is required by {tail}"
                 yield rule, needed, name, fault, mend, bound
                 continue
             for side in (needed, other):
                 if (sides[side].get(name, bound) - bound) * sign > 0:
-                    value = describe(part, side, name, sources)
-                    fault = f"{value} is {'above' if sign > 0 else 'below'} {tail}"
+                    words = describe(part, side, name, sources)
+                    fault = f"{words} is {'above' if sign > 0 else 'below'} {tail}"
                     yield rule, side, name, fault, mend, bound
                     break
     for name, ratio in item.ratio.items():

@@ -24,9 +24,25 @@ Sources = dict[Origin, str]
 
 def with_api_defaults(shape: Shape) -> Shape:
     """Copy limits to missing requests. This happens before any LimitRange is consulted."""
-    containers = (replace(c, requests=c.requests.filled_from(c.limits)) for c in shape.containers)
-    shape = with_pod_level_defaults(replace(shape, containers=tuple(containers)))
-    return replace(shape, containers=tuple(replace(c, rounding=NOTHING) for c in shape.containers))
+    copied = [_filled(c, c.limits, NOTHING) for c in shape.containers]
+    shape = with_pod_level_defaults(_with_containers(shape, copied))
+    exact = [replace(c, rounding=NOTHING) if c.rounding else c for c in shape.containers]
+    return _with_containers(shape, exact)
+
+
+def _filled(container: Container, requests: Amounts, limits: Amounts) -> Container:
+    requests, limits = (
+        container.requests.filled_from(requests),
+        container.limits.filled_from(limits),
+    )
+    same = requests is container.requests and limits is container.limits
+    return container if same else replace(container, requests=requests, limits=limits)
+
+
+def _with_containers(shape: Shape, containers: list[Container]) -> Shape:
+    """What has not changed stays the same object, whose hash is already known."""
+    found = tuple(containers)
+    return shape if found == shape.containers else replace(shape, containers=found)
 
 
 def with_pod_level_defaults(shape: Shape) -> Shape:
@@ -81,13 +97,11 @@ def with_range_defaults(shape: Shape, ranges: Iterable[Range]) -> tuple[Shape, S
             if item.type != "Container":
                 continue
             for index, c in enumerate(containers):
+                containers[index] = _filled(c, item.default_request, item.default)
+                if containers[index] is c:
+                    continue
                 for name in item.default.keys() - c.limits.keys():
                     sources[Origin(c.name, "limit", name)] = limit_range.name
                 for name in item.default_request.keys() - c.requests.keys():
                     sources[Origin(c.name, "request", name)] = limit_range.name
-                containers[index] = replace(
-                    c,
-                    requests=c.requests.filled_from(item.default_request),
-                    limits=c.limits.filled_from(item.default),
-                )
-    return replace(shape, containers=tuple(containers)), sources
+    return _with_containers(shape, containers), sources

@@ -14,7 +14,7 @@ def deciding(shape: Shape) -> tuple[Container, ...]:
     return shape.containers if shape.pod_level is None else (shape.pod_level,)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def qos_class(shape: Shape) -> QosClass:
     # Zero counts as unset.
     pairs = [

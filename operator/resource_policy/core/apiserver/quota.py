@@ -32,7 +32,7 @@ CLASS_SUFFIX = ".storageclass.storage.k8s.io/"
 _ONE = 1000
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def pod_charge(shape: Shape, held: Amounts | None = None) -> Amounts:
     """Of a stored pod that hasn't finished. `held` replaces its requests during a resize."""
     limits = aggregate(shape, limits_of)
@@ -107,10 +107,11 @@ def charged(
     held: Amounts | None = None,
 ) -> dict[str, int]:
     """What one quota counts of a pod and some claims, without zeros."""
-    charges = [claim_charge(claim) for claim in claims if covers_claim(terms, claim)]
-    if shape and covers_pod(terms, shape):
-        charges.append(pod_charge(shape, held))
-    return {key: n for key in terms.hard if (n := sum(c.get(key, 0) for c in charges)) > 0}
+    total: Mapping[str, int] = pod_charge(shape, held) if shape and covers_pod(terms, shape) else {}
+    for claim in claims:
+        if covers_claim(terms, claim):
+            total = {**total, **{k: total.get(k, 0) + n for k, n in claim_charge(claim).items()}}
+    return {key: n for key in terms.hard if (n := total.get(key, 0)) > 0}
 
 
 def exceeded(quota: Quota, charge: Mapping[str, int]) -> list[str]:

@@ -1,9 +1,11 @@
 """The API server's own checks of a defaulted pod's resources, which hold in every namespace."""
 
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
 from resource_policy.api.resource_names import (
+    CONTAINER_RESOURCES,
     HUGEPAGES,
     can_overcommit,
     is_extended,
@@ -26,7 +28,7 @@ from resource_policy.core.model.shape import (
 
 
 def validate(shape: Shape, sources: Sources) -> Iterator[Finding]:
-    for container in shape.containers:
+    for container in filterfalse(_is_plain, shape.containers):
         yield from _values(container, sources)
         yield from _requests_within_limits(container, sources)
     if shape.pod_level is not None:
@@ -36,6 +38,16 @@ def validate(shape: Shape, sources: Sources) -> Iterator[Finding]:
     if shape.overhead and not shape.has_runtime_class:
         detail = "spec.overhead is set without a runtimeClassName; remove it"
         yield Finding("invalid-resource", "error", REFUSED, detail, path=("overhead",))
+
+
+def _is_plain(container: Container) -> bool:
+    """Whether it is of the usual kind, in which no check could find a fault."""
+    limits = container.limits
+    for amounts in (container.requests, limits):
+        for name, amount in amounts.items():
+            if name not in CONTAINER_RESOURCES or not 0 <= amount <= limits.get(name, amount):
+                return False
+    return True
 
 
 def pod_level_needs(shape: Shape, part: Container) -> Needs:

@@ -152,8 +152,8 @@ class Flag(Struct, frozen=True, gc=False):
 NO_FLAG = Flag()
 
 
-class Profile(Struct, frozen=True, eq=False, weakref=True):
-    """What replicas have in common. One instance is shared, so it compares by identity."""
+class Profile(Struct, frozen=True, cache_hash=True, weakref=True):
+    """What replicas have in common, and share one instance of."""
 
     shape: Shape
     labels: PackedLabels = b"{}"

@@ -17,7 +17,7 @@ Role = Literal["container", "init container", "sidecar", "pod"]
 _FILLED_IN = re.compile(r"(?:set: |; )([^;:]+) (request|limit) for (?:init )?container ([^;]+)")
 
 
-class Container(Struct, frozen=True):
+class Container(Struct, frozen=True, cache_hash=True):
     """A container's resources. With the role "pod", the pod's own `spec.resources`."""
 
     name: str
@@ -101,7 +101,7 @@ def is_pod_level_resource(name: str) -> bool:
     return name in CPU_AND_MEMORY or name.startswith(HUGEPAGES)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def scheduled_requests(shape: Shape) -> Amounts:
     """What the scheduler reserves on a node for the pod, including one of its pod slots."""
     total = aggregate(shape, requests_of)
@@ -119,12 +119,14 @@ def filled_in(annotation: str) -> Iterator[Origin]:
             yield Origin(container, side, resource)
 
 
-@lru_cache(maxsize=1024)
 def as_submitted(shape: Shape, annotation: str) -> Shape:
     """Undo what a LimitRange filled in, leaving the values that are the user's own."""
+    return _without_defaults(shape, annotation) if annotation else shape
+
+
+@lru_cache(maxsize=1024)
+def _without_defaults(shape: Shape, annotation: str) -> Shape:
     defaults = set(filled_in(annotation))
-    if not defaults:
-        return shape
 
     def own(name: str, side: str, amounts: Amounts) -> Amounts:
         return Amounts({r: v for r, v in amounts.items() if Origin(name, side, r) not in defaults})

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import Ref
+from resource_policy.core.model.sharing import shared
 
 State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")
@@ -114,10 +115,19 @@ def _shared_table(entries: tuple[tuple[Any, Any], ...]) -> dict[Any, Any]:
 
 
 def compacted(review: Review) -> Review:
-    """For keeping: equal tables are shared, so it must not be added to any more."""
+    """For keeping: what is equal is shared, so it must not be added to any more."""
     tables = {
         name: _shared_table(tuple(table.items()))
         for name in review.__struct_fields__
         if type(table := getattr(review, name)) is dict
     }
-    return replace(review, **tables)
+    return replace(review, troubles=list(map(_compacted, review.troubles)), **tables)
+
+
+def _compacted(trouble: Trouble) -> Trouble:
+    ref = trouble.ref
+    return replace(
+        trouble,
+        ref=Ref(shared(ref.api_version), shared(ref.kind), ref.name, ref.uid),
+        findings=shared(trouble.findings),
+    )

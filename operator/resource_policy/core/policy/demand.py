@@ -1,7 +1,7 @@
 """What every kind of rule that a policy holds pods to must offer."""
 
 from datetime import datetime
-from functools import partial
+from functools import lru_cache
 from typing import Literal, Protocol
 
 from resource_policy.api.exemption import QosAction
@@ -47,11 +47,10 @@ def reach(demand: Demand, labels: PackedLabels) -> Reach:
     """It may bind where that depends on a label whose value isn't known yet."""
     if demand.pods is None and not demand.exempt:
         return "binds"
-    found = unpack_labels(labels)
-    decide = partial(_decides, found, UNKNOWN_VALUE in found.values())
-    if (selected := decide(demand.pods)) is False:
+    found, open_ = _unpacked(labels)
+    if (selected := _decides(found, open_, demand.pods)) is False:
         return "outside"
-    exempt = set(map(decide, demand.exempt))
+    exempt = [_decides(found, open_, selector) for selector in demand.exempt]
     if True in exempt:
         return "exempt"
     return "binds" if selected and None not in exempt else "may bind"
@@ -61,13 +60,20 @@ def exempt_until(demand: Demand, labels: PackedLabels) -> datetime | None:
     """None if some exemption of the pod never ends."""
     if not any(demand.expiries):
         return None
-    found = unpack_labels(labels)
+    found = _unpacked(labels)[0]
     ends = [
         end
         for s, end in zip(demand.exempt, demand.expiries, strict=True)
         if s is None or s.matches(found)
     ]
     return max(filter(None, ends)) if ends and all(ends) else None
+
+
+@lru_cache(maxsize=64)
+def _unpacked(labels: PackedLabels) -> tuple[dict[str, str], bool]:
+    """Also whether some value is unknown. Each demand asks about the same labels in turn."""
+    found = unpack_labels(labels)
+    return found, UNKNOWN_VALUE in found.values()
 
 
 def _decides(labels: dict[str, str], open_: bool, selector: LabelSelector | None) -> bool | None:

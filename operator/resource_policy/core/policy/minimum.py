@@ -52,7 +52,7 @@ class QosRule(Struct, frozen=True):
                 yield name, Need(source, request=True)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def shortfall(
     shape: Shape, policy: str, minimum: QosClass, action: QosAction = "Audit"
 ) -> tuple[Finding, ...]:

@@ -16,5 +16,6 @@ class Regime(Struct, frozen=True):
 
     @property
     def can_refuse(self) -> bool:
-        denies = any(demand.action == "Deny" for demand in self.selection.demands)
-        return bool(self.ranges or self.quotas) or denies
+        return bool(self.ranges or self.quotas) or any(
+            demand.action == "Deny" for demand in self.selection.demands
+        )

@@ -87,7 +87,7 @@ def _left_to(part: Container, pod: Container, name: str, need: Need) -> Need:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _violations(shape: Shape, terms: Terms) -> tuple[Finding, ...]:
     headline = f'breaks rule "{terms.name}" of policy "{terms.policy}"'
     findings: list[Finding] = []

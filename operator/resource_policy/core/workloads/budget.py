@@ -1,115 +1,21 @@
-"""What a namespace's workloads take of each quota, and which of them won't fit."""
+"""A namespace's workloads beside its quotas: which of them won't fit, and what mends that."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.quota import format_quota
-from resource_policy.core.apiserver.admission import admit
-from resource_policy.core.apiserver.quota import charged, is_modelled
+from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.findings import Finding, plural
-from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Quota
-from resource_policy.core.model.records import Profile, Ref, Workload
-from resource_policy.core.model.shape import Shape
-from resource_policy.core.workloads.assessment import Assessment
+from resource_policy.core.workloads.loads import Charges, Load, add_charges
+from resource_policy.core.workloads.loads import charges as charges
+from resource_policy.core.workloads.loads import loads_of as loads_of
 from resource_policy.core.workloads.rollouts import peak, resolved, unavailable_that_fits
-from resource_policy.core.workloads.strands import Strand
 
-Charges = dict[tuple[str, str], int]
-"""Thousandths by the quota's name and the name in its `hard`."""
 _NAMED = 3
-
-
-class Load(Struct, eq=False, gc=False):
-    """The pods of one template, or an owner's pods that have none, or a claim."""
-
-    ref: Ref
-    template: Workload | None = None
-    count: int = 0
-    running: int = 0
-    held: Charges = {}
-    """What it is charged now."""
-    wanted: Charges = {}
-    """What it is charged at its replicas, once its pods are replaced."""
-    from_defaults: Charges = {}
-    each: Charges = {}
-    """What its largest next pod adds."""
-
-    @property
-    def occasional(self) -> bool:
-        """CronJobs needn't run together, so each is tried alone beside all that always runs."""
-        return self.ref.kind == "CronJob"
-
-    @property
-    def title(self) -> str:
-        ref = self.template.ref if self.template else self.ref
-        return f"{ref.kind}/{ref.name}"
-
-    def settled(self, key: tuple[str, str]) -> int:
-        """What it holds without a rollout's surplus pods."""
-        held = self.held.get(key, 0)
-        return held * self.count // self.running if self.running > self.count else held
-
-
-def charges(quotas: Iterable[Quota], shape: Shape | None, claims: Iterable[Claim] = ()) -> Charges:
-    every = (*claims, *(shape.volumes if shape else ()))
-    return {(q.name, key): n for q in quotas for key, n in charged(q.terms, shape, every).items()}
-
-
-def _add(total: Charges, more: Charges, times: int = 1) -> None:
-    for key, amount in more.items() if times else ():
-        total[key] = total.get(key, 0) + amount * times
-
-
-def loads_of(
-    ref: Ref,
-    judged: Iterable[tuple[Strand, Assessment]],
-    running: Mapping[str, Mapping[Profile, int]],
-    quotas: tuple[Quota, ...],
-    claims: Collection[str] | None = None,
-) -> list[Load]:
-    """`claims` are the names of those that exist. Without them, none is taken to be missing."""
-    loads: dict[str, Load] = {}
-    for strand, found in judged:
-        if strand.caveat:
-            continue
-        template = strand.template
-        uid = "" if template is None else template.ref.uid
-        if template and template.owner and template.owner.uid in running:
-            uid, template = template.owner.uid, None  # A ReplicaSet of a paused Deployment.
-        load = loads.get(uid) or loads.setdefault(uid, Load(ref, template))
-        options = [charges(quotas, shape) for shape in found.outcomes]
-        each = {key: max(o.get(key, 0) for o in options) for option in options for key in option}
-        load.count += strand.count
-        load.each |= {key: n for key, n in each.items() if n > load.each.get(key, 0)}
-        _add(load.wanted, each, strand.count)
-        own = charges(quotas, admit(strand.pod.shape, ())[0].stored)
-        _add(
-            load.from_defaults,
-            {k: max(0, n - own.get(k, 0)) for k, n in each.items()},
-            strand.count,
-        )
-    for uid, load in loads.items():
-        for profile, count in running.get(uid, {}).items():
-            load.running += count
-            _add(load.held, charges(quotas, profile.shape), count)
-        if load.template and claims is not None:
-            _add_missing_claims(load, load.template, quotas, claims)
-    return list(loads.values())
-
-
-def _add_missing_claims(
-    load: Load, template: Workload, quotas: tuple[Quota, ...], claims: Collection[str]
-) -> None:
-    """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
-    first, checked = template.first_ordinal, min(load.count, 10_000)
-    for claim in template.claims:
-        names = (f"{claim.name}-{template.ref.name}-{n}" for n in range(first, first + checked))
-        missing = load.count - sum(name in claims for name in names)
-        _add(load.wanted, charges(quotas, None, [claim]), missing)
 
 
 class Use(Struct, frozen=True):
@@ -134,11 +40,11 @@ class Budget:
         self._surplus: Charges = {}
         """What workloads hold now beyond what they will once they are replaced."""
         for load in loads:
-            _add(held, load.held)
-            _add(change, load.held, -1)
+            add_charges(held, load.held)
+            add_charges(change, load.held, -1)
             if not load.occasional:
-                _add(change, load.wanted)
-                _add(
+                add_charges(change, load.wanted)
+                add_charges(
                     self._surplus,
                     {k: max(0, load.settled(k) - load.wanted.get(k, 0)) for k in load.held},
                 )

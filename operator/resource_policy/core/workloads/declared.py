@@ -10,7 +10,8 @@ from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Quota
 from resource_policy.core.model.records import Ref, Workload
 from resource_policy.core.workloads.assessment import Assessment, NextPod
-from resource_policy.core.workloads.budget import Budget, Load, Use, charges, loads_of
+from resource_policy.core.workloads.budget import Budget, Use
+from resource_policy.core.workloads.loads import Load, charges, loads_of
 from resource_policy.core.workloads.strands import Strand
 
 

@@ -11,7 +11,7 @@ from resource_policy.core.model.records import FailedCreate, LimitRange, Pod, Re
 from resource_policy.core.policy.desired import quotas_of, ranges_of
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.selection import Selection
-from resource_policy.core.workloads.budget import Charges, charges
+from resource_policy.core.workloads.loads import Charges, charges
 from resource_policy.core.workloads.ownership import Family, Workloads, families
 
 

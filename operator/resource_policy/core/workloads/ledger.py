@@ -16,9 +16,10 @@ from msgspec.structs import replace
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import FailedCreate, Pod, Ref, Workload
 from resource_policy.core.model.troubles import Review, Trouble, tally
-from resource_policy.core.workloads.budget import Charges
+from resource_policy.core.workloads.headroom import Headroom
+from resource_policy.core.workloads.loads import Draw
 from resource_policy.core.workloads.ownership import Family, Workloads, gather, pod_ref, top_owner
-from resource_policy.core.workloads.review import Draw, Part
+from resource_policy.core.workloads.review import Part
 
 T = TypeVar("T")
 _TABLES = ("classes", "violations", "exempt", "rule_violations", "violating")
@@ -158,46 +159,9 @@ class Ledger:
             if not self._groups[old]:
                 del self._groups[old]
         if not (uid in self._pods or uid in workloads or uid in self._failures):
-            self._refs.pop(uid, None)
+            if uid not in self._stale:  # Or it came back during a pause, after they were read.
+                self._refs.pop(uid, None)
             return uid
         top = self._tops[uid] = top_owner(self._refs[uid], workloads, pods).uid
         self._groups.setdefault(top, set()).add(uid)
         return top
-
-
-class Headroom:
-    """Upper bounds on what families can ask of the quotas, kept as they come and go."""
-
-    def __init__(self) -> None:
-        self._held: Charges = {}
-        self._growth: Charges = {}
-        self._largest: Charges = {}
-        """It only grows, until the ledger is rebuilt."""
-        self._refused = 0
-
-    def add(self, draw: Draw, sign: int) -> None:
-        self._refused += sign * bool(draw.refused or draw.doomed)
-        for load in draw.loads:
-            for line, amount in load.held.items():
-                tally(self._held, line, sign * amount)
-            for line, amount in load.wanted.items():
-                tally(self._growth, line, sign * max(0, amount - load.held.get(line, 0)))
-        for charge in (
-            *draw.waiting,
-            *(c for load in draw.loads for c in (load.wanted, load.each)),
-        ):
-            self._largest |= {
-                line: n for line, n in charge.items() if n > self._largest.get(line, 0)
-            }
-
-    def is_ample(self, quotas: tuple[Quota, ...]) -> bool:
-        """Whether all could grow to their size, and the largest could then double."""
-        return not self._refused and all(
-            max(quota.used.get(key, 0), self._held.get(line, 0))
-            + self._growth.get(line, 0)
-            + 2 * self._largest.get(line, 0)
-            <= hard
-            for quota in quotas
-            for key, hard in quota.terms.hard.items()
-            if (line := (quota.name, key)) in self._largest
-        )

@@ -35,8 +35,9 @@ from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selection import Selection, select
 from resource_policy.core.workloads.assessment import Assessment, assess_under
-from resource_policy.core.workloads.budget import Budget, Load, Use, loads_of
+from resource_policy.core.workloads.budget import Budget, Use
 from resource_policy.core.workloads.inventory import Inventory
+from resource_policy.core.workloads.loads import Load, loads_of
 from resource_policy.core.workloads.ownership import Family, Workloads
 from resource_policy.core.workloads.refusals import told_by_server
 from resource_policy.core.workloads.strands import caveated

@@ -24,6 +24,8 @@ def told_by_server(
             messages.append((failure.message, _UNREADABLE_OWNER))
         elif any(m.ref.uid == failure.owner.uid and _wants_a_pod(m) for m in family.members):
             messages.append((failure.message, ""))
+    if not messages:
+        return ()
     denies = any(demand.action == "Deny" for demand in regime.selection.demands)
     found: dict[bool, Finding] = {}
     for message, note in messages:

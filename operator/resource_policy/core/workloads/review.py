@@ -8,34 +8,22 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.model.records import Pod, Profile, Ref
+from resource_policy.core.model.records import Pod, Profile
 from resource_policy.core.model.troubles import Review, State, Trouble, tally
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
 from resource_policy.core.policy.selection import Selection
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
-from resource_policy.core.workloads.budget import Budget, Charges, Load, charges, loads_of
+from resource_policy.core.workloads.budget import Budget
+from resource_policy.core.workloads.headroom import Headroom
+from resource_policy.core.workloads.loads import Draw, charges, loads_of
 from resource_policy.core.workloads.ownership import Family, Workloads, families
 from resource_policy.core.workloads.refusals import told_by_server
 from resource_policy.core.workloads.strands import Strand, caveated
 
 _ADVISED = 16
 """Of one owner's pods that each have their own findings, how many get advice worked out."""
-
-
-class Draw(Struct, frozen=True, gc=False):
-    """What a family asks of the quotas, which can only be judged beside all the others."""
-
-    ref: Ref
-    pods: int
-    loads: list[Load]
-    waiting: list[Charges]
-    """The pods that its controllers are trying to create."""
-    refused: tuple[Finding, ...]
-    """Why a quota refuses those, whatever room it has."""
-    doomed: tuple[Finding, ...]
-    """The same for its next pods."""
 
 
 class Part(Struct, frozen=True, gc=False):
@@ -62,7 +50,8 @@ def combined(parts: Collection[Part], quotas: tuple[Quota, ...]) -> Review:
         total.troubles += part.review.troubles
         for policy, expiry in part.review.expiries.items():
             total.expires(policy, expiry)
-    for trouble in quota_troubles([part.draw for part in parts if part.draw], quotas):
+    draws = [part.draw for part in parts if part.draw]
+    for trouble in () if Headroom(draws).is_ample(quotas) else quota_troubles(draws, quotas):
         total.add(trouble)
     return total
 
@@ -140,6 +129,8 @@ class _Fates:
             )
             if key not in distinct or pod.labels < distinct[key][0].labels:
                 distinct[key] = pod, strand
+        if not distinct:
+            return ()
         groups = []
         for number, key in enumerate(sorted(distinct)):
             pod, strand = distinct[key]
@@ -157,6 +148,8 @@ def _count(family: Family, regime: Regime, result: Review) -> None:
         found = qos_class(profile.shape)
         tally(result.classes, found, count)
         ruling = breaches(profile.shape, profile.labels, regime.selection)
+        if not (ruling.findings or ruling.exempted):
+            continue
         for policy in by_policy(ruling.exempted):
             tally(result.exempt, policy, count)
         for policy, expiry in ruling.expiries:

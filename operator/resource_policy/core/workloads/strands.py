@@ -1,6 +1,5 @@
 """The pods that a family will really make: every shape, and how many of each."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Literal
@@ -13,6 +12,7 @@ from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Profile, Workload
 from resource_policy.core.model.shape import Container, Shape, as_submitted
+from resource_policy.core.model.troubles import tally
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.labels import ordinals_of, pod_labels
 
@@ -33,7 +33,7 @@ class Strand(Struct, frozen=True):
     running pods whose resources differ from their template's."""
 
 
-class _Injection(Struct, frozen=True):
+class _Injection(Struct, frozen=True, cache_hash=True):
     """What admission added to a template on its way to being a pod."""
 
     containers: tuple[tuple[int, Container], ...] = ()
@@ -67,7 +67,7 @@ class Strands:
         self, members: Iterable[Workload], pods: Mapping[Profile, int], ended: Mapping[Profile, int]
     ) -> None:
         self._members = {member.ref.uid: member for member in members}
-        self._injections: dict[str, Counter[_Injection]] = {}
+        self._injections: dict[str, dict[_Injection, int]] = {}
         self._altered: dict[str, dict[Shape, None]] = {}
         self._loose: dict[NextPod, int] = dict.fromkeys(map(resubmitted, ended), 0)
         self._commonest: dict[str, list[_Injection]] = {}
@@ -82,7 +82,7 @@ class Strands:
                 self._loose[pod] = self._loose.get(pod, 0) + count
             elif not parent.mixed:
                 injection, altered = _differences(profile.shape, profile.defaulted, parent.shape)
-                self._injections.setdefault(head.ref.uid, Counter())[injection] += count
+                tally(self._injections.setdefault(head.ref.uid, {}), injection, count)
                 if altered and (parent.shape == head.shape or head.paused):
                     self._altered.setdefault(head.ref.uid, {})[altered] = None
 
@@ -150,10 +150,12 @@ def resubmitted(profile: Profile) -> NextPod:
     return NextPod(as_submitted(profile.shape, profile.defaulted), profile.labels, static=static)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injection, Shape | None]:
     """What was added to the template, and the whole pod if its own containers were changed."""
     pod = as_submitted(stored, defaulted)
+    if pod == with_api_defaults(template) and not pod.overhead:
+        return _NOTHING_INJECTED, None
     declared = {c.name: c for c in with_api_defaults(template).containers}
     added = tuple((n, c) for n, c in enumerate(pod.containers) if c.name not in declared)
     # After a webhook the LimitRanger runs again, and its annotation then omits the first pass.

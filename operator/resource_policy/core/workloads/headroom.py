@@ -1,0 +1,49 @@
+"""Telling cheaply that quotas have room for all, which saves judging each workload."""
+
+from collections.abc import Iterable
+
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.troubles import tally
+from resource_policy.core.workloads.loads import Charges, Draw, larger
+
+
+class Headroom:
+    """Upper bounds on what families can ask of the quotas, kept as they come and go."""
+
+    def __init__(self, draws: Iterable[Draw] = ()) -> None:
+        self._held: Charges = {}
+        self._growth: Charges = {}
+        self._largest: Charges = {}
+        """It stays when a family goes."""
+        self._refused = 0
+        for draw in draws:
+            self.add(draw)
+
+    def add(self, draw: Draw, sign: int = 1) -> None:
+        self._refused += sign * bool(draw.refused or draw.doomed)
+        largest = self._largest
+        for load in draw.loads:
+            for line, held in load.held.items():
+                tally(self._held, line, sign * held)
+            for line, wanted in load.wanted.items():
+                if (growth := wanted - load.held.get(line, 0)) > 0:
+                    tally(self._growth, line, sign * growth)
+                largest[line] = max(wanted, largest.get(line, 0))
+            for line, new in load.each.items():
+                # In a rollout, every replica may be like the old pods, or like the largest new one.
+                old = load.held.get(line, 0) // (load.running or 1)
+                largest[line] = max(max(old, new) * (load.count or 1), largest.get(line, 0))
+        for pod in draw.waiting:
+            largest |= larger(largest, pod)
+
+    def is_ample(self, quotas: tuple[Quota, ...]) -> bool:
+        """Whether all could grow to their size, and the largest could then double."""
+        return not self._refused and all(
+            max(quota.used.get(key, 0), self._held.get(line, 0))
+            + self._growth.get(line, 0)
+            + 2 * self._largest.get(line, 0)
+            <= hard
+            for quota in quotas
+            for key, hard in quota.terms.hard.items()
+            if (line := (quota.name, key)) in self._largest
+        )

@@ -1,0 +1,136 @@
+"""What workloads are charged by quotas: now, and once their pods are replaced."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import reduce
+
+from msgspec import Struct
+
+from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.apiserver.quota import charged
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.records import Profile, Ref, Workload
+from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.sharing import shared
+from resource_policy.core.workloads.assessment import Assessment
+from resource_policy.core.workloads.strands import Strand
+
+Charges = dict[tuple[str, str], int]
+"""Thousandths by the quota's name and the name in its `hard`."""
+
+
+class Load(Struct, eq=False, gc=False):
+    """The pods of one template, or an owner's pods that have none, or a claim."""
+
+    ref: Ref
+    template: Workload | None = None
+    count: int = 0
+    running: int = 0
+    held: Charges = {}
+    """What it is charged now."""
+    wanted: Charges = {}
+    """What it is charged at its replicas, once its pods are replaced."""
+    from_defaults: Charges = {}
+    each: Charges = {}
+    """What its largest next pod adds."""
+
+    @property
+    def occasional(self) -> bool:
+        """CronJobs needn't run together, so each is tried alone beside all that always runs."""
+        return self.ref.kind == "CronJob"
+
+    @property
+    def title(self) -> str:
+        ref = self.template.ref if self.template else self.ref
+        return f"{ref.kind}/{ref.name}"
+
+    def settled(self, key: tuple[str, str]) -> int:
+        """What it holds without a rollout's surplus pods."""
+        held = self.held.get(key, 0)
+        return held * self.count // self.running if self.running > self.count else held
+
+
+def charges(quotas: Iterable[Quota], shape: Shape | None, claims: Iterable[Claim] = ()) -> Charges:
+    every = (*claims, *(shape.volumes if shape else ()))
+    return {
+        shared((quota.name, key)): amount
+        for quota in quotas
+        for key, amount in charged(quota.terms, shape, every).items()
+    }
+
+
+def add_charges(total: Charges, more: Charges, times: int = 1) -> None:
+    for key, amount in more.items() if times else ():
+        total[key] = total.get(key, 0) + amount * times
+
+
+def larger(first: Charges, second: Charges) -> Charges:
+    """The larger amount of each line. It may be one of the two, so it is not to be changed."""
+    if not first:
+        return second
+    return first | {line: n for line, n in second.items() if n > first.get(line, 0)}
+
+
+def loads_of(
+    ref: Ref,
+    judged: Iterable[tuple[Strand, Assessment]],
+    running: Mapping[str, Mapping[Profile, int]],
+    quotas: tuple[Quota, ...],
+    claims: Collection[str] | None = None,
+) -> list[Load]:
+    """`claims` are the names of those that exist. Without them, none is taken to be missing."""
+    loads: dict[str, Load] = {}
+    known: dict[Shape, Charges] = {}
+
+    def charge(shape: Shape) -> Charges:
+        return known[shape] if shape in known else known.setdefault(shape, charges(quotas, shape))
+
+    for strand, found in judged:
+        if strand.caveat:
+            continue
+        template = strand.template
+        uid = "" if template is None else template.ref.uid
+        if template and template.owner and template.owner.uid in running:
+            uid, template = template.owner.uid, None  # A ReplicaSet of a paused Deployment.
+        load = loads.get(uid) or loads.setdefault(uid, Load(ref, template))
+        each = reduce(larger, map(charge, found.outcomes))
+        load.count += strand.count
+        load.each = larger(load.each, each)
+        add_charges(load.wanted, each, strand.count)
+        if found.outcomes != (strand.pod.shape,):
+            own = charge(admit(strand.pod.shape, ())[0].stored)
+            filled = {line: more for line, n in each.items() if (more := n - own.get(line, 0)) > 0}
+            add_charges(load.from_defaults, filled, strand.count)
+    for uid, load in loads.items():
+        for profile, count in running.get(uid, {}).items():
+            load.running += count
+            add_charges(load.held, charge(profile.shape), count)
+        if load.template and claims is not None:
+            _add_missing_claims(load, load.template, quotas, claims)
+    return list(loads.values())
+
+
+def _add_missing_claims(
+    load: Load, template: Workload, quotas: tuple[Quota, ...], claims: Collection[str]
+) -> None:
+    """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
+    first, checked = template.first_ordinal, min(load.count, 10_000)
+    for claim in template.claims:
+        names = (f"{claim.name}-{template.ref.name}-{n}" for n in range(first, first + checked))
+        missing = load.count - sum(name in claims for name in names)
+        add_charges(load.wanted, charges(quotas, None, [claim]), missing)
+
+
+class Draw(Struct, frozen=True, gc=False):
+    """What a family asks of the quotas, which can only be judged beside all the others."""
+
+    ref: Ref
+    pods: int
+    loads: list[Load]
+    waiting: list[Charges]
+    """The pods that its controllers are trying to create."""
+    refused: tuple[Finding, ...]
+    """Why a quota refuses those, whatever room it has."""
+    doomed: tuple[Finding, ...]
+    """The same for its next pods."""
