@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests import generators
 from tests.cluster.convergence import wait_until_converged
 from tests.lab import objects
 from tests.lab.api import Refused
+from tests.lab.operator import COMMAND
 
 
 def change(lab, rng):
@@ -61,19 +63,28 @@ def change(lab, rng):
         rng.choice(actions)()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_cluster_converges_after_random_changes(lab, seed):
+# The operator as it works in a large cluster: it packs every table, and soon opens a ledger.
+CROWDED = (
+    sys.executable,
+    "-c",
+    "from resource_policy.controller.watch import shelves; shelves.LARGE, shelves._OPEN = 4, 1;"
+    "from resource_policy.cli.app import main; main()",
+)
+
+
+@pytest.mark.parametrize(("seed", "command"), enumerate([(COMMAND,), CROWDED, CROWDED]))
+def test_the_cluster_converges_after_random_changes(lab, seed, command):
     rng = random.Random(seed)
     lab.api.create(objects.node("a", cpu="8", memory="16Gi"))
     for _ in range(4):
         lab.namespace(**generators.labels(rng))
-    operator = lab.start()
+    operator = lab.start(command=command)
     for _ in range(8):
         if stopped := rng.random() < 0.25:
             operator.process.kill()
         for _ in range(40):
             change(lab, rng)
         if stopped:
-            operator = lab.start()
+            operator = lab.start(command=command)
         wait_until_converged(lab.api, operator)
     assert any("/pods/" in write for write in lab.cluster.writes())

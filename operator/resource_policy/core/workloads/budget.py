@@ -145,7 +145,7 @@ class Budget:
                 + self._surplus.get(line, 0)
                 - max(0, load.settled(line) - wanted)
             )
-            return others + peak(count, unavailable, old, new) - use.hard
+            return others + peak(count, unavailable, old, new, load.running or None) - use.hard
 
         surge, unavailable = resolved(template, count)
         for line in sorted(line for line in load.each if excess(line, unavailable) > 0):

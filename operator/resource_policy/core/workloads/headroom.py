@@ -30,9 +30,8 @@ class Headroom:
                     tally(self._growth, line, sign * growth)
                 largest[line] = max(wanted, largest.get(line, 0))
             for line, new in load.each.items():
-                # In a rollout, every replica may be like the old pods, or like the largest new one.
-                old = load.held.get(line, 0) // (load.running or 1)
-                largest[line] = max(max(old, new) * (load.count or 1), largest.get(line, 0))
+                # In a rollout, every replica may be like the largest new pod.
+                largest[line] = max(new * (load.count or 1), largest.get(line, 0))
         for pod in draw.waiting:
             largest |= larger(largest, pod)
 

@@ -24,15 +24,16 @@ def _pods(value: int | str, replicas: int, up: bool) -> int:
     return -(-share // 100) if up else share // 100
 
 
-def peak(replicas: int, unavailable: int, old: int, new: int) -> int:
+def peak(replicas: int, unavailable: int, old: int, new: int, running: int | None = None) -> int:
     """The least room that lets it finish, for pods that take `old` and `new` each.
 
     Before each new pod, the controller can remove old ones down to `replicas - unavailable`
     available pods. A larger surge is only faster: it waits for pods that are refused.
+    `running` is the number of old pods, where that isn't `replicas`.
     """
-    keep = replicas - unavailable
-    steps = {0, min(keep, replicas - 1), replicas - 1}
-    return max(max(0, keep - made) * old + (made + 1) * new for made in steps)
+    keep, olds = replicas - unavailable, replicas if running is None else running
+    steps = {min(made, replicas - 1) for made in (max(0, keep - olds), keep, replicas)}
+    return max(min(olds, max(0, keep - made)) * old + (made + 1) * new for made in steps)
 
 
 def unavailable_that_fits(replicas: int, fits: Callable[[int], bool]) -> int | None:

@@ -1,10 +1,12 @@
 import json
+import random
 import weakref
 
 import pytest
 
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.kube.kinds import PODS
+from tests import generators
 from tests.lab import objects
 
 
@@ -85,3 +87,34 @@ def test_replicas_share_a_profile_that_goes_with_the_last_of_them():
     assert profile() is feed.within("ns")["b"].profile
     listed(feed=feed)
     assert profile() is None and feed.records == {}
+
+
+def anywhere(rng):
+    namespace, name = f"ns{rng.randrange(400)}", f"p{rng.randrange(3)}"
+    manifest = objects.pod(namespace, name, None, generators.labels(rng), generators.pod_spec(rng))
+    return (namespace, name), json.dumps(manifest).encode()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_more_namespaces_than_stay_open_hold_what_listings_and_events_said(seed):
+    rng, feed, stored, heard = random.Random(seed), Feed(PODS, 60, packing=True), {}, {}
+
+    def listen(namespace, name, old, new):
+        assert old != new and heard.pop((namespace, name), None) == old
+        heard.update({(namespace, name): new} if new else {})
+
+    feed.listeners = [listen]
+    for relist in (True, False, True, False, True):
+        events = [("MODIFIED", *anywhere(rng)) for _ in range(400)]
+        events += [("DELETED", *entry) for entry in stored.items() if rng.random() < 0.3]
+        for kind, key, item in events:
+            stored.pop(key, None)
+            stored.update({} if kind == "DELETED" else {key: item})
+            if not relist:
+                feed.receive(kind, item)
+        if relist:
+            items = [stored[key] for key in sorted(stored)]
+            listed(*(rng.sample(items, len(items)) if seed % 2 else items), feed=feed)
+        feed.apply_changes()
+        held = {(ns, name): found for ns in feed.records for name, found in feed.within(ns).items()}
+        assert held == heard == {key: PODS.decode(item)[1] for key, item in stored.items()}

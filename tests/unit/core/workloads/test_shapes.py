@@ -165,16 +165,14 @@ def test_with_random_defaults_a_workload_has_changed_if_any_outcome_has():
     assert effect.changed and "memory limit 1Gi -> 256Mi or 1Gi" in effect.changes()[0]
 
 
-@given(
-    st.integers(1, 9), st.integers(0, 9), st.integers(1, 3), st.integers(1, 5), st.integers(1, 5)
-)
+@given(*(st.integers(*span) for span in ((1, 9), (0, 9), (1, 3), (1, 5), (1, 5), (1, 12))))
 def test_the_peak_of_a_rollout_is_what_running_it_step_by_step_needs(
-    replicas, unavailable, surge, old, new
+    replicas, unavailable, surge, old, new, running
 ):
     unavailable = min(unavailable, replicas)
 
     def finishes(room):
-        olds, news = replicas, 0
+        olds, news = running, 0
         while news < replicas:
             if olds and olds + news > replicas - unavailable:
                 olds -= 1
@@ -184,7 +182,7 @@ def test_the_peak_of_a_rollout_is_what_running_it_step_by_step_needs(
                 return False
         return True
 
-    needed = peak(replicas, unavailable, old, new)
+    needed = peak(replicas, unavailable, old, new, running)
     assert finishes(needed) and not finishes(needed - 1)
 
 

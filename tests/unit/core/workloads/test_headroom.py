@@ -1,0 +1,46 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from resource_policy.core.workloads.headroom import Headroom
+from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
+from tests import records
+from tests.lab import objects
+from tests.records import owned_by
+
+
+def deployment(name, replicas, running, old, new, kind="Deployment"):
+    """It asks for `new` cores a pod, and its running pods for `old`."""
+    top = objects.workload(kind, "ns", name, {"requests": {"cpu": new}}, replicas=replicas)
+    pods = (objects.pod("ns", f"{name}{n}", {"requests": {"cpu": old}}) for n in range(running))
+    return [top, *(owned_by(pod, top) for pod in pods)]
+
+
+@given(st.integers())
+def test_room_for_all_means_that_judging_each_workload_finds_nothing(seed):
+    rng = random.Random(seed)
+    manifests = [
+        found
+        for name in "ab"[: rng.randint(1, 2)]
+        for found in deployment(
+            name,
+            *(rng.randrange(12), rng.randrange(4), rng.choice([1, 9]), rng.choice([1, 9])),
+            rng.choice(["Deployment", "StatefulSet", "CronJob"]),
+        )
+    ]
+    for hard in range(1, 300, 7):
+        regime = records.regime(objects.quota("ns", "q", {"cpu": hard}))
+        draws = [review_family(f, regime).draw for f in records.inventory(*manifests).families()]
+        if Headroom(draws).is_ample(regime.quotas):
+            assert not list(quota_troubles(draws, regime.quotas))
+            break
+
+
+@pytest.mark.parametrize(("hard", "rules"), [(17, []), (16, ["rollout-blocked-by-quota"])])
+def test_in_a_rollout_only_the_old_pods_that_exist_take_room(hard, rules):
+    """Of 10 replicas 8 must be up, so the old pod of 9 cores goes after the 8th new one of 1."""
+    manifests = [*deployment("a", 10, 1, 9, 1), objects.quota("ns", "q", {"cpu": hard})]
+    review = review_under(records.inventory(*manifests).families(), records.regime(*manifests))
+    assert [f.rule for t in review.troubles for f in t.findings] == rules
