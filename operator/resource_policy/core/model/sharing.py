@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 H = TypeVar("H", bound=Hashable)
+T = TypeVar("T")
 
 
 def shared(value: H) -> H:
@@ -15,3 +16,13 @@ def shared(value: H) -> H:
 @lru_cache(maxsize=4096, typed=True)
 def _first(value: Hashable) -> Hashable:
     return value
+
+
+def shared_table(table: dict[H, T]) -> dict[H, T]:
+    """The same for a dict, which must not be changed any more."""
+    return _first_table(tuple(table.items()))
+
+
+@lru_cache(maxsize=4096)
+def _first_table(entries: tuple[tuple[Any, Any], ...]) -> dict[Any, Any]:
+    return dict(entries)

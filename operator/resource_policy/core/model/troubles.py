@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterable
 from datetime import datetime
-from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import Ref
-from resource_policy.core.model.sharing import shared
+from resource_policy.core.model.sharing import shared, shared_table
 
 State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")
@@ -109,15 +108,10 @@ class Review(Struct, gc=False):
         self.expiries[policy] = min(when, self.expiries.get(policy, when))
 
 
-@lru_cache(maxsize=512)
-def _shared_table(entries: tuple[tuple[Any, Any], ...]) -> dict[Any, Any]:
-    return dict(entries)
-
-
 def compacted(review: Review) -> Review:
     """For keeping: what is equal is shared, so it must not be added to any more."""
     tables = {
-        name: _shared_table(tuple(table.items()))
+        name: shared_table(table)
         for name in review.__struct_fields__
         if type(table := getattr(review, name)) is dict
     }

@@ -19,7 +19,7 @@ from resource_policy.core.model.troubles import Review, Trouble, tally
 from resource_policy.core.workloads.headroom import Headroom
 from resource_policy.core.workloads.loads import Draw
 from resource_policy.core.workloads.ownership import Family, Workloads, gather, pod_ref, top_owner
-from resource_policy.core.workloads.review import Part
+from resource_policy.core.workloads.review import Part, kept
 
 T = TypeVar("T")
 _TABLES = ("classes", "violations", "exempt", "rule_violations", "violating")
@@ -102,7 +102,7 @@ class Ledger:
 
     def settle(self, top: str, part: Part | None) -> list[Trouble]:
         """Replace a family's share, and return the troubles that it had."""
-        old = self._parts.pop(top, None)
+        old, part = self._parts.pop(top, None), part and kept(part)
         for found, sign in ((old, -1), (part, 1)):
             if found is None:
                 continue

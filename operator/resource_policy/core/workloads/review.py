@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Pod, Profile
-from resource_policy.core.model.troubles import Review, State, Trouble, tally
+from resource_policy.core.model.sharing import shared_table
+from resource_policy.core.model.troubles import Review, State, Trouble, compacted, tally
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
@@ -22,6 +24,7 @@ from resource_policy.core.workloads.ownership import Family, Workloads, families
 from resource_policy.core.workloads.refusals import told_by_server
 from resource_policy.core.workloads.strands import Strand, caveated
 
+_CHARGES = ("held", "wanted", "from_defaults", "each")
 _ADVISED = 16
 """Of one owner's pods that each have their own findings, how many get advice worked out."""
 
@@ -31,6 +34,15 @@ class Part(Struct, frozen=True, gc=False):
 
     review: Review
     draw: Draw | None = None
+
+
+def kept(part: Part) -> Part:
+    """What is equal to another family's is shared, as `compacted` does for a review."""
+    loads = [
+        replace(load, **{name: shared_table(getattr(load, name)) for name in _CHARGES})
+        for load in (part.draw.loads if part.draw else ())
+    ]
+    return Part(compacted(part.review), part.draw and replace(part.draw, loads=loads))
 
 
 def review(
