@@ -60,6 +60,7 @@ differential: $(ENV) ## Compare the models with each API server of VERSIONS, on 
 	done
 
 bench: $(ENV) ## Run the benchmarks; ONLY="scale check" picks some
+	@$(BIN)/python -m compileall -q operator
 	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(CHART),--chart $(CHART))
 
 generate: $(ENV) ## Write the CRDs, the admission policies, the chart and the dashboard

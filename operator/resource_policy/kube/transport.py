@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable, Container
 
 import aiohttp
+from isal import isal_zlib
 
 from resource_policy.kube.client import Client
 from resource_policy.kube.errors import ApiError, ClusterError
@@ -23,6 +24,7 @@ def describe(error: BaseException) -> str:
 
 class Transport:
     def __init__(self, client: Client, silence: float) -> None:
+        aiohttp.set_zlib_backend(isal_zlib)
         self._client = client
         self._timeout = aiohttp.ClientTimeout(connect=min(silence, 10), sock_read=silence)
         self._ssl = client.ssl_context()
@@ -57,8 +59,8 @@ class Transport:
         try:
             response = await self._session.get(
                 url,
-                # Inflating a page would cost more CPU than decoding it.
-                headers=[*headers, ("Accept-Encoding", "identity")],
+                # With ISA-L, inflating a page costs less than receiving it whole, in small chunks.
+                headers=[*headers, ("Accept-Encoding", "gzip")],
                 timeout=self._timeout,
                 ssl=self._ssl,
                 server_hostname=configuration.tls_server_name or None,

@@ -45,6 +45,9 @@ _decode_event = json.Decoder(wire.WatchEvent).decode
 _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
+_BACKLOG = 2**16
+_GATHERING = {"pods": 0.1}
+"""How long events may wait to share the cost of a batch, for the kind that has the most."""
 _TURN = 0.25
 """How long the reading of one page may keep other kinds' pages waiting."""
 
@@ -164,7 +167,7 @@ class Session:
             response = await self._transport.get(url, feed.failed, final=(404, 410, 504))
             async with response:
                 feed.heard()
-                async for lines in _lines(response.content):
+                async for lines in _lines(response, _GATHERING.get(feed.kind.plural, 0.02)):
                     event, error = _digest(feed, lines)
                     if event:
                         yield event
@@ -180,16 +183,25 @@ class Session:
         await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
 
 
-async def _lines(content: aiohttp.StreamReader) -> AsyncIterator[list[bytes]]:
-    """Whole lines, in the batches in which they arrive."""
+async def _lines(response: aiohttp.ClientResponse, gathering: float) -> AsyncIterator[list[bytes]]:
+    """Whole lines, in the batches in which they arrive. The first after a silence doesn't wait."""
     rest = b""
-    async for chunk in content.iter_any():
+    async for chunk in response.content.iter_any():
         *lines, rest = (rest + chunk).split(b"\n")
         if lines:
             yield lines
-            # A short wait lets a steady trickle share the cost of a batch. Behind a full buffer
-            # there is none, but reading it never suspends, and would starve the handlers.
-            await asyncio.sleep(0 if len(chunk) > 2**15 else 0.02)
+            # Behind a backlog there is no wait, but reading it would starve the handlers.
+            await (asyncio.sleep(0) if len(chunk) > _BACKLOG else _deaf(response, gathering))
+
+
+async def _deaf(response: aiohttp.ClientResponse, seconds: float) -> None:
+    """Waking up for an event costs more than decoding it, so meanwhile they stay unread."""
+    transport = response.connection and response.connection.transport
+    if transport:
+        transport.pause_reading()
+    await asyncio.sleep(seconds)
+    if transport and not transport.is_closing():
+        transport.resume_reading()
 
 
 def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:

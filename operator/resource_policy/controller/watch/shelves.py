@@ -6,10 +6,11 @@ Its records come back equal, but not as the same objects. The bytes never leave 
 """
 
 import pickle
-import zlib
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
+
+from isal import isal_zlib
 
 T = TypeVar("T")
 LARGE = 150
@@ -39,7 +40,7 @@ class Shelves(Mapping[str, dict[str, T]]):
     def __getitem__(self, namespace: str) -> dict[str, T]:
         table = self._tables[namespace]
         if isinstance(table, bytes):
-            opened: dict[str, T] = pickle.loads(zlib.decompress(table))
+            opened: dict[str, T] = pickle.loads(isal_zlib.decompress(table))
             self._tables[namespace] = opened
             self._used(namespace, table)
             return opened
@@ -87,4 +88,4 @@ class Shelves(Mapping[str, dict[str, T]]):
         if len(self._open) > _OPEN:
             oldest, packed = self._open.popitem(last=False)
             if packed or len(table := self._tables[oldest]) < LARGE:
-                self._tables[oldest] = packed or zlib.compress(pickle.dumps(table), 1)
+                self._tables[oldest] = packed or isal_zlib.compress(pickle.dumps(table), 1)
