@@ -15,7 +15,8 @@ from tests.lab.operator import Operator
 from tests.lab.processes import eventually
 from tests.records import owned_by
 
-CHURN_SECONDS = 10
+CHURN_SECONDS = 20
+"""As long as a watch lasts, so that each measurement has one renewal of all of them."""
 REJECTED = {
     "type": "PodScheduled",
     "status": "False",
@@ -135,7 +136,7 @@ def _measure(cluster, load):
             return _text(pod | {"metadata": pod["metadata"] | {"labels": {"legacy": "yes"}}})
 
         replay.changes = {"pods": change}
-        time.sleep(CHURN_SECONDS / 2)
+        time.sleep(5)
         found = {"pause": probe.stop()}
         before, first = operator.process.cpu_seconds(), next(turns)
         time.sleep(CHURN_SECONDS)

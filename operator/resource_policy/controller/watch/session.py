@@ -185,13 +185,18 @@ class Session:
 
 async def _lines(response: aiohttp.ClientResponse, gathering: float) -> AsyncIterator[list[bytes]]:
     """Whole lines, in the batches in which they arrive. The first after a silence doesn't wait."""
-    rest = b""
+    rest, flood_ends = b"", 0.0
     async for chunk in response.content.iter_any():
         *lines, rest = (rest + chunk).split(b"\n")
-        if lines:
-            yield lines
-            # Behind a backlog there is no wait, but reading it would starve the handlers.
-            await (asyncio.sleep(0) if len(chunk) > _BACKLOG else _deaf(response, gathering))
+        if not lines:
+            continue
+        yield lines
+        if len(chunk) > _BACKLOG:
+            flood_ends = time.monotonic() + _PAUSE
+            await asyncio.sleep(0)  # Reading a backlog never suspends, and would starve the rest.
+        else:
+            # In a flood the socket's buffer is soon full, and a long wait would hold it up.
+            await _deaf(response, 0.01 if time.monotonic() < flood_ends else gathering)
 
 
 async def _deaf(response: aiohttp.ClientResponse, seconds: float) -> None:
