@@ -10,6 +10,10 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from isal import igzip
+
+_COMPRESSED_FROM = 128 * 1024
+"""As in an API server."""
 _GONE = b'{"type":"ERROR","object":{"code":410,"message":"too old"}}\n'
 
 
@@ -44,6 +48,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, body):
         self.send_response(200)
+        if len(body) > _COMPRESSED_FROM and "gzip" in self.headers.get("Accept-Encoding", ""):
+            body = igzip.compress(body, 1)
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", len(body))
         self.end_headers()
         self.wfile.write(body)

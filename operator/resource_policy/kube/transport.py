@@ -14,6 +14,8 @@ from resource_policy.kube.errors import ApiError, ClusterError
 BROKEN = (aiohttp.ClientError, OSError)
 """What a connection that fails or times out raises."""
 _MAX_BACKOFF = 10.0
+_BUFFER = 2**16
+"""In a relist every kind has a page waiting, each with a buffer of twice this."""
 
 
 def describe(error: BaseException) -> str:
@@ -31,7 +33,7 @@ class Transport:
         # Connections are reused for the pages of a list, but not for long: when one hangs, the
         # idle ones beside it usually do too, and each would cost a timeout.
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=1)
-        self._session = aiohttp.ClientSession(connector=connector)
+        self._session = aiohttp.ClientSession(connector=connector, read_bufsize=_BUFFER)
 
     async def close(self) -> None:
         await self._session.close()
