@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from functools import partial
 from itertools import count
 
 from tests.benchmarks.replay import Replay
@@ -48,7 +49,11 @@ def run():
                 " ms",
                 f"`report` prints {found['lines']} lines",
             )
-        for work, make, size in (("pods", _replicas, 30_000), ("Jobs", _jobs, 20_000)):
+        for work, make, size in (
+            ("pods", _replicas, 30_000),
+            ("Jobs", _jobs, 20_000),
+            ("Jobs over their quota", partial(_over_quota, base), 20_000),
+        ):
             small, large = (_measure(cluster, base | make(n)) for n in (size // 10, size))
             detail = f"{large['event']:.1f} ms against {small['event']:.1f} ms"
             work = f"One namespace of {size:,} {work}"
@@ -90,6 +95,12 @@ def _jobs(size, owner=None):
         "jobs": [owned_by(j, owner) if owner else j for j in jobs],
         "pods": [_pod(n, j) for n, j in enumerate(jobs)],
     }
+
+
+def _over_quota(base, size):
+    status = {"status": {"used": {"pods": size}}}
+    full = objects.quota(HOME, "full", {"pods": size // 2}) | status
+    return _jobs(size) | {"resourcequotas": [*base["resourcequotas"], full]}
 
 
 def _text(manifest):

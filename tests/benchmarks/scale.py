@@ -25,7 +25,8 @@ def run():
         cluster.install()
         captured = capture(cluster)
         small = _replay(cluster, Fleet(captured, 15_000, 1_000, 500, 500))
-        full = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000))
+        full = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000), plan=True)
+        dense = _replay(cluster, Fleet(captured, 150_000, 1_000, 5_000, 5_000))
         unique = _replay(cluster, Fleet(captured, 150_000, 10_000, 5_000, 5_000, unique=True))
     work = "150,000 pods, 10,000 namespaces, 5,000 nodes (replayed)"
     bars = {"This operator, 15,000": small["memory"], "This operator, 150,000": full["memory"]}
@@ -57,6 +58,10 @@ def run():
         300,
         " MiB",
         detail,
+    )
+    yield Row(
+        "150,000 pods in 1,000 namespaces, too large to be packed: peak memory",
+        f"{dense['memory']:.0f} MiB (ready after {dense['cpu']:.0f} CPU s)",
     )
 
 
@@ -171,7 +176,7 @@ class Fleet:
         return text.replace('"proxy"', f'"proxy-{number // CAPTURED % 10}"')
 
 
-def _replay(cluster, size):
+def _replay(cluster, size, plan=False):
     progress(f"Replaying {size.pods:,} pods and {size.nodes:,} nodes")
     with Replay(cluster, size.kinds) as replay:
         _let_it_write(cluster, replay, size.kinds["namespaces"][0])
@@ -210,7 +215,7 @@ def _replay(cluster, size):
         # The stand-in forgets statuses, and Events are renewed. Nothing else needs a write.
         others = [path for path in replay.writes if not path.endswith(("/status", "/events"))]
         assert not others, others[:5]
-        if size.pods > 100_000 and not size.unique:
+        if plan:
             result["plan"] = _plan_memory(cluster, replay)
     return result
 

@@ -93,6 +93,12 @@ def test_a_large_namespace_is_kept_right_change_by_change(lab):
     lab.wait_for_pods(namespace, 156)
     wait_until_converged(lab.api, operator)
 
+    lab.api.create(objects.quota(namespace, "tight", {"pods": 156}))
+    eventually(lambda: lab.api.get("resourcequotas", namespace, "tight")["status"].get("used"))
+    for replicas, blocked in ((156, 1), (155, 0), (157, 1), (155, 0)):
+        lab.api.patch("deployments", namespace, "many", {"spec": {"replicas": replicas}})
+        eventually(lambda n=blocked: operator.scrape().total("quota_blocked_workloads") == n)
+
 
 def test_the_operator_starts_before_the_crd_of_applied_policies(lab):
     namespace = lab.namespace()

@@ -36,6 +36,10 @@ class Pacer:
         self._spent += time.monotonic() - began
         return result
 
+    async def compute(self, heavy: bool, work: Callable[[], T]) -> T:
+        """What can't be cut into slices is done beside the loop, on records that never change."""
+        return await self.beside(work) if heavy else work()
+
     async def rest(self) -> None:
         """Let changes gather, for longer after a longer pass."""
         spent = self._spent + time.thread_time() - self._slice_began

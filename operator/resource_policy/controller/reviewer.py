@@ -1,12 +1,11 @@
 """The loop that reviews changed namespaces, and derives writes, statuses and counts from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypeVar
 
+from resource_policy.controller.judge import Judge
 from resource_policy.controller.pacing import Pacer, wait
-from resource_policy.controller.watch.shelves import LARGE
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
 from resource_policy.controller.writes.contests import Contests
@@ -23,11 +22,7 @@ from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.core.policy.selection import next_expiry
 from resource_policy.core.policy.status import Standing, policy_status, status_manifest
 from resource_policy.core.policy.warnings import slow_policies
-from resource_policy.core.workloads.ledger import Ledger
-from resource_policy.core.workloads.ownership import families
-from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
 
-T = TypeVar("T")
 _MANY_NAMESPACES = 1000
 
 
@@ -50,6 +45,7 @@ class Reviewer:
         self._statuses, self._events = statuses, events
         self._contests = contests or Contests(state)
         self._pacer = Pacer()
+        self._judge = Judge(state, self._pacer, self._announce_of_ledger)
         self._clock_read = datetime.now(UTC)
         self._slow: dict[str, Finding] = {}
 
@@ -64,7 +60,7 @@ class Reviewer:
             dirty, state.dirty = state.dirty, set()
             for namespace in dirty:
                 await self._flag(namespace)
-                self._review(namespace, await self._judge(namespace))
+                self._review(namespace, await self._judge.review(namespace))
                 await self._pacer.breathe()
             await self._update_statuses(epoch)
             if not self.complete:
@@ -87,46 +83,6 @@ class Reviewer:
             self._limit_ranges.consider(name)
             for _ in self._flags.considering(name):
                 await self._pacer.breathe()
-
-    async def _judge(self, name: str) -> Review:
-        state = self._state
-        pods, workloads = state.pods.within(name), state.workloads.get(name, {})
-        size, regime, ledger = (
-            len(pods) + len(workloads),
-            state.regime(name),
-            state.ledgers.get(name),
-        )
-        if size < LARGE // (2 if ledger else 1):
-            state.ledgers.pop(name, None)
-            return review_under(
-                families(pods, workloads, state.failures.within(name).values()), regime
-            )
-        if ledger is None:
-            ledger = state.ledgers[name] = Ledger()
-            ledger.open(pods, workloads, state.failures.within(name))
-        for step in ledger.stale_families(pods, workloads):
-            if step:
-                top, family = step
-                heavy = (
-                    family and len(family.pods) + len(family.ended) + len(family.members) > LARGE
-                )
-                part = (
-                    await self._compute(heavy, partial(review_family, family, regime))
-                    if family
-                    else None
-                )
-                before = ledger.settle(top, part)
-                if part and self.complete and regime.selection.policies:
-                    self._announce_new(name, part.review.troubles, before)
-            await self._pacer.breathe()
-        draws = ledger.draws(regime.quotas)
-        return ledger.review(
-            await self._compute(draws, lambda: list(quota_troubles(draws, regime.quotas)))
-        )
-
-    async def _compute(self, heavy: object, work: Callable[[], T]) -> T:
-        """What can't be cut into slices is done beside the loop, on records that never change."""
-        return await self._pacer.beside(work) if heavy else work()
 
     def _review(self, name: str, review: Review) -> None:
         state = self._state
@@ -180,7 +136,7 @@ class Reviewer:
                     policy_status, policy, standings, self._clock_read, self._notes(name)
                 )
                 self._statuses.publish(
-                    policy, await self._compute(len(standings) > _MANY_NAMESPACES, work)
+                    policy, await self._pacer.compute(len(standings) > _MANY_NAMESPACES, work)
                 )
             else:
                 self._statuses.latest.pop(name, None)
@@ -217,20 +173,18 @@ class Reviewer:
             before = old.review.troubles if old and old.selected_by else ()
             self._announce_new(new.namespace, new.review.troubles, before)
 
+    def _announce_of_ledger(
+        self, namespace: str, troubles: Iterable[Trouble], before: Iterable[Trouble]
+    ) -> None:
+        if self.complete and self._state.selection(namespace).policies:
+            self._announce_new(namespace, troubles, before)
+
     def _announce_new(
         self, namespace: str, troubles: Iterable[Trouble], before: Iterable[Trouble]
     ) -> None:
         """Violations are announced as their pods are flagged."""
-
-        def cause(trouble: Trouble) -> object:
-            # A quota's numbers move with every pod of the namespace.
-            return [
-                (f.rule, f.quota, f.resource, f.container) if f.quota else f
-                for f in trouble.findings
-            ]
-
         known = {(t.ref.uid, t.state): t for t in before if t.state in REASONS}
         for trouble in (trouble for trouble in troubles if trouble.state in REASONS):
             old = known.get((trouble.ref.uid, trouble.state))
-            if old is not trouble and (old is None or cause(old) != cause(trouble)):
+            if old is None or old.cause != trouble.cause:
                 self._events.announce(notice_of(namespace, trouble))

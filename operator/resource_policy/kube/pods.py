@@ -253,7 +253,7 @@ def _held_by(
     return None if held == scheduled_requests(shape) else held
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _flag(label: str | None, reason: str | None, policies: str) -> Flag:
     whose = tuple(map(intern, policies.split(","))) if policies else ()
     return Flag(label and intern(label), reason and intern(reason), whose)

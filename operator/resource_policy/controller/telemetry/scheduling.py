@@ -15,7 +15,7 @@ from resource_policy.controller.watch.state import State
 from resource_policy.core.model.placement import Node
 from resource_policy.core.model.records import Pod, Profile
 from resource_policy.core.model.shape import BARE_POD, CPU_AND_MEMORY, scheduled_requests
-from resource_policy.core.model.sharing import shared
+from resource_policy.core.model.sharing import shared, shared_record
 from resource_policy.core.nodes.fit import Capacity, Fit, Usage, add_usage, needs_verdict
 from resource_policy.core.nodes.index import NodeIndex
 
@@ -146,6 +146,6 @@ class Scheduling:
 def _slim(pod: Pod) -> Pod:
     found = pod.rejection
     rejection = found and replace(
-        found, insufficient=shared(found.insufficient), placement=shared(found.placement)
+        found, insufficient=shared(found.insufficient), placement=shared_record(found.placement)
     )
     return replace(pod, profile=_NO_PROFILE, rejection=rejection)

@@ -22,7 +22,7 @@ Proposal = tuple[str, int | None, int | None]
 """A resource, its request and its limit. With neither, the amount is for its owner to choose."""
 
 
-class Finding(Struct, frozen=True, cache_hash=True):
+class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
     rule: str
     severity: Severity
     headline: str

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import Ref
-from resource_policy.core.model.sharing import shared, shared_table
+from resource_policy.core.model.sharing import shared, shared_record, shared_table
 
 State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")
@@ -33,6 +33,13 @@ class Trouble(Struct, frozen=True, gc=False):
         about_a_pod = first.severity == "error" and (first.container or not first.quota)
         subject = "Pod" if self.state == "Violating" else "Next pod" if about_a_pod else "It"
         return f"{subject} {summarize(self.findings)}"
+
+    @property
+    def cause(self) -> tuple[object, ...]:
+        """What makes it news. A quota's numbers don't, as they move with every pod beside it."""
+        return tuple(
+            (f.rule, f.quota, f.resource, f.container) if f.quota else f for f in self.findings
+        )
 
     @property
     def rank(self) -> tuple[int, int, str, str, str]:
@@ -123,5 +130,5 @@ def _compacted(trouble: Trouble) -> Trouble:
     return replace(
         trouble,
         ref=Ref(shared(ref.api_version), shared(ref.kind), ref.name, ref.uid),
-        findings=shared(trouble.findings),
+        findings=tuple(map(shared_record, trouble.findings)),
     )

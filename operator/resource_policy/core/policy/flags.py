@@ -40,7 +40,7 @@ def violation_flag(shape: Shape, broken: tuple[tuple[str, QosClass], ...]) -> Fl
     return desired_flag(Pod("", Profile(shape)), selection)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _flag(label: str, findings: tuple[Finding, ...]) -> Flag:
     if not findings:
         return NO_FLAG

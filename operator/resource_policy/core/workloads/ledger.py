@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
+from heapq import nsmallest
 from operator import attrgetter
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import FailedCreate, Pod, Ref, Workload
-from resource_policy.core.model.troubles import Review, Trouble, tally
+from resource_policy.core.model.troubles import Review, State, Trouble, tally
 from resource_policy.core.workloads.headroom import Headroom
 from resource_policy.core.workloads.loads import Draw
 from resource_policy.core.workloads.ownership import Family, Workloads, gather, pod_ref, top_owner
@@ -44,6 +45,8 @@ class Ledger:
         """By policy, the worst first."""
         self._expiries: dict[tuple[str, datetime], int] = {}
         self._headroom = Headroom()
+        self._of_quotas = Review()
+        self._quota_causes: dict[tuple[str, State], int] = {}
 
     def on_pod(self, name: str, old: Pod | None, new: Pod | None, matters: bool = True) -> None:
         if new and not matters:
@@ -119,14 +122,33 @@ class Ledger:
             self._parts[top] = part
         return old.review.troubles if old else []
 
+    def has_room(self, quotas: tuple[Quota, ...]) -> bool:
+        return self._headroom.is_ample(quotas)
+
     def draws(self, quotas: tuple[Quota, ...]) -> list[Draw]:
         """None at all while every quota has room to spare, which saves judging them."""
-        if self._headroom.is_ample(quotas):
+        if self.has_room(quotas):
             return []
         return [part.draw for part in self._parts.values() if part.draw]
 
+    def settle_quotas(self, troubles: Iterable[Trouble]) -> list[Trouble]:
+        """Replace what the quotas were found to cause, and return what is new in it."""
+        found, causes, news = Review(), {}, []
+
+        def counted(trouble: Trouble) -> Trouble:
+            found.note(trouble)
+            key = trouble.ref.uid, trouble.state
+            causes[key] = hash(trouble.cause)
+            if causes[key] != self._quota_causes.get(key):
+                news.append(trouble)
+            return trouble
+
+        found.troubles = nsmallest(_LISTED, map(counted, troubles), key=attrgetter("rank"))
+        self._of_quotas, self._quota_causes = found, causes
+        return news
+
     def review(self, of_quotas: Iterable[Trouble] = ()) -> Review:
-        """Its counts are whole, but it lists only the worst of the families' troubles."""
+        """Its counts are whole, but it lists only the worst troubles, and all of `of_quotas`."""
         total = self._total
         result = replace(
             total, expiries={}, **{name: dict(getattr(total, name)) for name in _TABLES}
@@ -134,6 +156,9 @@ class Ledger:
         result.troubles = [t for ranked in self._troubles.values() for t in ranked[:_LISTED]]
         for policy, expiry in self._expiries:
             result.expires(policy, expiry)
+        result.troubles += self._of_quotas.troubles
+        result.quota_at_risk += self._of_quotas.quota_at_risk
+        result.quota_blocked += self._of_quotas.quota_blocked
         for trouble in of_quotas:
             result.add(trouble)
         return result

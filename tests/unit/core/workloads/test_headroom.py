@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resource_policy.core.workloads.headroom import Headroom
+from resource_policy.core.workloads.ledger import Ledger
 from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
 from tests import records
 from tests.lab import objects
@@ -44,3 +45,19 @@ def test_in_a_rollout_only_the_old_pods_that_exist_take_room(hard, rules):
     manifests = [*deployment("a", 10, 1, 9, 1), objects.quota("ns", "q", {"cpu": hard})]
     review = review_under(records.inventory(*manifests).families(), records.regime(*manifests))
     assert [f.rule for t in review.troubles for f in t.findings] == rules
+
+
+def test_a_ledger_counts_every_workload_over_the_quota_and_tells_of_each_once():
+    held = records.inventory(*(m for n in range(130) for m in deployment(f"w{n}-", 1, 1, 1, 1)))
+    ledger, told = Ledger(), []
+    ledger.open(held.pods, held.workloads, {})
+    for used in (130, 131):
+        quota = objects.quota("ns", "q", {"cpu": 9}) | {"status": {"used": {"cpu": used}}}
+        regime = records.regime(quota)
+        for top, family in filter(None, ledger.stale_families(held.pods, held.workloads)):
+            ledger.settle(top, review_family(family, regime))
+        news = ledger.settle_quotas(quota_troubles(ledger.draws(regime.quotas), regime.quotas))
+        told.append(len(news))
+    review = ledger.review()
+    assert (review.quota_at_risk, review.quota_blocked, told) == (130, 130, [260, 0])
+    assert [trouble.state for trouble in review.troubles] == ["QuotaBlocked"] * 100

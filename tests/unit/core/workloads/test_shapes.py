@@ -246,7 +246,8 @@ def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
             continue
         for top, family in filter(None, ledger.stale_families(pods, workloads)):
             ledger.settle(top, family and review_family(family, regime))
-        kept = ledger.review(quota_troubles(ledger.draws(regime.quotas), regime.quotas))
+        ledger.settle_quotas(quota_troubles(ledger.draws(regime.quotas), regime.quotas))
+        kept = ledger.review()
         fresh = review_under(families(pods, workloads, failures.values()), regime)
         for review in (kept, fresh):
             review.troubles.sort(key=lambda trouble: trouble.rank)
