@@ -6,6 +6,7 @@ import time
 from functools import partial
 from itertools import count
 
+from tests.benchmarks import fleet
 from tests.benchmarks.replay import Replay
 from tests.benchmarks.results import Row, at_most, progress, timed
 from tests.benchmarks.scale import HOME, capture
@@ -65,6 +66,8 @@ def run():
                 detail,
             )
             yield at_most(f"{work}: longest pause", large["pause"], 100, " ms")
+        pause = _measure(cluster, base | _teams(1000))["pause"]
+        yield at_most("A policy for each of 1,000 namespaces: longest pause", pause, 100, " ms")
         for work, place in (
             ("a taint for each node", _tolerating),
             ("distinct Gt affinities", _ranked),
@@ -103,6 +106,16 @@ def _over_quota(base, size):
     return _jobs(size) | {"resourcequotas": [*base["resourcequotas"], full]}
 
 
+def _teams(size):
+    names, spec = [f"team-{n}" for n in range(size)], dict(fleet.POLICIES[0]["spec"])
+    del spec["namespaceSelector"]
+    return {
+        "resourcepolicies": [objects.policy(name, {"team": name}, **spec) for name in names],
+        "namespaces": [objects.namespace(name, {"team": name}) for name in names],
+        "pods": [objects.pod(name, "p", objects.BURSTABLE, nodeName="a") for name in names],
+    }
+
+
 def _text(manifest):
     own = {"uid": f"uid-{manifest['metadata']['name']}", "resourceVersion": "1"}
     return json.dumps(manifest | {"metadata": own | manifest["metadata"]})
@@ -135,7 +148,7 @@ class _Probe(threading.Thread):
 
 
 def _measure(cluster, load):
-    progress(f"Replaying {len(load['pods']):,} pods in one namespace")
+    progress(f"Replaying {len(load['pods']):,} pods")
     with Replay(cluster, _kinds(load)) as replay:
         # The stand-in forgets writes, so they are kept rare enough not to count.
         operator = Operator(cluster, "--write-rate=0.1", server=replay.server)

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from tests import generators
 from tests.lab import objects
 from tests.lab.objects import pod
 from tests.lab.processes import eventually
@@ -39,3 +40,14 @@ def said(response):
     if response.status < 300:
         return response.status, response.headers.get("Warning", "")
     return response.status, response.json()["message"]
+
+
+def drawn_pods(lab, rng, namespaces, attempts):
+    """Random pods that are valid, each with the form in which the server stores and classes it."""
+    for _ in range(attempts):
+        namespace, labels = rng.choice(namespaces), generators.labels(rng)
+        spec = generators.pod_spec(rng)
+        # No policy reaches kube-system.
+        control = lab.api.dry_run(pod("kube-system", "p", labels=labels, spec=spec))
+        if control.status == 201:
+            yield namespace, labels, spec, control.json()

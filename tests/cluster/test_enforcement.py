@@ -11,7 +11,7 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.policy.minimum import shortfall
 from resource_policy.core.policy.selection import select
 from tests import generators, records, truth
-from tests.cluster.admission import answer, enforce, show_errors
+from tests.cluster.admission import answer, drawn_pods, enforce, show_errors
 from tests.lab import objects
 from tests.lab.objects import BURSTABLE, GUARANTEED, container, pod
 
@@ -130,19 +130,10 @@ def test_cel_python_and_the_server_give_one_answer(lab):
         )
         manifest = objects.policy("main", {}, namespaceSelector=selector, qos=qos)
         enforce(lab, manifest)
-        for _ in range(25):
-            namespace, labels, spec = (
-                rng.choice(namespaces),
-                generators.labels(rng),
-                generators.pod_spec(rng),
-            )
-            # No policy reaches kube-system, so this is the pod as the server stores and classes it.
-            control = lab.api.dry_run(pod("kube-system", "p", labels=labels, spec=spec))
-            if control.status != 201:
-                continue
-            profile = records.record(control.json()).profile
+        for namespace, labels, spec, stored in drawn_pods(lab, rng, namespaces, 25):
+            profile = records.record(stored).profile
             found = qos_class(profile.shape)
-            assert found == control.json()["status"]["qosClass"]
+            assert found == stored["status"]["qosClass"]
             home = records.record(lab.api.get("namespaces", None, namespace))
             selection = select([records.record(manifest)], home, datetime.now(UTC))
             unmet = [exempt for _, exempt in selection.unmet(found, profile.labels)]

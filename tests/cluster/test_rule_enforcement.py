@@ -24,7 +24,7 @@ from resource_policy.core.policy.selection import select
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.explanation import prospect
 from tests import generators, records
-from tests.cluster.admission import answer, enforce, said, show_errors
+from tests.cluster.admission import answer, drawn_pods, enforce, said, show_errors
 from tests.commands import check, rules
 from tests.lab import objects
 from tests.lab.api import Api, path
@@ -95,17 +95,8 @@ def test_cel_and_python_give_one_answer(lab):
         if records.record(manifest).error:
             continue
         enforce(lab, manifest)
-        for _ in range(30):
-            namespace, labels, spec = (
-                rng.choice(namespaces),
-                generators.labels(rng),
-                generators.pod_spec(rng),
-            )
-            # No policy reaches kube-system, so this is the pod as the server stores it.
-            control = lab.api.dry_run(pod("kube-system", "p", labels=labels, spec=spec))
-            if control.status != 201:
-                continue
-            findings = broken(manifest, homes[namespace], control.json())
+        for namespace, labels, spec, stored in drawn_pods(lab, rng, namespaces, 30):
+            findings = broken(manifest, homes[namespace], stored)
             assert_agrees(
                 findings,
                 *answer(lab, pod(namespace, "p", labels=labels, spec=spec)),

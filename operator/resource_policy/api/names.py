@@ -13,14 +13,15 @@ OPERATOR = "resource-policy-operator"
 OPERATOR_NAMESPACE = "resource-policy-system"
 PROTECTED_NAMESPACES = ("kube-node-lease", "kube-public", "kube-system", OPERATOR_NAMESPACE)
 
-LIMIT_RANGE = "resource-policy"
+OWNED = "resource-policy"
+"""The name of each object that a policy keeps in a namespace."""
+LIMIT_RANGE = QUOTA = APPLIED = OWNED
 MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"
 NAMESPACE_NAME_LABEL = "kubernetes.io/metadata.name"
 VIOLATION_LABEL = f"{GROUP}/qos-violation"
 REASON_ANNOTATION = f"{GROUP}/qos-reason"
 POLICIES_ANNOTATION = f"{GROUP}/qos-policies"
 ADMISSION_LABEL = f"{GROUP}/admission"
-QUOTA = APPLIED = LIMIT_RANGE
 APPLIED_KIND = "AppliedResourcePolicy"
 APPLIED_PLURAL = "appliedresourcepolicies"
 

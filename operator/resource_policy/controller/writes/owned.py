@@ -82,8 +82,8 @@ class OwnedObjects(Reconciler[str], Generic[R]):
         decision, kind = self.decision(key), self._feed.kind
         if decision.action == "none" or (decision.holder and self.must_wait(key)):
             return None
-        current, holder = self._feed.within(key).get(names.LIMIT_RANGE), decision.holder
-        path = kind.path(key, names.LIMIT_RANGE)
+        current, holder = self._feed.within(key).get(names.OWNED), decision.holder
+        path = kind.path(key, names.OWNED)
         if holder is None:
             assert current is not None
             conditions = {"uid": current.uid, "resourceVersion": current.resource_version}
@@ -118,12 +118,12 @@ class OwnedObjects(Reconciler[str], Generic[R]):
         kind, editor = self._feed.kind.name, self._editors.pop(key, "")
         if now:
             policies = [holder.name] if (holder := self.decision(key).holder) else []
-            self._contests.begin(key, kind, names.LIMIT_RANGE, policies, editor)
+            self._contests.begin(key, kind, names.OWNED, policies, editor)
         else:
-            self._contests.end(key, kind, names.LIMIT_RANGE)
+            self._contests.end(key, kind, names.OWNED)
 
     def _enqueue(self, namespace: str, decision: Decision, urgent: bool) -> None:
-        current = self._feed.within(namespace).get(names.LIMIT_RANGE)
+        current = self._feed.within(namespace).get(names.OWNED)
         if current and current.editor:
             # Our own write takes the fields over, and with them the name of who had them.
             if len(self._editors) > _REMEMBERED:
@@ -158,7 +158,7 @@ def owned_object(
     others = current.other_owners if current else ()
     controller = {} if any(other.get("controller") for other in others) else {"controller": True}
     metadata = {
-        "name": names.LIMIT_RANGE,
+        "name": names.OWNED,
         "labels": {names.MANAGED_BY_LABEL: names.OPERATOR},
         "ownerReferences": [owner | controller, *others],
     }
