@@ -47,6 +47,9 @@ class Reviewer:
         self._pacer = Pacer()
         self._judge = Judge(state, self._pacer, self._announce_of_ledger)
         self._clock_read = datetime.now(UTC)
+        self._expiry: datetime | None = None
+        """The next one, under the policies of `_expiry_epoch`."""
+        self._expiry_epoch = -1
         self._slow: dict[str, Finding] = {}
 
     async def run(self) -> None:
@@ -67,15 +70,19 @@ class Reviewer:
                 await self._announce_what_arose_while_stopped()
                 self.complete = True
             await self._pacer.rest()
-            expiry = next_expiry(state.policies.within().values(), self._clock_read)
-            left = (expiry - datetime.now(UTC)).total_seconds() if expiry else 60
+            left = (self._expiry - datetime.now(UTC)).total_seconds() if self._expiry else 60
             await wait(state.changed, min(left, 60))
 
     def _expire_exemptions(self) -> None:
-        before, self._clock_read = self._clock_read, datetime.now(UTC)
-        for policy in self._state.policies.within().values():
-            if (expiry := next_expiry([policy], before)) and expiry <= self._clock_read:
-                self._state.reselect(policy)
+        state, before, now = self._state, self._clock_read, datetime.now(UTC)
+        self._clock_read = now
+        if self._expiry_epoch == state.epoch and not (self._expiry and self._expiry <= now):
+            return
+        policies = state.policies.within().values()
+        for policy in policies:
+            if (expiry := next_expiry([policy], before)) and expiry <= now:
+                state.reselect(policy)
+        self._expiry, self._expiry_epoch = next_expiry(policies, now), state.epoch
 
     async def _flag(self, name: str) -> None:
         if name in self._state.reselected:
@@ -158,11 +165,12 @@ class Reviewer:
             "quotaAtRiskWorkloads",
             "quotaBlockedWorkloads",
         )
-        behind = {
-            name
-            for name, (policy, status) in self._statuses.latest.items()
-            if any(status_manifest(status).get(key) != policy.status.get(key) for key in keys)
-        }
+        behind = set()
+        for name, (policy, status) in self._statuses.latest.items():
+            manifest = status_manifest(status)
+            if any(manifest.get(key) != policy.status.get(key) for key in keys):
+                behind.add(name)
+            await self._pacer.breathe()
         for standing in list(self.standings.values()):
             if not behind.isdisjoint(standing.selected_by):
                 self._announce(standing, None)

@@ -21,7 +21,6 @@ from resource_policy.kube.kinds import Entry, Kind, identify
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
-_STORED_AT_ONCE = 500
 
 
 class _Listing(Generic[T]):
@@ -101,25 +100,25 @@ class Feed(Generic[T]):
         for _ in self.finishing():
             pass
 
-    def finishing(self) -> Iterator[None]:
+    def finishing(self, step: int = 500) -> Iterator[None]:
         """`finish_listing`, with chances to pause. The feed is not fresh until it ends."""
         staged, steps = self._staged, count(1)
         assert staged is not None
         for namespace in staged.reached.union(self.records):
             for _ in self._settle(namespace, staged):
-                if not next(steps) % _STORED_AT_ONCE:
+                if not next(steps) % step:
                     yield
         self._staged, self.synced = None, True
         self.listings += 1
 
     def _settle(self, namespace: str, staged: _Listing[T]) -> Iterator[None]:
-        """Store one namespace's part of a listing, a step for each record."""
-        if namespace not in self.records and 0 < len(staged.changed.within(namespace)) < LARGE:
+        """Store one namespace's part of a listing. A step is a record, or a small new table."""
+        new = self._packing and namespace not in self.records
+        if new and 0 < len(staged.changed.within(namespace)) < LARGE:
             staged.changed.move(namespace, self.records)
-            found = self.records[namespace]
-            for name, record in found.items():
+            for name, record in self.records[namespace].items():
                 self._tell(namespace, name, None, record)
-            yield from (None for _ in range(len(found)))
+            yield
             return
         reached = namespace in staged.reached
         for name in staged.unseen.take(namespace) if reached else list(self.within(namespace)):

@@ -35,9 +35,11 @@ import aiohttp
 from msgspec import MsgspecError, json, to_builtins
 from yarl import URL
 
+from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.kube import wire
 from resource_policy.kube.errors import ApiError
+from resource_policy.kube.kinds import PAGE_SIZE, POLICIES
 from resource_policy.kube.transport import BROKEN, Transport, describe
 
 log = logging.getLogger(__name__)
@@ -45,9 +47,13 @@ _decode_event = json.Decoder(wire.WatchEvent).decode
 _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
+_POLICIES_A_PAGE = 25
+"""Validating one takes as long as decoding fifty pods, and a page is decoded without a pause."""
 _BACKLOG = 2**16
 _GATHERING = {"pods": 0.1}
 """How long events may wait to share the cost of a batch, for the kind that has the most."""
+_STEP = 5
+"""Records stored between looks at the clock. A policy's change is tried on every namespace."""
 _TURN = 0.25
 """How long the reading of one page may keep other kinds' pages waiting."""
 
@@ -103,6 +109,8 @@ class Session:
             url += f"&{urlencode(feed.kind.query)}"
         if "watch" in parsed.query:
             return Answer(stream=self._watch(feed, url))
+        if feed.kind is POLICIES:
+            url = url.replace(f"limit={PAGE_SIZE}", f"limit={_POLICIES_A_PAGE}")
         if "continue" not in parsed.query:
             feed.begin_listing()
         return Answer(await self._page(feed, url))
@@ -134,8 +142,9 @@ class Session:
             raise aiohttp.ClientPayloadError from error
         feed.stage(entries)
         if not position.continue_token:
-            for _ in feed.finishing():
-                await asyncio.sleep(0)
+            pacer = Pacer()
+            for _ in feed.finishing(_STEP):
+                await pacer.breathe()
         feed.heard()
         return {"metadata": to_builtins(position), "items": []}
 

@@ -167,6 +167,9 @@ class State:
         self.epoch += 1
         self.dirty_policies.update(policy.name for policy in versions)
         self.changed.set()
+        if not self.synced:  # Every namespace still has its first review ahead.
+            self._selections.clear()
+            return
         for name, namespace in self.namespaces.within().items():
             if any(
                 policy.spec is None or policy.spec.namespace_selector.matches(namespace.labels)

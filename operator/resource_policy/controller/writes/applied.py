@@ -35,6 +35,12 @@ class AppliedPolicies(OwnedObjects[Applied]):
         self._due: dict[str, float] = {}
         self._last: tuple[object, dict[str, Any], bytes] = (None, {}, b"")
 
+    def consider(self, namespace: str, urgent: bool = False) -> Decision:
+        decision = super().consider(namespace, urgent)
+        if decision.action == "none":
+            self._due.pop(namespace, None)
+        return decision
+
     def decision(self, namespace: str) -> Decision:
         home, current = self._state.namespaces.within().get(namespace), self._current(namespace)
         if home is None or home.terminating or namespace not in self._standings:
@@ -48,8 +54,6 @@ class AppliedPolicies(OwnedObjects[Applied]):
         right = self._right_but_for_troubles(namespace, current) and current.content[
             _HALF:
         ] == content_digest(self._status(namespace))
-        if right:
-            self._due.pop(namespace, None)
         return Decision("none" if right else "update", policies[0])
 
     def must_wait(self, namespace: str) -> bool:
