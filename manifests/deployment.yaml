@@ -30,8 +30,8 @@ spec:
               containerPort: 8080
           # Sized for 150,000 pods; see docs/performance.md.
           resources:
-            requests: {cpu: 500m, memory: 512Mi}
-            limits: {cpu: 500m, memory: 512Mi}
+            requests: {cpu: 500m, memory: 384Mi}
+            limits: {cpu: 500m, memory: 384Mi}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 2

@@ -1494,10 +1494,10 @@ spec:
         resources:
           requests:
             cpu: 500m
-            memory: 512Mi
+            memory: 384Mi
           limits:
             cpu: 500m
-            memory: 512Mi
+            memory: 384Mi
         startupProbe:
           httpGet:
             path: /healthz

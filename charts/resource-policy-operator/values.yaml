@@ -6,8 +6,8 @@ imagePullSecrets: []
 
 # Sized for 150,000 pods; see docs/performance.md.
 resources:
-  requests: {cpu: 500m, memory: 512Mi}
-  limits: {cpu: 500m, memory: 512Mi}
+  requests: {cpu: 500m, memory: 384Mi}
+  limits: {cpu: 500m, memory: 384Mi}
 
 priorityClassName: ""
 nodeSelector: {}
