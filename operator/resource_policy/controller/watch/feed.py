@@ -1,6 +1,6 @@
 """One kind's records, kept equal to the cluster's by listings and watch events.
 
-A listing is staged and replaces the records whole, which removes whatever was deleted while
+A listing changes the records only once it is whole, and then removes whatever was deleted while
 no watch ran. A watch event that changes a record waits in the inbox for its kopf handler.
 The inbox holds only the latest record of each name, and a listing starts by emptying it, so
 neither a reordered event nor one from before the listing can undo newer knowledge.

@@ -48,7 +48,7 @@ _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
 _POLICIES_A_PAGE = 25
-"""Validating one takes as long as decoding fifty pods, and a page is decoded without a pause."""
+"""A policy is slow to validate, and a page is decoded without a pause."""
 _BACKLOG = 2**16
 _GATHERING = {"pods": 0.1}
 """How long events may wait to share the cost of a batch, for the kind that has the most."""

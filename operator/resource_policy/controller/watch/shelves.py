@@ -1,8 +1,8 @@
 """Tables of records by namespace, of which those that aren't in use are kept packed.
 
 Most of a large cluster is at rest at any moment. As a compressed pickle, a table takes a fraction
-of its size as objects, and it opens in less time than it takes to receive the event that needs it.
-Its records come back equal, but not as the same objects. The bytes never leave the process.
+of its size as objects. Its records come back equal, but not as the same objects. The bytes never
+leave the process.
 """
 
 import pickle
