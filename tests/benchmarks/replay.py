@@ -27,6 +27,8 @@ class _Handler(BaseHTTPRequestHandler):
         if "watch" in query:
             self._watch(replay, plural, int(query["timeoutSeconds"][0]))
         elif "limit" in query:
+            replay.listed.add(plural)
+            replay.expired.discard(plural)
             total, render = replay.kinds.get(plural, (0, None))
             start = int(query.get("continue", ["0"])[0])
             end = min(total, start + int(query["limit"][0]))
@@ -59,9 +61,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
         self.close_connection = True
-        expired, end = replay.expired, time.monotonic() + seconds
+        end = time.monotonic() + seconds
         while time.monotonic() < end:
-            if expired.wait(replay.interval):
+            time.sleep(replay.interval)
+            if plural in replay.expired:
                 self.wfile.write(_GONE)
                 return
             if change := replay.changes.get(plural):
@@ -82,7 +85,7 @@ class Replay:
     def __init__(self, cluster, kinds):
         """`kinds` gives each plural a count, and a function from a number to an object's JSON."""
         self.api, self.kinds = cluster.api, kinds
-        self.changes, self.writes, self.expired = {}, [], threading.Event()
+        self.changes, self.writes, self.listed, self.expired = {}, [], set(), set()
         self.applied, self.interval = {}, 0.2
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(cluster.ca, cluster.ca.with_suffix(".key"))
@@ -115,5 +118,5 @@ class Replay:
         self.writes.clear()
 
     def expire_watches(self):
-        expired, self.expired = self.expired, threading.Event()
-        expired.set()
+        """Until its kind is listed again, so a watch that is just being renewed hears it too."""
+        self.expired = set(self.listed)

@@ -217,6 +217,7 @@ def _replay(cluster, size, plan=False):
         assert not others, others[:5]
         if plan:
             result["plan"] = _plan_memory(cluster, replay)
+    progress(", ".join(f"{name} {value:.0f}" for name, value in result.items()))
     return result
 
 

@@ -72,7 +72,7 @@ CROWDED = (
 )
 
 
-@pytest.mark.parametrize(("seed", "command"), enumerate([(COMMAND,), CROWDED, CROWDED]))
+@pytest.mark.parametrize(("seed", "command"), [(0, (COMMAND,)), (1, CROWDED), (2, CROWDED)])
 def test_the_cluster_converges_after_random_changes(lab, seed, command):
     rng = random.Random(seed)
     lab.api.create(objects.node("a", cpu="8", memory="16Gi"))

@@ -28,6 +28,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterable
+from functools import partial
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -39,7 +40,7 @@ from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.kube import wire
 from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import PAGE_SIZE, POLICIES
+from resource_policy.kube.kinds import POLICIES
 from resource_policy.kube.transport import BROKEN, Transport, describe
 
 log = logging.getLogger(__name__)
@@ -47,8 +48,6 @@ _decode_event = json.Decoder(wire.WatchEvent).decode
 _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
-_POLICIES_A_PAGE = 25
-"""A policy is slow to validate, and a page is decoded without a pause."""
 _BACKLOG = 2**16
 _GATHERING = {"pods": 0.1}
 """How long events may wait to share the cost of a batch, for the kind that has the most."""
@@ -109,8 +108,6 @@ class Session:
             url += f"&{urlencode(feed.kind.query)}"
         if "watch" in parsed.query:
             return Answer(stream=self._watch(feed, url))
-        if feed.kind is POLICIES:
-            url = url.replace(f"limit={PAGE_SIZE}", f"limit={_POLICIES_A_PAGE}")
         if "continue" not in parsed.query:
             feed.begin_listing()
         return Answer(await self._page(feed, url))
@@ -132,9 +129,14 @@ class Session:
         return {"resources": [common | {"name": k.plural, "kind": k.name} for k in here]}
 
     async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
+        pacer = Pacer()
         try:
             async with await self._transport.get(url, feed.failed, final=(410,)) as response:
-                position, entries = feed.kind.decode_page(await self._read(response))
+                page = await self._read(response)
+            # Validating a page of policies would hold up the loop.
+            position, entries = await pacer.compute(
+                feed.kind is POLICIES, partial(feed.kind.decode_page, page)
+            )
         except (*BROKEN, ApiError, MsgspecError) as error:
             feed.failed(f"listing cut short: {describe(error)}")
             await asyncio.sleep(_PAUSE)
@@ -142,7 +144,6 @@ class Session:
             raise aiohttp.ClientPayloadError from error
         feed.stage(entries)
         if not position.continue_token:
-            pacer = Pacer()
             for _ in feed.finishing(_STEP):
                 await pacer.breathe()
         feed.heard()
