@@ -49,6 +49,8 @@ _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
 _BACKLOG = 2**16
+_BATCH = _BACKLOG * 3 // 4
+_SHORTEST_WAIT = 0.01
 _GATHERING = {"pods": 0.1}
 """How long events may wait to share the cost of a batch, for the kind that has the most."""
 _STEP = 5
@@ -195,18 +197,23 @@ class Session:
 
 async def _lines(response: aiohttp.ClientResponse, gathering: float) -> AsyncIterator[list[bytes]]:
     """Whole lines, in the batches in which they arrive. The first after a silence doesn't wait."""
-    rest, flood_ends = b"", 0.0
+    rest, wait, received = b"", gathering, 0
     async for chunk in response.content.iter_any():
+        received += len(chunk)
         *lines, rest = (rest + chunk).split(b"\n")
         if not lines:
             continue
         yield lines
         if len(chunk) > _BACKLOG:
-            flood_ends = time.monotonic() + _PAUSE
             await asyncio.sleep(0)  # Reading a backlog never suspends, and would starve the rest.
         else:
-            # In a flood the socket's buffer is soon full, and a long wait would hold it up.
-            await _deaf(response, 0.01 if time.monotonic() < flood_ends else gathering)
+            wait, received = next_wait(wait, received, gathering), 0
+            await _deaf(response, wait)
+
+
+def next_wait(last: float, received: int, longest: float) -> float:
+    """How long a batch takes to gather. Any longer, and a full socket would hold up a flood."""
+    return max(_SHORTEST_WAIT, min(longest, 2 * last, last * _BATCH / received))
 
 
 async def _deaf(response: aiohttp.ClientResponse, seconds: float) -> None:
