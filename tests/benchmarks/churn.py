@@ -1,4 +1,4 @@
-"""Ten minutes in which no name, label, shape or policy is ever used twice."""
+"""Twenty minutes in which no name, label, shape or policy is ever used twice."""
 
 import time
 from collections import deque
@@ -11,7 +11,7 @@ from tests.lab.cluster import Cluster
 from tests.lab.operator import Operator
 from tests.records import owned_by
 
-MINUTES, PODS_A_SECOND, PODS_A_NAMESPACE, LIVE_NAMESPACES = 10, 30, 30, 10
+MINUTES, PODS_A_SECOND, PODS_A_NAMESPACE, LIVE_NAMESPACES = 20, 30, 30, 10
 FLAT_MIB = 2
 
 
@@ -34,7 +34,7 @@ def run():
     growth = memory[-1] - memory[MINUTES // 2 - 1]
     each = ", ".join(f"{value:.0f}" for value in memory)
     yield Row(
-        f"Ten minutes of churn ({turn * PODS_A_NAMESPACE:,} pods): growth in the last five",
+        f"Twenty minutes of churn ({turn * PODS_A_NAMESPACE:,} pods): growth in the last ten",
         f"{growth:.1f} MiB (MiB by minute: {each})",
         f"flat, taken as {FLAT_MIB} MiB",
         growth <= FLAT_MIB,
