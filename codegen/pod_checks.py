@@ -115,13 +115,15 @@ class Checks:
             f"{self.pod}.{key}[?n].orValue('0')" if self.pod else "'0'" for key in "ql"
         )
         either = [f"(v[{i}] != '0' ? v[{i}] : {pod})" for i, pod in enumerate((request, limit))]
+        # Under a pod-level limit, a container with neither value leaves an inequality to the pod.
+        own = f" && !(s.equal && v[1] == '0' && {limit} != '0')" if self.pod else ""
         return [
             (
                 f"(size(v[0]) > {_LONGEST} || size(v[1]) > {_LONGEST})",
                 f"'a ' + n + ' value is longer than {_LONGEST} characters; round it'",
             ),
             (
-                f"(v[0] == '0' && s.request && p.name != '' && {request} == '0')",
+                f"(v[0] == '0' && s.request && p.name != '' && {request} == '0'{own})",
                 "'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])",
             ),
             (

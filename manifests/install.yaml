@@ -2071,7 +2071,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2095,7 +2095,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2122,7 +2122,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2146,7 +2146,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2173,7 +2173,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2197,7 +2197,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2224,7 +2224,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2248,7 +2248,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2275,7 +2275,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2299,7 +2299,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2326,7 +2326,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2350,7 +2350,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2377,7 +2377,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2401,7 +2401,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2428,7 +2428,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2452,7 +2452,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2510,7 +2510,7 @@ spec:
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).map(s,
         [judged.filter(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2527,7 +2527,7 @@ spec:
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
           : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
+            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))
@@ -2746,7 +2746,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2770,7 +2770,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2797,7 +2797,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2821,7 +2821,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2848,7 +2848,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2872,7 +2872,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2899,7 +2899,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2923,7 +2923,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -2950,7 +2950,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -2974,7 +2974,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -3001,7 +3001,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -3025,7 +3025,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -3052,7 +3052,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -3076,7 +3076,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -3103,7 +3103,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -3127,7 +3127,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -3185,7 +3185,7 @@ spec:
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).map(s,
         [judged.filter(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -3202,7 +3202,7 @@ spec:
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
           : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
+            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))

@@ -165,7 +165,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -189,7 +189,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -216,7 +216,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -240,7 +240,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -267,7 +267,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -291,7 +291,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -318,7 +318,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -342,7 +342,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -369,7 +369,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -393,7 +393,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -420,7 +420,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -444,7 +444,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -471,7 +471,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -495,7 +495,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -522,7 +522,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -546,7 +546,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -604,7 +604,7 @@ spec:
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).map(s,
         [judged.filter(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -621,7 +621,7 @@ spec:
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
           : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
+            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))

@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import product
 
 import pytest
 import yaml
@@ -105,6 +106,38 @@ def test_cel_and_python_give_one_answer(lab):
             tally[min((f.action for f in findings), default="met")] += 1
     print(f"Kubernetes {lab.cluster.version}, rules, no disagreement: {dict(tally)}")
     assert len(tally) == 3, "the generator no longer reaches every outcome"
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"request": "Required"},
+        {"limit": "Required"},
+        {"limit": "EqualsRequest"},
+        {"request": "Required", "limit": "Forbidden"},
+    ],
+)
+def test_cel_and_python_blame_the_same_parts_of_a_pod_with_pod_level_values(lab, asked):
+    """Each request and limit is unset, zero, or one of two sizes."""
+    manifest, namespace = policy(rule("r", "Deny", memory=asked)), lab.namespace()
+    home, blamed = records.record(lab.api.get("namespaces", None, namespace)), set()
+    enforce(lab, manifest)
+    sizes = [
+        {side: {"memory": v} for side, v in zip(("requests", "limits"), pair, strict=True) if v}
+        for pair in product([None, "0", "1Gi", "2Gi"], repeat=2)
+    ]
+    for whole, own in product(sizes, repeat=2):
+        spec = {"resources": whole, "containers": [container(own)]}
+        control = lab.api.dry_run(pod("kube-system", "p", spec=spec))
+        if control.status != 201:
+            continue
+        findings = broken(manifest, home, control.json())
+        status, text = answer(lab, pod(namespace, "p", spec=spec))
+        assert_agrees(findings, status, text, spec)
+        parts = len({f.container for f in findings})
+        assert ("(and 1 more)" in text) == (parts == 2), (spec, text)
+        blamed.add(parts)
+    assert {0, 1} <= blamed
 
 
 def test_cel_and_python_give_one_answer_on_resizes(lab):

@@ -168,7 +168,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -192,7 +192,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -219,7 +219,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -243,7 +243,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -270,7 +270,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -294,7 +294,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -321,7 +321,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -345,7 +345,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -372,7 +372,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -396,7 +396,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -423,7 +423,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -447,7 +447,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -474,7 +474,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -498,7 +498,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -525,7 +525,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -549,7 +549,7 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
@@ -607,7 +607,7 @@ spec:
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).map(s,
         [judged.filter(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
           || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
           || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
@@ -624,7 +624,7 @@ spec:
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
           : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
+            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))

@@ -1,4 +1,4 @@
-"""A policy's rules, and how a pod breaks them. codegen/rule_checks.py says the same in CEL."""
+"""A policy's rules, and how a pod breaks them. codegen/pod_checks.py says the same in CEL."""
 
 from collections.abc import Iterator
 from datetime import datetime
