@@ -120,6 +120,8 @@ def _conditions(
         extra, reason = "Reconciling", "Progressing"
         kind = (ranges if ranges.waiting else quotas).kind
         message = f"{kind}s are being written in {plural(len(waiting), 'namespace')}"
+        if fought := [standing.namespace for standing in waiting if standing.contests]:
+            message += f"; something undoes our writes in {min(fought)}; see status.conflicts"
     elif taken := blocked.taken:
         reason = f"{blocked.kind}Conflict"
         message = (
