@@ -38,9 +38,7 @@ def test_a_fight_is_slowed_down_named_and_starves_no_one(lab):
             fought,
         )
         assert "gitops" in eventually(lambda: lab.events("default", "Contested"))[0]["message"]
-        eventually(
-            lambda: f"undoes our writes in {fought}" in lab.status()["conditions"][0]["message"]
-        )
+        eventually(lambda: f"undoes our writes in {fought}" in lab.conditions()["Ready"]["message"])
         assert operator.scrape().total("contested_objects", kind="LimitRange") == 1
         lab.api.create(pod(quiet, "p"))
         revert(quiet)
