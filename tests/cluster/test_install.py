@@ -8,7 +8,7 @@ import yaml
 from resource_policy.api import names
 from tests.commands import cli
 from tests.lab import objects
-from tests.lab.api import path
+from tests.lab.api import Api, path
 from tests.lab.cluster import Cluster
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually, free_port, isolated_environment
@@ -77,6 +77,10 @@ def test_the_shipped_pod_is_restricted_and_guaranteed_and_all_can_be_removed(clu
     api.create(DENY_ALL)
     # The server answers 429 for a new kind until its cache has filled.
     eventually(lambda: api.raw("GET", path("appliedresourcepolicies")).status == 200)
+    # The guard acts some seconds after it is applied, and until then the operator rightly warns.
+    as_operator = Api(cluster.server, cluster.ca, cluster.service_account_token())
+    foreign = objects.limit_range("default", "foreign", [])
+    eventually(lambda: names.GUARD_ADMISSION_POLICY.encode() in as_operator.dry_run(foreign).data)
     # NO_PROXY covers the lab, so the proxy, where nothing listens, must not be used.
     operator = Operator(cluster, HTTPS_PROXY=f"http://127.0.0.1:{free_port()}").wait_until_ready()
     eventually(lambda: api.list("limitranges"))
