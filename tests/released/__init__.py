@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered and stored, which must keep working."""
+"""What earlier releases offered and stored, which must keep working."""
 
 from pathlib import Path
 

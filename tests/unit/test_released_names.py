@@ -1,4 +1,4 @@
-"""Every public name of release 0.1.0 imports from its old path and takes its old arguments.
+"""Every public name of each release imports from its old path and takes its old arguments.
 
 A line of the list is a module, a name in it, and its parameters: `=` marks one with a default,
 and `:` one that is keyword-only.
@@ -12,7 +12,9 @@ from functools import reduce
 
 from tests import released
 
-LINES = (released.FOLDER / "names-0.1.0.txt").read_text().splitlines()
+LINES = [
+    line for file in released.FOLDER.glob("names-*.txt") for line in file.read_text().splitlines()
+]
 
 
 def check_arguments(function, parameters):
