@@ -98,7 +98,8 @@ def _amounts(problem: Problem, given: set[int]) -> set[int]:
     sample = _SAMPLE.get(name, _SAMPLE_BYTES if step == 1 else step)
     amounts = {*bounds, *(given or ([] if problem.span[0] else [sample]))}
     amounts |= {need.lowest_limit for need in problem.needs if need.lowest_limit}
-    for ratio in {need.ratio for need in problem.needs if need.ratio}:
+    # Whatever meets the smallest ratio meets the others.
+    if ratio := min((need.ratio for need in problem.needs if need.ratio), default=None):
         amounts |= {request_for(name, amount, ratio) for amount in amounts}
     rounded = {-(-amount // step) * step for amount in amounts}
     return rounded | {bound // step * step for bound in bounds} - {0}
