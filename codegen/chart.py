@@ -73,6 +73,10 @@ def _marked(document: Manifest) -> Manifest:
             f'<<is merge (deepCopy .Values.{key}.labels) (include "resource-policy.labels" . |'
             f" fromYaml)>>"
         )
+    elif kind == "ValidatingAdmissionPolicy" and metadata["name"] == names.DENY_ADMISSION_POLICY:
+        found["spec"]["failurePolicy"] = (
+            '<<is ternary "Fail" "Ignore" (default false .Values.failClosed)>>'
+        )
     elif kind == "NetworkPolicy":
         found["spec"]["ingress"][0]["from"] = "<<with .Values.networkPolicy.from>>"
     elif kind == "Deployment":

@@ -28,9 +28,9 @@ def guard() -> list[Manifest]:
               [variables.before, variables.after].all(side, side[?f].orValue(dyn({})).all(k,
                 variables.before[?f][?k] == variables.after[?f][?k] || k in variables.own[f])))
         """,
-        f"the operator may write only objects named {names.LIMIT_RANGE}": f"""
-            variables.isPod
-            || (object == null ? variables.before : variables.after).name == '{names.LIMIT_RANGE}'
+        f"the operator may write only objects named {names.OWNED}, and a quota's stand-in": f"""
+            variables.isPod || variables.name == '{names.OWNED}'
+            || variables.name == '{names.STAND_IN}' && request.resource.resource == 'resourcequotas'
         """,
         "the operator may not change a LimitRange or a quota that is not its own": f"""
             variables.isPod || oldObject == null || request.resource.group == '{names.GROUP}'
@@ -61,6 +61,7 @@ def guard() -> list[Manifest]:
             isPod="request.resource.resource == 'pods'",
             before="dyn(oldObject).metadata",
             after="dyn(object).metadata",
+            name="(object == null ? variables.before : variables.after).name",
             own=str(own),
         ),
         "validations": [

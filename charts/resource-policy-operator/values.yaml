@@ -19,6 +19,10 @@ podAnnotations: {}
 extraArgs: []
 extraEnv: []
 
+# Whether pods are refused while the API server can't evaluate Deny, as for up to 30 seconds after
+# it restarts. That goes for every namespace but the protected ones; see docs/enforcement.md.
+failClosed: false
+
 # These two need the Prometheus Operator. Add the labels that your Prometheus selects by.
 serviceMonitor:
   enabled: false

@@ -223,7 +223,11 @@ def test_an_invalid_policy_stalls_and_changes_nothing_across_a_restart(lab):
     operator = lab.start()
     lab.wait_until_ready("fallback")
     operator.wait_until_idle()
-    assert (lab.limit_range(namespace), lab.default_cpu(other)) == (before, "3")
+    kept = lab.limit_range(namespace)
+    assert (kept["spec"], lab.default_cpu(other)) == (before["spec"], "3")
+    # The runner-up becomes an owner, so that deleting the invalid policy opens no gap.
+    assert kept["metadata"]["uid"] == before["metadata"]["uid"]
+    assert [o["name"] for o in kept["metadata"]["ownerReferences"]] == ["main", "fallback"]
     assert lab.flag(namespace, "pod") == "Burstable"
     assert operator.scrape().by("policy_stalled", "policy") == {"main": 1, "fallback": 0}
     lab.policy("main", {"kind": "a"}, limits=cpu(2), priority=5)

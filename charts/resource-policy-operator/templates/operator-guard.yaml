@@ -57,6 +57,8 @@ spec:
     expression: dyn(oldObject).metadata
   - name: after
     expression: dyn(object).metadata
+  - name: name
+    expression: '(object == null ? variables.before : variables.after).name'
   - name: own
     expression: '{''labels'': [''resourcepolicy.dev/qos-violation'', ''resourcepolicy.dev/rule-violation''], ''annotations'': [''resourcepolicy.dev/qos-reason'', ''resourcepolicy.dev/qos-policies'', ''resourcepolicy.dev/rule-reason'', ''resourcepolicy.dev/rule-policies'']}'
   validations:
@@ -75,11 +77,11 @@ spec:
       && ['labels', 'annotations'].all(f,
         [variables.before, variables.after].all(side, side[?f].orValue(dyn({})).all(k,
           variables.before[?f][?k] == variables.after[?f][?k] || k in variables.own[f])))
-  - message: the operator may write only objects named resource-policy
+  - message: the operator may write only objects named resource-policy, and a quota's stand-in
     reason: Forbidden
     expression: |-
-      variables.isPod
-      || (object == null ? variables.before : variables.after).name == 'resource-policy'
+      variables.isPod || variables.name == 'resource-policy'
+      || variables.name == 'resource-policy-stand-in' && request.resource.resource == 'resourcequotas'
   - message: the operator may not change a LimitRange or a quota that is not its own
     reason: Forbidden
     expression: |-

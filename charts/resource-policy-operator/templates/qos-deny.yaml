@@ -6,7 +6,7 @@ metadata:
   labels:
     app.kubernetes.io/name: resource-policy-operator
 spec:
-  failurePolicy: Ignore
+  failurePolicy: {{ ternary "Fail" "Ignore" (default false .Values.failClosed) | toJson }}
   paramKind:
     apiVersion: resourcepolicy.dev/v1alpha1
     kind: ResourcePolicy

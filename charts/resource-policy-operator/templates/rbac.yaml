@@ -69,9 +69,18 @@ rules:
   - ''
   resources:
   - limitranges
+  resourceNames:
+  - resource-policy
+  verbs:
+  - patch
+  - delete
+- apiGroups:
+  - ''
+  resources:
   - resourcequotas
   resourceNames:
   - resource-policy
+  - resource-policy-stand-in
   verbs:
   - patch
   - delete

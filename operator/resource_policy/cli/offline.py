@@ -19,6 +19,7 @@ from resource_policy.core.policy.warnings import policy_warnings
 from resource_policy.core.workloads.assessment import Assessment, assess_under
 from resource_policy.core.workloads.budget import Use
 from resource_policy.core.workloads.declared import Declared, declared_budget
+from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.files.found import Manifest, Manifests, Subject
 
 
@@ -130,7 +131,7 @@ def _judged(subject: Subject, regime: Regime) -> Judged:
         assessment, findings = None, tuple(check_claim(content, regime.ranges))
     else:
         assessment = assess_under(content, regime)
-        findings = assessment.findings
+        findings = assessment.findings + selector_findings(filter(None, [subject.workload]))
     located = [Located(finding, manifest.file, manifest.line_of(finding)) for finding in findings]
     return Judged(manifest, assessment, located, subject, regime)
 

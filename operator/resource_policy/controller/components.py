@@ -50,7 +50,7 @@ class Components:
         self.reviewer = reviewer = Reviewer(
             state, self.limit_ranges, flags, self.statuses, events, contests
         )
-        self.quotas = reviewer.quotas = Quotas(state, queue, contests)
+        self.quotas = reviewer.quotas = Quotas(state, queue, contests, self.limit_ranges.errors)
         self.applied = reviewer.applied = AppliedPolicies(
             state, queue, contests, reviewer.standings
         )
@@ -81,10 +81,17 @@ class Components:
         state.quotas.listeners = [state.on_quota, self.quotas.on_change]
         state.applied.listeners = [self.applied.on_change]
         state.failures.listeners = [state.on_failure]
-        state.pods.listeners = [state.on_pod, self.flags.on_pod, scheduling.on_pod, kills.on_pod]
+        holds = self.flags.holds
+        state.pods.listeners = [
+            state.on_pod,
+            holds.on_pod,
+            self.flags.on_pod,
+            scheduling.on_pod,
+            kills.on_pod,
+        ]
         state.nodes.listeners = [scheduling.on_node]
         for feed in state.workload_feeds:
-            feed.listeners = [state.on_workload]
+            feed.listeners = [state.on_workload, holds.on_workload]
 
     @property
     def complete(self) -> bool:

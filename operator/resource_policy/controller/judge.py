@@ -20,6 +20,8 @@ Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
 _QUOTA_SHARE = 0.05
 """The most of a core that one namespace's tight quotas take, as they need a pass over all of it."""
 _LONGEST_DELAY = 30.0
+_HEAVY = 300
+"""Containers and values, above which judging them would hold up the loop."""
 
 
 class Judge:
@@ -35,8 +37,9 @@ class Judge:
         regime, ledger = state.regime(name), state.ledgers.get(name)
         if len(pods) + len(workloads) < LARGE // (2 if ledger else 1):
             state.ledgers.pop(name, None)
-            failures = state.failures.within(name).values()
-            return review_under(families(pods, workloads, failures), regime)
+            found = families(pods, workloads, state.failures.within(name).values())
+            heavy = sum(family.size for family in found) > _HEAVY
+            return await self._pacer.compute(heavy, partial(review_under, found, regime))
         if ledger is None:
             ledger = state.ledgers[name] = Ledger()
             ledger.open(pods, workloads, state.failures.within(name))
@@ -54,6 +57,7 @@ class Judge:
             ledger.settle(top, None)
             return
         heavy = len(family.pods) + len(family.ended) + len(family.members) > LARGE
+        heavy = heavy or family.size > _HEAVY
         part = await self._pacer.compute(heavy, partial(review_family, family, regime))
         self._announce(name, part.review.troubles, ledger.settle(top, part))
 

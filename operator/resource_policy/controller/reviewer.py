@@ -16,6 +16,7 @@ from resource_policy.controller.writes.quotas import Quotas
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.core.model.findings import Finding, shorten
+from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
 from resource_policy.core.policy.desired import NO_DECISION
@@ -24,6 +25,7 @@ from resource_policy.core.policy.status import Standing, policy_status, status_m
 from resource_policy.core.policy.warnings import slow_policies
 
 _MANY_NAMESPACES = 1000
+_HOLDS_NAMED = 3
 
 
 class Reviewer:
@@ -90,6 +92,7 @@ class Reviewer:
             self._limit_ranges.consider(name)
             for _ in self._flags.considering(name):
                 await self._pacer.breathe()
+        await self._flags.judge_bulky(name, self._pacer)
 
     def _review(self, name: str, review: Review) -> None:
         state = self._state
@@ -133,15 +136,15 @@ class Reviewer:
         for standing in self.standings.values():
             for name in standing.concerns & concerned.keys():
                 concerned[name].append(standing)
+        holds = list(self._flags.holds.warnings())
         for name, standings in concerned.items():
             if state.epoch != epoch:
                 # Some standings are from before a change of the rules. The next pass is due.
                 return
             state.dirty_policies.discard(name)
             if (policy := state.policies.within().get(name)) and not policy.orphaning:
-                work = partial(
-                    policy_status, policy, standings, self._clock_read, self._notes(name)
-                )
+                notes = [*self._notes(name), *_notes_of_holds(holds, standings)]
+                work = partial(policy_status, policy, standings, self._clock_read, notes)
                 self._statuses.publish(
                     policy, await self._pacer.compute(len(standings) > _MANY_NAMESPACES, work)
                 )
@@ -196,3 +199,16 @@ class Reviewer:
             old = known.get((trouble.ref.uid, trouble.state))
             if old is None or old.cause != trouble.cause:
                 self._events.announce(notice_of(namespace, trouble))
+
+
+def _notes_of_holds(
+    holds: list[tuple[str, Ref, Finding]], standings: list[Standing]
+) -> list[Finding]:
+    concerned = {standing.namespace for standing in standings} if holds else ()
+    return [
+        Finding(
+            found.rule, "warning", "spec", shorten(f"{home}/{ref.kind}/{ref.name} {found.message}")
+        )
+        for home, ref, found in holds
+        if home in concerned
+    ][:_HOLDS_NAMED]

@@ -11,6 +11,7 @@ from resource_policy.api import names
 from resource_policy.api.quantity import QuantityError
 from resource_policy.core.model.records import Workload
 from resource_policy.kube import objects, pods, wire, workloads
+from resource_policy.kube.lengths import cut_name
 
 T = TypeVar("T")
 PAGE_SIZE = 500
@@ -58,7 +59,7 @@ class Kind(Generic[T]):
             return raw.metadata, [self.decode(item) for item in raw.items or ()]
 
     def _entry(self, parsed: Any) -> Entry[T]:
-        return parsed.metadata, self._to_record(parsed)
+        return _bounded(parsed.metadata), self._to_record(parsed)
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
         return api_path(self.api_version, self.plural, namespace, name)
@@ -75,9 +76,15 @@ def api_path(
 def identify(data: Raw | bytes) -> wire.Identity:
     """As much as can be read of who an object is."""
     try:
-        return _identified(data).metadata
+        return _bounded(_identified(data).metadata)
     except _UNDECODABLE:
         return wire.Identity()
+
+
+def _bounded(who: wire.Identity) -> wire.Identity:
+    """The core API takes an Event of any name."""
+    who.name = cut_name(who.name)
+    return who
 
 
 def _controller(api_version: str, name: str) -> Kind[Workload]:

@@ -1,6 +1,5 @@
 """Decoding policies, namespaces, nodes, and the objects that policies put into namespaces."""
 
-from functools import lru_cache
 from hashlib import sha256
 from sys import intern
 from typing import Any
@@ -16,6 +15,7 @@ from resource_policy.api.model import field_errors
 from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.quantity import Amounts, parse_amounts
 from resource_policy.api.quota import QuotaTerms
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.placement import CORDON, Node
 from resource_policy.core.model.quotas import Quota
@@ -33,7 +33,7 @@ from resource_policy.kube.pods import labels_of
 
 _ranges: WeakValueDictionary[bytes, Range] = WeakValueDictionary()
 _canonical = json.Encoder(order="sorted").encode
-_Marks = tuple[str, str, bool, Ref | None, tuple[dict[str, Any], ...], str]
+_Marks = tuple[str, str, bool, Ref | None, tuple[dict[str, Any], ...], str, tuple[Ref, ...]]
 
 
 def policy_record(found: wire.Policy) -> Policy | None:
@@ -82,10 +82,16 @@ def quota_record(found: wire.ResourceQuota) -> ResourceQuota:
         {intern(key): amount for key, amount in parse_amounts(found.status.used).items()}
     )
     quota = Quota(intern(found.metadata.name), _quota_terms(bytes(found.spec)), used)
-    return ResourceQuota(quota, *_marks(found.metadata))
+    enforced = _hard(bytes(found.status.hard)) == quota.terms.hard
+    return ResourceQuota(quota, *_marks(found.metadata), enforced)
 
 
-@lru_cache(maxsize=1024)
+@remembered(64, len)
+def _hard(raw: bytes) -> Amounts:
+    return parse_amounts(json.decode(raw, type=wire.Quantities))
+
+
+@remembered(1024, len)
 def _quota_terms(raw: bytes) -> QuotaTerms:
     spec = json.decode(raw, type=wire.QuotaSpec | None) or wire.QuotaSpec()
     selector = spec.scope_selector.match_expressions if spec.scope_selector else None
@@ -112,16 +118,23 @@ def _marks(metadata: wire.OwnedMetadata) -> _Marks:
         if m.manager != names.OPERATOR and not m.subresource
     )
     editor = max(others, key=lambda manager: manager.time, default=wire.Manager()).manager
-    owners = _owners(bytes(metadata.owner_references))
-    return metadata.uid, metadata.resource_version, labelled, *owners, intern(editor)
+    policy, rest, heirs = _owners(bytes(metadata.owner_references))
+    return metadata.uid, metadata.resource_version, labelled, policy, rest, intern(editor), heirs
 
 
-@lru_cache(maxsize=256)
-def _owners(raw: bytes) -> tuple[Ref | None, tuple[dict[str, Any], ...]]:
+@remembered(256, len)
+def _owners(raw: bytes) -> tuple[Ref | None, tuple[dict[str, Any], ...], tuple[Ref, ...]]:
+    """The first policy, the owners that are no policy, and the heirs.
+
+    Once the controlling policy is gone, the first is an heir too, until it is given control.
+    """
     owners = json.decode(raw, type=list[dict[str, Any]] | None) or []
-    policies = (convert(owner, wire.Owner) for owner in owners if _is_policy(owner))
-    policy = next((Ref(names.API_VERSION, names.KIND, o.name, o.uid) for o in policies), None)
-    return policy, tuple(owner for owner in owners if not _is_policy(owner))
+    policies = [convert(owner, wire.Owner) for owner in owners if _is_policy(owner)]
+    policies.sort(key=lambda owner: not owner.controller)
+    refs = tuple(Ref(names.API_VERSION, names.KIND, o.name, o.uid) for o in policies)
+    controlled = any(owner.get("controller") for owner in owners)
+    others = tuple(owner for owner in owners if not _is_policy(owner))
+    return refs[0] if refs else None, others, refs[controlled:]
 
 
 def _is_policy(owner: dict[str, Any]) -> bool:

@@ -7,7 +7,6 @@ goes with the last pod that uses it.
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
@@ -18,9 +17,18 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts, parse_amounts, rounded_up_by
 from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.placement import Placement
-from resource_policy.core.model.records import Flag, Pod, Profile, Ref, Rejection, is_custom
+from resource_policy.core.model.placement import NodeTerm, Placement
+from resource_policy.core.model.records import (
+    MOST_FLAG_POLICIES,
+    Flag,
+    Pod,
+    Profile,
+    Ref,
+    Rejection,
+    is_custom,
+)
 from resource_policy.core.model.shape import (
     NO_TRAITS,
     Container,
@@ -28,9 +36,11 @@ from resource_policy.core.model.shape import (
     Shape,
     Traits,
     scheduled_requests,
+    weight_of,
 )
 from resource_policy.core.nodes import scheduler
-from resource_policy.kube import wire
+from resource_policy.kube import lengths, wire
+from resource_policy.kube.lengths import cut_name, cut_text
 
 _encode = json.Encoder().encode
 _resources = json.Decoder(wire.Resources | None).decode
@@ -61,7 +71,7 @@ def controller_of(metadata: wire.Metadata) -> Ref | None:
     return _owner_in(bytes(metadata.owner_references))[0]
 
 
-@lru_cache(maxsize=256)
+@remembered(256, len)
 def _owner_in(raw: bytes) -> tuple[Ref | None, bool]:
     """Also whether each node has such a pod. A static pod's Node owns it, but is no workload."""
     for owner in _owners(raw) or ():
@@ -73,7 +83,11 @@ def _owner_in(raw: bytes) -> tuple[Ref | None, bool]:
 
 
 def ref_of(owner: wire.Owner) -> Ref:
-    return Ref(*map(intern, (owner.api_version, owner.kind, owner.name, owner.uid)))
+    version, kind = (
+        cut_name(owner.api_version, lengths.API_VERSION),
+        cut_name(owner.kind, lengths.KIND),
+    )
+    return Ref(*map(intern, (version, kind, cut_name(owner.name), cut_name(owner.uid))))
 
 
 def shape_of(spec: wire.PodSpec) -> Shape:
@@ -114,7 +128,10 @@ def claim_record(claim: wire.Claim) -> Claim:
     storage_class = spec.storage_class_name if legacy is None else str(legacy)
     requests = parse_amounts(spec.resources.requests)
     return Claim(
-        claim.metadata.name, requests, storage_class, spec.volume_attributes_class_name or ""
+        cut_name(claim.metadata.name),
+        requests,
+        storage_class and cut_name(storage_class),
+        cut_name(spec.volume_attributes_class_name or ""),
     )
 
 
@@ -144,12 +161,12 @@ def _traits(spec: wire.PodSpec) -> Traits:
     return Traits(intern(spec.priority_class_name), deadline, across)
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, lambda _, __, raw: len(raw))
 def _part(name: str, role: Role, raw: bytes) -> Container:
     return Container(intern(name), role, *_amounts(raw))
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048, len)
 def _amounts(raw: bytes) -> tuple[Amounts, Amounts, Amounts]:
     """Requests, limits and rounding. Unrelated workloads often ask for the same."""
     resources = _resources(raw) or wire.Resources()
@@ -204,7 +221,7 @@ def profile_of(pod: wire.Pod) -> Profile:
             shape,
             bytes(metadata.labels),
             owner,
-            intern(notes.defaulted),
+            intern(cut_text(notes.defaulted, lengths.MESSAGE * len(shape.containers))),
             _flag(labels.get(names.QOS_FLAG.label), notes.reason, notes.policies),
             per_node,
             _flag(labels.get(names.RULE_FLAG.label), notes.rule_reason, notes.rule_policies),
@@ -240,7 +257,7 @@ def _held(shape: Shape, status: wire.PodStatus) -> Amounts | None:
     return _held_by(shape, sizes, resize is not None and resize.reason == "Infeasible")
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def _held_by(
     shape: Shape, sizes: tuple[tuple[str, bytes, bytes], ...], infeasible: bool
 ) -> Amounts | None:
@@ -253,10 +270,12 @@ def _held_by(
     return None if held == scheduled_requests(shape) else held
 
 
-@lru_cache(maxsize=512)
+@remembered(512, lambda _, reason, policies: len(reason or "") + len(policies))
 def _flag(label: str | None, reason: str | None, policies: str) -> Flag:
-    whose = tuple(map(intern, policies.split(","))) if policies else ()
-    return Flag(label and intern(label), reason and intern(reason), whose)
+    """What is cut here is none of our writing, and still differs from it afterwards."""
+    named = policies.split(",")[: MOST_FLAG_POLICIES + 1] if policies else ()
+    whose = tuple(intern(cut_name(name)) for name in named)
+    return Flag(label and intern(label), reason and intern(cut_text(reason)), whose)
 
 
 def _rejection(pod: wire.Pod) -> Rejection | None:
@@ -279,10 +298,16 @@ def _placement(spec: wire.PodSpec) -> Placement:
         required = nodes.required_during_scheduling_ignored_during_execution if nodes else None
         placement = _placements[key] = Placement(
             tuple((_labels(spec.node_selector) or {}).items()),
-            (required.node_selector_terms or ()) if required else None,
+            tuple(map(_cut_term, required.node_selector_terms or ())) if required else None,
             _tolerations(spec.tolerations) or (),
         )
     return placement
+
+
+def _cut_term(term: NodeTerm) -> NodeTerm:
+    """A value that is too long for a label matches no node, cut or not."""
+    cut = (replace(r, values=tuple(map(cut_name, r.values))) for r in term.match_expressions)
+    return replace(term, match_expressions=tuple(cut))
 
 
 def _oom_kills(status: wire.PodStatus) -> tuple[str, ...]:
@@ -298,7 +323,7 @@ def _kills_in(raw: Raw) -> Iterator[str]:
     for container in _statuses(raw):
         for ended in (container.last_state.terminated, container.state.terminated):
             if ended and ended.reason == "OOMKilled":
-                yield f"{container.name} {ended.finished_at} {ended.container_id}"
+                yield cut_name(f"{container.name} {ended.finished_at} {ended.container_id}")
 
 
 def last_oom_kills(

@@ -206,10 +206,11 @@ class Volume(Wire):
 
 
 class JobLabelling(Wire, kw_only=True):
-    """What decides the labels that a Job's pods are given."""
+    """What decides the labels that a Job's pods are given, and must keep."""
 
     completion_mode: str = ""
     manual_selector: bool = False
+    selector: Raw = NULL
 
 
 class JobSpec(JobLabelling):
@@ -326,6 +327,7 @@ class QuotaSpec(Wire):
 
 class QuotaStatus(Wire):
     used: Quantities = None
+    hard: Raw = NULL
 
 
 class ResourceQuota(Wire):
@@ -368,6 +370,11 @@ class Policy(Wire):
 
 class NamespaceSelector(Wire):
     match_expressions: tuple[NodeRequirement, ...] = ()
+
+
+class PodSelector(Wire):
+    match_labels: dict[str, str] | None = None
+    match_expressions: tuple[NodeRequirement, ...] | None = None
 
 
 class MatchConstraints(Wire):

@@ -4,14 +4,19 @@ from datetime import datetime
 from functools import lru_cache
 from sys import intern
 
-from msgspec import convert
+from msgspec import convert, json
 from msgspec.structs import replace
 
+from resource_policy.api import names
+from resource_policy.api.selector import LabelSelector, Requirement
 from resource_policy.core.model.quotas import Autoscaler
 from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Workload, is_custom
 from resource_policy.kube import wire
+from resource_policy.kube.lengths import cut_text
 from resource_policy.kube.pods import claim_record as claim_record
 from resource_policy.kube.pods import controller_of, ref_of, shape_of
+
+_GROUP = names.GROUP.encode()
 
 
 def cron_job_record(cron_job: wire.CronJob) -> Workload:
@@ -45,7 +50,7 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         replicas=wanted,
         short=current < wanted and found.metadata.deletion_timestamp is None,
         mixed=rolling and kind in ("StatefulSet", "DaemonSet"),
-        failure=holding.get("ReplicaFailure", ""),
+        failure=cut_text(holding.get("ReplicaFailure", "")),
     )
 
 
@@ -67,7 +72,30 @@ def _job_wants(job: wire.JobSpec, succeeded: int) -> int:
 
 
 def _with_job(base: Workload, job: wire.JobSpec) -> Workload:
-    return replace(base, indexed=job.completion_mode == "Indexed", own_selector=job.manual_selector)
+    return replace(
+        base,
+        indexed=job.completion_mode == "Indexed",
+        own_selector=job.manual_selector,
+        flag_selector=_flag_selector(base, bytes(job.selector)),
+    )
+
+
+def _flag_selector(workload: Workload, raw: bytes) -> LabelSelector | None:
+    plain = workload.ref.kind == "ReplicationController"
+    if plain and raw in (b"null", b"{}"):
+        raw = workload.labels
+    if _GROUP not in raw:
+        return None
+    found = json.decode(b'{"matchLabels":%b}' % raw if plain else raw, type=wire.PodSelector)
+    # Unvalidated, as the server allows a workload more terms than we allow a policy.
+    terms = [
+        Requirement.model_construct(key=t.key, operator=t.operator, values=list(t.values))
+        for t in found.match_expressions or ()
+    ]
+    selector = LabelSelector.model_construct(
+        match_labels=found.match_labels or {}, match_expressions=terms
+    )
+    return selector if any(keys.label in selector.keys() for keys in names.FLAGS) else None  # noqa: SIM118
 
 
 def _rolling(kind: str, spec: wire.ControllerSpec) -> Rolling | None:
@@ -110,4 +138,4 @@ def failed_create_record(event: wire.Event) -> FailedCreate | None:
         created,
     )
     latest = max((time.timestamp() for time in times if time), default=0)
-    return FailedCreate(ref_of(event.involved_object), event.message, latest)
+    return FailedCreate(ref_of(event.involved_object), cut_text(event.message), latest)

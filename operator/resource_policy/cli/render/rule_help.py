@@ -12,6 +12,8 @@ HELP = {
     "qos-below-minimum": ("The pod's QoS class is below a policy's minimum.", _FIX),
     "rule-violated": ("A container breaks a rule of a policy.", _FIX),
     "too-many-containers": ("The pod has more containers than Warn and Deny can check.", _SAYS),
+    "findings-left-out": ("The pod has more containers at fault than are named.", _SAYS),
+    "flag-in-selector": ("A workload's selector names one of the operator's labels.", _SAYS),
     "request-above-default-limit": (
         "A request is above the limit that the container gets by default.",
         _FIX,

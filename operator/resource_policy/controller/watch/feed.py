@@ -128,12 +128,19 @@ class Feed(Generic[T]):
             self._store(namespace, name, record)
             yield
 
-    def receive(self, event_type: str, item: Raw) -> tuple[str, bool]:
-        """Return the event's resource version, and whether the handler has work to do."""
+    def receive(
+        self, event_type: str, item: Raw, entry: Entry[T] | None = None
+    ) -> tuple[str, bool]:
+        """Return the event's resource version, and whether the handler has work to do.
+
+        `entry` is the item, if it has been decoded already.
+        """
         if event_type == "BOOKMARK":
             return identify(item).resource_version, False
         self.events += 1
-        who, found = (identify(item), None) if event_type == "DELETED" else self.kind.decode(item)
+        who, found = (
+            (identify(item), None) if event_type == "DELETED" else entry or self.kind.decode(item)
+        )
         key, record = (intern(who.namespace), who.name), self._usable(who, found)
         news = key in self._inbox or record != self._get(*key)
         if news:

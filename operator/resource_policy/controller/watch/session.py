@@ -28,7 +28,6 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterable
-from functools import partial
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -40,7 +39,7 @@ from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.kube import wire
 from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import POLICIES
+from resource_policy.kube.kinds import PAGE_SIZE, Entry
 from resource_policy.kube.transport import BROKEN, Transport, describe
 
 log = logging.getLogger(__name__)
@@ -57,6 +56,9 @@ _STEP = 5
 """Records stored between looks at the clock. A policy's change is tried on every namespace."""
 _TURN = 0.25
 """How long the reading of one page may keep other kinds' pages waiting."""
+_PAGE_BYTES = 12 * 2**20
+_BULKY_EVENT = 2**16
+_Page = tuple[wire.PageMetadata, list[Entry[Any]]]
 
 
 class Answer:
@@ -93,6 +95,7 @@ class Session:
         self.headers: dict[str, str] = {}
         self._transport = transport
         self._reading = asyncio.Lock()
+        self._limits: dict[Feed[Any], int] = {}
         self._root = URL(server).path.rstrip("/")
         self._feeds = {URL(server + feed.kind.path()).path: feed for feed in feeds}
 
@@ -133,12 +136,7 @@ class Session:
     async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
         pacer = Pacer()
         try:
-            async with await self._transport.get(url, feed.failed, final=(410,)) as response:
-                page = await self._read(response)
-            # Validating a page of policies would hold up the loop.
-            position, entries = await pacer.compute(
-                feed.kind is POLICIES, partial(feed.kind.decode_page, page)
-            )
+            position, entries = await self._fitting_page(feed, URL(url))
         except (*BROKEN, ApiError, MsgspecError) as error:
             feed.failed(f"listing cut short: {describe(error)}")
             await asyncio.sleep(_PAUSE)
@@ -151,17 +149,38 @@ class Session:
         feed.heard()
         return {"metadata": to_builtins(position), "items": []}
 
-    async def _read(self, response: aiohttp.ClientResponse) -> bytearray:
+    async def _fitting_page(self, feed: Feed[Any], url: URL) -> _Page:
+        """Ask for fewer objects while they are huge, as a page is held whole."""
+        most = int(url.query.get("limit", PAGE_SIZE))
+        while True:
+            limit = self._limits.get(feed, most)
+            address = str(url.update_query(limit=limit))
+            async with await self._transport.get(address, feed.failed, final=(410,)) as response:
+                page, size = await self._read(response, feed, limit > 1)
+            if page is None:
+                self._limits[feed] = max(1, limit // 8)
+                continue
+            if size < _PAGE_BYTES // 4:
+                self._limits[feed] = min(most, 2 * limit)
+            return page
+
+    async def _read(
+        self, response: aiohttp.ClientResponse, feed: Feed[Any], may_shrink: bool
+    ) -> tuple[_Page | None, int]:
         """One page at a time and in place: all kinds' pages at once would set the peak.
 
         A page that stalls gives up its turn, and is read on beside the others.
         """
 
-        async def whole() -> bytearray:
+        async def whole() -> tuple[_Page | None, int]:
             body = bytearray()
             async for chunk in response.content.iter_any():
                 body += chunk
-            return body
+                if may_shrink and len(body) > _PAGE_BYTES:
+                    response.close()
+                    return None, len(body)
+            # Policies to validate, or a pod of thousands of containers, would hold up the loop.
+            return await asyncio.to_thread(feed.kind.decode_page, body), len(body)
 
         async with self._reading:
             reading = asyncio.create_task(whole())
@@ -180,7 +199,7 @@ class Session:
             async with response:
                 feed.heard()
                 async for lines in _lines(response, _GATHERING.get(feed.kind.plural, 0.02)):
-                    event, error = _digest(feed, lines)
+                    event, error = await _digest(feed, lines)
                     if event:
                         yield event
                     if error:
@@ -226,7 +245,7 @@ async def _deaf(response: aiohttp.ClientResponse, seconds: float) -> None:
         transport.resume_reading()
 
 
-def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:
+async def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:
     """Feed a batch of events, and return the one event that stands for them."""
     position, changed, error = "", False, None
     for line in filter(None, lines):
@@ -238,7 +257,9 @@ def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None
         if event.type == "ERROR":
             error = ApiError.from_response(410, bytes(event.object), {})
             break
-        version, news = feed.receive(event.type, event.object)
+        bulky = len(line) > _BULKY_EVENT
+        entry = await asyncio.to_thread(feed.kind.decode, event.object) if bulky else None
+        version, news = feed.receive(event.type, event.object, entry)
         position, changed = version or position, changed or news
     if not position:
         return b"", error

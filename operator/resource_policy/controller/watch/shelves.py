@@ -15,6 +15,7 @@ from isal import isal_zlib
 T = TypeVar("T")
 LARGE = 150
 """A table of this many records stays open, or a change would cost in proportion to its size."""
+_MOST_CONTAINERS = 2000
 _OPEN = 128
 """How many of the smaller tables stay open after their last use."""
 
@@ -87,5 +88,13 @@ class Shelves(Mapping[str, dict[str, T]]):
         self._open.move_to_end(namespace)
         if len(self._open) > _OPEN:
             oldest, packed = self._open.popitem(last=False)
-            if packed or len(table := self._tables[oldest]) < LARGE:
+            if packed or _is_small(table := self._tables[oldest]):
                 self._tables[oldest] = packed or isal_zlib.compress(pickle.dumps(table), 1)
+
+
+def _is_small(table: dict[str, T] | bytes) -> bool:
+    """Thousands of containers take as long to pack as thousands of records."""
+    if isinstance(table, bytes) or len(table) >= LARGE:
+        return False
+    shapes = (getattr(record, "shape", None) for record in table.values())
+    return sum(len(shape.containers) for shape in shapes if shape) < _MOST_CONTAINERS

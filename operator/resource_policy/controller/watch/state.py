@@ -183,6 +183,10 @@ class State:
 
     def _rules_changed(self, name: str) -> None:
         self.ledgers.pop(name, None)
+        self.reflag(name)
+
+    def reflag(self, name: str) -> None:
+        """Have the flags of all its pods looked at again."""
         self.reselected.add(name)
         self.touch(name)
 

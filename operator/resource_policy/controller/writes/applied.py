@@ -12,7 +12,7 @@ from resource_policy.controller.writes.owned import OwnedObjects, owned_object
 from resource_policy.controller.writes.queue import WorkQueue
 from resource_policy.core.model.records import Applied, Policy
 from resource_policy.core.policy.applied import applied_spec, applied_status
-from resource_policy.core.policy.desired import NO_DECISION, Decision
+from resource_policy.core.policy.desired import NO_DECISION, Decision, heirs_of
 from resource_policy.core.policy.status import Standing
 from resource_policy.kube.client import JSON_PATCH, Request
 from resource_policy.kube.errors import ApiError
@@ -67,9 +67,9 @@ class AppliedPolicies(OwnedObjects[Applied]):
         return pending and not (standing.write_error or standing.contests)
 
     def body(self, namespace: str, holder: Policy, current: Applied | None) -> dict[str, Any]:
-        return owned_object(
-            APPLIED, holder, current, spec=self._spec(namespace)[0], status=self._status(namespace)
-        )
+        heirs = heirs_of(holder, self._state.selection(namespace).policies)
+        spec, status = self._spec(namespace)[0], self._status(namespace)
+        return owned_object(APPLIED, holder, current, heirs=heirs, spec=spec, status=status)
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         self._due.pop(key, None)
@@ -106,10 +106,11 @@ class AppliedPolicies(OwnedObjects[Applied]):
         return self._feed.within(namespace).get(names.APPLIED)
 
     def _right_but_for_troubles(self, namespace: str, current: Applied) -> bool:
-        owner = self._state.selection(namespace).policies[0].ref
+        policies = self._state.selection(namespace).policies
         return (
             current.labelled
-            and current.policy == owner
+            and current.policy == policies[0].ref
+            and current.heirs == heirs_of(policies[0], policies)
             and current.content[:_HALF] == self._spec(namespace)[1]
         )
 

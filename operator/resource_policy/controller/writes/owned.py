@@ -6,7 +6,7 @@ fails unless the object is still the version that was judged to be ours.
 
 import logging
 from abc import abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from resource_policy.api import names
@@ -14,7 +14,14 @@ from resource_policy.controller.watch.feed import Feed
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.contests import Contests
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
-from resource_policy.core.model.records import Applied, LimitRange, Owned, Policy, ResourceQuota
+from resource_policy.core.model.records import (
+    Applied,
+    LimitRange,
+    Owned,
+    Policy,
+    Ref,
+    ResourceQuota,
+)
 from resource_policy.core.policy.desired import Decision
 from resource_policy.kube.client import MERGE_PATCH, Request
 from resource_policy.kube.errors import ApiError
@@ -63,7 +70,10 @@ class OwnedObjects(Reconciler[str], Generic[R]):
             if holder and was and (was.uid, was.generation) == (holder.uid, holder.generation):
                 self._drifted.add(namespace)
             return decision
-        self.errors.pop(namespace, None)
+        if decision.other_heirs:
+            self._enqueue(namespace, decision, urgent)
+        else:
+            self.errors.pop(namespace, None)
         if holder is None:
             self._in_place.pop(namespace, None)
         else:
@@ -79,33 +89,58 @@ class OwnedObjects(Reconciler[str], Generic[R]):
             self.consider(namespace or name, urgent=True)
 
     def plan(self, key: str) -> Request | None:
-        decision, kind = self.decision(key), self._feed.kind
-        if decision.action == "none" or (decision.holder and self.must_wait(key)):
+        decision, current = self.decision(key), self._feed.within(key).get(names.OWNED)
+        holder = decision.holder
+        if current and current.policy and decision.action == "none" and decision.other_heirs:
+            return self._set_heirs(key, current, decision.heirs)
+        if decision.action == "none" or (holder and self.must_wait(key)):
             return None
-        current, holder = self._feed.within(key).get(names.OWNED), decision.holder
-        path = kind.path(key, names.OWNED)
-        if holder is None:
+        if current and current.policy and holder and key in self.errors:
+            # Its content is refused, but it must not go with a policy that has been superseded.
+            due: list[Ref] = [ref for ref in (holder.ref, *decision.heirs) if ref != current.policy]
+            if any(ref not in current.heirs for ref in due):
+                return self._set_heirs(key, current, due)
+        return self._change(key, decision, current)
+
+    def _change(self, key: str, decision: Decision, current: R | None) -> Request | None:
+        if decision.holder is None:
             assert current is not None
-            conditions = {"uid": current.uid, "resourceVersion": current.resource_version}
-            return Request(
-                "DELETE",
-                path,
-                {"preconditions": conditions},
-                reason="no policy wants it",
-                intent="gone",
-            )
-        body, wants = self.body(key, holder, current), f'policy "{holder.name}" wants it'
+            return self._deletion(key, names.OWNED, current)
+        body = self.body(key, decision.holder, current)
+        return self._write(key, decision.holder, body, current)
+
+    def _write(self, key: str, holder: Policy, body: dict[str, Any], current: R | None) -> Request:
+        kind, wants = self._feed.kind, f'policy "{holder.name}" wants it'
         intent = self._intent(holder, body)
         if current is None:
             return Request(
                 "POST", kind.path(key), body, reason=f"{wants} and it is missing", intent=intent
             )
+        path = kind.path(key, body["metadata"]["name"])
         return Request(
             "PATCH", path, *self._patch(body, current), f"{wants} and it differs", intent
         )
 
+    def _deletion(self, key: str, name: str, current: R) -> Request:
+        conditions = {"uid": current.uid, "resourceVersion": current.resource_version}
+        return Request(
+            "DELETE",
+            self._feed.kind.path(key, name),
+            {"preconditions": conditions},
+            reason="no policy wants it",
+            intent="gone",
+        )
+
+    def _set_heirs(self, key: str, current: R, heirs: Sequence[Ref]) -> Request:
+        assert current.policy is not None
+        owners = _owners(current.policy, heirs, current)
+        body = {"ownerReferences": owners, "resourceVersion": current.resource_version}
+        path, reason = self._feed.kind.path(key, names.OWNED), "its owners differ"
+        return Request("PATCH", path, {"metadata": body}, MERGE_PATCH, reason, tuple(heirs))
+
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         if error is None:
+            self.errors.pop(key, None)
             self._log(f"{self._feed.kind.name} {_VERBS[request.method]}", key)
             return False
         if error.overtaken:
@@ -145,22 +180,30 @@ class OwnedObjects(Reconciler[str], Generic[R]):
         log.info(message, extra={"namespace": namespace})
 
 
-def owned_object(
-    kind: Kind[Any], policy: Policy, current: Owned | None, **content: Any
-) -> dict[str, Any]:
-    """As a merge patch, this keeps other labels and other owners."""
-    owner = {
-        "apiVersion": names.API_VERSION,
-        "kind": names.KIND,
-        "name": policy.name,
-        "uid": policy.uid,
-    }
+def _owners(policy: Ref, heirs: Iterable[Ref], current: Owned | None) -> list[dict[str, Any]]:
+    first, *rest = (
+        {"apiVersion": ref.api_version, "kind": ref.kind, "name": ref.name, "uid": ref.uid}
+        for ref in (policy, *heirs)
+    )
     others = current.other_owners if current else ()
     controller = {} if any(other.get("controller") for other in others) else {"controller": True}
+    return [first | controller, *rest, *others]
+
+
+def owned_object(
+    kind: Kind[Any],
+    policy: Policy,
+    current: Owned | None,
+    *,
+    heirs: Iterable[Ref] = (),
+    name: str = names.OWNED,
+    **content: Any,
+) -> dict[str, Any]:
+    """As a merge patch, this keeps other labels, and the owners that are no policy."""
     metadata = {
-        "name": names.OWNED,
+        "name": name,
         "labels": {names.MANAGED_BY_LABEL: names.OPERATOR},
-        "ownerReferences": [owner | controller, *others],
+        "ownerReferences": _owners(policy.ref, heirs, current),
     }
     version = {"resourceVersion": current.resource_version} if current else {}
     return {

@@ -2,11 +2,16 @@
 
 import logging
 from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.contests import Contests
 from resource_policy.controller.writes.events import Events, Notice
+from resource_policy.controller.writes.label_holds import LabelHolds
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.records import NO_FLAG, Flag, Pod, Profile
 from resource_policy.core.policy.flags import desired_flags
@@ -29,7 +34,11 @@ class PodFlags(Reconciler[tuple[str, str]]):
     ) -> None:
         self._state, self._queue, self._events = state, queue, events
         self._contests = contests or Contests(state)
+        self.holds = LabelHolds(state, events)
         self._through_status = False
+        self._unjudged: dict[str, set[str]] = {}
+        """By namespace, the pods that are too bulky to be judged on the loop."""
+        self._judged: dict[str, dict[str, tuple[Pod, _Flags]]] = {}
         self.refusals: dict[tuple[str, str], str] = {}
         """The server's last word on each pod that it won't let us flag."""
 
@@ -44,18 +53,31 @@ class PodFlags(Reconciler[tuple[str, str]]):
     def considering(self, namespace: str) -> Iterator[None]:
         """`consider_all`, with chances to pause."""
         wrong: dict[tuple[Profile, bool], bool] = {}
+        self._judged.pop(namespace, None)
         regime = self._state.intended_regime(namespace)
         for number, (name, pod) in enumerate(dict(self._state.pods.within(namespace)).items()):
             alike = (pod.profile, pod.live)
             if alike not in wrong or not number % 1000:
-                wrong[alike] = self._correction(namespace, pod, regime) is not None
+                wrong[alike] = self._may_differ(namespace, name, pod, regime)
                 yield
             if wrong[alike]:
                 self._queue.add(self, (namespace, name))
 
+    async def judge_bulky(self, namespace: str, pacer: Pacer) -> None:
+        """A verdict is kept until its pod changes, or `considering` follows a change of rules."""
+        state = self._state
+        for name in self._unjudged.pop(namespace, ()):
+            if pod := state.pods.within(namespace).get(name):
+                regime = state.intended_regime(namespace)
+                flags = await pacer.beside(partial(desired_flags, pod, regime, state.stalled))
+                if name in state.pods.within(namespace):
+                    self._judged.setdefault(namespace, {})[name] = pod, flags
+                    self._queue.add(self, (namespace, name))
+
     def on_pod(self, namespace: str, name: str, old: Pod | None, pod: Pod | None) -> None:
         if pod is None:
             self._note_refusal((namespace, name), None)
+            self._judged.get(namespace, {}).pop(name, None)
         elif self._state.synced and (
             self._state.matters(namespace, old, pod)
             or (old and old.profile.flags != pod.profile.flags)
@@ -65,12 +87,17 @@ class PodFlags(Reconciler[tuple[str, str]]):
     def plan(self, key: tuple[str, str]) -> Request | None:
         namespace, name = key
         pod = self._state.pods.within(namespace).get(name)
-        if pod is None or (flags := self._correction(namespace, pod)) is None:
+        if pod is None or (flags := self._correction(namespace, name, pod)) is None:
             self._note_refusal(key, None)
             return None
-        labels, notes = dict[str, str | None](), dict[str, str | None]()
+        labels, notes = _label_changes(pod, flags), dict[str, str | None]()
+        passed_over = any(
+            old.reason and old.reason == new.reason and old.qos_class != new.qos_class
+            for old, new in zip(pod.profile.flags, flags, strict=True)
+        )
+        if labels and not self.holds.take_turn(namespace, pod, passed_over):
+            return None
         for keys, flag in zip(names.FLAGS, flags, strict=True):
-            labels[keys.label] = flag.qos_class
             notes |= {keys.reason: flag.reason, keys.policies: ",".join(flag.policies) or None}
         # A merge patch never creates a pod, and the UID fails it on a new pod of the same name.
         body = {"metadata": {"uid": pod.uid, "labels": labels, "annotations": notes}}
@@ -110,7 +137,7 @@ class PodFlags(Reconciler[tuple[str, str]]):
 
     def _consider(self, namespace: str, name: str, pod: Pod) -> None:
         # Under a flood of pods, working out each one's advice here would hold up the loop.
-        if len(self._queue) > _BACKLOG or self._correction(namespace, pod) is not None:
+        if len(self._queue) > _BACKLOG or self._may_differ(namespace, name, pod):
             self._queue.add(self, (namespace, name))
 
     def _note_refusal(self, key: tuple[str, str], cause: str | None) -> None:
@@ -123,11 +150,40 @@ class PodFlags(Reconciler[tuple[str, str]]):
             self._state.dirty_policies.update(self._state.policies.within())
             self._state.changed.set()
 
-    def _correction(self, namespace: str, pod: Pod, regime: Regime | None = None) -> _Flags | None:
+    def _may_differ(
+        self, namespace: str, name: str, pod: Pod, regime: Regime | None = None
+    ) -> bool:
+        return pod.shape.bulky or self._correction(namespace, name, pod, regime) is not None
+
+    def _correction(
+        self, namespace: str, name: str, pod: Pod, regime: Regime | None = None
+    ) -> _Flags | None:
         state, present = self._state, pod.profile.flags
         if namespace not in state.namespaces.within() or (
             present == (NO_FLAG, NO_FLAG) and not state.selection(namespace).demands
         ):
             return None
-        flags = desired_flags(pod, regime or state.intended_regime(namespace), state.stalled)
+        if not pod.shape.bulky:
+            flags = desired_flags(pod, regime or state.intended_regime(namespace), state.stalled)
+        elif (judged := self._judged.get(namespace, {}).get(name)) and judged[0] == pod:
+            flags = judged[1]
+        else:
+            self._unjudged.setdefault(namespace, set()).add(name)
+            state.touch(namespace)
+            return None
+        if changes := _label_changes(pod, flags):
+            held = self.holds.held(namespace, pod, changes)
+            of_class, of_rules = (
+                replace(due, qos_class=old.qos_class) if keys.label in held else due
+                for keys, old, due in zip(names.FLAGS, present, flags, strict=True)
+            )
+            flags = of_class, of_rules
         return None if flags == present else flags
+
+
+def _label_changes(pod: Pod, flags: _Flags) -> dict[str, str | None]:
+    return {
+        keys.label: due.qos_class
+        for keys, old, due in zip(names.FLAGS, pod.profile.flags, flags, strict=True)
+        if due.qos_class != old.qos_class
+    }

@@ -1,6 +1,5 @@
 """What the API server does with a new pod: the resources that it stores, or why it refuses."""
 
-from functools import lru_cache
 from itertools import islice, permutations
 
 from msgspec import Struct
@@ -13,9 +12,10 @@ from resource_policy.core.apiserver.defaulting import (
     with_range_defaults,
 )
 from resource_policy.core.apiserver.validation import validate
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.findings import Finding, of_first_containers
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.shape import Shape, weight_of
 
 _MAX_ORDERS = 120
 
@@ -28,7 +28,7 @@ class Outcome(Struct, frozen=True):
     refusals: tuple[Finding, ...]
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
     """Every outcome that the server can give.
 
@@ -42,7 +42,10 @@ def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
         if judged.late_pod_defaults:
             judged = with_late_pod_level_defaults(judged)
         if judged not in outcomes:
-            refusals = (*validate(judged, sources), *check_pod(judged, ranges, sources))
+            refusals = (
+                *of_first_containers(validate(judged, sources)),
+                *of_first_containers(check_pod(judged, ranges, sources)),
+            )
             outcomes[judged] = Outcome(judged, with_pod_level_defaults(judged), refusals)
     return tuple(outcomes.values())
 

@@ -18,6 +18,7 @@ from resource_policy.core.model.shape import (
     requests_of,
 )
 
+_NAMED = 12
 _Breach = tuple[str, str, str, str, str, int | None]
 """The rule, "request" or "limit", the resource, the fault, the fix and its value."""
 
@@ -28,7 +29,9 @@ def check_pod(shape: Shape, ranges: Iterable[Range], sources: Sources) -> Iterat
             if item.type == "Container":
                 parts = [(container.title, container) for container in shape.containers]
             elif item.type == "Pod":
-                names = ", ".join(f'"{container.name}"' for container in shape.containers)
+                named, rest = shape.containers[:_NAMED], len(shape.containers) - _NAMED
+                names = ", ".join(f'"{container.name}"' for container in named)
+                names += f" and {rest:,} more" * (rest > 0)
                 parts = [(f"pod total ({names})", _totals(shape))]
             else:
                 continue

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from resource_policy.api import names
 from resource_policy.api.limits import Limit
-from resource_policy.api.quantity import QuantityError, parse_quantity
+from resource_policy.api.quantity import Amounts, QuantityError, parse_quantity
 from resource_policy.core.apiserver.quota import exceeded
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
@@ -31,6 +31,14 @@ class Refusal(Struct, frozen=True):
     cause: str
     """Without the pod's generated name, which differs on each attempt."""
     quota: str | None = None
+    asked: Amounts | None = None
+    """What the pod would have added, if the quota refused it for lack of room."""
+
+    def stands(self, quotas: Iterable[Quota]) -> bool:
+        """Whether there is no more room now."""
+        return self.asked is None or any(
+            quota.name == self.quota and exceeded(quota, self.asked) for quota in quotas
+        )
 
 
 def standing_refusal(
@@ -40,6 +48,15 @@ def standing_refusal(
 
     A condition stays until its controller retries, and an Event for an hour.
     """
+    quotas = tuple(quotas)
+    refusal = read_refusal(message, ranges, quotas, denies)
+    return refusal if refusal and refusal.stands(quotas) else None
+
+
+def read_refusal(
+    message: str, ranges: Iterable[Range], quotas: Iterable[Quota], denies: bool
+) -> Refusal | None:
+    """`standing_refusal`, however much of a quota is used at the moment."""
     match = _REFUSAL.search(message) or _CLAIM_REFUSAL.search(message)
     if not match or _NOT_THE_SERVERS.search(message[: match.start()]):
         return None
@@ -48,8 +65,8 @@ def standing_refusal(
         if _POLICY.match(cause):
             return Refusal(cause) if denies else None
         if found := _QUOTA.match(cause):
-            stands = any(quota.name == found[1] and _still_short(quota, cause) for quota in quotas)
-            return Refusal(cause, found[1]) if stands else None
+            named = (quota for quota in quotas if quota.name == found[1])
+            return next((Refusal(cause, q.name, _asked(q, cause)) for q in named), None)
         limits = [item for limit_range in ranges for item in limit_range.limits]
         return Refusal(cause) if any(_refuses(item, cause) for item in limits) else None
     except QuantityError:
@@ -71,9 +88,8 @@ def _refuses(item: Limit, cause: str) -> bool:
     return value is None or (bounds[name] - parse_quantity(value)) * sign <= 0
 
 
-def _still_short(quota: Quota, cause: str) -> bool:
+def _asked(quota: Quota, cause: str) -> Amounts | None:
     if not (found := _REQUESTED.search(cause)):
-        return True
+        return None
     pairs = (pair.partition("=") for pair in found[1].split(","))
-    asked = {key: parse_quantity(value) for key, _, value in pairs if key in quota.terms.hard}
-    return bool(exceeded(quota, asked))
+    return Amounts({key: parse_quantity(n) for key, _, n in pairs if key in quota.terms.hard})

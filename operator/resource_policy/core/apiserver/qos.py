@@ -3,10 +3,9 @@
 The class always comes from the spec: `status.qosClass` is stored unchecked when submitted.
 """
 
-from functools import lru_cache
-
 from resource_policy.api.policy import QOS_CLASSES, QosClass
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape
+from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, weight_of
 
 
 def deciding(shape: Shape) -> tuple[Container, ...]:
@@ -14,7 +13,7 @@ def deciding(shape: Shape) -> tuple[Container, ...]:
     return shape.containers if shape.pod_level is None else (shape.pod_level,)
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def qos_class(shape: Shape) -> QosClass:
     # Zero counts as unset.
     pairs = [

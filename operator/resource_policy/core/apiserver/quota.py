@@ -4,7 +4,6 @@ A charge is in thousandths, by the names that a quota's `hard` uses.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -13,6 +12,7 @@ from resource_policy.api.quota import QuotaTerms, ScopeTerm, format_quota
 from resource_policy.api.resource_names import HUGEPAGES, is_extended
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.refusal import REFUSED, refusal
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.needs import Need, Needs
@@ -25,6 +25,7 @@ from resource_policy.core.model.shape import (
     is_pod_level_resource,
     limits_of,
     scheduled_requests,
+    weight_of,
 )
 
 _SHORT_NAMES = ("cpu", "memory", "ephemeral-storage")
@@ -32,7 +33,7 @@ CLASS_SUFFIX = ".storageclass.storage.k8s.io/"
 _ONE = 1000
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def pod_charge(shape: Shape, held: Amounts | None = None) -> Amounts:
     """Of a stored pod that hasn't finished. `held` replaces its requests during a resize."""
     limits = aggregate(shape, limits_of)

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from msgspec.structs import force_setattr
 from resource_policy.api.exemption import QosAction
 from resource_policy.api.model import Path, format_path
 from resource_policy.api.policy import QosClass
+from resource_policy.api.rules import MAX_CONTAINERS
 
 Severity = Literal["error", "warning"]
 # An Event's message may not be longer, and an annotation needn't be.
@@ -64,6 +65,16 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
 
 def value_path(side: str, resource: str) -> Path:
     return "resources", f"{side}s", resource
+
+
+def of_first_containers(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """One check's findings, up to the most containers that are worded. A pod can have thousands."""
+    seen = set()
+    for finding in findings:
+        seen.add(finding.container)
+        if len(seen) - (None in seen) > MAX_CONTAINERS:
+            return
+        yield finding
 
 
 def by_headline(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

@@ -13,6 +13,7 @@ from resource_policy.api.limits import Limits
 from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
+from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
@@ -100,6 +101,8 @@ class LimitRange(Struct, frozen=True, gc=False):
     other_owners: tuple[dict[str, Any], ...] = ()
     editor: str = ""
     """The field manager that last changed it, other than ours."""
+    heirs: tuple[Ref, ...] = ()
+    """The policies that own it without controlling it, so that it outlives the one that does."""
 
     @property
     def ours(self) -> bool:
@@ -117,10 +120,14 @@ class ResourceQuota(Struct, frozen=True, gc=False):
     policy: Ref | None = None
     other_owners: tuple[dict[str, Any], ...] = ()
     editor: str = ""
+    heirs: tuple[Ref, ...] = ()
+    enforced: bool = False
+    """Whether its status, which is what admission reads, has caught up with its spec."""
 
     @property
     def ours(self) -> bool:
-        return self.quota.name == names.QUOTA and (self.labelled or self.policy is not None)
+        named = self.quota.name in (names.QUOTA, names.STAND_IN)
+        return named and (self.labelled or self.policy is not None)
 
 
 class Applied(Struct, frozen=True, gc=False):
@@ -134,6 +141,7 @@ class Applied(Struct, frozen=True, gc=False):
     policy: Ref | None = None
     other_owners: tuple[dict[str, Any], ...] = ()
     editor: str = ""
+    heirs: tuple[Ref, ...] = ()
 
 
 Owned = LimitRange | ResourceQuota | Applied
@@ -150,6 +158,7 @@ class Flag(Struct, frozen=True, gc=False):
 
 
 NO_FLAG = Flag()
+MOST_FLAG_POLICIES = 64
 
 
 class Profile(Struct, frozen=True, cache_hash=True, weakref=True):
@@ -200,6 +209,10 @@ class Pod(Struct, frozen=True, gc=False):
     def requests(self) -> Amounts:
         return self.held or scheduled_requests(self.profile.shape)
 
+    @property
+    def shape(self) -> Shape:
+        return self.profile.shape
+
 
 class Rolling(Struct, frozen=True):
     """A rollout that adds pods before it removes any. Each is a number, or a percentage."""
@@ -233,6 +246,8 @@ class Workload(Struct, frozen=True, gc=False):
     """Whether it is a Job with `manualSelector`, whose pods get no labels added."""
     first_ordinal: int = 0
     rolling: Rolling | None = None
+    flag_selector: LabelSelector | None = None
+    """Its selector, which is kept only if it names one of our labels."""
 
 
 class FailedCreate(Struct, frozen=True, gc=False):

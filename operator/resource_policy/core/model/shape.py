@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -10,10 +9,12 @@ from msgspec.structs import replace
 
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.limits import Claim
 
 CPU_AND_MEMORY = ("cpu", "memory")
 Role = Literal["container", "init container", "sidecar", "pod"]
+_BULKY = 100
 _FILLED_IN = re.compile(r"(?:set: |; )([^;:]+) (request|limit) for (?:init )?container ([^;]+)")
 
 
@@ -61,6 +62,24 @@ class Shape(Struct, frozen=True, cache_hash=True, weakref=True):
     def parts(self) -> tuple[Container, ...]:
         return (*self.containers, self.pod_level) if self.pod_level else self.containers
 
+    @property
+    def size(self) -> int:
+        """Its containers and their values, which the work of judging it grows with."""
+        size = len(self.containers) + len(self.volumes)
+        for part in self.parts:
+            size += len(part.requests) + len(part.limits)
+        return size
+
+    @property
+    def bulky(self) -> bool:
+        """Whether judging it can take long enough to be felt."""
+        return self.size > _BULKY
+
+
+def weight_of(shape: Shape, *_: object, **__: object) -> int:
+    """Roughly the bytes that a cache keeps for it."""
+    return shape.size * 400
+
 
 BARE_POD = Shape((Container("bare"),))
 
@@ -101,7 +120,7 @@ def is_pod_level_resource(name: str) -> bool:
     return name in CPU_AND_MEMORY or name.startswith(HUGEPAGES)
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def scheduled_requests(shape: Shape) -> Amounts:
     """What the scheduler reserves on a node for the pod, including one of its pod slots."""
     total = aggregate(shape, requests_of)
@@ -124,7 +143,7 @@ def as_submitted(shape: Shape, annotation: str) -> Shape:
     return _without_defaults(shape, annotation) if annotation else shape
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, lambda shape, annotation: weight_of(shape) + len(annotation))
 def _without_defaults(shape: Shape, annotation: str) -> Shape:
     defaults = set(filled_in(annotation))
 

@@ -5,14 +5,15 @@ fix is replaced by the remedy's, which meets them all.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from msgspec.structs import replace
 
+from resource_policy.api.rules import MAX_CONTAINERS
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import PackedLabels, Profile
-from resource_policy.core.model.shape import Container, Shape, as_submitted
+from resource_policy.core.model.shape import Container, Shape, as_submitted, weight_of
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.remedy import Remedy, edit_words, remedy
 from resource_policy.core.policy.solver import Pair, Problem
@@ -23,8 +24,8 @@ _FROM_A_RANGE = ("below-min", "above-max", "above-ratio")
 def advised(
     findings: tuple[Finding, ...], own: Shape, labels: PackedLabels, regime: Regime
 ) -> tuple[Finding, ...]:
-    """`own` is the pod as submitted."""
-    if not findings:
+    """`own` is the pod as submitted. One with more containers than are worded keeps its words."""
+    if not findings or len(own.containers) > MAX_CONTAINERS:
         return findings
     quotas = tuple(Quota(quota.name, quota.terms) for quota in regime.quotas)
     return _all_advised(
@@ -32,7 +33,7 @@ def advised(
     )
 
 
-@lru_cache(maxsize=2048)
+@remembered(2048, lambda findings, own, _: 500 * len(findings) + weight_of(own))
 def _all_advised(findings: tuple[Finding, ...], own: Shape, regime: Regime) -> tuple[Finding, ...]:
     found, parts = remedy(own, b"{}", regime), {part.name: part for part in own.parts}
     return tuple(

@@ -1,11 +1,11 @@
 """What every kind of rule that a policy holds pods to must offer."""
 
 from datetime import datetime
-from functools import lru_cache
 from typing import Literal, Protocol
 
 from resource_policy.api.exemption import QosAction
 from resource_policy.api.selector import LabelSelector
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.needs import Needs
 from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
@@ -69,7 +69,7 @@ def exempt_until(demand: Demand, labels: PackedLabels) -> datetime | None:
     return max(filter(None, ends)) if ends and all(ends) else None
 
 
-@lru_cache(maxsize=64)
+@remembered(64, lambda labels: 5 * len(labels))
 def _unpacked(labels: PackedLabels) -> tuple[dict[str, str], bool]:
     """Also whether some value is unknown. Each demand asks about the same labels in turn."""
     found = unpack_labels(labels)

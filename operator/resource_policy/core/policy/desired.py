@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import Literal
 
@@ -11,13 +12,15 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.api.quantity import NOTHING, format_quantity
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.api.status import ConflictReason
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.selection import Selection
 
 Action = Literal["none", "create", "update", "delete"]
+_MOST_HEIRS = 8
 
 
 class Clash(Struct, frozen=True):
@@ -36,6 +39,10 @@ class Decision(Struct, frozen=True):
     previous: str | None = None
     """The policy that owns the LimitRange now."""
     clashes: tuple[Clash, ...] = ()
+    heirs: tuple[Ref, ...] = ()
+    """The runners-up. They own the object too, or deleting the holder would delete it."""
+    other_heirs: bool = False
+    """Whether the object names other heirs than those, which changes nothing that it does."""
 
 
 NO_DECISION = Decision()
@@ -72,11 +79,33 @@ def decide_quota(
     policies: Mapping[str, Policy],
 ) -> Decision:
     """Other quotas are no conflict: each applies, and none changes what another means."""
-    current = existing.get(names.QUOTA)
-    slot = _Slot(
-        "ResourceQuota", "quota", attrgetter("quota"), current, current and current.quota.terms
-    )
-    return _decide(namespace, selection, slot, policies, lambda _: ())
+    current, stand_in = existing.get(names.QUOTA), existing.get(names.STAND_IN)
+    content = current and current.quota.terms
+    if stand_in and stand_in.ours:
+        content = None  # A replacement is under way, so the quota is not yet in place.
+        if not (current and (current.policy or selection.quota_winner)):
+            current = stand_in
+    slot = _Slot("ResourceQuota", "quota", attrgetter("quota"), current, content)
+    decision = _decide(namespace, selection, slot, policies, lambda _: ())
+    holder = decision.holder
+    rescoped = current and holder and holder.quota and not has_scopes(current, holder.quota)
+    if holder and rescoped and stand_in and not stand_in.ours:
+        message = (
+            f'ResourceQuota "{names.STAND_IN}" exists and is not ours, so the quota keeps its'
+            " old scopes; delete it"
+        )
+        taken = Clash(holder.name, "NameTaken", names.STAND_IN, message)
+        return Decision("none", None, decision.previous, (*decision.clashes, taken))
+    return decision
+
+
+def has_scopes(found: ResourceQuota, wanted: QuotaTerms) -> bool:
+    """The server won't let `scopes` change, so a quota that has others must be made anew."""
+    return set(found.quota.terms.scopes) == set(wanted.scopes)
+
+
+def heirs_of(holder: Policy, rivals: Iterable[Policy]) -> tuple[Ref, ...]:
+    return tuple(islice((p.ref for p in rivals if p.name != holder.name), _MOST_HEIRS))
 
 
 def _decide(
@@ -92,15 +121,19 @@ def _decide(
     winner = rivals[0] if rivals else None
     previous = current.policy.name if current and current.policy else None
     owner = policies.get(previous or "")
-    if owner and owner.spec is None and (winner is None or owner.rank < winner.rank):
+    if current and owner and owner.spec is None and (winner is None or owner.rank < winner.rank):
         # An invalid policy keeps what it last wrote, until a policy that outranks it arrives.
-        return Decision("none", owner, previous, tuple(_overridden(rivals, owner, slot)))
+        heirs = heirs_of(owner, rivals)
+        other = current.ours and not owner.orphaning and not {*heirs} <= {*current.heirs}
+        clashes = tuple(_overridden(rivals, owner, slot))
+        return Decision("none", owner, previous, clashes, heirs, other)
     if winner is None:
         # One without an owner was orphaned on purpose. It stays until a policy adopts it.
         return Decision("delete" if previous else "none", None, previous)
     clashes = (*_overridden(rivals, winner, slot), *foreign(winner))
+    heirs = heirs_of(winner, rivals)
     if current is None:
-        return Decision("create", winner, None, clashes)
+        return Decision("create", winner, None, clashes, heirs)
     if not current.ours:
         message = (
             f'{slot.kind} "{names.LIMIT_RANGE}" exists and is not ours, so the {slot.noun}'
@@ -112,7 +145,8 @@ def _decide(
     in_place = (
         slot.content == slot.wanted(winner) and current.labelled and current.policy == winner.ref
     )
-    return Decision("none" if in_place else "update", winner, previous, clashes)
+    action: Action = "none" if in_place else "update"
+    return Decision(action, winner, previous, clashes, heirs, current.heirs != heirs)
 
 
 def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[Clash]:
@@ -158,7 +192,7 @@ def quotas_of(existing: Mapping[str, ResourceQuota]) -> tuple[Quota, ...]:
 def quotas_after(decision: Decision, existing: Mapping[str, ResourceQuota]) -> tuple[Quota, ...]:
     if decision.action == "none":
         return quotas_of(existing)
-    after = {name: found for name, found in existing.items() if name != names.QUOTA}
+    after = {name: found for name, found in existing.items() if not found.ours}
     if decision.holder and decision.holder.quota:
         planned = ResourceQuota(Quota(names.QUOTA, decision.holder.quota))
         after[names.QUOTA] = replacing(existing.get(names.QUOTA), planned)

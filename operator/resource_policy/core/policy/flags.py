@@ -1,14 +1,14 @@
 """The label and annotations that a pod should carry."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from msgspec.structs import replace
 
 from resource_policy.api.policy import QosClass
 from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding, summarize
-from resource_policy.core.model.records import NO_FLAG, Flag, Pod, Profile
+from resource_policy.core.model.records import MOST_FLAG_POLICIES, NO_FLAG, Flag, Pod, Profile
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.minimum import QosRule
@@ -40,11 +40,12 @@ def violation_flag(shape: Shape, broken: tuple[tuple[str, QosClass], ...]) -> Fl
     return desired_flag(Pod("", Profile(shape)), selection)
 
 
-@lru_cache(maxsize=512)
+@remembered(512, lambda _, findings: 500 * len(findings))
 def _flag(label: str, findings: tuple[Finding, ...]) -> Flag:
     if not findings:
         return NO_FLAG
-    return Flag(label, f"Pod {summarize(findings)}", tuple(sorted(by_policy(findings))))
+    policies = tuple(sorted(by_policy(findings))[:MOST_FLAG_POLICIES])
+    return Flag(label, f"Pod {summarize(findings)}", policies)
 
 
 def _with_held(due: Flag, present: Flag, stalled: set[str]) -> Flag:
@@ -57,4 +58,4 @@ def _with_held(due: Flag, present: Flag, stalled: set[str]) -> Flag:
     if not (held := stalled.intersection(present.policies)):
         return due
     words = present if set(due.policies) <= set(present.policies) else due
-    return replace(words, policies=tuple(sorted(held.union(due.policies))))
+    return replace(words, policies=tuple(sorted(held.union(due.policies))[:MOST_FLAG_POLICIES]))

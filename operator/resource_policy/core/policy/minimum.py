@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,10 +12,11 @@ from resource_policy.api.policy import QosClass
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.selector import LabelSelector
 from resource_policy.core.apiserver.qos import deciding, is_below, qos_class
-from resource_policy.core.model.findings import Finding, Proposal, value_path
+from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.findings import Finding, Proposal, of_first_containers, value_path
 from resource_policy.core.model.needs import Need, Needs
 from resource_policy.core.model.records import PackedLabels
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, weight_of
 from resource_policy.core.policy.demand import reach
 
 _Fault = tuple[str, str]
@@ -52,7 +52,7 @@ class QosRule(Struct, frozen=True):
                 yield name, Need(source, request=True)
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def shortfall(
     shape: Shape, policy: str, minimum: QosClass, action: QosAction = "Audit"
 ) -> tuple[Finding, ...]:
@@ -63,7 +63,7 @@ def shortfall(
     headline = f'is {found}; policy "{policy}" requires {minimum}'
     return tuple(
         replace(gap, headline=headline, policy=policy, action=action, minimum=minimum)
-        for gap in gap_findings(shape, minimum)
+        for gap in of_first_containers(gap_findings(shape, minimum))
     )
 
 

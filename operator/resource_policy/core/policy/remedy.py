@@ -102,8 +102,9 @@ def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
     for parts in (own.containers, own.parts[len(own.containers) :], own.containers):
         outcomes = admit(with_examples(own, found.edits), regime.ranges) if parts else ()
         settled = {(edit.part.name, edit.resource) for edit in found.edits}
+        judged = {part.name: part for o in outcomes[:1] for part in o.judged.parts}
         for part in parts:
-            for problem in _problems(part, [o.judged for o in outcomes], demands, regime):
+            for problem in _problems(part, judged[part.name], outcomes[0].judged, demands, regime):
                 if (part.name, problem.resource) not in settled:
                     _add(found, part, problem)
         if not own.pod_level and not (found.edits and scoped):
@@ -112,10 +113,9 @@ def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
 
 
 def _problems(
-    part: Container, judged: list[Shape], demands: Sequence[Demand], regime: Regime
+    part: Container, now: Container, shape: Shape, demands: Sequence[Demand], regime: Regime
 ) -> Iterator[Problem]:
-    shape = judged[0]
-    now = next(other for other in shape.parts if other.name == part.name)
+    """`now` is the part with its defaults, as it is in `shape`."""
     needs: dict[str, list[Need]] = {name: [] for name in now.requests | now.limits}
     for name, need in chain(
         range_needs(shape, now, regime.ranges),

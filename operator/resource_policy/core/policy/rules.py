@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,9 +10,10 @@ from resource_policy.api.exemption import QosAction
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.rules import Rule
 from resource_policy.api.selector import LabelSelector
-from resource_policy.core.model.findings import Finding, Proposal, value_path
+from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.findings import Finding, Proposal, of_first_containers, value_path
 from resource_policy.core.model.needs import Need, Needs, Terms, request_for
-from resource_policy.core.model.shape import Container, Shape
+from resource_policy.core.model.shape import Container, Shape, weight_of
 
 _Fault = tuple[str, str, str, Proposal]
 """The side, what is wrong, the fix, and the values that the fix leads to."""
@@ -87,16 +87,19 @@ def _left_to(part: Container, pod: Container, name: str, need: Need) -> Need:
     )
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024, weight_of)
 def _violations(shape: Shape, terms: Terms) -> tuple[Finding, ...]:
+    return tuple(of_first_containers(_each_violation(shape, terms)))
+
+
+def _each_violation(shape: Shape, terms: Terms) -> Iterator[Finding]:
     headline = f'breaks rule "{terms.name}" of policy "{terms.policy}"'
-    findings: list[Finding] = []
     for part in shape.parts:
         for name, need in ContainerRule(terms).needs(shape, part):
             request, limit = part.requests.get(name) or None, part.limits.get(name) or None
             if need.holds(request, limit):
                 continue
-            findings += (
+            yield from (
                 Finding(
                     "rule-violated",
                     "error",
@@ -116,7 +119,6 @@ def _violations(shape: Shape, terms: Terms) -> tuple[Finding, ...]:
                 )
                 for side, fault, fix, proposal in _faults(name, need, request, limit)
             )
-    return tuple(findings)
 
 
 def _distance(found: tuple[int | None, int | None], proposal: Proposal) -> int | None:

@@ -97,7 +97,8 @@ def _progress(policy: str, kind: str, decided: list[tuple[Standing, Decision]]) 
     progress = _Progress(kind)
     for standing, decision in decided:
         held = decision.holder is not None and decision.holder.name == policy
-        if decision.action != "none" and (held or decision.previous == policy):
+        inherits = decision.other_heirs and any(heir.name == policy for heir in decision.heirs)
+        if inherits or (decision.action != "none" and (held or decision.previous == policy)):
             progress.waiting.append(standing)
         elif held:
             progress.applied += 1

@@ -6,12 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.policy import QosClass
+from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.quota import larger_than_quota, missing_values
 from resource_policy.core.apiserver.versions import for_version
-from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import Shape
@@ -104,7 +105,7 @@ def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Asse
     found = (
         *outcome.refusals,
         *(finding for claim in pod.claims for finding in check_claim(claim, ranges)),
-        *missing_values(shape, regime.quotas),
+        *of_first_containers(missing_values(shape, regime.quotas)),
         *larger_than_quota(shape, regime.quotas),
         *too_many_containers(shape, labels, regime.selection),
         *ruling.findings,
@@ -128,8 +129,21 @@ def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Asse
         for finding in check_claim(claim, ranges)
     )
     flagged = (finding for finding in found if finding.action not in (None, "Deny"))
-    findings = (*refusals, *stranding, *flagged, *ruling.doubts, *millibytes(pod.shape))
+    warnings = (*ruling.doubts, *of_first_containers(millibytes(pod.shape)))
+    findings = (*refusals, *stranding, *flagged, *warnings)
+    findings += _left_out(shape, findings)
     return Assessment(outcome.stored, qos_class(shape), refusals, findings, stranding, (), shape)
+
+
+def _left_out(shape: Shape, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    count = len(shape.containers)
+    if count <= MAX_CONTAINERS or len({f.container for f in findings}) < MAX_CONTAINERS:
+        return ()
+    detail = (
+        f"each check names at most {MAX_CONTAINERS} of its {count:,} containers;"
+        " mend those and look again"
+    )
+    return (Finding("findings-left-out", "warning", "may have more", detail),)
 
 
 def _ruling(shape: Shape, pod: NextPod, selection: Selection) -> tuple[PackedLabels, Ruling]:

@@ -20,7 +20,8 @@ class Headroom:
             self.add(draw)
 
     def add(self, draw: Draw, sign: int = 1) -> None:
-        self._refused += sign * bool(draw.refused or draw.doomed)
+        for_good = any(refusal.asked is None for refusal in draw.reported)
+        self._refused += sign * bool(draw.refused or draw.doomed or for_good)
         largest = self._largest
         for load in draw.loads:
             for line, held in load.held.items():
@@ -34,6 +35,11 @@ class Headroom:
                 largest[line] = max(new * (load.count or 1), largest.get(line, 0))
         for pod in draw.waiting:
             largest |= larger(largest, pod)
+        for refusal in draw.reported:
+            if refusal.quota and refusal.asked:
+                largest |= larger(
+                    largest, {(refusal.quota, k): n for k, n in refusal.asked.items()}
+                )
 
     def is_ample(self, quotas: tuple[Quota, ...]) -> bool:
         """Whether all could grow to their size, and the largest could then double."""

@@ -6,6 +6,7 @@ from functools import reduce
 from msgspec import Struct
 
 from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
@@ -134,3 +135,5 @@ class Draw(Struct, frozen=True, gc=False):
     """Why a quota refuses those, whatever room it has."""
     doomed: tuple[Finding, ...]
     """The same for its next pods."""
+    reported: tuple[Refusal, ...] = ()
+    """What its controllers say that a quota refused, which may have room by now."""

@@ -9,6 +9,7 @@ from resource_policy.core.policy.regime import Regime
 from resource_policy.core.workloads.budget import Budget, Use
 from resource_policy.core.workloads.inventory import Inventory
 from resource_policy.core.workloads.review import combined, review_family
+from resource_policy.core.workloads.selectors import selector_findings
 
 
 class Outlook(Struct, frozen=True):
@@ -31,6 +32,7 @@ def outlook(held: Inventory, regime: Regime) -> Outlook:
     ]
     blocked = {t.ref for t in review.troubles if t.state in ("Blocked", "QuotaBlocked")}
     for family in found:
+        warnings += ((family.ref, finding) for finding in selector_findings(family.members))
         if family.failure and is_custom(family.failure.owner) and family.ref not in blocked:
             headline = "failed to create a pod, though for no resource rule that still stands"
             warnings.append(

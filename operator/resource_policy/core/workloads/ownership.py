@@ -32,6 +32,12 @@ class Family(Struct):
         return sum(self.pods.values())
 
     @property
+    def size(self) -> int:
+        """What the work of judging it grows with."""
+        shapes = {p.shape for p in (*self.pods, *self.ended)} | {m.shape for m in self.members}
+        return sum(shape.size for shape in shapes)
+
+    @property
     def head(self) -> Workload | None:
         return next((member for member in self.members if member.ref.uid == self.ref.uid), None)
 

@@ -40,6 +40,7 @@ from resource_policy.core.workloads.inventory import Inventory
 from resource_policy.core.workloads.loads import Load, loads_of
 from resource_policy.core.workloads.ownership import Family, Workloads
 from resource_policy.core.workloads.refusals import told_by_server
+from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.core.workloads.strands import caveated
 
 _ADVISED = 64
@@ -244,6 +245,7 @@ def _effect(
     )
     if not has_errors(findings):
         findings += _running_pods_flagged(family, planned.selection)
+    findings += selector_findings(family.members)
     every = sorted(shapes.values(), key=lambda shape: shape.after.gravity, reverse=True)
     pods = sum(shape.pods for shape in every)
     effect = Effect(

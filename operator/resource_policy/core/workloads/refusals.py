@@ -1,7 +1,12 @@
 """Refusals that controllers have reported, in a condition or a FailedCreate Event."""
 
-from resource_policy.core.apiserver.messages import standing_refusal
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.messages import Refusal, read_refusal
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Workload, is_custom
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.workloads.ownership import Family
@@ -18,6 +23,11 @@ def told_by_server(
     family: Family, regime: Regime, known: tuple[Finding, ...] = ()
 ) -> tuple[Finding, ...]:
     """A refusal that no template explains, such as that of an injected or a custom pod."""
+    return standing(reported(family, regime, known), regime.quotas)
+
+
+def reported(family: Family, regime: Regime, known: tuple[Finding, ...]) -> tuple[Refusal, ...]:
+    """All that may stand. It doesn't depend on the quotas' use, so it can be kept as that moves."""
     messages = sorted((member.failure, "") for member in family.members if member.failure)
     if failure := family.failure:
         if is_custom(failure.owner):
@@ -27,19 +37,25 @@ def told_by_server(
     if not messages:
         return ()
     denies = any(demand.action == "Deny" for demand in regime.selection.demands)
-    found: dict[bool, Finding] = {}
-    for message, note in messages:
-        if refusal := standing_refusal(message, regime.ranges, regime.quotas, denies):
-            finding = Finding(
-                "refused-by-server",
-                "error",
-                "was refused",
-                refusal.cause + note,
-                quota=refusal.quota,
-            )
-            found.setdefault(bool(refusal.quota), finding)
     explained = {bool(finding.quota) for finding in known}
-    return tuple(finding for by_quota, finding in found.items() if by_quota not in explained)
+    return tuple(
+        replace(refusal, cause=refusal.cause + note)
+        for message, note in messages
+        if (refusal := read_refusal(message, regime.ranges, regime.quotas, denies))
+        and bool(refusal.quota) not in explained
+    )
+
+
+def standing(refusals: Iterable[Refusal], quotas: tuple[Quota, ...]) -> tuple[Finding, ...]:
+    """The first by a quota that is still full, and the first by anything else."""
+    first: dict[bool, Refusal] = {}
+    for refusal in refusals:
+        if refusal.stands(quotas):
+            first.setdefault(bool(refusal.quota), refusal)
+    return tuple(
+        Finding("refused-by-server", "error", "was refused", found.cause, quota=found.quota)
+        for found in first.values()
+    )
 
 
 def _wants_a_pod(member: Workload) -> bool:

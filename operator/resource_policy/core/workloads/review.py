@@ -21,7 +21,7 @@ from resource_policy.core.workloads.budget import Budget
 from resource_policy.core.workloads.headroom import Headroom
 from resource_policy.core.workloads.loads import Draw, charges, loads_of
 from resource_policy.core.workloads.ownership import Family, Workloads, families
-from resource_policy.core.workloads.refusals import told_by_server
+from resource_policy.core.workloads.refusals import reported, standing
 from resource_policy.core.workloads.strands import Strand, caveated
 
 _CHARGES = ("held", "wanted", "from_defaults", "each")
@@ -73,7 +73,8 @@ def quota_troubles(draws: Sequence[Draw], quotas: tuple[Quota, ...]) -> Iterator
         return
     budget = Budget(quotas, [load for draw in draws for load in draw.loads])
     for draw in draws:
-        if found := merged([tuple(budget.refusing(pod)) for pod in draw.waiting]) or draw.refused:
+        short = merged([tuple(budget.refusing(pod)) for pod in draw.waiting])
+        if found := short or draw.refused or standing(draw.reported, quotas):
             yield Trouble(draw.ref, "QuotaBlocked", draw.pods, found)
         active = (
             load
@@ -85,6 +86,7 @@ def quota_troubles(draws: Sequence[Draw], quotas: tuple[Quota, ...]) -> Iterator
 
 
 def review_family(family: Family, regime: Regime) -> Part:
+    """A ledger keeps the result, so it must not depend on how much of a quota is used."""
     result = Review()
     _count(family, regime, result)
     if not regime.can_refuse:
@@ -93,7 +95,8 @@ def review_family(family: Family, regime: Regime) -> Part:
     judged = [(strand, fates.of(strand.pod)) for strand in strands.all()]
     waiting = [pod for m in family.members if m.short for pod in strands.next_pods_of(m)]
     refused = fates.findings((pod, None) for pod in waiting if not fates.of(pod).admitted)
-    refused += told_by_server(family, regime, known=refused)
+    told = reported(family, regime, known=refused)
+    refused += standing((refusal for refusal in told if not refusal.quota), ())
     active = family.pods or family.ended or any(m.on_schedule or m.finished for m in family.members)
     doomed = fates.findings(
         (strand.pod, strand)
@@ -114,6 +117,7 @@ def review_family(family: Family, regime: Regime) -> Part:
         [charges(regime.quotas, shape) for shape in asked],
         tuple(finding for finding in refused if finding.quota),
         tuple(finding for finding in doomed if finding.quota),
+        tuple(refusal for refusal in told if refusal.quota),
     )
     return Part(result, draw)
 

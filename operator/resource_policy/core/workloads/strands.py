@@ -1,7 +1,6 @@
 """The pods that a family will really make: every shape, and how many of each."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -9,9 +8,10 @@ from msgspec.structs import replace
 
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.apiserver.defaulting import with_api_defaults
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Profile, Workload
-from resource_policy.core.model.shape import Container, Shape, as_submitted
+from resource_policy.core.model.shape import Container, Shape, as_submitted, weight_of
 from resource_policy.core.model.troubles import tally
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.labels import ordinals_of, pod_labels
@@ -150,7 +150,7 @@ def resubmitted(profile: Profile) -> NextPod:
     return NextPod(as_submitted(profile.shape, profile.defaulted), profile.labels, static=static)
 
 
-@lru_cache(maxsize=256)
+@remembered(256, lambda stored, _, template: weight_of(stored) + weight_of(template))
 def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injection, Shape | None]:
     """What was added to the template, and the whole pod if its own containers were changed."""
     pod = as_submitted(stored, defaulted)
