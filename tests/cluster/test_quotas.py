@@ -245,3 +245,27 @@ def test_plan_shows_use_before_and_after_and_foresees_a_deletion(lab):
     assert 'no policy "other"' in lab.plan(flags=["--delete", "other"]).err
     lab.api.delete("resourcepolicies")
     eventually(lambda: b"must specify" in lab.api.dry_run(pod(namespace, "p")).data)
+
+
+def test_plan_shows_old_and_new_limits_and_warns_of_each_cap_that_goes(lab):
+    namespace = lab.namespace()
+    lab.start()
+    caps = {"requests.cpu": "8", "requests.memory": "32Gi", "requests.nvidia.com/gpu": "2"}
+    lab.policy(quota={"hard": caps})
+    lab.wait_until_ready()
+    raised = {"quota": {"hard": {"requests.cpu": 16}}}
+    winner = objects.policy("raise", lab.labels, priority=1, **raised)
+
+    def gone(*manifests, flags=()):
+        ran = lab.plan(*manifests, flags=[*flags, "--fail-on=warning"])
+        found = [w for w in ran.json["warnings"] if w["rule"] == "guardrail-removed"]
+        assert ran.code == 1 and {warning["namespace"] for warning in found} == {namespace}
+        return {warning["resource"] for warning in found}
+
+    assert gone(winner) == gone(objects.policy("main", lab.labels, **raised)) == {*[*caps][1:]}
+    assert gone(flags=["--delete", "main"]) == {*caps}
+    assert gone(objects.namespace(namespace, {"test": "other"})) == {*caps}
+    lines = {q["resource"]: (q["hardBefore"], q["hard"]) for q in lab.plan(winner).json["quotas"]}
+    assert lines == {key: (caps[key], None) for key in caps} | {"requests.cpu": ("8", "16")}
+    text = lab.cli("plan", "-f", "-", stdin=[winner]).out
+    assert "8 -> 16" in text and "32Gi -> none" in text and "2 guardrails removed" in text

@@ -18,7 +18,7 @@ from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
     podless_json,
-    use_json,
+    quota_line_json,
 )
 from resource_policy.cli.render.terminal import print_json, print_notes, say
 from resource_policy.core.model.findings import Finding, has_errors
@@ -141,8 +141,14 @@ def _document(
         "namespaces": map(_namespace_json, previews),
         "workloads": chain.from_iterable(map(_workloads_json, previews)),
         "requests": requests,
-        "quotas": (use_json(found.namespace, use) for found in previews for use in found.uses),
-        "warnings": [*(warning.json() for warning in warnings), *map(finding_json, notes)],
+        "quotas": (
+            quota_line_json(p.namespace, line) for p in previews for line in p.quota_lines()
+        ),
+        "warnings": [
+            *(warning.json() for warning in warnings),
+            *map(finding_json, notes),
+            *(finding_json(f) | {"namespace": p.namespace} for p in previews for f in p.guardrails),
+        ],
     }
 
 

@@ -3,7 +3,7 @@
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.offline import Located
-from resource_policy.cli.render.results import change_words, fate, fate_words, title
+from resource_policy.cli.render.results import change_words, fate, fate_words, some_names, title
 from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
@@ -41,6 +41,7 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         if effect.findings:
             by_fate[fate(effect.after.admitted, effect.findings)].append((namespace, effect))
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
+    _print_guardrails(previews, limit)
     _print_limit_ranges(previews, limit)
     _print_quotas(previews, limit)
     for name, section in _SECTIONS.items():
@@ -53,15 +54,32 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         print_rest(len(others[:limit]), len(others), "object")
         say()
     _print_changes(changed, limit)
+    gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")
     heading(
         f"{plural(len(effects), 'workload')} in {plural(len(previews), 'namespace')}:"
         f" {fate_words({name: len(found) for name, found in by_fate.items()})},"
         f" {len(changed):,} changed"
-        + f"; {plural(len(others), 'other object')} with findings"
-        * bool(others)
+        + f"; {plural(len(others), 'other object')} with findings" * bool(others)
+        + f"; {plural(gone, 'guardrail')} removed" * bool(gone)
     )
+
+
+def _print_guardrails(previews: list[Preview], limit: int | None) -> None:
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for found in (found for found in previews if found.guardrails):
+        alike.setdefault(tuple(f.detail for f in found.guardrails), []).append(found.namespace)
+    if not alike:
+        return
+    heading("Guardrails that go [guardrail-removed]")
+    shown = list(alike.items())[:limit]
+    for details, namespaces in shown:
+        say(f"In {some_names(namespaces, _NAMES_SHOWN if limit else len(namespaces))}", "yellow")
+        for detail in details:
+            say(f"  {detail}")
+    print_rest(len(shown), len(alike), "group")
+    say()
 
 
 def _print_limit_ranges(previews: list[Preview], limit: int | None) -> None:
@@ -118,8 +136,8 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _print_quotas(previews: list[Preview], limit: int | None) -> None:
-    uses = [(found, use) for found in previews for use in found.uses]
-    uses.sort(key=lambda entry: entry[1].after <= entry[1].hard)
+    uses = [(found, line) for found in previews for line in found.quota_lines()]
+    uses.sort(key=lambda entry: (not entry[1].over, entry[1].hard == entry[1].hard_before))
     notes = [
         f'{found.namespace}: policy "{clash.policy}": {clash.message}'
         for found in previews
@@ -136,7 +154,11 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
     rows = []
     for found, use in uses[:limit]:
         action = found.quota.action if use.quota == names.QUOTA else "none"
-        before, after, hard = (format_quota(use.key, n) for n in (use.before, use.after, use.hard))
+        before, after = (
+            "-" if n is None else format_quota(use.key, n) for n in (use.before, use.after)
+        )
+        limits = dict.fromkeys((use.hard_before, use.hard))
+        hard = " -> ".join("none" if n is None else format_quota(use.key, n) for n in limits)
         name = use.quota + f" ({action})" * (action != "none")
         rows.append(
             [
@@ -144,7 +166,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
                 name,
                 use.key,
                 before,
-                after + " (over)" * (use.after > use.hard),
+                after + " (over)" * use.over,
                 hard,
             ]
         )

@@ -14,6 +14,7 @@ from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy import Edit
 from resource_policy.core.workloads.assessment import Assessment
 from resource_policy.core.workloads.budget import Use
+from resource_policy.core.workloads.preview import QuotaLine
 
 FATES = {
     "refused": "refused",
@@ -36,6 +37,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     spell = format_quota if finding.quota else format_quantity
     optional = {
         "policyRule": finding.policy_rule,
+        "action": finding.action,
         "quota": finding.quota,
         "claim": finding.claim,
         "resource": finding.resource,
@@ -97,6 +99,15 @@ def use_json(namespace: str, use: Use) -> dict[str, Any]:
     amounts = {"hard": use.hard, "before": use.before, "after": use.after}
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
     return line | {name: format_quota(use.key, amount) for name, amount in amounts.items()}
+
+
+def quota_line_json(namespace: str, line: QuotaLine) -> dict[str, Any]:
+    amounts = {"hard": line.hard, "hardBefore": line.hard_before}
+    amounts |= {"before": line.before, "after": line.after}
+    return {"namespace": namespace, "name": line.quota, "resource": line.key} | {
+        name: None if amount is None else format_quota(line.key, amount)
+        for name, amount in amounts.items()
+    }
 
 
 def edit_json(edit: Edit) -> dict[str, Any]:

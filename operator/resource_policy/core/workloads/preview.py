@@ -14,6 +14,7 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.findings import Finding, has_errors, merged, plural
 from resource_policy.core.model.limits import Range
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import (
     LimitRange,
     Namespace,
@@ -31,6 +32,7 @@ from resource_policy.core.policy.desired import (
     quotas_after,
     ranges_after,
 )
+from resource_policy.core.policy.guardrails import removed_guardrails
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selection import Selection, select
@@ -118,6 +120,21 @@ class Effect(Struct, frozen=True):
         return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
 
 
+class QuotaLine(Struct, frozen=True):
+    """One key of one quota. None is for the side of the change on which it isn't there."""
+
+    quota: str
+    key: str
+    hard_before: int | None
+    hard: int | None
+    before: int | None
+    after: int | None
+
+    @property
+    def over(self) -> bool:
+        return self.hard is not None and self.after is not None and self.after > self.hard
+
+
 class Preview(Struct, frozen=True):
     namespace: str
     decision: Decision
@@ -129,9 +146,22 @@ class Preview(Struct, frozen=True):
     """Each line of each quota that it has after the change."""
     others: tuple[tuple[Ref, tuple[Finding, ...]], ...] = ()
     """Findings on what has no next pod to judge: claims, and owners known only from an Event."""
+    guardrails: tuple[Finding, ...] = ()
+    """One for each that goes."""
+    quotas_before: tuple[Quota, ...] = ()
+
+    def quota_lines(self) -> Iterator[QuotaLine]:
+        old = {(q.name, key): q for q in self.quotas_before for key in sorted(q.terms.hard)}
+        for use in self.uses:
+            quota = old.pop((use.quota, use.key), None)
+            was = quota.terms.hard[use.key] if quota else None
+            yield QuotaLine(use.quota, use.key, was, use.hard, use.before, use.after)
+        for (name, key), quota in old.items():
+            yield QuotaLine(name, key, quota.terms.hard[key], None, quota.used.get(key), None)
 
     @property
     def findings(self) -> Iterator[Finding]:
+        yield from self.guardrails
         for found in (*(e.findings for e in self.effects), *(f for _, f in self.others)):
             yield from found
 
@@ -209,7 +239,11 @@ def preview_change(
         ):
             others.append((Ref("v1", "PersistentVolumeClaim", name, name), frozen))
     limits = _our_limits(today.ranges), _our_limits(planned.ranges)
-    return Preview(new.namespace.name, decision, *limits, effects, of_quota, uses, tuple(others))
+    name = new.namespace.name
+    gone = removed_guardrails(name, today, planned)
+    return Preview(
+        name, decision, *limits, effects, of_quota, uses, tuple(others), gone, today.quotas
+    )
 
 
 def _effect(

@@ -1,0 +1,152 @@
+"""The caps, bounds and Deny rules that hold a namespace today, and won't after a change."""
+
+from collections.abc import Hashable, Iterator
+
+from msgspec import Struct
+
+from resource_policy.api import names
+from resource_policy.api.policy import QOS_CLASSES
+from resource_policy.api.quantity import format_quantity
+from resource_policy.api.quota import format_quota
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.needs import Need
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.policy.demand import Demand
+from resource_policy.core.policy.regime import Regime
+
+_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")}
+
+
+class _Rail(Struct, frozen=True, kw_only=True):
+    what: Hashable
+    """The same for two that hold the same thing in the same direction."""
+    source: str
+    words: str
+    room: int = 0
+    """More is looser."""
+    conditions: frozenset[Hashable] = frozenset()
+    """Each narrows the pods that it is for."""
+    policy: str | None = None
+    quota: str | None = None
+    resource: str | None = None
+
+    def takes_over(self, old: "_Rail") -> bool:
+        """A new value from the same source is an edit, which a plan shows as such."""
+        as_tight = self.source == old.source or self.room <= old.room
+        return as_tight and self.conditions <= old.conditions
+
+
+def removed_guardrails(namespace: str, today: Regime, planned: Regime) -> tuple[Finding, ...]:
+    staying: dict[Hashable, list[_Rail]] = {}
+    for rail in _rails(planned):
+        staying.setdefault(rail.what, []).append(rail)
+    gone = {
+        (old.source, old.words): old
+        for old in _rails(today)
+        if not any(new.takes_over(old) for new in staying.get(old.what, ()))
+    }
+    return tuple(
+        Finding(
+            "guardrail-removed",
+            "warning",
+            f'namespace "{namespace}" loses a guardrail',
+            f"{old.source} {old.words} today; {_what_stays(old, staying.get(old.what, []))}",
+            policy=old.policy,
+            quota=old.quota,
+            resource=old.resource,
+        )
+        for old in gone.values()
+    )
+
+
+def _what_stays(old: _Rail, others: list[_Rail]) -> str:
+    if not others:
+        return "afterwards nothing does"
+    new = min(others, key=lambda rail: (not rail.conditions <= old.conditions, rail.room))
+    some = "" if new.conditions <= old.conditions else ", and not for all the same pods"
+    return f"afterwards only {new.source} {new.words}{some}"
+
+
+def _rails(regime: Regime) -> Iterator[_Rail]:
+    for quota in regime.quotas:
+        yield from _caps(quota)
+    for found in regime.ranges:
+        yield from _bounds(found)
+    for minimum in filter(_denies, regime.selection.rules):
+        source, policy = f'policy "{minimum.policy}"', minimum.policy
+        for below in QOS_CLASSES[: QOS_CLASSES.index(minimum.minimum)]:
+            words, pods = f"refuses {below} pods", _pods(minimum)
+            yield _Rail(what=below, source=source, words=words, conditions=pods, policy=policy)
+    for rule in filter(_denies, regime.selection.container_rules):
+        for name, need in rule.terms.needs:
+            for kind, words, room in _refusals(name, need):
+                yield _Rail(
+                    what=(kind, name),
+                    source=need.source,
+                    words=f"refuses {words}",
+                    room=room,
+                    conditions=_pods(rule) | rule.terms.excepted,
+                    policy=rule.policy,
+                    resource=name,
+                )
+
+
+def _caps(quota: Quota) -> Iterator[_Rail]:
+    name = names.QUOTA if quota.name == names.STAND_IN else quota.name
+    for key, amount in sorted(quota.terms.hard.items()):
+        yield _Rail(
+            what=("quota", _ALIASES.get(key, key)),
+            source=f'ResourceQuota "{name}"',
+            words=f"caps {key} at {format_quota(key, amount)}",
+            room=amount,
+            conditions=frozenset(quota.terms.conditions),
+            quota=name,
+            resource=key,
+        )
+
+
+def _bounds(found: Range) -> Iterator[_Rail]:
+    for item in found.limits:
+        for field, sign in (("min", -1), ("max", 1), ("maxLimitRequestRatio", 1)):
+            for name, amount in sorted(item.fields()[field].items()):
+                value = f"{amount / 1000:g}" if "Ratio" in field else format_quantity(name, amount)
+                yield _Rail(
+                    what=(item.type, field, name),
+                    source=f'LimitRange "{found.name}"',
+                    words=f"sets a {item.type} {field} of {value} for {name}",
+                    room=sign * amount,
+                    resource=name,
+                )
+
+
+def _denies(demand: Demand) -> bool:
+    whole = (s is None or not (s.match_labels or s.match_expressions) for s in demand.exempt)
+    return demand.action == "Deny" and not any(whole)
+
+
+def _pods(demand: Demand) -> frozenset[Hashable]:
+    if (selector := demand.pods) is None:
+        return frozenset()
+    terms = ((t.key, t.operator, frozenset(t.values)) for t in selector.match_expressions)
+    labels = ((key, "In", frozenset([value])) for key, value in selector.match_labels.items())
+    return frozenset([*terms, *labels])
+
+
+def _refusals(name: str, need: Need) -> Iterator[tuple[str, str, int]]:
+    for asked, words in (
+        (need.request, f"a container with no {name} request"),
+        (need.limit, f"a container with no {name} limit"),
+        (need.no_limit, f"a {name} limit"),
+    ):
+        if asked:
+            yield words, words, 0
+    if need.low:
+        yield "low", f"{name} below {format_quantity(name, need.low)}", -need.low
+    if need.high is not None:
+        yield "high", f"{name} above {format_quantity(name, need.high)}", need.high
+    if need.equal:
+        yield "ratio", f"a {name} limit that differs from the request", 1000
+    elif need.ratio:
+        times = f"{need.ratio / 1000:g}"
+        yield "ratio", f"a {name} limit of more than {times} times the request", need.ratio
