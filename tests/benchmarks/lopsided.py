@@ -35,6 +35,10 @@ def run():
             for plural, found in capture(cluster).items()
             if plural in ("resourcepolicies", "namespaces", "limitranges", "resourcequotas")
         }
+        for work, load in _huge():
+            found = _measure_huge(cluster, base, load)
+            yield at_most(f"{work}: longest pause", found["pause"], 100, " ms")
+            yield at_most(f"{work}: peak memory", found["peak"], 384, " MiB")
         spark, nightly = objects.custom(HOME, "spark"), objects.workload("CronJob", HOME, "nightly")
         own_requests = [_pod(n, spark, 1000 + n) for n in range(6000)]
         for work, load in (
@@ -82,6 +86,44 @@ def _pod(number, owner, cpu=100):
     }
     labels = {"job-name": owner["metadata"]["name"]}
     return owned_by(objects.pod(HOME, f"p{number}", resources, labels, nodeName="a"), owner)
+
+
+def _huge(size=900_000):
+    refusal = 'pods "p" is forbidden: maximum cpu usage per Container is 8, but limit is 9, '
+    events = [
+        objects.failed_create(objects.custom(HOME, f"c{n}"), f"{refusal}{n:0{size}}")
+        for n in range(140)
+    ]
+    owners = [objects.custom(HOME, f"{n:0{size}}") for n in range(2)]
+    for number, owner in enumerate(owners):
+        owner["metadata"]["uid"] = f"uid-{number}"
+    pods = [owned_by(objects.pod(HOME, f"p{n}"), owner) for n, owner in enumerate(owners)]
+    many = [objects.container({"limits": {"cpu": 9 + n}}, f"c{n}") for n in range(5000)]
+    yield "140 Events of 900 KB", {"events": events}
+    yield "Two owners with names of 900 KB", {"pods": pods}
+    yield (
+        "A template and a pod of 5,000 containers",
+        {
+            "deployments": [
+                objects.workload("Deployment", HOME, "w", pod_spec={"containers": many})
+            ],
+            "pods": [objects.pod(HOME, "p", containers=many)],
+        },
+    )
+
+
+def _measure_huge(cluster, base, load):
+    """They are listed, and then each kind's first is sent again five times a second."""
+    progress(f"Replaying huge {' and '.join(load)}")
+    with Replay(cluster, _kinds(base | load)) as replay:
+        operator = Operator(cluster, "--write-rate=1", server=replay.server)
+        probe = _Probe(operator)
+        operator.wait_until_ready(600)
+        replay.changes = {plural: partial(str, _text(found[0])) for plural, found in load.items()}
+        time.sleep(10)
+        found = {"pause": probe.stop(), "peak": operator.process.memory_mib()}
+        operator.process.kill()
+    return found
 
 
 def _replicas(size):

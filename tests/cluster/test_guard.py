@@ -74,7 +74,7 @@ def test_it_may_change_nothing_else_through_a_pods_status(as_operator, namespace
 
 
 def test_it_may_write_only_its_own_quotas_and_applied_policies(lab, as_operator, namespace):
-    for name in ("theirs", "resource-policy"):
+    for name in ("theirs", "resource-policy", "resource-policy-stand-in"):
         lab.api.create(objects.quota(namespace, name, {"pods": 9}))
     applied = objects.policy("other", {}) | {"kind": "AppliedResourcePolicy", "spec": {}}
     applied["metadata"]["namespace"] = namespace
@@ -84,6 +84,10 @@ def test_it_may_write_only_its_own_quotas_and_applied_policies(lab, as_operator,
         lambda: as_operator.delete("resourcequotas", namespace, "theirs"),
         lambda: as_operator.delete("resourcequotas", namespace, "resource-policy"),
         lambda: as_operator.patch("resourcequotas", namespace, "resource-policy", {"spec": None}),
+        lambda: as_operator.delete("resourcequotas", namespace, "resource-policy-stand-in"),
+        lambda: as_operator.create(
+            objects.limit_range(namespace, "resource-policy-stand-in", LIMITS)
+        ),
         lambda: as_operator.create(applied),
     ]
     for attempt in attempts:

@@ -103,6 +103,10 @@ def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
     )
     assert json.loads(board["data"]["resource-policy.json"])["uid"] == NAME
     assert found["NetworkPolicy"]["spec"]["ingress"][0]["from"] == [{"podSelector": {}}]
+    closed = by_name(helm(cluster, *template, "--set=failClosed=true").stdout)
+    for name, policy in (("deny", "Fail"), ("warn", "Ignore")):
+        spec = closed["ValidatingAdmissionPolicy", f"resource-policy-qos-{name}"]["spec"]
+        assert spec["failurePolicy"] == policy
     assert "imge" in helm(cluster, *template, "--set=imge.tag=1", check=False).stderr
     helm(cluster, "lint", CHART, "--kube-version=1.34.3")
 

@@ -44,7 +44,7 @@ class Operator:
         name = f"operator-{next(_numbers)}"
         user = user or {"token": cluster.service_account_token()}
         kubeconfig = cluster.write_kubeconfig(name, user, server)
-        self.address = f"127.0.0.1:{free_port()}"
+        self.cluster, self.address = cluster, f"127.0.0.1:{free_port()}"
         arguments = ("run", f"--metrics-address={self.address}", *flags)
         self.process = cluster.spawn(
             name, *command, *arguments, KUBECONFIG=str(kubeconfig), **environment
