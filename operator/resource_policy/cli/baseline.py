@@ -12,6 +12,7 @@ from resource_policy.files.sources import read_source
 
 _Key = tuple[str | None, ...]
 _Gaps = dict[str, int | None]
+_GRAVER = ("warning", "error")
 
 
 class _Finding(Struct, rename="camel"):
@@ -23,6 +24,13 @@ class _Finding(Struct, rename="camel"):
     policy_rule: str | None = None
     quota: str | None = None
     gaps: _Gaps | None = None
+    severity: str = "error"
+    action: str | None = None
+
+    @property
+    def denied(self) -> bool:
+        """A baseline that has no `action` says it only in the message."""
+        return self.action == "Deny" if self.action else "refuses it" in self.message
 
 
 class _Workload(Struct):
@@ -72,6 +80,8 @@ class Baseline:
 
 def _covers(old: _Finding, new: Finding) -> bool:
     """Whether nothing in it has got worse. A missing value is the worst."""
+    if (new.action == "Deny" and not old.denied) or (old.severity, new.severity) == _GRAVER:
+        return False
     if old.gaps is None:
         return old.field == new.field
     return all(

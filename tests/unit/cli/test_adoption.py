@@ -234,6 +234,25 @@ def test_a_baseline_passes_what_it_knows_wherever_it_moves_unless_it_gets_worse(
     )
 
 
+@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize(("action", "new"), [("Audit", 0), ("Warn", 0), ("Deny", 1)])
+def test_a_baseline_does_not_cover_a_finding_that_now_refuses_the_pod(
+    tmp_path, released, action, new
+):
+    text, file = (CASES / "audit-and-deny.yaml").read_text(), tmp_path / "known.json"
+    file.write_text(
+        (ROOT / "tests/released/baseline-5b708c5.json").read_text()
+        if released
+        else cli("check", "-", "-o", "json", stdin=text).out
+    )
+    ran = cli("check", "-", "--baseline", file, "-o", "json", stdin=text.replace("Audit", action))
+    assert (ran.code, ran.json["summary"]["new"], ran.json["summary"]["known"]) == (
+        new,
+        new,
+        2 - new,
+    )
+
+
 @pytest.mark.parametrize(
     ("level", "codes"), [("error", [0, 1]), ("warning", [1, 1]), ("never", [0, 0])]
 )
