@@ -115,9 +115,8 @@ def _print_text(judgement: Judgement, summary: dict[str, int]) -> None:
             {f.finding: f.line for f in judged.findings if not f.known},
         )
         for headline, group in by_headline(lines).items():
-            subject = f"{manifest.namespace}/{manifest.kind}/{manifest.name}"
             colour = "red" if has_errors(group) else "yellow"
-            say(f"{manifest.file}:{manifest.root.line}: {subject} {headline}", colour)
+            say(f"{manifest.file}:{manifest.root.line}: {manifest.title} {headline}", colour)
             for finding in group:
                 say(f"  line {lines[finding]}: {finding.detail}")
     parts = [f"{plural(summary['workloads'], 'workload')} checked: {fate_words(summary)}"]

@@ -1,26 +1,44 @@
 """`resource-policy fix`: the smallest change to manifests that mends their findings."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from msgspec.structs import replace
 
-from resource_policy.api.model import Path
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.inputs import Inputs, report_errors
 from resource_policy.cli.offline import Judged, Judgement, declared
-from resource_policy.cli.render.patches import changes_of, print_diff, print_rendered
+from resource_policy.cli.overlay_harm import harm
+from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
 from resource_policy.cli.render.results import change_words
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.model.findings import has_errors, plural
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.policy.offline import LABELS_UNKNOWN as LABELS_UNKNOWN
-from resource_policy.core.policy.remedy import Edit, with_examples
+from resource_policy.core.policy.remedy import Edit, edit_words, with_examples
 from resource_policy.core.workloads.assessment import NextPod
-from resource_policy.core.workloads.mending import Mending, mending
+from resource_policy.core.workloads.mending import Mending, first_memory_limits, mending, new_errors
+from resource_policy.files.changes import changes_of
 from resource_policy.files.errors import InputError
-from resource_policy.files.found import Subject
-from resource_policy.files.rewriting import Rewrite
+from resource_policy.files.found import Manifest, Manifests, Subject
+from resource_policy.files.intents import Intent
+from resource_policy.files.proof import Harm, Proof, prove
+from resource_policy.files.saving import check_unchanged, save
+
+
+@dataclasses.dataclass(eq=False)
+class _Plan:
+    judged: Judged
+    pod: NextPod
+    mending: Mending
+    intent: Intent
+    refused: dict[str, str] = dataclasses.field(default_factory=dict)
+    """By part, why its edits are not made."""
+
+    @property
+    def made(self) -> list[Edit]:
+        return [edit for edit in self.mending.edits if edit.part.name not in self.refused]
 
 
 def fix(inputs: Inputs, write_files: bool) -> int:
@@ -34,107 +52,115 @@ def fix(inputs: Inputs, write_files: bool) -> int:
         # The policy that would ask for something else may be in what couldn't be read.
         report_errors([*errors, InputError("nothing was changed, as the input is incomplete")])
         return 2
-    plans = [
-        (judged, mending(judged.subject.content, judged.regime))
-        for judged in before.workloads
-        if judged.subject
-        and isinstance(judged.subject.content, NextPod)
-        and has_errors(f.finding for f in judged.findings)
-    ]
-    rewrites = _rewrites(plans)
-    made = {id(judged): _made(judged, plan, rewrites) for judged, plan in plans}
-    mended = {id(j.subject): _mended(j, made[id(j)]) for j, _ in plans}
+    plans = list(_plans(before))
+    proof = _proved(plans, found, partial(harm, found, judging, inputs.namespace))
+    mended = {id(plan.judged.subject): _mended(plan) for plan in plans}
     after = judging(
         dataclasses.replace(found, subjects=[mended.get(id(s), s) for s in found.subjects])
     )
-    for rewrite in (r for r in rewrites.values() if r.made):
-        if write_files:
-            rewrite.write()
-        print_diff(rewrite)
-    rendered = [
-        (judged, plan.edits)
-        for judged, plan in plans
-        if judged.manifest.place.rendered and plan.edits
-    ]
-    print_rendered(rendered)
-    left = _print_left(after, {id(judged.manifest): plan for judged, plan in plans}, rewrites)
+    if write_files and proof.drafts:
+        check_unchanged(found.contents)
+        save(proof.drafts)
+    for draft in proof.drafts:
+        print_diff(draft)
+    changed = [plan for plan in plans if plan.made]
+    piped = [plan.intent for plan in changed if _is_piped(plan.intent.manifest)]
+    print_resources(piped)
+    print_patches(proof.patches)
+    _print_warnings(after, changed, proof)
+    left = _print_left(after, {id(plan.judged.manifest): plan for plan in plans})
     _print_totals(before, after)
-    files = sum(bool(rewrite.made) for rewrite in rewrites.values())
-    workloads = plural(sum(map(bool, made.values())) - len(rendered), "workload")
+    in_files = sum(not plan.intent.manifest.place.rendered for plan in changed)
+    rendered = len(piped) + sum(map(len, proof.patches.values()))
     outcome = (
-        f"Changed {workloads} in {plural(files, 'file')}"
-        if write_files
-        else f"--write would change {workloads} in {plural(files, 'file')}"
+        f"{'Changed' if write_files else '--write would change'}"
+        f" {plural(in_files, 'workload')} in {plural(len(proof.drafts), 'file')}"
     )
-    by_hand = f"; {plural(len(rendered), 'rendered workload')} to change at the source" * bool(
-        rendered
-    )
+    by_hand = f"; {plural(rendered, 'rendered workload')} to change at the source" * bool(rendered)
     say(f"{outcome}{by_hand}; {left:,} left for you to decide", bold=True, error=True)
     return int(bool(left or (rendered and write_files)))
 
 
-def _path(judged: Judged, edit: Edit) -> Path:
-    return (*judged.manifest.place.path, *judged.manifest.path_of(edit.part.name))
+def intent_of(manifest: Manifest, edits: Iterable[Edit]) -> Intent:
+    parts: dict[str, list[Edit]] = {}
+    for edit in edits:
+        parts.setdefault(edit.part.name, []).append(edit)
+    return Intent(manifest, {name: changes_of(own) for name, own in parts.items()})
 
 
-def _rewrites(plans: list[tuple[Judged, Mending]]) -> dict[str, Rewrite]:
-    wanted: dict[str, dict[Path, list[Edit]]] = {}
-    for judged, plan in plans:
-        for edit in () if judged.manifest.place.rendered else plan.edits:
-            wanted.setdefault(judged.manifest.file, {}).setdefault(_path(judged, edit), []).append(
-                edit
-            )
-    return {
-        file: Rewrite(file, {path: changes_of(edits) for path, edits in found.items()})
-        for file, found in wanted.items()
-    }
+def _plans(judgement: Judgement) -> Iterator[_Plan]:
+    for judged in judgement.workloads:
+        pod = judged.subject and judged.subject.content
+        if isinstance(pod, NextPod) and has_errors(f.finding for f in judged.findings):
+            found = mending(pod, judged.regime)
+            yield _Plan(judged, pod, found, intent_of(judged.manifest, found.edits))
 
 
-def _made(judged: Judged, plan: Mending, rewrites: Mapping[str, Rewrite]) -> list[Edit]:
-    if judged.manifest.place.rendered:
-        return plan.edits
-    return [
-        edit for edit in plan.edits if _path(judged, edit) in rewrites[judged.manifest.file].made
-    ]
+def _is_piped(manifest: Manifest) -> bool:
+    return manifest.place.rendered and not manifest.built
 
 
-def _mended(judged: Judged, edits: list[Edit]) -> Subject:
-    subject = judged.subject
-    assert subject and isinstance(subject.content, NextPod)
-    pod = replace(subject.content, shape=with_examples(subject.content.shape, edits))
-    return dataclasses.replace(subject, content=pod)
+def _proved(plans: list[_Plan], found: Manifests, harmful: Harm) -> Proof:
+    """Notes in each plan what is refused. Where the rest alone would do harm, that goes too."""
+    plans = [plan for plan in plans if plan.made and not _is_piped(plan.intent.manifest)]
+    while True:
+        proof, sound = prove((plan.intent for plan in plans), found, harmful), []
+        for plan in plans:
+            reasons = {name: proof.refused.get((plan.intent, name)) for name in plan.intent.changes}
+            plan.refused = {name: why for name, why in reasons.items() if why}
+            if plan.refused and new_errors(plan.pod, plan.made, plan.judged.regime):
+                plan.refused = {n: why or "it goes with the others" for n, why in reasons.items()}
+            else:
+                sound.append(plan)
+        if len(sound) == len(plans):
+            return proof
+        plans = sound
 
 
-def _print_left(
-    after: Judgement, plans: Mapping[int, Mending], rewrites: Mapping[str, Rewrite]
-) -> int:
+def _mended(plan: _Plan) -> Subject:
+    assert plan.judged.subject is not None
+    pod = replace(plan.pod, shape=with_examples(plan.pod.shape, plan.made))
+    return dataclasses.replace(plan.judged.subject, content=pod)
+
+
+def _where(manifest: Manifest) -> str:
+    return f"{manifest.file}:{manifest.root.line}: {manifest.title}"
+
+
+def _print_warnings(after: Judgement, changed: list[_Plan], proof: Proof) -> None:
     for note in after.notes:
         say(f"{note.file}:{note.line}: warning: {note.finding.message}", "yellow", error=True)
-    left = [j for j in after.workloads if has_errors(f.finding for f in j.findings)]
-    for judged in left:
-        manifest, plan = judged.manifest, plans.get(id(judged.manifest), Mending([], {}))
-        lines = {name: "; ".join(words) for name, words in plan.decisions.items()}
-        for edit in (edit for edit in plan.edits if edit not in _made(judged, plan, rewrites)):
-            shared = _path(judged, edit) in rewrites[manifest.file].shared
-            why = (
-                "an anchor shares it with something that shouldn't change"
-                if shared
-                else "its layout can't be edited safely"
-            )
-            lines[edit.part.name] = (
-                f"{lines.get(edit.part.name, f'by hand, as {why}')}; {edit.words}"
-            )
-        say(
-            f"{manifest.file}:{manifest.root.line}:"
-            f" {manifest.namespace}/{manifest.kind}/{manifest.name} needs a decision",
-            "red",
-            error=True,
-        )
-        for name, words in lines.items():
+    for plan in changed:
+        assert plan.judged.assessment is not None
+        for edit in first_memory_limits(plan.judged.assessment.stored, plan.made):
             say(
-                f"""  {f'container "{name}"' if name else "pod-level resources"}: {words}""",
+                f"{_where(plan.judged.manifest)}: warning: {edit.part.title} had no memory limit,"
+                f" and can now be OOM-killed above {edit.value_words}; raise the request and the"
+                " limit if it uses more",
+                "yellow",
                 error=True,
             )
+    if proof.in_a_base:
+        say(
+            "warning: a kustomization uses an edited file. The overlays in the input were checked;"
+            " pass any other with -k",
+            "yellow",
+            error=True,
+        )
+
+
+def _print_left(after: Judgement, plans: Mapping[int, _Plan]) -> int:
+    left = [j for j in after.workloads if has_errors(f.finding for f in j.findings)]
+    for judged in left:
+        lines = {}
+        if plan := plans.get(id(judged.manifest)):
+            lines = {name: "; ".join(words) for name, words in plan.mending.decisions.items()}
+            for name, why in plan.refused.items():
+                edits = [edit for edit in plan.mending.edits if edit.part.name == name]
+                lines[name] = f"by hand, as {why}; {edit_words(edits)}"
+        say(f"{_where(judged.manifest)} needs a decision", "red", error=True)
+        for name, words in lines.items():
+            say(f"  {part_title(name)}: {words}", error=True)
         for finding in (f.finding for f in judged.findings if f.finding.severity == "error"):
             if finding.container not in lines:
                 say(f"  it {finding.message}", error=True)

@@ -10,6 +10,21 @@ from resource_policy.files.spans import Span
 Changes = dict[str, Any]
 """By key: a new value as text, None to remove it, or further Changes."""
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
+_REST_OF_LINE = re.compile(r"[ \t]*(#[^\r\n]*)?(?=[\r\n]|\Z)")
+_COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
+_BLANKS = re.compile(r"[ \t]*")
+_WIDEST_INDENT = 1000
+
+
+class Quoted(str):
+    """A value that keeps its quotes where it is copied to a new key."""
+
+    quote: str
+
+    def __new__(cls, text: str, quote: str) -> "Quoted":
+        self = super().__new__(cls, text)
+        self.quote = quote
+        return self
 
 
 class Splice(NamedTuple):
@@ -40,6 +55,12 @@ class Editor:
         )
         self._step = (nested and (nested[2] or nested[3])) or "  "
 
+    def extent(self, document: Span) -> tuple[int, int]:
+        """A part of the text that reads as just that document, and holds every splice for it."""
+        if document.flow:
+            return document.start, document.end
+        return document.start - self._column(document.start), self._line_end(document.end)
+
     def splices(self, mapping: Span, changes: Changes) -> Iterator[Splice]:
         added, removed = Changes(), list[Span]()
         for key, change in changes.items():
@@ -63,6 +84,8 @@ class Editor:
     def _empties(self, value: Span, change: Changes | str) -> bool:
         if isinstance(change, str) or value.kind != "mapping" or not value.children or value.shared:
             return False
+        if value.flow and self._has_comment(value):
+            return False
         return not _without_removals(change) and all(
             key.value in change and change[key.value] is None for key, _ in value.pairs()
         )
@@ -82,7 +105,7 @@ class Editor:
                 value.start, value.end, " " * (value.start == value.end) + self._inline(new)
             )
             return
-        yield Splice(len(self._text[: value.start].rstrip(" ")), value.end, "")
+        yield Splice(self._before_blanks(value.start), value.end, "")
         end = self._line_end(value.end)
         yield Splice(end, end, self._lines(new, " " * self._column(key.start) + self._step))
 
@@ -109,29 +132,61 @@ class Editor:
         if comment := re.compile(r"\s*(?=#)").match(self._text, value.end, end):
             yield Splice(key.start, comment.end(), "")
         else:
-            yield Splice(start - (2 if self._text[start - 2 : start] == "\r\n" else 1), end, "")
+            yield Splice(self._before_break(start), end, "")
 
     def _in_flow(self, mapping: Span, removed: list[Span], added: Changes) -> Iterator[Splice]:
         pairs = mapping.pairs()
-        kept = [number for number, (key, _) in enumerate(pairs) if key not in removed]
-        if not kept:
+        kept = [pair for pair in pairs if pair[0] not in removed]
+        if not kept and not self._has_comment(mapping):
             yield Splice(mapping.start, mapping.end, self._inline(added))
             return
-        for number, (key, value) in enumerate(pairs):
-            if number < kept[0]:
-                yield Splice(key.start, pairs[number + 1][0].start, "")
-            elif key in removed:
-                yield Splice(pairs[number - 1][1].end, value.end, "")
-        key, value = pairs[kept[-1]]
-        lead = self._text[key.start - self._column(key.start) : key.start]
-        for name, new in added.items():
-            if lead.strip():
-                yield Splice(value.end, value.end, f", {self._inline({name: new})[1:-1]}")
-            else:
-                yield Splice(value.end, value.end, f",{self._spread(name, new, lead)}")
+        for key, value in (pair for pair in pairs if pair[0] in removed):
+            yield from self._without_pair(key, value, bool(kept) and key.start > kept[-1][0].start)
+        if kept:
+            trailing = bool(_COMMA.match(self._text, pairs[-1][1].end))
+            yield from self._after_last(*kept[-1], added, trailing)
+        elif added:
+            yield Splice(mapping.start + 1, mapping.start + 1, self._inline(added)[1:-1])
+
+    def _without_pair(self, key: Span, value: Span, at_end: bool) -> Iterator[Splice]:
+        """With its comma, and with its line if that has nothing else."""
+        end, comma = value.end, _COMMA.match(self._text, value.end)
+        if comma and comma[0].strip() == ",":
+            end = comma.end()
+        elif comma:
+            yield Splice(comma.end() - 1, comma.end(), "")
+        indent, rest = self._indent(key.start), _REST_OF_LINE.match(self._text, end)
+        if indent is not None and rest and not rest[1]:
+            yield Splice(self._before_break(key.start - len(indent)), rest.end(), "")
+        elif indent is None and (at_end or rest):
+            yield Splice(self._before_blanks(key.start), end, "")
+        else:
+            yield Splice(key.start, self._after_blanks(end), "")
+
+    def _after_last(
+        self, key: Span, value: Span, added: Changes, trailing: bool
+    ) -> Iterator[Splice]:
+        """The new keys, and a comma at the end only if the mapping had one there."""
+        comma, indent = _COMMA.match(self._text, value.end), self._indent(key.start)
+        close = comma if comma and comma[0].strip(" \t") == "," else None
+        rest = _REST_OF_LINE.match(self._text, close.end() if close else value.end)
+        if indent is None:
+            new = "".join(f", {self._inline({name: added[name]})[1:-1]}" for name in added)
+        else:
+            new = "".join(f",{self._spread(name, added[name], indent)}" for name in added)
+        if new and indent is not None and rest and rest[1]:
+            # The comment stays beside the key that it is about.
+            yield Splice(value.end, value.end, "" if close else ",")
+            yield Splice(rest.end(), rest.end(), new[1:] + "," * bool(close and trailing))
+            comma = None if close else comma
+        elif new:
+            yield Splice(value.end, value.end, new)
+        if comma and not trailing:
+            yield Splice(comma.end() - 1, comma.end(), "")
 
     def _word(self, text: str) -> str:
-        return f'"{text}"' if self._json else text
+        quote = '"' if self._json else text.quote if isinstance(text, Quoted) else ""
+        return f"{quote}{text}{quote}"
 
     def _inline(self, value: Changes | str) -> str:
         if isinstance(value, str):
@@ -149,18 +204,37 @@ class Editor:
     def _lines(self, added: Changes, indent: str) -> str:
         return "".join(
             f"{self._newline}{indent}{key}:"
-            + (f" {value}" if isinstance(value, str) else self._lines(value, indent + self._step))
+            + (
+                f" {self._word(value)}"
+                if isinstance(value, str)
+                else self._lines(value, indent + self._step)
+            )
             for key, value in added.items()
         )
 
+    def _has_comment(self, span: Span) -> bool:
+        return self._text.find("#", span.start, span.end) >= 0
+
     def _column(self, index: int) -> int:
-        return (
-            index
-            - 1
-            - max(
-                self._text.rfind("\n", 0, index), self._text.rfind("\r", max(0, index - 500), index)
-            )
-        )
+        floor = max(0, index - _WIDEST_INDENT)
+        return index - 1 - max(floor - 1, *(self._text.rfind(end, floor, index) for end in "\r\n"))
+
+    def _indent(self, index: int) -> str | None:
+        """None if there is more than blanks before it on its line."""
+        lead = self._text[index - self._column(index) : index]
+        return None if lead.strip() else lead
+
+    def _before_blanks(self, index: int) -> int:
+        while self._text[index - 1] in " \t":
+            index -= 1
+        return index
+
+    def _after_blanks(self, index: int) -> int:
+        match = _BLANKS.match(self._text, index)
+        return match.end() if match else index
+
+    def _before_break(self, line_start: int) -> int:
+        return line_start - (2 if self._text.endswith("\r\n", 0, line_start) else 1)
 
     def _line_end(self, index: int) -> int:
         match = _LINE_END.search(self._text, index)

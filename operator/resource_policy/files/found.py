@@ -18,7 +18,9 @@ from resource_policy.core.model.records import (
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.files.documents import Fields
 from resource_policy.files.errors import InputError
+from resource_policy.files.kustomize import is_kustomization
 from resource_policy.files.lint import Linter
+from resource_policy.files.sources import Source
 
 
 class Place(NamedTuple):
@@ -42,6 +44,15 @@ class Manifest:
     template: Path = ()
     """Where its pod is."""
     place: Place = field(default_factory=Place)
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.kind}/{self.name}"
+
+    @property
+    def built(self) -> bool:
+        """Whether it is a kustomization's output."""
+        return self.place.rendered and is_kustomization(self.file)
 
     def path_of(self, container: str | None) -> Path:
         """The container's, or else that of the pod's spec."""
@@ -97,3 +108,9 @@ class Manifests:
     errors: list[InputError] = field(default_factory=list)
     applied: dict[str, tuple[dict[str, Policy], list[str]]] = field(default_factory=dict)
     """From AppliedResourcePolicies: a namespace's policies, and its other LimitRanges' names."""
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """Each file as it was read."""
+    builds: dict[str, Source] = field(default_factory=dict)
+    """The output of each kustomization that was built."""
+    kustomizations: list[str] = field(default_factory=list)
+    """Those, and the ones among or above the files."""

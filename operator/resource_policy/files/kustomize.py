@@ -16,17 +16,22 @@ _CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
 
 
 def build(folder: str) -> Source:
+    return build_copy(folder, Path(folder).resolve())
+
+
+def build_copy(folder: str, copy: Path, *flags: str) -> Source:
+    """The output of a copy of the kustomization, under the name of the original."""
     if program := shutil.which("kustomize"):
         command = [program, "build"]
     elif program := shutil.which("kubectl"):
         command = [program, "kustomize"]
     else:
-        raise InputError("-k needs kustomize or kubectl, and neither is on PATH", folder)
+        raise InputError("building it needs kustomize or kubectl, and neither is on PATH", folder)
     if not (file := kustomization_in(Path(folder))):
         raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
     try:
         ran = subprocess.run(
-            [*command, Path(folder).resolve()],
+            [*command, copy, *flags],
             capture_output=True,
             stdin=subprocess.DEVNULL,
             timeout=_BUILD_SECONDS,
@@ -37,6 +42,14 @@ def build(folder: str) -> Source:
         cause = " ".join(ran.stderr.decode(errors="replace").split())
         raise InputError(f"{Path(program).name} can't build it: {cause:.600}", folder)
     return Source(str(file), normalized(decoded(ran.stdout, folder)), True, True)
+
+
+def is_kustomization(file: str) -> bool:
+    return Path(file).name in NAMES
+
+
+def changes_nothing(settings: Mapping[str, Any]) -> bool:
+    return settings.keys() <= _CHANGES_NOTHING
 
 
 def kustomization_in(folder: Path) -> Path | None:
@@ -58,9 +71,9 @@ class Overlays:
     def __init__(self, files: Iterable[str]) -> None:
         self._files = {Path(file).resolve() for file in files if file != "-"}
         folders = {folder for file in files if file != "-" for folder in Path(file).parents}
-        found = sorted(filter(None, map(kustomization_in, folders)))
-        self._settings = {file: settings_of(file) for file in found}
-        self._patches = {patch for file in found for patch in self._patches_of(file)}
+        self.files = sorted(filter(None, map(kustomization_in, folders)))
+        self._settings = {file: settings_of(file) for file in self.files}
+        self._patches = {patch for file in self.files for patch in self._patches_of(file)}
 
     def is_patch(self, file: str) -> bool:
         return bool(self._patches) and Path(file).resolve() in self._patches
@@ -70,7 +83,7 @@ class Overlays:
         done = {Path(folder).resolve() for folder in built}
         for file, settings in self._settings.items():
             listed = {(file.parent / str(name)).resolve() for name in _items(settings, "resources")}
-            plain = settings.keys() <= _CHANGES_NOTHING and listed <= self._files
+            plain = changes_nothing(settings) and listed <= self._files
             involved = file.resolve() in self._files or not self._files.isdisjoint(
                 listed | self._patches_of(file)
             )

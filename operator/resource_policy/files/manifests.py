@@ -40,9 +40,15 @@ def read_all(
     readers = [partial(read_source, *entry) for entry in files if not overlays.is_patch(entry[0])]
     for read in (*readers, *(partial(kustomize.build, folder) for folder in built)):
         try:
-            add_source(found, read(), namespace)
+            source = read()
+            if not source.rendered:
+                found.contents[source.file] = source.data
+            elif kustomize.is_kustomization(source.file):
+                found.builds[source.file] = source
+            add_source(found, source, namespace)
         except InputError as error:
             found.errors.append(error)
+    found.kustomizations = [*found.builds, *map(str, overlays.files)]
     for file in overlays.unbuilt(built):
         detail = (
             f"its patches and other changes were not judged;"

@@ -23,6 +23,8 @@ class Source(NamedTuple):
     """False for a file found in a folder, which may well be no manifest."""
     rendered: bool = False
     """Whether it is another program's output, and so no file to edit."""
+    data: bytes = b""
+    """What the file held when it was read."""
 
 
 def read_sources(paths: Iterable[str]) -> Iterator[Source]:
@@ -57,7 +59,7 @@ def read_source(file: str, named: bool = True) -> Source:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"can't read it: {error.strerror}", file) from None
-    return Source(file, normalized(decoded(data, file)), named, not Path(file).is_file())
+    return Source(file, normalized(decoded(data, file)), named, not Path(file).is_file(), data)
 
 
 def decoded(data: bytes, file: str) -> str:

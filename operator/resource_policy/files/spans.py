@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import yaml
 from yaml import events
 
 from resource_policy.api.model import Path
 from resource_policy.files.documents import events_of
+from resource_policy.files.json_events import is_json
 from resource_policy.files.scalars import resolve
 
 
@@ -58,10 +58,12 @@ def documents_in(text: str) -> list[Span]:
     """Those that `parse` gives, in its order."""
     # The same length as the text, without the marks of files that were joined.
     readable = re.sub(r"(\r?\n)\ufeff", r" \1", text)
+    # In ASCII, as the parser counts bytes in some builds and characters in others.
+    breaks = "_" if is_json(text) else "\n"
+    readable = re.sub("[\x85\u2028\u2029]", breaks, readable)
     top = Span(0, 0, "list")
     stack, anchors = [top], dict[str, Span]()
-    # The parser in C counts bytes in some builds, and characters in others.
-    for event in events_of(readable, yaml.SafeLoader):
+    for event in events_of(re.sub(r"[^\0-\x7f]", "_", readable)):
         start, end = event.start_mark.index, event.end_mark.index
         if isinstance(event, events.CollectionEndEvent):
             closed = stack.pop()

@@ -9,6 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from resource_policy.files import drafts
 from tests import generators
 from tests.commands import cli
 from tests.lab import objects
@@ -18,6 +19,18 @@ from tests.lab.objects import container_limits, pod, rule, workload
 GUARANTEED = objects.policy("p", {}, qos={"minimum": "Guaranteed"})
 FIXED = yaml.safe_load((ROOT / "manifests/examples/rules/fixed-memory.yaml").read_text())
 HEAD = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: a\n"
+FLOW_LIMITS = [
+    [f"      limits: {{{inside}}}\n".replace("|", "\n        ") for inside in pair]
+    for pair in (
+        ("|memory: 1Gi, # m|cpu: 1, # c|", "|memory: 1Gi, # m|# c|"),
+        ("|memory: 1Gi, # m|cpu: 1|", "|memory: 1Gi # m|"),
+        ("|cpu: 1,|# about memory|memory: 1Gi # m|", "|# about memory|memory: 1Gi # m|"),
+        ("|memory: 1Gi # m|, cpu: 1|", "|memory: 1Gi # m||"),
+        ("|a.io/b: 1 # b|", "|a.io/b: 1, # b|memory: 1Gi|"),
+        ("|a.io/b: 1, # b|cpu: 1,|", "|a.io/b: 1, # b|memory: 1Gi,|"),
+        (" # none yet|", "memory: 1Gi # none yet|"),
+    )
+]
 
 
 def fix(folder, content, *policies, write=True):
@@ -61,6 +74,25 @@ def fix(folder, content, *policies, write=True):
             " memory: 1Gi}\n",
             "    resources:\n      limits:\n        memory: 1Gi\n      requests: {cpu: 1,"
             " memory: 1Gi}\n",
+        ),
+        (
+            FIXED,
+            "    resources:\t# c\n      requests: {cpu: 1, memory: 1Gi}\t# d\n",
+            "    resources:\t# c\n      requests: {cpu: 1, memory: 1Gi}\t# d\n      limits:\n"
+            "        memory: 1Gi\n",
+        ),
+        (
+            GUARANTEED,
+            "    resources: {requests: {cpu: '0.50', memory: 129e6}}\n",
+            "    resources: {requests: {cpu: '0.50', memory: 129e6}, limits: {cpu: '0.50',"
+            " memory: 129e6}}\n",
+        ),
+        *(
+            (
+                FIXED,
+                *(f"    resources:\n      requests: {{cpu: 1, memory: 1Gi}}\n{t}" for t in pair),
+            )
+            for pair in FLOW_LIMITS
         ),
         (
             GUARANTEED,
@@ -149,6 +181,34 @@ def test_a_file_keeps_its_mode_and_its_link_and_bad_input_stops_every_write(tmp_
     ran, file = fix(tmp_path, text, GUARANTEED)
     assert (ran.code, file.is_symlink(), target.stat().st_mode & 0o777) == (0, True, 0o640)
     assert "limits" in target.read_text() and len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_value_is_copied_as_it_was_spelt_and_a_comment_stays_with_its_key(tmp_path):
+    text = (ROOT / "tests/cases/fraction.yaml").read_text()
+    assert fix(tmp_path, text, FIXED)[1].read_text() == text.replace(" 1Gi", " 1.2Gi")
+    text = (ROOT / "tests/cases/flow-comments.yaml").read_text()
+    assert fix(tmp_path, text)[1].read_text() == text.replace("cpu: 1,  #", "#")
+
+
+@pytest.mark.parametrize(
+    ("limits", "default", "warned"),
+    [({}, {}, True), ({"memory": "2Gi"}, {}, False), ({}, {"memory": "512Mi"}, False)],
+)
+def test_a_first_memory_limit_comes_with_a_warning(tmp_path, limits, default, warned):
+    resources = {"requests": {"cpu": 1, "memory": "1Gi"}, "limits": limits}
+    defaults = objects.limit_range("ns", "d", container_limits(default=default))
+    ran, _ = fix(tmp_path, yaml.safe_dump(pod("ns", "p", resources)), FIXED, defaults)
+    assert (ran.code, "can now be OOM-killed above 1Gi" in ran.err) == (0, warned)
+
+
+def test_failed_edits_cost_their_own_documents_and_not_the_file(tmp_path, monkeypatch):
+    shared = "    resources: &r {limits: {cpu: 2}}\n  - {name: istio-proxy, resources: *r}\n"
+    shared = shared.replace("{cpu: 2}", "{cpu: 2, memory: 1Gi}")
+    text = "---\n".join((HEAD + shared).replace("name: p}", f"name: p{n}}}") for n in range(50))
+    read, parse = [], drafts.parse
+    monkeypatch.setattr(drafts, "parse", lambda part, file: read.append(part) or parse(part, file))
+    assert fix(tmp_path, text, FIXED)[0].err.count("an anchor shares it") == 50
+    assert 0 < sum(map(len, read)) < 5 * len(text)
 
 
 def test_for_rendered_input_it_prints_the_resources_to_set():

@@ -89,15 +89,15 @@ class OwnedObjects(Reconciler[str], Generic[R]):
             self.consider(namespace or name, urgent=True)
 
     def plan(self, key: str) -> Request | None:
-        decision, current = self.decision(key), self._feed.within(key).get(names.OWNED)
-        holder = decision.holder
+        decision: Decision = self.decision(key)
+        holder, current = decision.holder, self._feed.within(key).get(names.OWNED)
         if current and current.policy and decision.action == "none" and decision.other_heirs:
             return self._set_heirs(key, current, decision.heirs)
         if decision.action == "none" or (holder and self.must_wait(key)):
             return None
         if current and current.policy and holder and key in self.errors:
             # Its content is refused, but it must not go with a policy that has been superseded.
-            due: list[Ref] = [ref for ref in (holder.ref, *decision.heirs) if ref != current.policy]
+            due = [ref for ref in (holder.ref, *decision.heirs) if ref != current.policy]
             if any(ref not in current.heirs for ref in due):
                 return self._set_heirs(key, current, due)
         return self._change(key, decision, current)

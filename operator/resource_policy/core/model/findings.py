@@ -59,6 +59,11 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
             force_setattr(self, "field", format_path(self.path))
 
     @property
+    def subject(self) -> tuple[str | None, ...]:
+        """What it is about, whatever the amounts are."""
+        return self.rule, self.container, self.policy, self.policy_rule, self.resource
+
+    @property
     def message(self) -> str:
         return f"{self.headline}: {self.detail}"
 

@@ -32,7 +32,7 @@ def mending(pod: NextPod, regime: Regime) -> Mending:
     if decisions and pod.shape.pod_level:
         decisions.setdefault("", [])  # Its edits build on the containers'.
     edits = [edit for edit in found.edits if edit.part.name not in decisions]
-    if edits and (worse := _new_errors(pod, edits, regime)):
+    if edits and (worse := new_errors(pod, edits, regime)):
         for edit in edits:
             decisions.setdefault(edit.part.name, []).append(
                 f"{edit.words}, but then it {worse[0].message}"
@@ -41,16 +41,24 @@ def mending(pod: NextPod, regime: Regime) -> Mending:
     return Mending(edits, {name: words for name, words in decisions.items() if words})
 
 
-def _new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:
+def new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:
     def errors(shape: Shape) -> dict[object, Finding]:
         found = assess_under(replace(pod, shape=shape), regime).findings
-        return {
-            (f.rule, f.container, f.policy, f.policy_rule, f.resource): f
-            for f in found
-            if f.severity == "error"
-        }
+        return {f.subject: f for f in found if f.severity == "error"}
 
     before = errors(pod.shape)
     return [
         found for key, found in errors(with_examples(pod.shape, edits)).items() if key not in before
+    ]
+
+
+def first_memory_limits(stored: Shape, edits: list[Edit]) -> list[Edit]:
+    """Those that cap the memory of a part that has had no cap, not even by default."""
+    capped = {part.name for part in stored.parts if part.limits.get("memory")}
+    return [
+        edit
+        for edit in edits
+        if (edit.side, edit.resource) == ("limits", "memory")
+        and edit.amount
+        and edit.part.name not in capped
     ]

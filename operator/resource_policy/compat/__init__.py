@@ -18,6 +18,7 @@ _MOVED = {
     "cli.manifests": "files.manifests files.found",
     "cli.pending": "cli.render.pending",
     "cli.plan_text": "cli.render.plan_text",
+    "cli.render.patches": "compat.patches",
     "cli.results": "cli.render.results core.model.findings",
     "cli.sarif": "cli.render.sarif",
     "cli.scalars": "files.scalars",
@@ -64,6 +65,7 @@ _MOVED = {
     "core.status": "core.policy.status",
     "core.validation": "core.apiserver.validation",
     "core.warnings": "core.policy.warnings",
+    "files.rewriting": "compat.rewriting",
 }
 
 

@@ -1,0 +1,56 @@
+"""Whether an edit of a base leaves an overlay worse off, judged as `check -k` would."""
+
+import dataclasses
+from collections.abc import Callable
+
+from resource_policy.cli.offline import Judgement
+from resource_policy.core.policy.offline import LABELS_UNKNOWN
+from resource_policy.files.errors import InputError
+from resource_policy.files.found import Manifests
+from resource_policy.files.manifests import add_source
+from resource_policy.files.sources import Source
+
+
+def harm(
+    found: Manifests,
+    judging: Callable[[Manifests], Judgement],
+    namespace: str,
+    before: Source,
+    after: Source,
+) -> str | None:
+    try:
+        old, new = (judging(_under(found, source, namespace)) for source in (before, after))
+    except InputError as error:
+        return f"uses it and can't be judged ({error.cause})"
+    for note in new.notes:
+        if note.finding.rule == LABELS_UNKNOWN:
+            return f"uses it and can't be judged ({note.finding.message})"
+    for was, now in zip(old.workloads, new.workloads, strict=False):
+        known = {located.finding.subject for located in was.findings}
+        for finding in (located.finding for located in now.findings):
+            if finding.severity == "error" and finding.subject not in known:
+                title = f"{now.manifest.kind}/{now.manifest.name}"
+                return f"would be worse off: its {title} then {finding.headline}" + (
+                    f" ({finding.fault})" * bool(finding.fault)
+                )
+    return None
+
+
+def _under(found: Manifests, source: Source, namespace: str) -> Manifests:
+    """An overlay's objects, with the rules of the whole input."""
+    rules = dataclasses.replace(
+        found,
+        policies=dict(found.policies),
+        namespaces=dict(found.namespaces),
+        applied=dict(found.applied),
+        limit_ranges={name: dict(table) for name, table in found.limit_ranges.items()},
+        quotas={name: dict(table) for name, table in found.quotas.items()},
+        autoscalers={},
+        subjects=[],
+        notes=[],
+        errors=[],
+    )
+    add_source(rules, source, namespace)
+    if rules.errors:
+        raise rules.errors[0]
+    return rules

@@ -1,0 +1,70 @@
+"""Edits as a unified diff, as the resources to set, or as a kustomize patch."""
+
+import difflib
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from resource_policy.cli.render.terminal import plain, say, write
+from resource_policy.files.changes import resources_after
+from resource_policy.files.drafts import Draft
+from resource_policy.files.intents import Intent
+from resource_policy.files.patches import Patch
+
+
+def print_diff(rewrite: Draft) -> None:
+    """Exactly the file's text for a program, and without control codes for a terminal."""
+    mark = "\ufeff" * rewrite.encoded("").startswith("\ufeff".encode())
+    old, new = (
+        re.findall(r"[^\n]*\n|[^\n]+", mark + text) for text in (rewrite.before, rewrite.after)
+    )
+    path = Path(rewrite.file)
+    name = plain(str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path))
+    sides = (name, name) if Path(name).is_absolute() else (f"a/{name}", f"b/{name}")
+    for line in difflib.unified_diff(old, new, *sides):
+        if sys.stdout.isatty():
+            say(line.rstrip("\r\n"), {"+": "green", "-": "red"}.get(line[0]))
+        else:
+            write(
+                (
+                    line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+                ).encode()
+            )
+
+
+def print_resources(intents: Iterable[Intent]) -> None:
+    for intent in intents:
+        manifest = intent.manifest
+        origin = manifest.place.origin and f" (from {manifest.place.origin})"
+        for name, changes in intent.changes.items():
+            say(f"# {manifest.title}, {part_title(name)}{origin}: set")
+            resources = resources_after(intent.holder(name), changes)
+            _print_yaml({"resources": json.loads(json.dumps(resources))})
+
+
+def print_patches(patches: Mapping[str, list[Patch]]) -> None:
+    for file, entries in patches.items():
+        say(f"# Add to {file}, at the end of its `patches` if it has some:")
+        _print_yaml({"patches": entries})
+
+
+def part_title(name: str) -> str:
+    return f'container "{name}"' if name else "pod-level resources"
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _print_yaml(value: Any) -> None:
+    for line in yaml.dump(value, Dumper=_Dumper, sort_keys=False).splitlines():
+        say(line)

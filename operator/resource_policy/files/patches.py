@@ -1,0 +1,55 @@
+"""An intent as an entry of a kustomization's `patches`.
+
+It is a JSON patch, as kustomize knows how to merge the containers of built-in kinds only.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+
+from resource_policy.files.changes import SIDES, comparable, resources_after
+from resource_policy.files.intents import Intent
+
+Patch = dict[str, Any]
+
+
+def patches_for(intent: Intent, settings: Mapping[str, Any]) -> Iterator[Patch]:
+    """Each aimed more narrowly than the last.
+
+    A target also matches an object by the name and the namespace that it had in a base.
+    """
+    manifest, operations = intent.manifest, []
+    for part in intent.changes:
+        where = "".join(f"/{step}" for step in manifest.path_of(part))
+        if part:
+            operations.append({"op": "test", "path": f"{where}/name", "value": part})
+        holder = intent.holder(part)
+        new = resources_after(holder, intent.changes[part])
+        operations += _operations(where, "resources", holder.get("resources"), new)
+    text = yaml.safe_dump(operations, sort_keys=False, default_flow_style=None, width=1000)
+    # A kustomization sets its own prefix, suffix and namespace after its patches.
+    name = manifest.name.removeprefix(str(settings.get("namePrefix", "")))
+    name = name.removesuffix(str(settings.get("nameSuffix", "")))
+    target = {"kind": manifest.kind, "name": re.escape(name).replace("\\-", "-")}
+    metadata = manifest.root["metadata"]
+    if "namespace" not in settings:
+        target["namespace"] = metadata.get("namespace", "default")
+    yield {"target": target, "patch": text}
+    if labels := metadata.get("labels"):
+        selector = ",".join(f"{key}={value}" for key, value in labels.items())
+        yield {"target": target | {"labelSelector": selector}, "patch": text}
+
+
+def _operations(parent: str, key: str, old: Any, new: Any) -> Iterator[dict[str, Any]]:
+    """Value by value, so that what a base sets beside them still comes through."""
+    path = f"{parent}/{key.replace('~', '~0').replace('/', '~1')}"
+    if isinstance(old, dict) and old and (new or key in SIDES):
+        for name in old | (new or {}):
+            if key != "resources" or name in SIDES:
+                yield from _operations(path, name, old.get(name), (new or {}).get(name))
+    elif new is None:
+        yield from [{"op": "remove", "path": path}] * (old is not None)
+    elif comparable(old, True) != comparable(new, True):
+        yield {"op": "add", "path": path, "value": new}
