@@ -1,10 +1,12 @@
 """Loads that one tenant can make, replayed: huge owners, huge namespaces and awkward nodes."""
 
 import json
-import threading
+import multiprocessing
 import time
 from functools import partial
 from itertools import count
+
+import urllib3
 
 from tests.benchmarks import fleet
 from tests.benchmarks.replay import Replay
@@ -169,24 +171,29 @@ def _kinds(load):
     }
 
 
-class _Probe(threading.Thread):
-    """The slowest answer of /healthz, from the first listing on."""
+class _Probe(multiprocessing.Process):
+    """The slowest answer of /healthz, from the first listing on.
+
+    It is a process of its own, or it would also time the stand-in's work on a large page.
+    """
 
     def __init__(self, operator):
         super().__init__(daemon=True)
-        self.operator, self.longest, self.on = operator, 0, True
+        self.url, self.done = f"http://{operator.address}/healthz", multiprocessing.Event()
+        self.longest = multiprocessing.Value("d", 0)
         eventually(lambda: operator.scrape().total("watch_listings_total"), timeout=60)
         self.start()
 
     def run(self):
-        while self.on:
-            self.longest = max(self.longest, 1000 * timed(lambda: self.operator.get("/healthz")))
-            time.sleep(0.02)
+        ask = partial(urllib3.PoolManager(retries=False, timeout=60).request, "GET", self.url)
+        while not self.done.wait(0.02):
+            self.longest.value = max(self.longest.value, 1000 * timed(ask))
 
     def stop(self):
-        self.on = False
+        self.done.set()
         self.join()
-        return self.longest
+        assert self.exitcode == 0
+        return self.longest.value
 
 
 def _measure(cluster, load):
