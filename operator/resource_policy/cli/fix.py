@@ -11,7 +11,7 @@ from resource_policy.cli.inputs import Inputs, report_errors
 from resource_policy.cli.offline import Judged, Judgement, declared
 from resource_policy.cli.overlay_harm import harm
 from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
-from resource_policy.cli.render.results import change_words
+from resource_policy.cli.render.results import change_words, some_names
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.model.findings import has_errors, plural
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
@@ -59,7 +59,7 @@ def fix(inputs: Inputs, write_files: bool) -> int:
         dataclasses.replace(found, subjects=[mended.get(id(s), s) for s in found.subjects])
     )
     if write_files and proof.drafts:
-        check_unchanged(found.contents)
+        check_unchanged(proof.contents)
         save(proof.drafts)
     for draft in proof.drafts:
         print_diff(draft)
@@ -140,10 +140,10 @@ def _print_warnings(after: Judgement, changed: list[_Plan], proof: Proof) -> Non
                 "yellow",
                 error=True,
             )
-    if proof.in_a_base:
+    if proof.users:
         say(
-            "warning: a kustomization uses an edited file. The overlays in the input were checked;"
-            " pass any other with -k",
+            f"warning: only these kustomizations were checked: {some_names(proof.users, 8)}."
+            " If another overlay builds on the edited files, add it with -k",
             "yellow",
             error=True,
         )
@@ -157,7 +157,9 @@ def _print_left(after: Judgement, plans: Mapping[int, _Plan]) -> int:
             lines = {name: "; ".join(words) for name, words in plan.mending.decisions.items()}
             for name, why in plan.refused.items():
                 edits = [edit for edit in plan.mending.edits if edit.part.name == name]
-                lines[name] = f"by hand, as {why}; {edit_words(edits)}"
+                lines[name] = (
+                    f"by hand, as {why}; allow for that first, and then {edit_words(edits)}"
+                )
         say(f"{_where(judged.manifest)} needs a decision", "red", error=True)
         for name, words in lines.items():
             say(f"  {part_title(name)}: {words}", error=True)

@@ -16,4 +16,6 @@ def print_rendered(entries: Sequence[tuple[Judged, list[Edit]]]) -> None:
     intents = [intent_of(judged.manifest, edits) for judged, edits in entries]
     print_resources(intent for intent in intents if not intent.manifest.built)
     built = [intent for intent in intents if intent.manifest.built]
-    print_patches(prove(built, Manifests(), lambda _, __: None).patches)
+    proof = prove(built, Manifests(), lambda _, __: None)
+    print_patches(proof.patches)
+    print_resources(dict.fromkeys(intent for intent, _ in proof.refused))

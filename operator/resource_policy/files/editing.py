@@ -12,6 +12,7 @@ Changes = dict[str, Any]
 _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 _REST_OF_LINE = re.compile(r"[ \t]*(#[^\r\n]*)?(?=[\r\n]|\Z)")
 _COMMA = re.compile(r"(?:\s|#[^\r\n]*+)*+,")
+_NEXT_ON_LINE = re.compile(r"[ \t]*,[ \t]*")
 _BLANKS = re.compile(r"[ \t]*")
 _WIDEST_INDENT = 1000
 
@@ -140,7 +141,12 @@ class Editor:
         if not kept and not self._has_comment(mapping):
             yield Splice(mapping.start, mapping.end, self._inline(added))
             return
+        runs: list[tuple[Span, Span]] = []
         for key, value in (pair for pair in pairs if pair[0] in removed):
+            # Neighbours on one line go as one.
+            joined = runs and _NEXT_ON_LINE.fullmatch(self._text, runs[-1][1].end, key.start)
+            runs.append((runs.pop()[0] if joined else key, value))
+        for key, value in runs:
             yield from self._without_pair(key, value, bool(kept) and key.start > kept[-1][0].start)
         if kept:
             trailing = bool(_COMMA.match(self._text, pairs[-1][1].end))

@@ -1,5 +1,6 @@
 """Kustomizations: building one, and knowing which files are only its patches."""
 
+import os
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,9 +9,15 @@ from typing import Any
 
 from resource_policy.files.documents import parse
 from resource_policy.files.errors import InputError
-from resource_policy.files.sources import Source, decoded, normalized, read_source
+from resource_policy.files.sources import (
+    BARE_KUSTOMIZATION,
+    Source,
+    decoded,
+    normalized,
+    read_source,
+)
 
-NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+NAMES = ("kustomization.yaml", "kustomization.yml", BARE_KUSTOMIZATION)
 _BUILD_SECONDS = 300
 _CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
 
@@ -53,7 +60,8 @@ def changes_nothing(settings: Mapping[str, Any]) -> bool:
 
 
 def kustomization_in(folder: Path) -> Path | None:
-    return next((folder / name for name in NAMES if (folder / name).is_file()), None)
+    # Unlike Path.is_file, this doesn't raise in a folder that can't be read.
+    return next(filter(os.path.isfile, (folder / name for name in NAMES)), None)
 
 
 def settings_of(file: Path) -> Mapping[str, Any]:

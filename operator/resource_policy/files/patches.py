@@ -9,25 +9,27 @@ from typing import Any
 
 import yaml
 
-from resource_policy.files.changes import SIDES, comparable, resources_after
+from resource_policy.files.changes import SIDES, at, comparable, resources_after
 from resource_policy.files.intents import Intent
 
 Patch = dict[str, Any]
 
 
-def patches_for(intent: Intent, settings: Mapping[str, Any]) -> Iterator[Patch]:
-    """Each aimed more narrowly than the last.
+def patches_for(intent: Intent, settings: Mapping[str, Any], built: list[Any]) -> list[Patch]:
+    """Each aimed more narrowly than the last, or none if what is `built` needs no change.
 
     A target also matches an object by the name and the namespace that it had in a base.
     """
     manifest, operations = intent.manifest, []
     for part in intent.changes:
         where = "".join(f"/{step}" for step in manifest.path_of(part))
-        if part:
-            operations.append({"op": "test", "path": f"{where}/name", "value": part})
-        holder = intent.holder(part)
+        holder = at(built, intent.path(part))
         new = resources_after(holder, intent.changes[part])
-        operations += _operations(where, "resources", holder.get("resources"), new)
+        if steps := list(_operations(where, "resources", holder.get("resources"), new)):
+            operations += [{"op": "test", "path": f"{where}/name", "value": part}] * bool(part)
+            operations += steps
+    if not operations:
+        return []
     text = yaml.safe_dump(operations, sort_keys=False, default_flow_style=None, width=1000)
     # A kustomization sets its own prefix, suffix and namespace after its patches.
     name = manifest.name.removeprefix(str(settings.get("namePrefix", "")))
@@ -36,10 +38,9 @@ def patches_for(intent: Intent, settings: Mapping[str, Any]) -> Iterator[Patch]:
     metadata = manifest.root["metadata"]
     if "namespace" not in settings:
         target["namespace"] = metadata.get("namespace", "default")
-    yield {"target": target, "patch": text}
-    if labels := metadata.get("labels"):
-        selector = ",".join(f"{key}={value}" for key, value in labels.items())
-        yield {"target": target | {"labelSelector": selector}, "patch": text}
+    selector = ",".join(f"{key}={value}" for key, value in metadata.get("labels", {}).items())
+    targets = [target, target | {"labelSelector": selector}] if selector else [target]
+    return [{"target": each, "patch": text} for each in targets]
 
 
 def _operations(parent: str, key: str, old: Any, new: Any) -> Iterator[dict[str, Any]]:

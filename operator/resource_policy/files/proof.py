@@ -37,8 +37,10 @@ class Proof:
     """To add to each kustomization, once the drafts are saved."""
     refused: dict[Part, str] = field(default_factory=dict)
     """Why each part that is left alone could not be proved."""
-    in_a_base: bool = False
-    """Whether a kustomization draws on an edited file, so that others may, outside the input."""
+    users: list[str] = field(default_factory=list)
+    """The kustomizations that draw on an edited file. Others may, outside the input."""
+    contents: dict[str, bytes] = field(default_factory=dict)
+    """The files that the proof rests on, as they were."""
 
 
 def prove(intents: Iterable[Intent], found: Manifests, harm: Harm) -> Proof:
@@ -54,6 +56,8 @@ def prove(intents: Iterable[Intent], found: Manifests, harm: Harm) -> Proof:
     # Bases first, as their patches come through to what is built on them.
     for overlay in sorted(trial.overlays, key=lambda overlay: len(overlay.files)):
         trial.patch(overlay, built.get(overlay.file, ()))
+    for contents in (*(overlay.contents for overlay in trial.overlays), found.contents):
+        trial.proof.contents |= contents
     return trial.proof
 
 
@@ -103,18 +107,20 @@ class _Trial:
                 refused.setdefault(own[path], _SHARED if path in draft.shared else _LAYOUT)
         self.proof.drafts = [draft for draft in drafts if draft.made]
         edited = {Path(draft.file).resolve() for draft in self.proof.drafts}
-        self.proof.in_a_base = any(edited & overlay.files for overlay in self.overlays)
+        self.proof.users = [overlay.folder for overlay in self.overlays if edited & overlay.files]
 
     def patch(self, overlay: Overlay, intents: Sequence[Intent]) -> None:
         if not intents:
             return
         try:
-            start = _objects(overlay.build(self._replaced))
-        except InputError as error:
-            self.proof.refused |= {(i, name): error.cause for i in intents for name in i.changes}
+            # An edit of its base may have mended it already, wholly or in part.
+            now = _documents(overlay.build(self._replaced))
+            left = {i: iter(patches_for(i, overlay.settings, now)) for i in intents}
+        except (InputError, LookupError) as error:
+            why = error.cause if isinstance(error, InputError) else "it was changed meanwhile"
+            self.proof.refused |= {(i, name): why for i in intents for name in i.changes}
             return
-        # An edit of its base may have mended it already.
-        left = {i: patches_for(i, overlay.settings) for i in intents if not _has(start, i)}
+        start = comparable(now)
         kept: list[tuple[Intent, Patch]] = []
         while batch := [(i, p) for i, options in left.items() if (p := next(options, None))]:
             passed, failed = sift(batch, partial(self._patch_fault, overlay, start, kept))
@@ -172,8 +178,12 @@ class _Trial:
         return None
 
 
-def _objects(source: Source) -> list[Any]:
-    return [comparable(document) for document, _ in parse(source.text, source.file)]
+def _documents(source: Source) -> list[Any]:
+    return [document for document, _ in parse(source.text, source.file)]
+
+
+def _objects(source: Source) -> Any:
+    return comparable(_documents(source))
 
 
 def _changed(objects: list[Any], intents: Iterable[Intent]) -> Any:
@@ -182,14 +192,3 @@ def _changed(objects: list[Any], intents: Iterable[Intent]) -> Any:
         for name, changes in intent.changes.items():
             apply(at(copy, intent.path(name)), changes)
     return comparable(copy)
-
-
-def _has(objects: list[Any], intent: Intent) -> bool:
-    try:
-        holders = {name: at(objects, intent.path(name)) for name in intent.changes}
-    except LookupError:
-        return False
-    after = comparable(holders)
-    for name, changes in intent.changes.items():
-        apply(after[name], changes)
-    return bool(comparable(after) == holders)

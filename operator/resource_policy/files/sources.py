@@ -13,6 +13,7 @@ from resource_policy.files.errors import InputError
 
 MAX_BYTES = 32 * 2**20
 STDIN = "<stdin>"
+BARE_KUSTOMIZATION = "Kustomization"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -105,7 +106,11 @@ def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
         folders[:] = [
             n for n in folders if n[0] != "." and not _is_excluded(Path(parent, n), exclude)
         ]
-        files += (Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES))
+        files += (
+            Path(parent, name)
+            for name in names
+            if name.lower().endswith(_SUFFIXES) or name == BARE_KUSTOMIZATION
+        )
     files = sorted(path for path in files if path.is_file() and not path.name.startswith("."))
     if not files and not errors and not exclude:
         errors.append(InputError("the folder has no .yaml, .yml or .json file", str(folder)))

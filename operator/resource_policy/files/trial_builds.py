@@ -24,6 +24,8 @@ class Overlay:
         """Every file that it or one of its bases names, and those kustomizations themselves."""
         self.plain = True
         """Whether its output is just those files."""
+        self.contents: dict[str, bytes] = {}
+        """What those files held before it was first built."""
         self._roots: set[Path] = set()
         self._links: set[Path] = set()
         """The symbolic links on the way to what it names."""
@@ -33,6 +35,9 @@ class Overlay:
     def build(self, replaced: Mapping[Path, bytes]) -> Source:
         """`replaced` has new contents by real path."""
         used = frozenset(entry for entry in replaced.items() if entry[0] in self.files)
+        if not self._builds:
+            readable = (file for file in self.files if os.access(file, os.R_OK))
+            self.contents = {str(file): file.read_bytes() for file in readable}
         if used not in self._builds:
             # The original and the last one are all that is asked for again.
             self._builds = {key: old for key, old in self._builds.items() if not key}
@@ -91,7 +96,9 @@ class Overlay:
                 real = Path(os.path.realpath(entry))
                 _within(top, entry).symlink_to(_within(top, real) if real in own else real)
         for file, data in replaced.items():
-            _within(top, file).write_bytes(data)
+            # Never through a link, which another case of its name can be on some disks.
+            with _within(top, file).open("xb") as stream:
+                stream.write(data)
 
 
 def _within(top: Path, path: Path) -> Path:

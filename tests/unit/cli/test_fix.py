@@ -133,6 +133,7 @@ def test_without_write_it_prints_a_diff_that_git_applies_and_what_it_adds(tmp_pa
     ("resources", "policy", "words"),
     [
         ({"requests": {"cpu": 1}}, GUARANTEED, "set the memory limit to what it needs"),
+        ({"requests": {"cpu": 1, "memory": "128m"}}, FIXED, "write 128Mi if that is meant"),
         (
             {"limits": {"memory": "4Gi"}},
             objects.policy("p", {}, limits=container_limits(max={"memory": "2Gi"})),

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from resource_policy.cli import fix
 from resource_policy.files import kustomize
 from tests.commands import cli
 from tests.lab import binaries, objects
@@ -72,7 +73,10 @@ def test_a_prefixed_copy_answers_to_the_same_name_so_labels_must_tell_them_apart
         assert (ran.code, built("all")) == (0, [LARGE, MENDED])
     else:
         assert (ran.code, ran.out) == (1, "")
-        assert "changes it and nothing else; set the memory limit to 64Mi" in ran.err
+        assert (
+            "changes it and nothing else; allow for that first, and then set the memory limit to 64Mi"
+            in ran.err
+        )
 
 
 def test_a_patch_that_something_later_would_undo_is_not_offered():
@@ -155,6 +159,35 @@ def test_an_overlay_that_an_edit_of_its_base_mends_gets_no_patch():
     ran = cli("fix", "-f", FIXED, "-f", "base", "-k", "prod", "--write")
     assert (ran.code, "patches" in ran.out) == (0, False)
     assert cli("check", "-f", FIXED, "-k", "prod").code == 0
+
+
+def test_a_patch_allows_for_what_an_edit_of_its_base_has_mended():
+    overlay("base", web(BURST))
+    more = {"op": "add", "path": f"{CONTAINER}/resources/limits/memory", "value": "2Gi"}
+    overlay("prod", resources=["../base"], patches=patch(more))
+    ran = cli("fix", "-f", FIXED, "-f", "base", "-k", "prod", "--write")
+    ran.out = ran.out[ran.out.index("patches:") :]
+    follow(ran, "prod")
+    assert "only these kustomizations were checked: prod, base." in ran.err
+    assert "remove" not in ran.out and cli("check", "-f", FIXED, "-k", "prod").code == 0
+
+
+def test_an_overlay_counts_under_each_of_its_file_names():
+    overlay("base", web(SMALL))
+    more = {"op": "add", "path": f"{CONTAINER}/resources/requests/memory", "value": "2Gi"}
+    overlay("prod", resources=["../base"], patches=patch(more))
+    Path("prod/kustomization.yaml").rename("prod/Kustomization")
+    assert (cli("fix", "-f", FIXED, "-f", ".", "--write").code, built("base")) == (1, [SMALL])
+
+
+def test_a_patch_file_that_is_saved_after_the_proof_stops_the_write(monkeypatch):
+    shutil.copytree(ROOT / "tests/cases/larger-overlay", "app")
+    size, mended = Path("app/prod/size.yaml"), fix._mended
+    larger = size.read_text()
+    size.write_text(larger.replace("2Gi", "128Mi"))
+    monkeypatch.setattr(fix, "_mended", lambda plan: size.write_text(larger) and mended(plan))
+    ran = cli("fix", "-f", FIXED, "-f", "app", "--write")
+    assert ran.code == 2 and "size.yaml: nothing was changed" in ran.err
 
 
 def test_the_released_names_still_edit_a_file_and_print_a_patch(capsys):

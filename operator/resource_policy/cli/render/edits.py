@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from resource_policy.cli.render.terminal import plain, say, write
+from resource_policy.files import kustomize
 from resource_policy.files.changes import resources_after
 from resource_policy.files.drafts import Draft
 from resource_policy.files.intents import Intent
@@ -49,7 +50,10 @@ def print_resources(intents: Iterable[Intent]) -> None:
 
 def print_patches(patches: Mapping[str, list[Patch]]) -> None:
     for file, entries in patches.items():
-        say(f"# Add to {file}, at the end of its `patches` if it has some:")
+        say(f"# Add to {file}:")
+        if "patches" in kustomize.settings_of(Path(file)):
+            say("# It has `patches` already. Put these entries at the end of that list, and leave")
+            say("# out the next line, as a second `patches:` would silently replace the first.")
         _print_yaml({"patches": entries})
 
 

@@ -62,6 +62,9 @@ class LabelHolds:
         if was and same and owner is None and (trial := self._trials.get((namespace, was))):
             trial.pod_released(time.monotonic())
             self._conclude(namespace, was, trial)
+        ended = old and old.live and not (same and new and new.live)
+        if was and ended and (trial := self._trials.get((namespace, was))):
+            trial.pod_ended(time.monotonic())
         if owner and not same and (trial := self._trials.get((namespace, owner))):
             trial.pod_arrived(time.monotonic())
             self._conclude(namespace, owner, trial)

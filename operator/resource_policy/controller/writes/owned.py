@@ -1,7 +1,7 @@
 """Keeping one object of some kind in each namespace, on behalf of a policy.
 
 Every write is conditional: a create fails if the name is taken, and a change or a deletion
-fails unless the object is still the version that was judged to be ours.
+fails unless the object is still the one that was judged to be ours.
 """
 
 import logging

@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.quota import format_quota
+from resource_policy.api.resource_names import HUGEPAGES
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.needs import Need
@@ -15,7 +17,9 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.policy.demand import Demand
 from resource_policy.core.policy.regime import Regime
 
-_ALIASES = {name: f"requests.{name}" for name in ("cpu", "memory", "ephemeral-storage")}
+_SHORT_FORMS = ("cpu", "memory", "ephemeral-storage", HUGEPAGES)
+_Condition = tuple[str, str, frozenset[str]]
+"""A key, an operator and values, as in a selector."""
 
 
 class _Rail(Struct, frozen=True, kw_only=True):
@@ -25,16 +29,31 @@ class _Rail(Struct, frozen=True, kw_only=True):
     words: str
     room: int = 0
     """More is looser."""
-    conditions: frozenset[Hashable] = frozenset()
+    conditions: tuple[_Condition, ...] = ()
     """Each narrows the pods that it is for."""
     policy: str | None = None
     quota: str | None = None
     resource: str | None = None
 
     def takes_over(self, old: "_Rail") -> bool:
-        """A new value from the same source is an edit, which a plan shows as such."""
-        as_tight = self.source == old.source or self.room <= old.room
-        return as_tight and self.conditions <= old.conditions
+        """A plan shows the new value of a quota or a LimitRange as such, but not a rule's."""
+        edited = self.source == old.source and old.policy is None
+        return (edited or self.room <= old.room) and self.reaches(old)
+
+    def reaches(self, old: "_Rail") -> bool:
+        """Whether it is for every pod that the other is for."""
+        return all(any(_implies(was, now) for was in old.conditions) for now in self.conditions)
+
+
+def _implies(old: _Condition, new: _Condition) -> bool:
+    by_operators = {
+        ("In", "In"): old[2] <= new[2],
+        ("In", "NotIn"): old[2].isdisjoint(new[2]),
+        ("In", "Exists"): True,
+        ("NotIn", "NotIn"): old[2] >= new[2],
+        ("DoesNotExist", "NotIn"): True,
+    }
+    return old[0] == new[0] and by_operators.get((old[1], new[1]), old == new)
 
 
 def removed_guardrails(namespace: str, today: Regime, planned: Regime) -> tuple[Finding, ...]:
@@ -63,9 +82,15 @@ def removed_guardrails(namespace: str, today: Regime, planned: Regime) -> tuple[
 def _what_stays(old: _Rail, others: list[_Rail]) -> str:
     if not others:
         return "afterwards nothing does"
-    new = min(others, key=lambda rail: (not rail.conditions <= old.conditions, rail.room))
-    some = "" if new.conditions <= old.conditions else ", and not for all the same pods"
-    return f"afterwards only {new.source} {new.words}{some}"
+    new = min(others, key=lambda rail: (not rail.reaches(old), rail.room))
+    narrower = " and ".join(
+        f"{key} {operator} {','.join(sorted(values))}".strip()
+        for key, operator, values in sorted(set(new.conditions) - set(old.conditions), key=str)
+    )
+    where = "" if new.reaches(old) else f", and only where {narrower}"
+    if (new.source, new.words) == (old.source, old.words):
+        return f"afterwards it does so only where {narrower}"
+    return f"afterwards only {new.source} {new.words}{where}"
 
 
 def _rails(regime: Regime) -> Iterator[_Rail]:
@@ -79,6 +104,7 @@ def _rails(regime: Regime) -> Iterator[_Rail]:
             words, pods = f"refuses {below} pods", _pods(minimum)
             yield _Rail(what=below, source=source, words=words, conditions=pods, policy=policy)
     for rule in filter(_denies, regime.selection.container_rules):
+        excepted = [("container", "NotIn", frozenset([name])) for name in rule.terms.excepted]
         for name, need in rule.terms.needs:
             for kind, words, room in _refusals(name, need):
                 yield _Rail(
@@ -86,7 +112,7 @@ def _rails(regime: Regime) -> Iterator[_Rail]:
                     source=need.source,
                     words=f"refuses {words}",
                     room=room,
-                    conditions=_pods(rule) | rule.terms.excepted,
+                    conditions=(*_pods(rule), *excepted),
                     policy=rule.policy,
                     resource=name,
                 )
@@ -95,15 +121,20 @@ def _rails(regime: Regime) -> Iterator[_Rail]:
 def _caps(quota: Quota) -> Iterator[_Rail]:
     name = names.QUOTA if quota.name == names.STAND_IN else quota.name
     for key, amount in sorted(quota.terms.hard.items()):
-        yield _Rail(
-            what=("quota", _ALIASES.get(key, key)),
+        rail = _Rail(
+            what=("quota", "requests." * key.startswith(_SHORT_FORMS) + key),
             source=f'ResourceQuota "{name}"',
             words=f"caps {key} at {format_quota(key, amount)}",
             room=amount,
-            conditions=frozenset(quota.terms.conditions),
+            conditions=tuple(
+                (t.scope_name, t.operator, frozenset(t.values)) for t in quota.terms.conditions
+            ),
             quota=name,
             resource=key,
         )
+        yield rail
+        if key == "count/pods":  # It counts finished pods as well.
+            yield replace(rail, what=("quota", "pods"))
 
 
 def _bounds(found: Range) -> Iterator[_Rail]:
@@ -125,12 +156,12 @@ def _denies(demand: Demand) -> bool:
     return demand.action == "Deny" and not any(whole)
 
 
-def _pods(demand: Demand) -> frozenset[Hashable]:
+def _pods(demand: Demand) -> tuple[_Condition, ...]:
     if (selector := demand.pods) is None:
-        return frozenset()
+        return ()
     terms = ((t.key, t.operator, frozenset(t.values)) for t in selector.match_expressions)
     labels = ((key, "In", frozenset([value])) for key, value in selector.match_labels.items())
-    return frozenset([*terms, *labels])
+    return *terms, *labels
 
 
 def _refusals(name: str, need: Need) -> Iterator[tuple[str, str, int]]:

@@ -45,8 +45,9 @@ def next_step(decision: Decision, existing: Mapping[str, ResourceQuota]) -> Step
         return Step(name, None) if name in ours and cover and cover.enforced else None
 
     if main is None:
-        usable = stand_in and has_scopes(stand_in, wanted)
-        update = bring(names.STAND_IN, _with_room(wanted)) if usable else None
+        # Alone, it gets the present owners whatever its scopes, or it would go with the old ones.
+        terms = stand_in.quota.terms if stand_in and not has_scopes(stand_in, wanted) else wanted
+        update = bring(names.STAND_IN, _with_room(terms)) if stand_in else None
         return update or Step(names.QUOTA, wanted)
     if has_scopes(main, wanted):
         return bring(names.QUOTA, wanted) or drop(names.STAND_IN, main)

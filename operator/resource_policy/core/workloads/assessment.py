@@ -159,12 +159,16 @@ def _ruling(shape: Shape, pod: NextPod, selection: Selection) -> tuple[PackedLab
     )
 
 
-def millibytes(shape: Shape) -> Iterator[Finding]:
+def is_millibytes(resource: str, amount: int) -> bool:
     """`512m` for `512Mi`. Anything under a kilobyte is that mistake; `0.1Gi` is not."""
+    return resource in ("memory", "ephemeral-storage") and 0 < amount < 1000 * 1000
+
+
+def millibytes(shape: Shape) -> Iterator[Finding]:
     for part in shape.parts:
         for side, amounts in (("request", part.requests), ("limit", part.limits)):
-            for name in ("memory", "ephemeral-storage"):
-                if 0 < (amount := amounts.get(name, 0)) < 1000 * 1000:
+            for name, amount in sorted(amounts.items(), reverse=True):
+                if is_millibytes(name, amount):
                     detail = (
                         f"{part.title}: {name} {side} {amount}m means thousandths of a byte;"
                         f" for mebibytes, write {amount}Mi"

@@ -8,7 +8,7 @@ from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.advice import clash_words
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.remedy import Edit, remedy, with_examples
-from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.workloads.assessment import NextPod, assess_under, is_millibytes
 
 
 class Mending(Struct, frozen=True):
@@ -24,6 +24,11 @@ def mending(pod: NextPod, regime: Regime) -> Mending:
     for edit in found.edits:
         if edit.amount is None and not edit.remove:
             decisions.setdefault(edit.part.name, []).append(edit.words)
+        elif is_millibytes(edit.resource, edit.amount or 0):
+            decisions.setdefault(edit.part.name, []).append(
+                f"its {edit.resource} of {edit.value_words} is less than a kilobyte;"
+                f" write {edit.amount}Mi if that is meant, and run this again"
+            )
         elif edit.lowers and edit.resource != "cpu":
             # Less CPU slows a program down. Less of anything else can stop it.
             decisions.setdefault(edit.part.name, []).append(

@@ -24,6 +24,7 @@ def minimum(qos_class, action="Deny", **more):
 
 LIMITED = {"memory": {"limit": "Required"}}
 WEB = {"matchLabels": {"app": "web"}}
+MORE = {"matchExpressions": [{"key": "app", "operator": "In", "values": ["web", "api"]}]}
 EVERYONE = [{"namespaces": ["ns"], "reason": "moving"}]
 MAX = policy(limits=container_limits(max={"cpu": 2}))
 
@@ -33,7 +34,8 @@ MAX = policy(limits=container_limits(max={"cpu": 2}))
     [
         ([quota(cpu=1, pods=5)], [quota(cpu=9)], ["caps pods at 5 today; afterwards nothing"]),
         ([quota(cpu=1)], [policy(quota={"hard": {"requests.cpu": 1}})], []),
-        ([quota(pods=5)], [quota(["BestEffort"], pods=5)], ["not for all the same pods"]),
+        ([quota(pods=5)], [quota(["BestEffort"], pods=5)], ["only where BestEffort Exists"]),
+        ([quota(pods=5)], [quota(**{"count/pods": 5})], []),
         ([quota(["BestEffort"], pods=5)], [quota(pods=5)], []),
         ([quota(pods=5)], [objects.quota("ns", "team", {"pods": 5})], []),
         ([quota(pods=5)], [objects.quota("ns", "t", {"pods": 50})], ['"t" caps pods at 50']),
@@ -45,13 +47,21 @@ MAX = policy(limits=container_limits(max={"cpu": 2}))
         ([minimum("Burstable")], [minimum("Burstable", "Warn")], ["refuses BestEffort pods"]),
         ([minimum("Burstable", "Warn")], [], []),
         ([minimum("Burstable")], [minimum("Burstable", exemptions=EVERYONE)], ["nothing does"]),
-        ([minimum("Burstable")], [minimum("Burstable", podSelector=WEB)], ["the same pods"]),
+        ([minimum("Burstable")], [minimum("Burstable", podSelector=WEB)], ["app In web"]),
         ([minimum("Burstable", podSelector=WEB)], [minimum("Burstable")], []),
         ([deny(**LIMITED)], [deny("renamed", **LIMITED)], []),
         ([deny(**LIMITED)], [deny(memory={"limit": "EqualsRequest"})], []),
         ([deny(**LIMITED)], [deny(cpu={"limit": "Required"})], ["with no memory limit"]),
-        ([deny(**LIMITED)], [deny(**LIMITED, exceptContainers=["a"])], ["the same pods"]),
-        ([deny(cpu={"max": 2, "ratio": 4})], [deny(cpu={"max": 3})], ["more than 4 times"]),
+        ([deny(**LIMITED)], [deny(**LIMITED, exceptContainers=["a"])], ["container NotIn a"]),
+        ([deny(cpu={"max": 2, "ratio": 4})], [deny(cpu={"max": 1})], ["more than 4 times"]),
+        ([deny(cpu={"max": 2})], [deny(cpu={"max": 3})], ["above 2 today; afterwards only"]),
+        ([minimum("Burstable", podSelector=WEB)], [minimum("Burstable", podSelector=MORE)], []),
+        (
+            [minimum("Burstable", podSelector=MORE)],
+            [minimum("Burstable", podSelector=WEB)],
+            ["app In web"],
+        ),
+        ([quota(**{"hugepages-2Mi": "2Mi"})], [quota(**{"requests.hugepages-2Mi": "2Mi"})], []),
     ],
 )
 def test_what_counts_as_a_guardrail_that_goes(today, planned, words):

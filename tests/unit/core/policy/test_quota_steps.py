@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from resource_policy.api.names import QUOTA
+from resource_policy.api.names import QUOTA, STAND_IN
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.policy.desired import decide_quota, has_scopes
-from resource_policy.core.policy.quota_steps import next_step
+from resource_policy.core.policy.quota_steps import Step, next_step
 from resource_policy.core.policy.selection import select
 from tests.lab import objects
 from tests.records import NOW, record
@@ -48,3 +48,13 @@ def test_some_quota_is_always_enforced_and_in_the_end_only_the_right_one(seed):
                 existing[step.name] = stored(step.name, step.terms, False)
         assert counted
     assert {name: found.quota.terms for name, found in existing.items()} == {QUOTA: policy.quota}
+
+
+def test_a_lone_stand_in_passes_to_a_new_winner_before_anything_that_may_be_refused():
+    old, new = (
+        record(objects.policy(name, {}, quota={"hard": {"pods": 1}, "scopes": scopes}))
+        for name, scopes in (("old", ["BestEffort"]), ("new", []))
+    )
+    existing = {STAND_IN: ResourceQuota(Quota(STAND_IN, old.quota), labelled=True, policy=old.ref)}
+    decision = decide_quota(HOME, select([old, new], HOME, NOW), existing, {"old": old, "new": new})
+    assert (decision.holder, next_step(decision, existing)) == (new, Step(STAND_IN, old.quota))
