@@ -1,6 +1,6 @@
 """The minimum and the rules in CEL. It mirrors core/policy/minimum.py and core/policy/rules.py.
 
-A part `p` is a map with a container's `name`, its `title`, and its requests `q` and limits `l`.
+A part `p` is a map with a container's `name`, its `role`, and its requests `q` and limits `l`.
 The server hands over every zero as '0', and has refused negative values by now.
 """
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 _LONGEST = 64
 """Parsing costs by the character, so longer values could exhaust the budget. They break a rule."""
+TITLE = """(p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"')"""
 
 
 def parts(spec: str) -> str:
@@ -18,12 +19,11 @@ def parts(spec: str) -> str:
 
 
 def _part(role: str) -> str:
-    return f"""dyn({{'name': dyn(c.name), 'title': dyn(({role}) + ' "' + c.name
-              + '"'), {_sides("c")}}})"""
+    return f"dyn({{'name': dyn(c.name), 'role': dyn({role}), {_sides('c')}}})"
 
 
 def pod_part(spec: str) -> str:
-    return f"dyn({{'name': dyn(''), 'title': dyn('pod-level resources'), {_sides(spec)}}})"
+    return f"dyn({{'name': dyn(''), 'role': dyn('pod'), {_sides(spec)}}})"
 
 
 def _sides(holder: str) -> str:
@@ -71,8 +71,8 @@ class Checks:
         """For a pod that is below `minimum`."""
         return f"""'is ' + ({self.any_set(found)} ? 'Burstable' : 'BestEffort')
             + '; policy "' + {policy} + '" requires ' + {minimum} + ': '
-            + ({minimum} == 'Guaranteed' ? {uneven}
-              : {found}.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+            + [({minimum} == 'Guaranteed' ? {uneven}
+              : {found}.filter(p, p.role in ['pod', 'container']))[0]].map(p, {TITLE})[0]
             + ': ' + [{uneven}[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
               ? "spec.resources is empty, which hides the containers' resources; remove it"
               : {minimum} == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -94,7 +94,7 @@ class Checks:
             + [{self._judged(found)}].map(judged, r.resources.map(n, {_TERMS}.map(s,
               [judged.filter(p, {self.values}.exists(v, {self._broken}))].map(bad, size(bad) == 0
                 ? ''
-                : [bad[0]].map(p, p.title + ': ' + {self.values}.map(v, {steps} : '')[0])[0]
+                : [bad[0]].map(p, {TITLE} + ': ' + {self.values}.map(v, {steps} : '')[0])[0]
                   + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
               .filter(words, words != '').min())[0]"""
 

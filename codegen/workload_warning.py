@@ -4,7 +4,7 @@ It fills in the defaults itself, as a template gets none. Where it can't be sure
 """
 
 from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, variables
-from codegen.pod_checks import Checks, above, parts
+from codegen.pod_checks import TITLE, Checks, above, parts
 from codegen.selectors import selects
 from resource_policy.api import names
 from resource_policy.core.workloads.labels import ADDED_LABELS
@@ -79,7 +79,7 @@ def _out_of_bounds() -> str:
     )
     return f"""
         variables.parts.map(p, [({" + ".join(lists)}).filter(words, words != '')]
-          .map(all, size(all) == 0 ? '' : p.title + ': ' + all.min())[0]).filter(words, words != '')
+          .map(all, size(all) == 0 ? '' : {TITLE} + ': ' + all.min())[0]).filter(words, words != '')
     """
 
 
@@ -88,7 +88,7 @@ def _limits_of(kind: str) -> str:
 
 
 def _variables() -> list[Manifest]:
-    running = "variables.parts.filter(p, !p.title.startsWith('init'))"
+    running = "variables.parts.filter(p, p.role != 'init container')"
     stored = "c.?spec.?resources.?requests.?storage.orValue('0')"
     return variables(
         template=(

@@ -2030,31 +2030,27 @@ spec:
     expression: size(dyn(object.spec).containers) + size(dyn(object.spec).?initContainers.orValue(dyn([]))) > 128
   - name: pod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(object.spec).?resources.?limits.orValue(dyn({})))})
   - name: oldPod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(oldObject.spec).?resources.?limits.orValue(dyn({})))})
   - name: containers
     expression: |-
       dyn(object.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
   - name: parts
     expression: 'variables.containers + (has(dyn(object.spec).resources) ? [variables.pod] : [])'
   - name: oldParts
     expression: |-
       dyn(oldObject.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
   - name: deciding
     expression: |-
@@ -2497,8 +2493,8 @@ spec:
       'is ' + (variables.deciding.exists(p, ['cpu', 'memory'].exists(n,
                     p.q[?n].orValue('0') != '0' || p.l[?n].orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
                   + '; policy "' + params.metadata.name + '" requires ' + params.spec.qos.minimum + ': '
-                  + (params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
-                    : variables.deciding.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+                  + [(params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
+                    : variables.deciding.filter(p, p.role in ['pod', 'container']))[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"'))[0]
                   + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -2537,7 +2533,7 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
             : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
@@ -2705,31 +2701,27 @@ spec:
     expression: size(dyn(object.spec).containers) + size(dyn(object.spec).?initContainers.orValue(dyn([]))) > 128
   - name: pod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(object.spec).?resources.?limits.orValue(dyn({})))})
   - name: oldPod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(oldObject.spec).?resources.?limits.orValue(dyn({})))})
   - name: containers
     expression: |-
       dyn(object.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
   - name: parts
     expression: 'variables.containers + (has(dyn(object.spec).resources) ? [variables.pod] : [])'
   - name: oldParts
     expression: |-
       dyn(oldObject.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
   - name: deciding
     expression: |-
@@ -3172,8 +3164,8 @@ spec:
       'is ' + (variables.deciding.exists(p, ['cpu', 'memory'].exists(n,
                     p.q[?n].orValue('0') != '0' || p.l[?n].orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
                   + '; policy "' + params.metadata.name + '" requires ' + params.spec.qos.minimum + ': '
-                  + (params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
-                    : variables.deciding.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+                  + [(params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
+                    : variables.deciding.filter(p, p.role in ['pod', 'container']))[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"'))[0]
                   + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -3212,7 +3204,7 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
             : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
@@ -3324,11 +3316,9 @@ spec:
   - name: parts
     expression: |-
       variables.spec.?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + variables.spec.containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + variables.spec.containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
   - name: outOfBounds
     expression: |-
@@ -3348,12 +3338,12 @@ spec:
             [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (v[0] == '0' || v[1] == '0')
               ? 'no ' + n + ' request or limit above 0, which' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + ' needs; set both' : quantity(v[1]).asApproximateFloat() > quantity(v[0]).asApproximateFloat() * quantity(b).asApproximateFloat() * 1.000000001
               ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + '; raise the request, or lower the limit' : '')[0])[0])).filter(words, words != '')]
-        .map(all, size(all) == 0 ? '' : p.title + ': ' + all.min())[0]).filter(words, words != '')
+        .map(all, size(all) == 0 ? '' : (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + all.min())[0]).filter(words, words != '')
   - name: overPodMax
     expression: |-
       has(variables.spec.resources) ? [] : params.spec.?limits.orValue(dyn([])).filter(i, i.type == 'Pod').map(i,
         i.?max.orValue(dyn({}))
-        .filter(n, (variables.parts.filter(p, !p.title.startsWith('init')).map(p, quantity(p.l[?n].or(variables.range.?default[?n]).orValue('0')).asApproximateFloat()) + [0.0]).sum()
+        .filter(n, (variables.parts.filter(p, p.role != 'init container').map(p, quantity(p.l[?n].or(variables.range.?default[?n]).orValue('0')).asApproximateFloat()) + [0.0]).sum()
           > quantity(i.max[n]).asApproximateFloat() * 1.000000001)
         .map(n, 'the ' + n + ' limits of its containers add up to more than the maximum '
           + i.max[n] + ' per Pod' + ' of LimitRange "resource-policy"' + '; lower them').join('. ')).filter(w, w != '')
@@ -3456,8 +3446,8 @@ spec:
       .map(i, variables.minimums[i]).map(m, (m.action == 'Deny' ? 'Its pods will be refused: each ' : 'Each of its pods ') + 'is ' + (variables.parts.exists(p, ['cpu', 'memory'].exists(n,
         p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0') != '0' || p.l[?n].or(variables.range.?default[?n]).orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
       + '; policy "' + m.policy + '" requires ' + m.minimum + ': '
-      + (m.minimum == 'Guaranteed' ? variables.uneven
-        : variables.parts.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+      + [(m.minimum == 'Guaranteed' ? variables.uneven
+        : variables.parts.filter(p, p.role in ['pod', 'container']))[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"'))[0]
       + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
         ? "spec.resources is empty, which hides the containers' resources; remove it"
         : m.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -3496,7 +3486,7 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
             : (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && '0' == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'

@@ -7,7 +7,7 @@ from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
 from resource_policy.core.model.limits import Range
 from resource_policy.core.policy.offline import offline_rules
-from resource_policy.core.workloads.inventory import Inventory
+from resource_policy.core.views.inventory import Inventory
 from resource_policy.kube import kinds
 from tests.lab import objects
 
@@ -77,3 +77,9 @@ def regime(*manifests):
     }
     assert not any(policy.error for policy in policies.values()), policies
     return offline_rules("ns", home, held.limit_ranges, policies, {}, NOW, held.quotas, (1, 34))[0]
+
+
+def send(feed, kind, manifest, **metadata):
+    manifest = manifest | {"metadata": manifest["metadata"] | {"uid": "uid", **metadata}}
+    feed.receive(kind, json.dumps(manifest).encode())
+    feed.apply_changes()

@@ -1,4 +1,4 @@
-"""Each module gets a control plane of its own, and each test its own names on it."""
+"""Modules share a control plane unless they disturb it, and each test has its own names on it."""
 
 from itertools import count
 
@@ -14,11 +14,21 @@ from tests.lab.processes import eventually
 _tests = count(1)
 
 
-@pytest.fixture(scope="module")
-def cluster():
+def _installed():
     with Cluster() as cluster:
         cluster.install()
         yield cluster
+
+
+shared_cluster = pytest.fixture(_installed, scope="session", name="shared_cluster")
+own_cluster = pytest.fixture(_installed, scope="module", name="own_cluster")
+
+
+@pytest.fixture(scope="module")
+def cluster(request):
+    """A module that restarts the server or removes a CRD sets DISTURBS."""
+    disturbs = getattr(request.module, "DISTURBS", False)
+    return request.getfixturevalue("own_cluster" if disturbs else "shared_cluster")
 
 
 class Lab:
@@ -115,6 +125,10 @@ class Lab:
             "replicasets",
             "replicationcontrollers",
             "pods",
+            "events",
+            "limitranges",
+            "resourcequotas",
+            "horizontalpodautoscalers",
         ):
             for namespace in {found["metadata"]["namespace"] for found in self.api.list(plural)}:
                 if namespace in self.namespaces:

@@ -9,7 +9,7 @@ import pytest
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.policy.minimum import shortfall
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
 from tests import generators, records, truth
 from tests.cluster.admission import answer, drawn_pods, enforce, show_errors
 from tests.lab import objects

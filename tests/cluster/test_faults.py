@@ -15,6 +15,7 @@ from tests.lab.objects import container_limits, pod
 from tests.lab.processes import eventually, free_port
 from tests.lab.proxy import Proxy, cut_halfway, expire_watch, hold, refuse, stall_halfway
 
+DISTURBS = True
 STRICT = {"minimum": "Guaranteed"}
 TOO_BIG = {"limits": {"cpu": 9}}
 FAST = "--watch-timeout=2"
@@ -300,8 +301,8 @@ def test_it_runs_as_a_user_without_a_name(lab):
 def test_a_task_that_dies_ends_the_process(lab):
     sabotage = (
         "from resource_policy.cli.app import main;"
-        "from resource_policy.controller.reviewer import Reviewer;"
-        "Reviewer._review = lambda *_: 1 / 0; main()"
+        "from resource_policy.controller.reviewer import ReviewLoop;"
+        "ReviewLoop._review = lambda *_: 1 / 0; main()"
     )
     operator = lab.start(ready=False, command=(sys.executable, "-c", sabotage))
     lab.operators.remove(operator)
@@ -329,3 +330,14 @@ def test_the_api_server_killed_with_deletions_hidden_in_the_gap(lab):
     cluster.processes["kube-apiserver"].kill()
     cluster.start_api_server()
     wait_until_converged(lab.api, operator)
+
+
+def test_the_operator_starts_before_the_crd_of_applied_policies(lab):
+    namespace = lab.namespace()
+    lab.cluster.kubectl("delete", "-f", "crds/appliedresourcepolicies.yaml")
+    operator = lab.start(ready=False)
+    lab.policy(limits=container_limits(default={"cpu": 1}))
+    lab.wait_until_ready()
+    lab.cluster.install()
+    operator.wait_until_ready()
+    eventually(lambda: lab.api.list("appliedresourcepolicies", namespace))

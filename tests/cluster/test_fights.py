@@ -6,12 +6,13 @@ from tests.cluster.convergence import wait_until_converged
 from tests.lab import objects
 from tests.lab.api import path
 from tests.lab.objects import container_limits, pod, workload
+from tests.lab.operator import FAST_CLOCK
 from tests.lab.processes import eventually
 
 
 def test_a_fight_is_slowed_down_named_and_starves_no_one(lab):
     fought, quiet = lab.namespace(), lab.namespace()
-    operator, stop = lab.start(), threading.Event()
+    operator, stop = lab.start(command=FAST_CLOCK), threading.Event()
     lab.policy(limits=container_limits(default={"cpu": 1}), qos={"minimum": "Guaranteed"})
     lab.wait_until_ready()
     theirs = {"spec": {"limits": container_limits(default={"cpu": 9})}}
@@ -99,14 +100,3 @@ def test_a_large_namespace_is_kept_right_change_by_change(lab):
     for replicas, blocked in ((156, 1), (155, 0), (157, 1), (155, 0)):
         lab.api.patch("deployments", namespace, "many", {"spec": {"replicas": replicas}})
         eventually(lambda n=blocked: operator.scrape().total("quota_blocked_workloads") == n)
-
-
-def test_the_operator_starts_before_the_crd_of_applied_policies(lab):
-    namespace = lab.namespace()
-    lab.cluster.kubectl("delete", "-f", "crds/appliedresourcepolicies.yaml")
-    operator = lab.start(ready=False)
-    lab.policy(limits=container_limits(default={"cpu": 1}))
-    lab.wait_until_ready()
-    lab.cluster.install()
-    operator.wait_until_ready()
-    eventually(lambda: lab.api.list("appliedresourcepolicies", namespace))

@@ -8,9 +8,9 @@ import pytest
 
 from resource_policy.core.apiserver.quota import charged, exceeded
 from resource_policy.core.apiserver.versions import parse_version
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.quotas.loads import charges
 from resource_policy.core.workloads.assessment import NextPod, assess_under
-from resource_policy.core.workloads.loads import charges
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.cluster import Cluster

@@ -21,9 +21,9 @@ from resource_policy.api.rules import (
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.apiserver.versions import parse_version
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
+from resource_policy.core.views.explanation import prospect
 from resource_policy.core.workloads.assessment import NextPod
-from resource_policy.core.workloads.explanation import prospect
 from tests import generators, records
 from tests.cluster.admission import answer, drawn_pods, enforce, said, show_errors
 from tests.commands import check, rules

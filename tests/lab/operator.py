@@ -9,10 +9,15 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from resource_policy.api import names
-from tests.lab.binaries import LabError
+from tests.lab.binaries import ROOT, LabError
 from tests.lab.processes import eventually, free_port
 
 COMMAND = Path(sys.executable).with_name("resource-policy")
+FAST_CLOCK = (
+    sys.executable,
+    "-c",
+    f"import sys; sys.path.append({str(ROOT)!r}); from tests.clocks import run_fast; run_fast()",
+)
 _numbers = count(1)
 _http = urllib3.PoolManager(retries=False, timeout=20, maxsize=4)
 

@@ -15,10 +15,8 @@ from codegen.files import CHART, ROOT, generated_files
 from resource_policy import __version__
 from resource_policy.api import names
 from resource_policy.cli.app import app
-from resource_policy.cli.render.rule_help import HELP
 from resource_policy.controller.telemetry.catalog import CATALOG
-from resource_policy.core.workloads.labels import ADDED_LABELS
-from resource_policy.core.workloads.survey import COMMON_RULES
+from resource_policy.core.model.catalogue import Check
 from tests.commands import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -69,22 +67,19 @@ def test_every_flag_and_variable_is_documented():
             assert option.envvar or command.name != "run"
 
 
-def test_every_rule_id_is_documented():
-    manual = read("docs/commands.md") + read("docs/policy.md") + read("docs/quotas.md")
-    source = ROOT / "operator/resource_policy"
-    code = "".join(
-        path.read_text() for path in (*source.glob("core/**/*.py"), source / "cli/offline.py")
-    )
-    labels = {key for keys in ADDED_LABELS.values() for key in keys}
-    others = {
-        "ephemeral-storage",
-        "resource-policy",
-        "no-larger-than-today",
-        *labels,
-        *COMMON_RULES,
-    }
-    ids = (set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', code)) | HELP.keys()) - others
-    assert len(ids) > 20 and {rule for rule in ids if f"`{rule}`" not in manual} == set()
+def test_the_manual_has_each_finding_of_the_catalogue_with_its_severity_and_no_other():
+    listed = set()
+    for page in ("commands", "policy", "quotas"):
+        for table in re.findall(r"(?:^\|.*\n)+", read(f"docs/{page}.md"), re.MULTILINE):
+            head, _, *rows = (line.split("|")[1:3] for line in table.splitlines())
+            severity = {"Error": "error", "Warning": "warning"}.get(head[0].strip())
+            if severity or head[0].strip() == "Finding":
+                listed |= {
+                    (name, severity or second.strip())
+                    for first, second in rows
+                    for name in re.findall(r"`(.+?)`", first)
+                }
+    assert listed == {(check, check.severity) for check in Check}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -116,31 +116,27 @@ spec:
     expression: size(dyn(object.spec).containers) + size(dyn(object.spec).?initContainers.orValue(dyn([]))) > 128
   - name: pod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(object.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(object.spec).?resources.?limits.orValue(dyn({})))})
   - name: oldPod
     expression: |-
-      dyn({'name': dyn(''), 'title': dyn('pod-level resources'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
+      dyn({'name': dyn(''), 'role': dyn('pod'), 'q': dyn(dyn(oldObject.spec).?resources.?requests.orValue(dyn({}))),
                     'l': dyn(dyn(oldObject.spec).?resources.?limits.orValue(dyn({})))})
   - name: containers
     expression: |-
       dyn(object.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(object.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
   - name: parts
     expression: 'variables.containers + (has(dyn(object.spec).resources) ? [variables.pod] : [])'
   - name: oldParts
     expression: |-
       dyn(oldObject.spec).?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
   - name: deciding
     expression: |-
@@ -583,8 +579,8 @@ spec:
       'is ' + (variables.deciding.exists(p, ['cpu', 'memory'].exists(n,
                     p.q[?n].orValue('0') != '0' || p.l[?n].orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
                   + '; policy "' + params.metadata.name + '" requires ' + params.spec.qos.minimum + ': '
-                  + (params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
-                    : variables.deciding.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+                  + [(params.spec.qos.minimum == 'Guaranteed' ? variables.uneven
+                    : variables.deciding.filter(p, p.role in ['pod', 'container']))[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"'))[0]
                   + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -623,7 +619,7 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
             : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'

@@ -59,11 +59,9 @@ spec:
   - name: parts
     expression: |-
       variables.spec.?initContainers.orValue(dyn([])).map(c,
-                    dyn({'name': dyn(c.name), 'title': dyn((c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                    dyn({'name': dyn(c.name), 'role': dyn(c.?restartPolicy.orValue('') == 'Always' ? 'sidecar' : 'init container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
-                  + variables.spec.containers.map(c, dyn({'name': dyn(c.name), 'title': dyn(('container') + ' "' + c.name
-                    + '"'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
+                  + variables.spec.containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
   - name: outOfBounds
     expression: |-
@@ -83,12 +81,12 @@ spec:
             [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (v[0] == '0' || v[1] == '0')
               ? 'no ' + n + ' request or limit above 0, which' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + ' needs; set both' : quantity(v[1]).asApproximateFloat() > quantity(v[0]).asApproximateFloat() * quantity(b).asApproximateFloat() * 1.000000001
               ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + '; raise the request, or lower the limit' : '')[0])[0])).filter(words, words != '')]
-        .map(all, size(all) == 0 ? '' : p.title + ': ' + all.min())[0]).filter(words, words != '')
+        .map(all, size(all) == 0 ? '' : (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + all.min())[0]).filter(words, words != '')
   - name: overPodMax
     expression: |-
       has(variables.spec.resources) ? [] : params.spec.?limits.orValue(dyn([])).filter(i, i.type == 'Pod').map(i,
         i.?max.orValue(dyn({}))
-        .filter(n, (variables.parts.filter(p, !p.title.startsWith('init')).map(p, quantity(p.l[?n].or(variables.range.?default[?n]).orValue('0')).asApproximateFloat()) + [0.0]).sum()
+        .filter(n, (variables.parts.filter(p, p.role != 'init container').map(p, quantity(p.l[?n].or(variables.range.?default[?n]).orValue('0')).asApproximateFloat()) + [0.0]).sum()
           > quantity(i.max[n]).asApproximateFloat() * 1.000000001)
         .map(n, 'the ' + n + ' limits of its containers add up to more than the maximum '
           + i.max[n] + ' per Pod' + ' of LimitRange "resource-policy"' + '; lower them').join('. ')).filter(w, w != '')
@@ -191,8 +189,8 @@ spec:
       .map(i, variables.minimums[i]).map(m, (m.action == 'Deny' ? 'Its pods will be refused: each ' : 'Each of its pods ') + 'is ' + (variables.parts.exists(p, ['cpu', 'memory'].exists(n,
         p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0') != '0' || p.l[?n].or(variables.range.?default[?n]).orValue('0') != '0')) ? 'Burstable' : 'BestEffort')
       + '; policy "' + m.policy + '" requires ' + m.minimum + ': '
-      + (m.minimum == 'Guaranteed' ? variables.uneven
-        : variables.parts.filter(p, p.name == '' || p.title.startsWith('container')))[0].title
+      + [(m.minimum == 'Guaranteed' ? variables.uneven
+        : variables.parts.filter(p, p.role in ['pod', 'container']))[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"'))[0]
       + ': ' + [variables.uneven[0]].map(p, p.name == '' && size(p.q) + size(p.l) == 0
         ? "spec.resources is empty, which hides the containers' resources; remove it"
         : m.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
@@ -231,7 +229,7 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, p.title + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
             : (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
             : (v[1] == '0' && s.limit && p.name != '' && '0' == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'

@@ -9,10 +9,7 @@ from pydantic import (
     field_validator,
 )
 
-from resource_policy.api.exemption import Exemption as Exemption
-from resource_policy.api.exemption import NamespaceName as NamespaceName
-from resource_policy.api.exemption import QosAction as QosAction
-from resource_policy.api.exemption import Time as Time
+from resource_policy.api.exemption import Exemption, QosAction
 from resource_policy.api.limits import LimitRangeItem, check_types_differ
 from resource_policy.api.model import Model, Path
 from resource_policy.api.quota import QuotaSpec

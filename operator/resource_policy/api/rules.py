@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from resource_policy.api.exemption import Exemption as Exemption
-from resource_policy.api.exemption import QosAction
+from resource_policy.api.exemption import Exemption, QosAction
 from resource_policy.api.limits import Quantity
 from resource_policy.api.model import FieldError, Model, without_nulls
 from resource_policy.api.quantity import parse_quantity, rounded_up_by
@@ -28,6 +27,7 @@ NOT_A_RESOURCE = (
     " or a name with a domain"
 )
 
+Bound = Literal["min", "max", "ratio"]
 Name = Annotated[str, Field(max_length=63, pattern=f"^{DNS_LABEL}$")]
 
 
@@ -46,7 +46,7 @@ class ResourceRule(Model):
         None, description="The highest limit divided by request, where both are set; 1 to 1000."
     )
 
-    def bound(self, name: Literal["min", "max", "ratio"]) -> int | None:
+    def bound(self, name: Bound) -> int | None:
         value = getattr(self, name)
         if value is None:
             return None

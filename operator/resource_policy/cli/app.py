@@ -11,7 +11,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
@@ -22,6 +22,7 @@ from resource_policy.files.errors import InputError
 from resource_policy.kube.errors import ClusterError
 
 if TYPE_CHECKING:
+    from resource_policy.cli.inputs import Inputs
     from resource_policy.cli.live import Connection
 
 app = typer.Typer(
@@ -80,16 +81,8 @@ At = Annotated[
 FailOn = Annotated[
     Literal["error", "warning", "never"], Option(help="The findings that mean exit code 1.")
 ]
-_UNITS = {
-    "ns": 1e-9,
-    "us": 1e-6,
-    "\u00b5s": 1e-6,
-    "\u03bcs": 1e-6,
-    "ms": 1e-3,
-    "s": 1,
-    "m": 60,
-    "h": 3600,
-}
+_MICRO = dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1e-6)
+_UNITS = {"ns": 1e-9, **_MICRO, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 
 
 def _show_version(wanted: bool) -> None:
@@ -177,21 +170,9 @@ def check(
 ) -> None:
     """Say what a cluster would do with these manifests, offline."""
     from resource_policy.cli.check import check_inputs
-    from resource_policy.cli.inputs import Inputs
 
-    rest = (
-        namespace,
-        namespace_labels or (),
-        kubernetes_version,
-        kustomize or (),
-        exclude or (),
-        at,
-    )
-    _finish(
-        lambda: check_inputs(
-            Inputs(_paths(files, more, kustomize), *rest), output, baseline, fail_on
-        )
-    )
+    flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
+    _finish(lambda: check_inputs(_inputs(files, more, *flags), output, baseline, fail_on))
 
 
 @app.command()
@@ -208,17 +189,9 @@ def fix(
 ) -> None:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.fix import fix
-    from resource_policy.cli.inputs import Inputs
 
-    rest = (
-        namespace,
-        namespace_labels or (),
-        kubernetes_version,
-        kustomize or (),
-        exclude or (),
-        at,
-    )
-    _finish(lambda: fix(Inputs(_paths(files, more, kustomize), *rest), write))
+    flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
+    _finish(lambda: fix(_inputs(files, more, *flags), write))
 
 
 @app.command()
@@ -307,6 +280,14 @@ def survey(
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: survey(cluster, namespace, everywhere, output))
+
+
+def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":
+    from resource_policy.cli.inputs import Inputs
+
+    namespace, labels, version, built, exclude, at = flags
+    paths = _paths(files, more, built)
+    return Inputs(paths, namespace, labels or (), version, built or (), exclude or (), at)
 
 
 def _connection(

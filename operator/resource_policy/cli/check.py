@@ -9,7 +9,6 @@ from resource_policy.cli.offline import Judged, Judgement
 from resource_policy.cli.render.results import (
     FATES,
     assessment_json,
-    fate,
     fate_words,
     podless_json,
     use_json,
@@ -22,13 +21,10 @@ from resource_policy.cli.render.terminal import (
     print_policy_warning,
     say,
 )
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import by_headline, has_errors, plural
-from resource_policy.core.policy.offline import LABELS_UNKNOWN as LABELS_UNKNOWN
+from resource_policy.core.workloads.assessment import fate
 from resource_policy.files.errors import InputError
-
-
-def check(paths: list[str], namespace: str, labels: list[str], version: str, output: str) -> int:
-    return check_inputs(Inputs(paths, namespace, labels, version), output)
 
 
 def check_inputs(
@@ -49,13 +45,17 @@ def check_inputs(
         report_errors(found.errors)
         return 2
     if fails(
-        (f.finding for f in judgement.findings if not f.known and f.finding.rule != LABELS_UNKNOWN),
+        (
+            f.finding
+            for f in judgement.findings
+            if not f.known and f.finding.rule != Check.NAMESPACE_LABELS_UNKNOWN
+        ),
         fail_on,
     ):
         return 1
     # A gate that can't tell which policies apply must not turn green.
     for note in judgement.notes:
-        if note.finding.rule == LABELS_UNKNOWN:
+        if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
             raise InputError(note.finding.message)
     return 0
 
@@ -65,7 +65,7 @@ def _summary(judgement: Judgement, mended: int | None, unusable: int) -> dict[st
     summary = {
         "workloads": len(judgement.workloads),
         **{name: fates[name] for name in FATES},
-        "notChecked": sum(note.finding.rule == "kind-not-checked" for note in judgement.notes),
+        "notChecked": sum(note.finding.rule == Check.KIND_NOT_CHECKED for note in judgement.notes),
         "warnings": sum(found.finding.severity == "warning" for found in judgement.findings),
         "unusable": unusable,
     }

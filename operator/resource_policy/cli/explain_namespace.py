@@ -10,29 +10,22 @@ from resource_policy.cli.render.explanations import demands_json
 from resource_policy.cli.render.results import assessment_json, finding_json
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.shape import BARE_POD
-from resource_policy.core.policy.desired import quotas_of, ranges_of
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
 from resource_policy.core.workloads.assessment import NextPod, assess_under
-from resource_policy.kube import kinds
 
 
 def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
     home, policies = cluster.namespaces(name)[name], cluster.policies_in(name)
-    ranges = (cluster.list_if_allowed(kinds.LIMIT_RANGES, [name]) or {}).get(name, {})
-    quotas = (cluster.list_if_allowed(kinds.QUOTAS, [name]) or {}).get(name, {})
-    selection = select(policies.values(), home, datetime.now(UTC))
-    bare = assess_under(
-        NextPod(BARE_POD),
-        Regime(ranges_of(ranges), selection, cluster.version(), quotas_of(quotas)),
-    )
+    held, selection = cluster.rules_in(name), select(policies.values(), home, datetime.now(UTC))
+    ranges, quotas = held.limit_ranges, held.quotas
+    bare = assess_under(NextPod(BARE_POD), held.regime(selection, cluster.version()))
     missing = (
         f'policy "{winner.name}" wants a {kind} here, and it is not in place'
         for kind, winner, present in (
-            ("LimitRange", selection.winner, ranges),
-            ("ResourceQuota", selection.quota_winner, quotas),
+            ("LimitRange", selection.winner, ranges.get(names.LIMIT_RANGE)),
+            ("ResourceQuota", selection.quota_winner, quotas.get(names.QUOTA)),
         )
-        if winner and not (names.LIMIT_RANGE in present and present[names.LIMIT_RANGE].ours)
+        if winner and not (present and present.ours)
     )
     return {
         "kind": "Namespace",

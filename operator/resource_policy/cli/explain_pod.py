@@ -18,11 +18,10 @@ from resource_policy.core.model.shape import Shape, filled_in
 from resource_policy.core.nodes import pressure
 from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.advice import advised_running
-from resource_policy.core.policy.desired import quotas_of, ranges_of
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selection import Selection, select
-from resource_policy.core.workloads.explanation import prospect, resize_obstacles, why_class
+from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.views.explanation import prospect, resize_obstacles, why_class
 from resource_policy.core.workloads.strands import resubmitted
 from resource_policy.kube import kinds, pods, wire
 from resource_policy.kube.errors import ApiError
@@ -70,9 +69,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
 
 def _regime(cluster: Cluster, namespace: str) -> Regime:
     """Someone who may only get the pod still gets the rest of the explanation."""
-    ranges = (cluster.list_if_allowed(kinds.LIMIT_RANGES, [namespace]) or {}).get(namespace, {})
-    quotas = (cluster.list_if_allowed(kinds.QUOTAS, [namespace]) or {}).get(namespace, {})
-    selection = Selection()
+    held, selection = cluster.rules_in(namespace), Selection()
     try:
         home = cluster.namespaces(namespace)[namespace]
         selection = select(cluster.policies_in(namespace).values(), home, datetime.now(UTC))
@@ -81,7 +78,7 @@ def _regime(cluster: Cluster, namespace: str) -> Regime:
             raise
         cluster.knows_policies = False
         cluster.not_checked("policies", str(error))
-    return Regime(ranges_of(ranges), selection, cluster.version(), quotas_of(quotas))
+    return held.regime(selection, cluster.version())
 
 
 def _oom_kills(parsed: wire.Pod, shape: Shape) -> Iterator[dict[str, Any]]:

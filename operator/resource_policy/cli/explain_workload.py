@@ -18,13 +18,13 @@ from resource_policy.core.model.records import is_custom
 from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
+from resource_policy.core.views.explanation import prospect, why_class
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.outlook import outlook
+from resource_policy.core.views.pending import waits
 from resource_policy.core.workloads.assessment import NextPod, assess_under
-from resource_policy.core.workloads.explanation import prospect, why_class
-from resource_policy.core.workloads.inventory import Inventory
-from resource_policy.core.workloads.outlook import outlook
 from resource_policy.core.workloads.ownership import Family, pod_ref, top_owner
-from resource_policy.core.workloads.pending import waits
 from resource_policy.files.errors import InputError
 
 _SHAPES_SHOWN = 10

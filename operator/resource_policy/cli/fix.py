@@ -13,9 +13,9 @@ from resource_policy.cli.overlay_harm import harm
 from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
 from resource_policy.cli.render.results import change_words, some_names
 from resource_policy.cli.render.terminal import say
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import has_errors, plural
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
-from resource_policy.core.policy.offline import LABELS_UNKNOWN as LABELS_UNKNOWN
 from resource_policy.core.policy.remedy import Edit, edit_words, with_examples
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.mending import Mending, first_memory_limits, mending, new_errors
@@ -46,7 +46,11 @@ def fix(inputs: Inputs, write_files: bool) -> int:
     before = judging(found)
     errors = [
         *found.errors,
-        *(InputError(n.finding.message) for n in before.notes if n.finding.rule == LABELS_UNKNOWN),
+        *(
+            InputError(n.finding.message)
+            for n in before.notes
+            if n.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN
+        ),
     ]
     if errors:
         # The policy that would ask for something else may be in what couldn't be read.

@@ -15,7 +15,9 @@ from rich.progress import Progress, SpinnerColumn, TextColumn
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedSpec
 from resource_policy.cli.render.terminal import say
+from resource_policy.core.apiserver.quota import counts_claims
 from resource_policy.core.apiserver.versions import Version, version_warnings
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler
@@ -30,8 +32,8 @@ from resource_policy.core.model.records import (
 )
 from resource_policy.core.nodes.fit import Capacity
 from resource_policy.core.policy.applied import policies_in
-from resource_policy.core.workloads.inventory import Inventory
-from resource_policy.core.workloads.pending import capacity_of
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.pending import capacity_of
 from resource_policy.kube import kinds, wire
 from resource_policy.kube.client import Client
 from resource_policy.kube.credentials import Credentials
@@ -65,19 +67,10 @@ class Contents:
     finished: Mapping[str, int] = field(default_factory=dict)
 
     def of(self, namespace: str) -> Inventory:
-        listings = (
-            self.limit_ranges,
-            self.pods,
-            self.workloads,
-            self.quotas,
-            self.autoscalers,
-            self.failures,
-        )
-        parts: list[Any] = [listing.get(namespace, {}) for listing in listings]
-        claims = None if self.claims is None else self.claims.get(namespace, {})
-        return replace(
-            Inventory(*parts), claims=claims, finished_pods=self.finished.get(namespace, 0)
-        )
+        tables = self.limit_ranges, self.pods, self.workloads, self.quotas, self.autoscalers
+        parts: list[Any] = [listing.get(namespace, {}) for listing in (*tables, self.failures)]
+        parts.append(None if self.claims is None else self.claims.get(namespace, {}))
+        return replace(Inventory(*parts), finished_pods=self.finished.get(namespace, 0))
 
 
 class Cluster:
@@ -143,16 +136,27 @@ class Cluster:
             self._list(kinds.PODS, namespaces),
         )
         counts = self.reader.without_record.items()
+        quotas = self.list_if_allowed(kinds.QUOTAS, namespaces) or {}
+        keys = (
+            key for found in quotas.values() for q in found.values() for key in q.quota.terms.hard
+        )
+        claims = claims or any(map(counts_claims, keys))
         return Contents(
             limit_ranges,
             pods,
             workloads,
-            self.list_if_allowed(kinds.QUOTAS, namespaces) or {},
+            quotas,
             self.list_if_allowed(kinds.AUTOSCALERS, namespaces) or {},
             self.list_if_allowed(kinds.FAILURES, namespaces) or {},
             self.list_if_allowed(kinds.CLAIMS, namespaces) if claims else None,
             {namespace: count for (plural, namespace), count in counts if plural == "pods"},
         )
+
+    def rules_in(self, namespace: str) -> Inventory:
+        """Just its LimitRanges and quotas, as far as they may be read."""
+        ranges = (self.list_if_allowed(kinds.LIMIT_RANGES, [namespace]) or {}).get(namespace, {})
+        quotas = (self.list_if_allowed(kinds.QUOTAS, [namespace]) or {}).get(namespace, {})
+        return Inventory(ranges, quotas=quotas)
 
     def capacity(self, all_pods: Listing[Pod] | None = None) -> Capacity | None:
         """None for a user who may not list all nodes and pods."""
@@ -189,7 +193,7 @@ class Cluster:
             return None
 
     def not_checked(self, what: str, why: str) -> None:
-        self.notes.append(Finding("not-checked", "warning", f"{what} were not checked", why))
+        self.notes.append(Finding.of(Check.NOT_CHECKED, f"{what} were not checked", why))
 
     def _list(self, kind: kinds.Kind[T], namespaces: Collection[str] | None) -> Listing[T]:
         if namespaces is None or len(namespaces) > _FEW:
@@ -213,7 +217,7 @@ def connect(connection: Connection) -> Iterator[Cluster]:
             say(f"Reading {plural}: {count:,}", error=True)
 
     def on_skip(text: str) -> None:
-        notes.append(Finding("not-checked", "warning", "an object was not checked", text))
+        notes.append(Finding.of(Check.NOT_CHECKED, "an object was not checked", text))
 
     with spinner if interactive else nullcontext():
         yield Cluster(Reader(client, on_page, on_skip), notes)

@@ -9,16 +9,16 @@ from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import plain
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.versions import version_warnings
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import Ref
-from resource_policy.core.policy.offline import LABELS_UNKNOWN as LABELS_UNKNOWN
 from resource_policy.core.policy.offline import offline_rules
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.warnings import policy_warnings
+from resource_policy.core.quotas.budget import Use
+from resource_policy.core.quotas.declared import Declared, declared_budget
 from resource_policy.core.workloads.assessment import Assessment, assess_under
-from resource_policy.core.workloads.budget import Use
-from resource_policy.core.workloads.declared import Declared, declared_budget
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.files.found import Manifest, Manifests, Subject
 
@@ -113,7 +113,7 @@ def judge(
 def _missing_range(namespace: str, name: str) -> Finding:
     headline = f'namespace "{namespace}" also has the LimitRange "{name}"'
     detail = f"its defaults were not applied; add `kubectl get limitrange {name} -o yaml` with -f"
-    return Finding("not-checked", "warning", headline, detail)
+    return Finding.of(Check.NOT_CHECKED, headline, detail)
 
 
 def declared(judged: Judged) -> Declared:

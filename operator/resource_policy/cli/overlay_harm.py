@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 
 from resource_policy.cli.offline import Judgement
-from resource_policy.core.policy.offline import LABELS_UNKNOWN
+from resource_policy.core.model.catalogue import Check
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import add_source
@@ -23,7 +23,7 @@ def harm(
     except InputError as error:
         return f"uses it and can't be judged ({error.cause})"
     for note in new.notes:
-        if note.finding.rule == LABELS_UNKNOWN:
+        if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
             return f"uses it and can't be judged ({note.finding.message})"
     for was, now in zip(old.workloads, new.workloads, strict=False):
         known = {located.finding.subject for located in was.findings}

@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
-from msgspec.structs import replace
-
 from resource_policy.api import names
 from resource_policy.api.quantity import format_quantity
 from resource_policy.cli.inputs import fails, moment, report_errors
@@ -18,21 +16,21 @@ from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
     podless_json,
-    quota_line_json,
+    use_json,
 )
 from resource_policy.cli.render.terminal import print_json, print_notes, say
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.records import Namespace, is_custom
-from resource_policy.core.workloads.change import Change, holds_objects_of, with_known_uids
-from resource_policy.core.workloads.preview import Preview, preview_change, total_requested
+from resource_policy.core.views.change import Change, as_applied, holds_objects_of, with_known_uids
+from resource_policy.core.views.preview import Preview, preview_change, total_requested
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import read_all
 from resource_policy.kube import kinds, objects
 
-_CUSTOM_OWNERS = Finding(
-    "kind-not-checked",
-    "warning",
+_CUSTOM_OWNERS = Finding.of(
+    Check.KIND_NOT_CHECKED,
     "owners of custom kinds are judged by their pods and FailedCreate Events",
     "one that has neither now, or a kind of pod that it hasn't made lately, was not checked",
 )
@@ -113,12 +111,8 @@ def _change(
     """The files' objects as `kubectl apply` would leave them."""
     namespaces = dict(found.namespaces)
     for name in namespaces.keys() & live.keys():
-        # Without a record of the last apply, the file is taken as all of its labels.
-        if (
-            applied := objects.last_applied_labels(cluster.reader.get(kinds.NAMESPACES, None, name))
-        ) is not None:
-            kept = {key: value for key, value in live[name].labels.items() if key not in applied}
-            namespaces[name] = replace(namespaces[name], labels=kept | namespaces[name].labels)
+        last = objects.last_applied_labels(cluster.reader.get(kinds.NAMESPACES, None, name))
+        namespaces[name] = as_applied(namespaces[name], live[name], last)
     tables: tuple[dict[str, dict[str, Any]], ...] = (found.limit_ranges, found.quotas)
     for table in (table for table in tables if "" in table):
         table.setdefault(connection.credentials.namespace(), {}).update(table.pop(""))
@@ -141,9 +135,7 @@ def _document(
         "namespaces": map(_namespace_json, previews),
         "workloads": chain.from_iterable(map(_workloads_json, previews)),
         "requests": requests,
-        "quotas": (
-            quota_line_json(p.namespace, line) for p in previews for line in p.quota_lines()
-        ),
+        "quotas": (use_json(p.namespace, line) for p in previews for line in p.quota_lines()),
         "warnings": [
             *(warning.json() for warning in warnings),
             *map(finding_json, notes),

@@ -25,11 +25,11 @@ from resource_policy.cli.render.terminal import (
 )
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Ref
-from resource_policy.core.model.troubles import Trouble
+from resource_policy.core.model.troubles import Trouble, ranked
 from resource_policy.core.nodes.fit import needs_verdict
-from resource_policy.core.policy.selection import select
-from resource_policy.core.workloads.outlook import outlook
-from resource_policy.core.workloads.pending import Wait, waits
+from resource_policy.core.policy.selecting import select
+from resource_policy.core.views.outlook import outlook
+from resource_policy.core.views.pending import Wait, waits
 
 _SECTIONS = {
     "Blocked": ("blocked", "Blocked: pods are being refused"),
@@ -68,7 +68,7 @@ def report(
         pending += (
             (name, wait, wait_json(wait, capacity)) for wait in waits(held.pods, held.workloads)
         )
-    troubles.sort(key=lambda entry: (-entry[1].pods, entry[0], entry[1].ref.name))
+    troubles = ranked(troubles, len(troubles), each_once=False)
     pending.sort(key=lambda entry: (-len(entry[1].names), entry[0], entry[1].ref.name))
     by_state = {state: [(n, t) for n, t in troubles if t.state == state] for state in _SECTIONS}
     ending = [

@@ -3,21 +3,24 @@
 import time
 from dataclasses import dataclass
 
-from resource_policy.controller.reviewer import Reviewer
+from resource_policy.controller.clock import SYSTEM, Clock
+from resource_policy.controller.reviewer import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
 from resource_policy.controller.telemetry.oom_kills import OomKills
 from resource_policy.controller.telemetry.scheduling import Scheduling
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
-from resource_policy.controller.writes.contests import Contests
+from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.events import Events
-from resource_policy.controller.writes.limit_ranges import LimitRanges
-from resource_policy.controller.writes.pod_flags import PodFlags
+from resource_policy.controller.writes.limit_ranges import LimitRangeReconciler
+from resource_policy.controller.writes.pod_flags import FlagReconciler
 from resource_policy.controller.writes.queue import WorkQueue
-from resource_policy.controller.writes.quotas import Quotas
+from resource_policy.controller.writes.quotas import QuotaReconciler
 from resource_policy.controller.writes.renewals import Renewals
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.controller.writes.writer import Writer
+from resource_policy.core.model.records import Pod
+from resource_policy.core.policy.status import Standing
 from resource_policy.kube.client import Client
 
 # Longer than any back-off or Retry-After, so only a watch whose task has died gets there.
@@ -35,36 +38,27 @@ class Options:
 
 
 class Components:
-    def __init__(self, client: Client, options: Options) -> None:
+    def __init__(self, client: Client, options: Options, clock: Clock = SYSTEM) -> None:
         self._options = options
         self.crashed = ""
         self.watching_since: float | None = None
         """None while the start waits for the API server, when no watch is due yet."""
         self.state = state = State(patience=options.watch_timeout + 2)
-        self.queue = queue = WorkQueue()
+        self.queue = queue = WorkQueue(clock)
         events = Events(state, queue)
-        self.contests = contests = Contests(state, events)
-        self.flags = flags = PodFlags(state, queue, events, contests)
-        self.limit_ranges = LimitRanges(state, queue, contests)
+        self.contests = contests = ContestedObjects(state, events)
+        self.flags = flags = FlagReconciler(state, queue, events, contests)
+        self.limit_ranges = LimitRangeReconciler(state, queue, contests)
         self.statuses = Statuses(state, queue, events)
-        self.reviewer = reviewer = Reviewer(
-            state, self.limit_ranges, flags, self.statuses, events, contests
-        )
-        self.quotas = reviewer.quotas = Quotas(state, queue, contests, self.limit_ranges.errors)
-        self.applied = reviewer.applied = AppliedPolicies(
-            state, queue, contests, reviewer.standings
-        )
-        self.reconcilers = (
-            self.limit_ranges,
-            self.quotas,
-            self.statuses,
-            flags,
-            self.applied,
-            events,
-        )
+        self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors)
+        standings: dict[str, Standing] = {}
+        self.applied = AppliedPolicies(state, queue, contests, standings)
+        owned = (self.limit_ranges, self.quotas, self.applied)
+        self.reviewer = ReviewLoop(state, standings, owned, flags, self.statuses, events, contests)
+        self.reconcilers = (*owned[:2], self.statuses, flags, self.applied, events)
         queue.open_lanes(*self.reconcilers)
         self.writer = Writer(queue, client, options.write_rate, options.write_concurrency)
-        self.renewals = Renewals(events, reviewer.standings, self.statuses, options.event_renewal)
+        self.renewals = Renewals(events, standings, self.statuses, options.event_renewal, clock)
         self.self_checks = SelfChecks(client, state)
         self.scheduling = Scheduling(state)
         self.oom_kills = OomKills(state)
@@ -82,16 +76,15 @@ class Components:
         state.applied.listeners = [self.applied.on_change]
         state.failures.listeners = [state.on_failure]
         holds = self.flags.holds
-        state.pods.listeners = [
-            state.on_pod,
-            holds.on_pod,
-            self.flags.on_pod,
-            scheduling.on_pod,
-            kills.on_pod,
-        ]
+        state.pods.listeners = [self._on_pod, scheduling.on_pod, kills.on_pod]
         state.nodes.listeners = [scheduling.on_node]
         for feed in state.workload_feeds:
             feed.listeners = [state.on_workload, holds.on_workload]
+
+    def _on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
+        matters = self.state.on_pod(namespace, name, old, new)
+        self.flags.holds.on_pod(namespace, name, old, new)
+        self.flags.on_pod(namespace, name, old, new, matters)
 
     @property
     def complete(self) -> bool:

@@ -11,9 +11,9 @@ from resource_policy.controller.watch.shelves import LARGE
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.troubles import Review, Trouble
 from resource_policy.core.policy.regime import Regime
-from resource_policy.core.workloads.ledger import Ledger
+from resource_policy.core.views.ledger import Ledger
+from resource_policy.core.views.review import quota_troubles, review_family, review_under
 from resource_policy.core.workloads.ownership import Family, families
-from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
 
 Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
 """Is given a namespace, some troubles, and those that their workloads had before."""
@@ -48,7 +48,7 @@ class Judge:
                 await self._settle(name, ledger, *step, regime)
             await self._pacer.breathe()
         await self._settle_quotas(name, ledger, regime)
-        return ledger.review()
+        return ledger.total()
 
     async def _settle(
         self, name: str, ledger: Ledger, top: str, family: Family | None, regime: Regime
@@ -71,8 +71,7 @@ class Judge:
                 self._reminded.add(ledger)
                 asyncio.get_running_loop().call_later(left + 0.01, self._remind, name, ledger)
             return
-        draws = ledger.draws(regime.quotas)
-        work = partial(ledger.settle_quotas, quota_troubles(draws, regime.quotas))
+        work = partial(ledger.settle_quotas, quota_troubles(ledger.every_draw(), regime.quotas))
         news = await self._pacer.beside(work)
         spent = time.monotonic() - began
         self._quotas_due[ledger] = began + min(spent / _QUOTA_SHARE, _LONGEST_DELAY)

@@ -4,23 +4,25 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import partial
 
+from msgspec.structs import replace
+
 from resource_policy.controller.judge import Judge
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
-from resource_policy.controller.writes.contests import Contests
+from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.events import REASONS, Events, notice_of
-from resource_policy.controller.writes.limit_ranges import LimitRanges
-from resource_policy.controller.writes.pod_flags import PodFlags
-from resource_policy.controller.writes.quotas import Quotas
+from resource_policy.controller.writes.limit_ranges import LimitRangeReconciler
+from resource_policy.controller.writes.pod_flags import FlagReconciler
+from resource_policy.controller.writes.quotas import QuotaReconciler
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.core.apiserver.versions import version_warnings
-from resource_policy.core.model.findings import Finding, shorten
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
-from resource_policy.core.policy.desired import NO_DECISION
-from resource_policy.core.policy.selection import next_expiry
+from resource_policy.core.policy.selecting import next_expiry
 from resource_policy.core.policy.status import Standing, policy_status, status_manifest
 from resource_policy.core.policy.warnings import slow_policies
 
@@ -28,24 +30,23 @@ _MANY_NAMESPACES = 1000
 _HOLDS_NAMED = 3
 
 
-class Reviewer:
+class ReviewLoop:
     def __init__(
         self,
         state: State,
-        limit_ranges: LimitRanges,
-        flags: PodFlags,
+        standings: dict[str, Standing],
+        owned: tuple[LimitRangeReconciler, QuotaReconciler, AppliedPolicies],
+        flags: FlagReconciler,
         statuses: Statuses,
         events: Events,
-        contests: Contests | None = None,
+        contests: ContestedObjects,
     ) -> None:
-        self.standings: dict[str, Standing] = {}
+        self.standings = standings
         self.complete = False
         """Set once every namespace has been reviewed."""
-        self.quotas: Quotas | None = None
-        self.applied: AppliedPolicies | None = None
-        self._state, self._limit_ranges, self._flags = state, limit_ranges, flags
+        self._state, self._flags, self._contests = state, flags, contests
+        self._limit_ranges, self._quotas, self._applied = owned
         self._statuses, self._events = statuses, events
-        self._contests = contests or Contests(state)
         self._pacer = Pacer()
         self._judge = Judge(state, self._pacer, self._announce_of_ledger)
         self._clock_read = datetime.now(UTC)
@@ -64,6 +65,8 @@ class Reviewer:
             epoch = state.epoch
             dirty, state.dirty = state.dirty, set()
             for namespace in dirty:
+                # First, as a namespace admits anything until its LimitRange is there.
+                self._limit_ranges.consider(namespace)
                 await self._flag(namespace)
                 self._review(namespace, await self._judge.review(namespace))
                 await self._pacer.breathe()
@@ -89,7 +92,6 @@ class Reviewer:
     async def _flag(self, name: str) -> None:
         if name in self._state.reselected:
             self._state.reselected.remove(name)
-            self._limit_ranges.consider(name)
             for _ in self._flags.considering(name):
                 await self._pacer.breathe()
         await self._flags.judge_bulky(name, self._pacer)
@@ -98,11 +100,8 @@ class Reviewer:
         state = self._state
         selection, namespace = state.selection(name), state.namespaces.within().get(name)
         active = namespace is not None and not namespace.terminating
-        decision = self._limit_ranges.consider(name)
-        of_quota = self.quotas.consider(name) if self.quotas else NO_DECISION
-        error = self._limit_ranges.errors.get(name) or (
-            self.quotas and self.quotas.errors.get(name)
-        )
+        decision, of_quota = state.decision(name), self._quotas.consider(name)
+        error = self._limit_ranges.errors.get(name) or self._quotas.errors.get(name)
         standing = Standing(
             name,
             shared(tuple(policy.name for policy in selection.policies if active)),
@@ -117,8 +116,7 @@ class Reviewer:
             self.standings[name] = standing
         else:
             self.standings.pop(name, None)
-        if self.applied:
-            self.applied.consider(name)
+        self._applied.consider(name)
         if standing != old:
             state.dirty_policies.update(standing.concerns, old.concerns if old else ())
             if self.complete:
@@ -156,18 +154,13 @@ class Reviewer:
         notes = [*version_warnings(self._state.version), *filter(None, [self._slow.get(policy)])]
         for (namespace, _), cause in self._flags.refusals.items():
             if any(demand.policy == policy for demand in self._state.selection(namespace).demands):
-                detail = shorten(f"some pods can't be flagged, though they are counted: {cause}")
-                return [*notes, Finding("flags-refused", "warning", "spec", detail)]
+                headline = "some pods can't be flagged, though they are counted"
+                return [*notes, Finding.of(Check.FLAGS_REFUSED, headline, cause)]
         return notes
 
     async def _announce_what_arose_while_stopped(self) -> None:
         """Where the stored statuses already count the trouble, it was announced before."""
-        keys = (
-            "atRiskWorkloads",
-            "blockedWorkloads",
-            "quotaAtRiskWorkloads",
-            "quotaBlockedWorkloads",
-        )
+        keys = [f"{key}Workloads" for key in ("atRisk", "blocked", "quotaAtRisk", "quotaBlocked")]
         behind = set()
         for name, (policy, status) in self._statuses.latest.items():
             manifest = status_manifest(status)
@@ -206,9 +199,7 @@ def _notes_of_holds(
 ) -> list[Finding]:
     concerned = {standing.namespace for standing in standings} if holds else ()
     return [
-        Finding(
-            found.rule, "warning", "spec", shorten(f"{home}/{ref.kind}/{ref.name} {found.message}")
-        )
+        replace(found, headline=f"{home}/{ref.kind}/{ref.name} {found.headline}")
         for home, ref, found in holds
         if home in concerned
     ][:_HOLDS_NAMED]

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files import kustomize
 from resource_policy.files.documents import Fields, parse
@@ -16,14 +17,6 @@ from resource_policy.files.objects import add_object
 from resource_policy.files.sources import Source, find_files, read_source
 
 _HELM_SOURCE = re.compile(r"^# Source: (\S.*)$", re.MULTILINE)
-
-
-def read_manifests(paths: Iterable[str], namespace: str) -> Manifests:
-    """Raises the first error. `read_all` goes on."""
-    found = read_all(paths, namespace)
-    if found.errors:
-        raise found.errors[0]
-    return found
 
 
 def read_all(
@@ -54,9 +47,7 @@ def read_all(
             f"its patches and other changes were not judged;"
             f" pass -k {shlex.quote(str(file.parent))}"
         )
-        note = Finding(
-            "kustomization-not-built", "warning", "the kustomization was not built", detail
-        )
+        note = Finding.of(Check.KUSTOMIZATION_NOT_BUILT, "the kustomization was not built", detail)
         found.notes.append((note, str(file), 1))
     if not (found.objects or found.errors):
         cause = "no Kubernetes objects found" + "; to build a kustomization, use -k" * bool(

@@ -10,10 +10,11 @@ from resource_policy.api.model import FieldError, Path, field_errors
 from resource_policy.api.policy import SKIPPED_BUT_ENFORCING, ResourcePolicySpec
 from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.resource_names import DNS_SUBDOMAIN
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import LimitRange, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.applied import policies_in
-from resource_policy.core.policy.selection import policy_from
+from resource_policy.core.policy.selecting import policy_from
 from resource_policy.core.workloads.strands import next_pod
 from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
 from resource_policy.files.errors import InputError
@@ -152,7 +153,7 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
             f" `resource-policy plan` judges it by its running pods"
         )
         found.notes.append(
-            (Finding("kind-not-checked", "warning", headline, detail), linter.file, line)
+            (Finding.of(Check.KIND_NOT_CHECKED, headline, detail), linter.file, line)
         )
 
 
@@ -161,7 +162,7 @@ def _add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
     try:
         decoded = linter.decode((), wire.Autoscaler)
     except InputError as error:
-        note = Finding("not-checked", "warning", "an autoscaler was not checked", error.cause)
+        note = Finding.of(Check.NOT_CHECKED, "an autoscaler was not checked", error.cause)
         found.notes.append((note, error.file, error.line))
         return
     home = found.autoscalers.setdefault(decoded.metadata.namespace or namespace, {})

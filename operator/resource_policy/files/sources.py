@@ -28,13 +28,6 @@ class Source(NamedTuple):
     """What the file held when it was read."""
 
 
-def read_sources(paths: Iterable[str]) -> Iterator[Source]:
-    for found in find_files(paths):
-        if isinstance(found, InputError):
-            raise found
-        yield read_source(*found)
-
-
 def find_files(
     paths: Iterable[str], exclude: Sequence[str] = ()
 ) -> Iterator[tuple[str, bool] | InputError]:

@@ -27,7 +27,7 @@ from resource_policy.core.model.records import (
     Ref,
     ResourceQuota,
 )
-from resource_policy.core.policy.selection import policy_from
+from resource_policy.core.policy.selecting import policy_from
 from resource_policy.kube import wire
 from resource_policy.kube.pods import labels_of
 

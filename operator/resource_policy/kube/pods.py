@@ -11,7 +11,7 @@ from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
 
-from msgspec import Raw, convert, json
+from msgspec import convert, json
 from msgspec.structs import replace
 
 from resource_policy.api import names
@@ -22,8 +22,8 @@ from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.placement import NodeTerm, Placement
 from resource_policy.core.model.records import (
     MOST_FLAG_POLICIES,
-    Flag,
     Pod,
+    PodFlag,
     Profile,
     Ref,
     Rejection,
@@ -42,6 +42,7 @@ from resource_policy.core.nodes import scheduler
 from resource_policy.kube import lengths, wire
 from resource_policy.kube.lengths import cut_name, cut_text
 
+_Kill = tuple[wire.ContainerStatus, wire.Termination]
 _encode = json.Encoder().encode
 _resources = json.Decoder(wire.Resources | None).decode
 _quantities = json.Decoder(wire.Quantities).decode
@@ -232,19 +233,10 @@ def profile_of(pod: wire.Pod) -> Profile:
 def resize_of(status: wire.PodStatus) -> wire.Condition | None:
     """Why a resize is still waiting: Infeasible or Deferred."""
     if b"PodResizePending" in bytes(status.conditions):
-        return next(
-            (
-                c
-                for c in _conditions(status.conditions) or ()
-                if c.type == "PodResizePending" and c.status == "True"
-            ),
-            None,
-        )
-    return (
-        wire.Condition(reason=status.resize)
-        if status.resize in ("Infeasible", "Deferred")
-        else None
-    )
+        true = (c for c in _conditions(status.conditions) or () if c.status == "True")
+        return next((c for c in true if c.type == "PodResizePending"), None)
+    waits = status.resize in ("Infeasible", "Deferred")
+    return wire.Condition(reason=status.resize) if waits else None
 
 
 def _held(shape: Shape, status: wire.PodStatus) -> Amounts | None:
@@ -271,11 +263,11 @@ def _held_by(
 
 
 @remembered(512, lambda _, reason, policies: len(reason or "") + len(policies))
-def _flag(label: str | None, reason: str | None, policies: str) -> Flag:
+def _flag(label: str | None, reason: str | None, policies: str) -> PodFlag:
     """What is cut here is none of our writing, and still differs from it afterwards."""
     named = policies.split(",")[: MOST_FLAG_POLICIES + 1] if policies else ()
     whose = tuple(intern(cut_name(name)) for name in named)
-    return Flag(label and intern(label), reason and intern(cut_text(reason)), whose)
+    return PodFlag(label and intern(label), reason and intern(cut_text(reason)), whose)
 
 
 def _rejection(pod: wire.Pod) -> Rejection | None:
@@ -311,28 +303,19 @@ def _cut_term(term: NodeTerm) -> NodeTerm:
 
 
 def _oom_kills(status: wire.PodStatus) -> tuple[str, ...]:
-    kills: tuple[str, ...] = ()
-    for raw in (status.init_container_statuses, status.container_statuses):
-        if b"OOMKilled" in bytes(raw):
-            kills += tuple(dict.fromkeys(_kills_in(raw)))
-    return kills
-
-
-def _kills_in(raw: Raw) -> Iterator[str]:
     """A kill keeps its identity as it moves from `state` to `lastState`."""
-    for container in _statuses(raw):
-        for ended in (container.last_state.terminated, container.state.terminated):
-            if ended and ended.reason == "OOMKilled":
-                yield cut_name(f"{container.name} {ended.finished_at} {ended.container_id}")
+    kills = (f"{c.name} {end.finished_at} {end.container_id}" for c, end in _each_kill(status))
+    return tuple(dict.fromkeys(map(cut_name, kills)))
 
 
-def last_oom_kills(
-    status: wire.PodStatus,
-) -> Iterator[tuple[wire.ContainerStatus, wire.Termination]]:
-    """The latest of each container."""
+def _each_kill(status: wire.PodStatus) -> Iterator[_Kill]:
     for raw in (status.init_container_statuses, status.container_statuses):
-        for container in _statuses(raw) if raw != wire.NULL else ():
-            for ended in (container.state.terminated, container.last_state.terminated):
+        for container in _statuses(raw) if b"OOMKilled" in bytes(raw) else ():
+            for ended in (container.last_state.terminated, container.state.terminated):
                 if ended and ended.reason == "OOMKilled":
                     yield container, ended
-                    break
+
+
+def last_oom_kills(status: wire.PodStatus) -> Iterator[_Kill]:
+    """The latest of each container."""
+    yield from {kill[0].name: kill for kill in _each_kill(status)}.values()

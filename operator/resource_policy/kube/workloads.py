@@ -13,8 +13,7 @@ from resource_policy.core.model.quotas import Autoscaler
 from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Workload, is_custom
 from resource_policy.kube import wire
 from resource_policy.kube.lengths import cut_text
-from resource_policy.kube.pods import claim_record as claim_record
-from resource_policy.kube.pods import controller_of, ref_of, shape_of
+from resource_policy.kube.pods import claim_record, controller_of, ref_of, shape_of
 
 _GROUP = names.GROUP.encode()
 

@@ -1,16 +1,10 @@
 """What is gone from the cluster leaves nothing in the operator, or churn would make it grow."""
 
 import asyncio
-import json
 
 from resource_policy.controller.components import Components, Options
 from tests.lab import objects
-
-
-def send(feed, kind, manifest, **metadata):
-    manifest = manifest | {"metadata": manifest["metadata"] | {"uid": "uid", **metadata}}
-    feed.receive(kind, json.dumps(manifest).encode())
-    feed.apply_changes()
+from tests.records import send
 
 
 def mentions(parts, name):
@@ -35,7 +29,7 @@ def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotte
 
         for feed in state.feeds:
             feed.begin_listing()
-            feed.finish_listing()
+            list(feed.finishing())
         home, pod = objects.namespace("ns"), objects.pod("ns", "p")
         send(state.policies, "ADDED", objects.policy("p", {}, qos={"minimum": "Guaranteed"}))
         send(state.namespaces, "ADDED", home)

@@ -8,9 +8,11 @@ from resource_policy.cli.render.results import assessment_json, edit_json, findi
 from resource_policy.core.model.needs import Need
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.policy.demand import Demand, reach
+from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.rules import ContainerRule
 from resource_policy.core.policy.ruling import Ruling
-from resource_policy.core.policy.selection import Selection
-from resource_policy.core.workloads.explanation import Prospect
+from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.views.explanation import Prospect
 
 
 def demands_json(
@@ -39,7 +41,9 @@ def demands_json(
 
     return {
         "policies": [
-            {"name": r.policy, "minimum": r.minimum, **common(r, None)} for r in selection.rules
+            {"name": r.policy, "minimum": r.minimum, **common(r, None)}
+            for r in selection.demands
+            if isinstance(r, QosRule)
         ],
         "rules": [
             {
@@ -49,7 +53,8 @@ def demands_json(
                 "exceptContainers": sorted(rule.terms.excepted),
                 **common(rule, rule.terms.name),
             }
-            for rule in selection.container_rules
+            for rule in selection.demands
+            if isinstance(rule, ContainerRule)
         ],
     }
 

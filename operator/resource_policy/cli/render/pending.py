@@ -6,7 +6,7 @@ from typing import Any
 from resource_policy.core.model.records import Pod
 from resource_policy.core.model.shape import scheduled_requests
 from resource_policy.core.nodes.fit import Capacity
-from resource_policy.core.workloads.pending import Wait, why_pending
+from resource_policy.core.views.pending import Wait, why_pending
 
 
 def pending_json(pod: Pod, capacity: Capacity | None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.offline import Located
-from resource_policy.cli.render.results import change_words, fate, fate_words, some_names, title
+from resource_policy.cli.render.results import change_words, fate_words, some_names, title
 from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
@@ -13,7 +13,8 @@ from resource_policy.cli.render.terminal import (
     say,
 )
 from resource_policy.core.model.findings import plural
-from resource_policy.core.workloads.preview import Effect, Preview, total_requested
+from resource_policy.core.views.preview import Effect, Preview, total_requested
+from resource_policy.core.workloads.assessment import fate
 
 _Effects = list[tuple[str, Effect]]
 _NAMES_SHOWN = 5
@@ -160,16 +161,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         limits = dict.fromkeys((use.hard_before, use.hard))
         hard = " -> ".join("none" if n is None else format_quota(use.key, n) for n in limits)
         name = use.quota + f" ({action})" * (action != "none")
-        rows.append(
-            [
-                found.namespace,
-                name,
-                use.key,
-                before,
-                after + " (over)" * use.over,
-                hard,
-            ]
-        )
+        rows.append([found.namespace, name, use.key, before, after + " (over)" * use.over, hard])
     if rows:
         print_table(("NAMESPACE", "QUOTA", "RESOURCE", "USED", "AFTER", "HARD"), rows)
     for note in notes[:limit]:

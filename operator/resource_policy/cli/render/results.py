@@ -1,6 +1,6 @@
 """The JSON forms and names that the commands share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -12,9 +12,9 @@ from resource_policy.core.model.records import Ref
 from resource_policy.core.model.shape import Container, Shape
 from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy import Edit
+from resource_policy.core.quotas.budget import Use
+from resource_policy.core.views.preview import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
-from resource_policy.core.workloads.budget import Use
-from resource_policy.core.workloads.preview import QuotaLine
 
 FATES = {
     "refused": "refused",
@@ -95,19 +95,11 @@ def podless_json(admitted: bool) -> dict[str, Any]:
     return {"admitted": admitted, "qosClass": None, "resources": {}}
 
 
-def use_json(namespace: str, use: Use) -> dict[str, Any]:
+def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
     amounts = {"hard": use.hard, "before": use.before, "after": use.after}
+    amounts |= {"hardBefore": use.hard_before} if isinstance(use, QuotaLine) else {}
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
-    return line | {name: format_quota(use.key, amount) for name, amount in amounts.items()}
-
-
-def quota_line_json(namespace: str, line: QuotaLine) -> dict[str, Any]:
-    amounts = {"hard": line.hard, "hardBefore": line.hard_before}
-    amounts |= {"before": line.before, "after": line.after}
-    return {"namespace": namespace, "name": line.quota, "resource": line.key} | {
-        name: None if amount is None else format_quota(line.key, amount)
-        for name, amount in amounts.items()
-    }
+    return line | {k: None if n is None else format_quota(use.key, n) for k, n in amounts.items()}
 
 
 def edit_json(edit: Edit) -> dict[str, Any]:
@@ -120,18 +112,6 @@ def edit_json(edit: Edit) -> dict[str, Any]:
     if edit.remove:
         return found | {"remove": True}
     return found | ({} if value else {"choose": edit.value_words})
-
-
-def fate(admitted: bool, findings: Iterable[Finding]) -> str | None:
-    """The one of FATES that a workload is counted under, if any."""
-    errors = [finding for finding in findings if finding.severity == "error"]
-    if not admitted or any(not (finding.policy or finding.quota) for finding in errors):
-        return "refused"
-    if any(finding.quota for finding in errors):
-        return "overQuota"
-    if any(finding.minimum for finding in errors):
-        return "belowMinimum"
-    return "breakingRules" if errors else None
 
 
 def fate_words(counts: Mapping[Any, int]) -> str:

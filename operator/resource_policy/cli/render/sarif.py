@@ -10,7 +10,7 @@ from urllib.parse import quote
 from resource_policy import __version__
 from resource_policy.cli.baseline import identity
 from resource_policy.cli.offline import Judgement, Located
-from resource_policy.cli.render.rule_help import HELP, OF_A_POLICY
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifest
@@ -20,7 +20,7 @@ from resource_policy.files.sources import STDIN
 def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, Any]:
     unusable = (
         Located(
-            Finding("unusable-input", "error", "can't be used", error.cause), error.file, error.line
+            Finding.of(Check.UNUSABLE_INPUT, "can't be used", error.cause), error.file, error.line
         )
         for error in errors
     )
@@ -46,13 +46,12 @@ def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, 
     }
 
 
-def _rule(rule: str) -> dict[str, Any]:
-    meaning, advice = HELP.get(rule, OF_A_POLICY)
+def _rule(rule: Check) -> dict[str, Any]:
     return {
         "id": rule,
         "shortDescription": {"text": rule.replace("-", " ").capitalize()},
-        "fullDescription": {"text": meaning},
-        "help": {"text": advice},
+        "fullDescription": {"text": rule.meaning},
+        "help": {"text": rule.help},
     }
 
 

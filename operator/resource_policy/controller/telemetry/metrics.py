@@ -17,9 +17,9 @@ from resource_policy.controller.components import Components
 from resource_policy.controller.telemetry.catalog import MAX_WORST_WORKLOADS
 from resource_policy.controller.telemetry.exposition import Encoder, Series, encoded, family
 from resource_policy.controller.telemetry.scheduling import Waiting
-from resource_policy.core.model.troubles import Review
+from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.nodes.fit import needs_verdict
-from resource_policy.core.policy.status import Standing, worst_across
+from resource_policy.core.policy.status import Standing, troubles_in
 
 Samples = defaultdict[str, Series]
 _UNITS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
@@ -159,7 +159,7 @@ def _namespaces(standings: list[Standing]) -> Iterator[Family]:
     yield family(
         "exemption_expiry_timestamp_seconds", {(p,): when.timestamp() for when, p in expiries}
     )
-    worst = worst_across(standings, MAX_WORST_WORKLOADS)
+    worst = ranked(troubles_in(standings), MAX_WORST_WORKLOADS)
     yield family(
         "worst_workloads", {(n, t.ref.kind, t.ref.name, t.state): t.pods for n, t in worst}
     )

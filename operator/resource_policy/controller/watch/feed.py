@@ -96,12 +96,8 @@ class Feed(Generic[T]):
             staged.changed.put(namespace, changed)
             staged.unseen.put(namespace, unseen)
 
-    def finish_listing(self) -> None:
-        for _ in self.finishing():
-            pass
-
     def finishing(self, step: int = 500) -> Iterator[None]:
-        """`finish_listing`, with chances to pause. The feed is not fresh until it ends."""
+        """Apply the listing, with chances to pause. The feed is not fresh until this ends."""
         staged, steps = self._staged, count(1)
         assert staged is not None
         for namespace in staged.reached.union(self.records):

@@ -25,7 +25,6 @@ This relies on these behaviours of kopf, each pinned by a test in test_kopf_cont
 """
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Iterable
 from typing import Any, Self
@@ -42,7 +41,6 @@ from resource_policy.kube.errors import ApiError
 from resource_policy.kube.kinds import PAGE_SIZE, Entry
 from resource_policy.kube.transport import BROKEN, Transport, describe
 
-log = logging.getLogger(__name__)
 _decode_event = json.Decoder(wire.WatchEvent).decode
 _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0

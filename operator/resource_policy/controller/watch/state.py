@@ -2,9 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -22,22 +21,15 @@ from resource_policy.core.model.records import (
 )
 from resource_policy.core.policy.demand import exempt_until, reach
 from resource_policy.core.policy.desired import (
+    AS_THEY_ARE,
     NO_DECISION,
     Decision,
-    decide,
-    decide_quota,
-    quotas_after,
-    quotas_of,
-    ranges_after,
-    ranges_of,
+    decide_both,
 )
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.selection import Selection, select
-from resource_policy.core.workloads.ledger import Ledger
+from resource_policy.core.policy.regime import Regime, regime_of
+from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.views.ledger import Ledger
 from resource_policy.kube import kinds
-
-T = TypeVar("T")
-_Decider = Callable[[Namespace, Selection, Mapping[str, T], Mapping[str, Policy]], Decision]
 
 
 class State:
@@ -76,7 +68,8 @@ class State:
         """Counts changes to the rules, so that work begun under older ones can be told."""
         self._selections: dict[str, Selection] = {}
         self._recent: deque[Selection] = deque(maxlen=8)
-        self._last_decided: dict[object, tuple[object, Decision]] = {}
+        self._decisions: dict[str, tuple[Decision, Decision]] = {}
+        self._last_decided = NO_DECISION, NO_DECISION
 
     async def wait_until_synced(self) -> None:
         # An upgrade can start the operator before that kind's CRD, and the rest needn't wait.
@@ -104,35 +97,29 @@ class State:
         return selection
 
     def decision(self, name: str) -> Decision:
-        return self._decided(name, decide, self.limit_ranges)
+        return self.decisions(name)[0]
 
     def quota_decision(self, name: str) -> Decision:
-        return self._decided(name, decide_quota, self.quotas)
+        return self.decisions(name)[1]
 
-    def _decided(self, name: str, rule: _Decider[T], feed: Feed[T]) -> Decision:
-        """One review asks several times, and most namespaces come out as the one before."""
-        if (namespace := self.namespaces.within().get(name)) is None:
-            return NO_DECISION
-        selection, existing = self.selection(name), feed.within(name)
-        asked, last = self._last_decided.get(rule, (None, NO_DECISION))
-        if asked != (inputs := (namespace, selection, dict(existing), self.epoch)):
-            decision = rule(namespace, selection, existing, self.policies.within())
-            last = last if decision == last else decision
-            self._last_decided[rule] = inputs, last
-        return last
+    def decisions(self, name: str) -> tuple[Decision, Decision]:
+        """On its LimitRange and its quota. Most namespaces can share those of the one before."""
+        if name not in self._decisions:
+            if (namespace := self.namespaces.within().get(name)) is None:
+                return NO_DECISION, NO_DECISION
+            existing = self.limit_ranges.within(name), self.quotas.within(name)
+            made = decide_both(namespace, self.selection(name), *existing, self.policies.within())
+            self._last_decided = self._last_decided if made == self._last_decided else made
+            self._decisions[name] = self._last_decided
+        return self._decisions[name]
 
-    def regime(self, name: str) -> Regime:
-        ranges, quotas = (
-            ranges_of(self.limit_ranges.within(name)),
-            quotas_of(self.quotas.within(name)),
-        )
-        return Regime(ranges, self.selection(name), self.version, quotas)
+    def regime(self, name: str, after: tuple[Decision, Decision] = AS_THEY_ARE) -> Regime:
+        existing = self.limit_ranges.within(name), self.quotas.within(name)
+        return regime_of(self.selection(name), self.version, *existing, after)
 
     def intended_regime(self, name: str) -> Regime:
         """As it will be once our own objects are written, so that a flag is worded only once."""
-        ranges = ranges_after(self.decision(name), self.limit_ranges.within(name))
-        quotas = quotas_after(self.quota_decision(name), self.quotas.within(name))
-        return Regime(ranges, self.selection(name), self.version, quotas)
+        return self.regime(name, self.decisions(name))
 
     def set_version(self, version: Version) -> None:
         if version != self.version:
@@ -169,6 +156,7 @@ class State:
         self.changed.set()
         if not self.synced:  # Every namespace still has its first review ahead.
             self._selections.clear()
+            self._decisions.clear()
             return
         for name, namespace in self.namespaces.within().items():
             if any(
@@ -179,6 +167,7 @@ class State:
 
     def _reselect_namespace(self, name: str) -> None:
         self._selections.pop(name, None)
+        self._decisions.pop(name, None)
         self._rules_changed(name)
 
     def _rules_changed(self, name: str) -> None:
@@ -209,12 +198,14 @@ class State:
     def on_limit_range(
         self, namespace: str, _: str, old: LimitRange | None, new: LimitRange | None
     ) -> None:
+        self._decisions.pop(namespace, None)
         same = old and new and old.range == new.range
         (self.touch if same else self._rules_changed)(namespace)
 
     def on_quota(
         self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
     ) -> None:
+        self._decisions.pop(namespace, None)
         same = old and new and old.quota.terms == new.quota.terms
         (self.touch if same else self._rules_changed)(namespace)
 
@@ -225,12 +216,14 @@ class State:
             ledger.on_failure(name, old, new)
         self.touch(namespace)
 
-    def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
+    def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> bool:
+        """Returns whether the change matters."""
         matters = self.matters(namespace, old, new)
         if ledger := self.ledgers.get(namespace):
             ledger.on_pod(name, old, new, matters)
         if matters:
             self.touch(namespace)
+        return matters
 
     def on_workload(
         self, namespace: str, _: str, old: Workload | None, new: Workload | None

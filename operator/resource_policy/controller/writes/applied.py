@@ -1,17 +1,22 @@
 """Writes each selected namespace's AppliedResourcePolicy."""
 
-import time
 from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.api import names
 from resource_policy.controller.watch.state import State
-from resource_policy.controller.writes.contests import Contests
-from resource_policy.controller.writes.owned import OwnedObjects, owned_object
+from resource_policy.controller.writes.contests import ContestedObjects
+from resource_policy.controller.writes.owned import OwnedReconciler, owned_object
 from resource_policy.controller.writes.queue import WorkQueue
 from resource_policy.core.model.records import Applied, Policy
-from resource_policy.core.policy.applied import applied_spec, applied_status
+from resource_policy.core.policy.applied import (
+    applied_spec,
+    applied_status,
+    decide_applied,
+    is_named,
+    other_defaults,
+)
 from resource_policy.core.policy.desired import NO_DECISION, Decision, heirs_of
 from resource_policy.core.policy.status import Standing
 from resource_policy.kube.client import JSON_PATCH, Request
@@ -24,11 +29,15 @@ _TROUBLE_DELAY = 5.0
 _HALF = 8
 
 
-class AppliedPolicies(OwnedObjects[Applied]):
+class AppliedPolicies(OwnedReconciler[Applied]):
     name = "applied"
 
     def __init__(
-        self, state: State, queue: WorkQueue, contests: Contests, standings: Mapping[str, Standing]
+        self,
+        state: State,
+        queue: WorkQueue,
+        contests: ContestedObjects,
+        standings: Mapping[str, Standing],
     ) -> None:
         super().__init__(state, queue, state.applied, contests)
         self._standings = standings
@@ -45,24 +54,22 @@ class AppliedPolicies(OwnedObjects[Applied]):
         home, current = self._state.namespaces.within().get(namespace), self._current(namespace)
         if home is None or home.terminating or namespace not in self._standings:
             return NO_DECISION
-        if not (policies := self._state.selection(namespace).policies):
-            # An invalid policy's LimitRange stays, and so does the word of it.
-            frozen = current and current.policy and current.policy.name in self._state.stalled
-            return Decision("delete") if current and not frozen else NO_DECISION
-        if current is None:
-            return Decision("create", policies[0])
-        right = self._right_but_for_troubles(namespace, current) and current.content[
-            _HALF:
-        ] == content_digest(self._status(namespace))
-        return Decision("none" if right else "update", policies[0])
+
+        def right() -> bool:
+            return (
+                current is not None
+                and self._right_but_for_troubles(namespace, current)
+                and current.content[_HALF:] == content_digest(self._status(namespace))
+            )
+
+        return decide_applied(self._state.selection(namespace), current, self._state.stalled, right)
 
     def must_wait(self, namespace: str) -> bool:
         """Behind the objects that it tells of, unless those can't be written."""
-        if time.monotonic() < self._due.get(namespace, 0):
+        if self._queue.clock.steady() < self._due.get(namespace, 0):
             self._state.touch(namespace)  # Its next review queues it for when it is due.
             return True
-        decisions = (self._state.decision(namespace), self._state.quota_decision(namespace))
-        pending = any(decision.action in ("create", "update") for decision in decisions)
+        pending = any(d.action in ("create", "update") for d in self._state.decisions(namespace))
         standing = self._standings[namespace]
         return pending and not (standing.write_error or standing.contests)
 
@@ -81,7 +88,10 @@ class AppliedPolicies(OwnedObjects[Applied]):
             self._due.pop(namespace, None)
             super()._enqueue(namespace, decision, urgent)
             return
-        left = self._due.setdefault(namespace, time.monotonic() + _TROUBLE_DELAY) - time.monotonic()
+        left = (
+            self._due.setdefault(namespace, self._queue.clock.steady() + _TROUBLE_DELAY)
+            - self._queue.clock.steady()
+        )
         self._queue.add(self, namespace, delay=max(left, 0) + 0.05)
 
     def _intent(self, holder: Policy, body: dict[str, Any]) -> Hashable:
@@ -117,22 +127,10 @@ class AppliedPolicies(OwnedObjects[Applied]):
     def _spec(self, namespace: str) -> tuple[dict[str, Any], bytes]:
         """With its digest. One after another, most namespaces have the same."""
         state = self._state
-        selection, limits = state.selection(namespace), state.decision(namespace).holder
-        holders = (limits, state.quota_decision(namespace).holder)
-        others = [
-            name
-            for name, found in state.limit_ranges.within(namespace).items()
-            if not (limits and limits.limits and name == names.LIMIT_RANGE)
-            and any(item.default_request for item in found.range.limits)
-        ]
-        named = any(
-            namespace in exemption.namespaces
-            for policy in selection.policies
-            if policy.spec
-            for _, exemptions in policy.spec.exemption_lists()
-            for exemption in exemptions
-        )
-        key = (selection, holders, others, named and namespace)
+        selection, (limits, quota) = state.selection(namespace), state.decisions(namespace)
+        holders = limits.holder, quota.holder
+        others = other_defaults(state.limit_ranges.within(namespace), limits.holder)
+        key = (selection, holders, others, is_named(namespace, selection) and namespace)
         if key != self._last[0]:
             spec = applied_spec(namespace, selection, holders, others, datetime.now(UTC))
             self._last = key, spec, content_digest(spec)

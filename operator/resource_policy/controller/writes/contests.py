@@ -12,8 +12,8 @@ from resource_policy.core.policy.desired import Clash
 log = logging.getLogger(__name__)
 
 
-class Contests:
-    def __init__(self, state: State, events: Events | None = None) -> None:
+class ContestedObjects:
+    def __init__(self, state: State, events: Events) -> None:
         self._state, self._events = state, events
         self._found: dict[str, dict[tuple[str, str], tuple[Clash, ...]]] = {}
 
@@ -42,7 +42,7 @@ class Contests:
             "an object is contested", extra={"object": f"{namespace}/{kind}/{name}", "by": editor}
         )
         for clash in clashes:
-            if self._events and (policy := self._state.policies.within().get(clash.policy)):
+            if policy := self._state.policies.within().get(clash.policy):
                 self._events.announce(Notice("", policy.ref, "Contested", shorten(message)))
         self._state.touch(namespace)
 

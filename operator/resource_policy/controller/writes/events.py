@@ -4,7 +4,6 @@ An Event's name follows from its object and its text, so a second replica, or a 
 operator, can only collide with the first.
 """
 
-import time
 from collections import OrderedDict
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -112,7 +111,7 @@ class Events(Reconciler[Notice]):
             return True
         # An Event that the server refuses is dropped: the flag and the status say the same.
         self._waiting.pop(key, None)
-        self._sent[self._identify(key)[1]] = time.monotonic()
+        self._sent[self._identify(key)[1]] = self._queue.clock.steady()
         if len(self._sent) > _REMEMBERED:
             self._sent.popitem(last=False)
         return error is not None and not error.overtaken
@@ -127,8 +126,8 @@ class Events(Reconciler[Notice]):
         ).digest()[:8]
 
     def _within_share(self, ref: Ref, notice: Notice) -> bool:
-        if time.monotonic() - self._shares_since > _SHARE_SECONDS:
-            self._shares, self._shares_since = {}, time.monotonic()
+        if self._queue.clock.steady() - self._shares_since > _SHARE_SECONDS:
+            self._shares, self._shares_since = {}, self._queue.clock.steady()
         messages = self._shares.setdefault((ref.uid, notice.reason), set())
         if len(messages) < _SHARE:
             messages.add(hash(notice.message))
@@ -136,4 +135,4 @@ class Events(Reconciler[Notice]):
 
     def _was_sent(self, notice: Notice) -> bool:
         sent = self._sent.get(self._identify(notice)[1])
-        return sent is not None and time.monotonic() - sent < _LIFETIME
+        return sent is not None and self._queue.clock.steady() - sent < _LIFETIME

@@ -1,13 +1,13 @@
 """The pods whose labels must be left as they are, since a controller would act on a change."""
 
-import asyncio
 import logging
-import time
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
 
+from resource_policy.controller.clock import Clock
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.events import Events, Notice
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Pod, Ref, Workload, is_custom
 from resource_policy.core.policy.relabelling import Trial
@@ -25,8 +25,8 @@ _REMEMBERED = 10_000
 
 
 class LabelHolds:
-    def __init__(self, state: State, events: Events) -> None:
-        self._state, self._events = state, events
+    def __init__(self, state: State, events: Events, clock: Clock) -> None:
+        self._state, self._events, self._clock = state, events, clock
         self._feeds = {feed.kind.name: feed for feed in state.workload_feeds}
         self._naming: dict[str, dict[str, Workload]] = {}
         """By namespace and UID, the workloads whose selectors name one of our labels."""
@@ -60,13 +60,13 @@ class LabelHolds:
         same = old and new and old.uid == new.uid
         was, owner = (pod.profile.owner if pod else None for pod in (old, new))
         if was and same and owner is None and (trial := self._trials.get((namespace, was))):
-            trial.pod_released(time.monotonic())
+            trial.pod_released(self._clock.steady())
             self._conclude(namespace, was, trial)
         ended = old and old.live and not (same and new and new.live)
         if was and ended and (trial := self._trials.get((namespace, was))):
-            trial.pod_ended(time.monotonic())
+            trial.pod_ended(self._clock.steady())
         if owner and not same and (trial := self._trials.get((namespace, owner))):
-            trial.pod_arrived(time.monotonic())
+            trial.pod_arrived(self._clock.steady())
             self._conclude(namespace, owner, trial)
         if not same and any((namespace, ref) in self._replacing for ref in (was, owner)):
             self._renew_statuses(namespace)
@@ -100,7 +100,7 @@ class LabelHolds:
         """
         if (owner := pod.profile.owner) is None or not is_custom(owner):
             return True
-        key, now = (namespace, owner), time.monotonic()
+        key, now = (namespace, owner), self._clock.steady()
         trial = self._trials.setdefault(key, Trial.of_a_suspect() if passed_over else Trial())
         self._trials.move_to_end(key)
         if len(self._trials) > _REMEMBERED:
@@ -109,7 +109,7 @@ class LabelHolds:
             trial.relabelled(now)
         elif key not in self._reminded:
             self._reminded.add(key)
-            asyncio.get_running_loop().call_later(min(left, 2) + 0.01, self._remind, key)
+            self._clock.call_later(min(left, 2) + 0.01, self._remind, key)
         return not left
 
     def warnings(self) -> Iterator[tuple[str, Ref, Finding]]:
@@ -136,7 +136,7 @@ class LabelHolds:
         del self._trials[namespace, owner]
         if len(self._replacing) > _REMEMBERED:
             self._replacing.popitem(last=False)
-        where = {"object": f"{namespace}/{owner.kind}/{owner.name}", "rule": "flag-in-selector"}
+        where = {"object": f"{namespace}/{owner.kind}/{owner.name}", "rule": Check.FLAG_IN_SELECTOR}
         log.warning("an owner replaces the pods that are relabelled; stopped", extra=where)
         self._announce(namespace, owner, REPLACES_RELABELLED)
         self._changed(namespace)

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 from resource_policy.api import names
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.controller.watch.state import State
-from resource_policy.controller.writes.contests import Contests
+from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.records import (
     Applied,
@@ -33,15 +33,15 @@ _REMEMBERED = 10_000
 _VERBS = {"POST": "created", "PATCH": "updated", "DELETE": "deleted"}
 
 
-class OwnedObjects(Reconciler[str], Generic[R]):
+class OwnedReconciler(Reconciler[str], Generic[R]):
     def __init__(
-        self, state: State, queue: WorkQueue, feed: Feed[R], contests: Contests | None
+        self, state: State, queue: WorkQueue, feed: Feed[R], contests: ContestedObjects
     ) -> None:
         self.repairs = 0
         self.errors: dict[str, str] = {}
         self._state, self._queue = state, queue
         self._feed: Feed[R] = feed
-        self._contests = contests or Contests(state)
+        self._contests = contests
         self._in_place: dict[str, Policy] = {}
         self._drifted: set[str] = set()
         self._editors: dict[str, str] = {}

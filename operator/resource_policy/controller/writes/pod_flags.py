@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
-from resource_policy.controller.writes.contests import Contests
+from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.events import Events, Notice
 from resource_policy.controller.writes.label_holds import LabelHolds
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
-from resource_policy.core.model.records import NO_FLAG, Flag, Pod, Profile
+from resource_policy.core.model.records import NO_FLAG, Pod, PodFlag, Profile
 from resource_policy.core.policy.flags import desired_flags
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.workloads.ownership import pod_ref
@@ -23,18 +23,18 @@ from resource_policy.kube.kinds import PODS
 
 log = logging.getLogger(__name__)
 _BACKLOG = 100
-_Flags = tuple[Flag, Flag]
+_Flags = tuple[PodFlag, PodFlag]
 
 
-class PodFlags(Reconciler[tuple[str, str]]):
+class FlagReconciler(Reconciler[tuple[str, str]]):
     name = "pod"
 
     def __init__(
-        self, state: State, queue: WorkQueue, events: Events, contests: Contests | None = None
+        self, state: State, queue: WorkQueue, events: Events, contests: ContestedObjects
     ) -> None:
         self._state, self._queue, self._events = state, queue, events
-        self._contests = contests or Contests(state)
-        self.holds = LabelHolds(state, events)
+        self._contests = contests
+        self.holds = LabelHolds(state, events, queue.clock)
         self._through_status = False
         self._unjudged: dict[str, set[str]] = {}
         """By namespace, the pods that are too bulky to be judged on the loop."""
@@ -46,12 +46,8 @@ class PodFlags(Reconciler[tuple[str, str]]):
     def paused(self) -> bool:
         return not (self._state.pods.fresh and self._state.namespaces.fresh)
 
-    def consider_all(self, namespace: str) -> None:
-        for _ in self.considering(namespace):
-            pass
-
     def considering(self, namespace: str) -> Iterator[None]:
-        """`consider_all`, with chances to pause."""
+        """Queue each pod whose flags are wrong, with chances to pause."""
         wrong: dict[tuple[Profile, bool], bool] = {}
         self._judged.pop(namespace, None)
         regime = self._state.intended_regime(namespace)
@@ -74,14 +70,13 @@ class PodFlags(Reconciler[tuple[str, str]]):
                     self._judged.setdefault(namespace, {})[name] = pod, flags
                     self._queue.add(self, (namespace, name))
 
-    def on_pod(self, namespace: str, name: str, old: Pod | None, pod: Pod | None) -> None:
+    def on_pod(
+        self, namespace: str, name: str, old: Pod | None, pod: Pod | None, matters: bool
+    ) -> None:
         if pod is None:
             self._note_refusal((namespace, name), None)
             self._judged.get(namespace, {}).pop(name, None)
-        elif self._state.synced and (
-            self._state.matters(namespace, old, pod)
-            or (old and old.profile.flags != pod.profile.flags)
-        ):
+        elif self._state.synced and (matters or (old and old.profile.flags != pod.profile.flags)):
             self._consider(namespace, name, pod)
 
     def plan(self, key: tuple[str, str]) -> Request | None:
@@ -92,7 +87,7 @@ class PodFlags(Reconciler[tuple[str, str]]):
             return None
         labels, notes = _label_changes(pod, flags), dict[str, str | None]()
         passed_over = any(
-            old.reason and old.reason == new.reason and old.qos_class != new.qos_class
+            old.reason and old.reason == new.reason and old.label != new.label
             for old, new in zip(pod.profile.flags, flags, strict=True)
         )
         if labels and not self.holds.take_turn(namespace, pod, passed_over):
@@ -174,7 +169,7 @@ class PodFlags(Reconciler[tuple[str, str]]):
         if changes := _label_changes(pod, flags):
             held = self.holds.held(namespace, pod, changes)
             of_class, of_rules = (
-                replace(due, qos_class=old.qos_class) if keys.label in held else due
+                replace(due, label=old.label) if keys.label in held else due
                 for keys, old, due in zip(names.FLAGS, present, flags, strict=True)
             )
             flags = of_class, of_rules
@@ -183,7 +178,7 @@ class PodFlags(Reconciler[tuple[str, str]]):
 
 def _label_changes(pod: Pod, flags: _Flags) -> dict[str, str | None]:
     return {
-        keys.label: due.qos_class
+        keys.label: due.label
         for keys, old, due in zip(names.FLAGS, pod.profile.flags, flags, strict=True)
-        if due.qos_class != old.qos_class
+        if due.label != old.label
     }

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
+from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.kube.client import Request
 from resource_policy.kube.errors import ApiError
 
@@ -53,7 +54,8 @@ Item = tuple[Reconciler[Any], Hashable]
 
 
 class WorkQueue:
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock = SYSTEM) -> None:
+        self.clock = clock
         self.available = asyncio.Event()
         self._lanes: dict[Reconciler[Any], deque[Item]] = {}
         # Behind every lane, so that writes that keep failing can't starve the others.
@@ -105,9 +107,7 @@ class WorkQueue:
             self._known.remove(item)
             if item in self._wins and item not in self._forgetting:
                 left = max(0, _PEACE - self._truce(item))
-                self._forgetting[item] = asyncio.get_running_loop().call_later(
-                    left, self._forget, item
-                )
+                self._forgetting[item] = self.clock.call_later(left, self._forget, item)
             return None
         if timer := self._forgetting.pop(item, None):
             timer.cancel()
@@ -148,7 +148,7 @@ class WorkQueue:
         return not self._truce(item) if planned is None else not planned.repeats(request)
 
     def _rest(self, item: Item, delay: float) -> None:
-        self._resting[item] = asyncio.get_running_loop().call_later(delay, self._enqueue, item)
+        self._resting[item] = self.clock.call_later(delay, self._enqueue, item)
 
     def _enqueue(self, item: Item, first: bool = False) -> None:
         self._resting.pop(item, None)

@@ -3,11 +3,13 @@
 from collections.abc import Container, Hashable
 from typing import Any
 
+from msgspec.structs import replace
+
 from resource_policy.api import names
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.controller.watch.state import State
-from resource_policy.controller.writes.contests import Contests
-from resource_policy.controller.writes.owned import OwnedObjects, owned_object
+from resource_policy.controller.writes.contests import ContestedObjects
+from resource_policy.controller.writes.owned import OwnedReconciler, owned_object
 from resource_policy.controller.writes.queue import WorkQueue
 from resource_policy.core.model.records import Policy, ResourceQuota
 from resource_policy.core.policy.desired import Decision, ranges_after, ranges_of
@@ -17,11 +19,11 @@ from resource_policy.kube.errors import ApiError
 from resource_policy.kube.kinds import QUOTAS
 
 
-class Quotas(OwnedObjects[ResourceQuota]):
+class QuotaReconciler(OwnedReconciler[ResourceQuota]):
     name = "resourcequota"
 
     def __init__(
-        self, state: State, queue: WorkQueue, contests: Contests, refused: Container[str] = ()
+        self, state: State, queue: WorkQueue, contests: ContestedObjects, refused: Container[str]
     ) -> None:
         """`refused` holds the namespaces whose LimitRange can't be written at the moment."""
         super().__init__(state, queue, state.quotas, contests)
@@ -72,16 +74,12 @@ class Quotas(OwnedObjects[ResourceQuota]):
             body = self._manifest(key, holder, found, step.name, step.terms)
             return self._write(key, holder, body, found)
         assert found is not None
+        deletion = self._deletion(key, step.name, found)
         if holder is None:
-            return self._deletion(key, step.name, found)
+            return deletion
         # Its version moves with every pod, so only its identity is a condition.
-        return Request(
-            "DELETE",
-            QUOTAS.path(key, step.name),
-            {"preconditions": {"uid": found.uid}},
-            reason="its successor is enforced",
-            intent=step,
-        )
+        body = {"preconditions": {"uid": found.uid}}
+        return replace(deletion, body=body, reason="its successor is enforced", intent=step)
 
     def _manifest(
         self, key: str, holder: Policy, current: ResourceQuota | None, name: str, terms: QuotaTerms

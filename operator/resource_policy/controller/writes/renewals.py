@@ -4,17 +4,17 @@ Each namespace has its turn at a fixed time in each period of the wall clock. So
 spread out, a restart causes none, and two operators write the same Events.
 """
 
-import asyncio
-import time
 import zlib
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
+from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.writes.events import Events, Notice, notice_of
 from resource_policy.controller.writes.statuses import Statuses, policy_notices
 from resource_policy.core.model.findings import shorten
-from resource_policy.core.policy.status import Standing, worst_across
+from resource_policy.core.model.troubles import ranked
+from resource_policy.core.policy.status import Standing, troubles_in
 
 _TURNS = 45
 _MOST_A_TURN = 60
@@ -22,19 +22,25 @@ _MOST_A_TURN = 60
 
 class Renewals:
     def __init__(
-        self, events: Events, standings: Mapping[str, Standing], statuses: Statuses, period: float
+        self,
+        events: Events,
+        standings: Mapping[str, Standing],
+        statuses: Statuses,
+        period: float,
+        clock: Clock = SYSTEM,
     ) -> None:
         self._events, self._standings, self._statuses = events, standings, statuses
+        self._clock = clock
         self._turn_seconds = max(1.0, period / _TURNS)
         self._turns = max(1, round(period / self._turn_seconds))
 
     async def run(self) -> None:
         # A trouble was announced when it arose, so nothing is due in the first turn.
-        await asyncio.sleep(self._turn_seconds)
+        await self._clock.sleep(self._turn_seconds)
         while True:
-            now = time.time()
+            now = self._clock.wall()
             coming = int(now // self._turn_seconds) + 1
-            await asyncio.sleep(coming * self._turn_seconds - now)
+            await self._clock.sleep(coming * self._turn_seconds - now)
             period, turn = divmod(coming, self._turns)
             for notice in self._due(turn):
                 self._events.announce(replace(notice, period=period))
@@ -44,8 +50,13 @@ class Renewals:
             return zlib.crc32(name.encode()) % self._turns == turn
 
         standings = (s for name, s in self._standings.items() if s.selected_by and has_turn(name))
-        for namespace, trouble in worst_across(standings, _MOST_A_TURN):
-            yield notice_of(namespace, trouble)
+        for namespace, trouble in ranked(troubles_in(standings), _MOST_A_TURN, each_once=False):
+            # A minimum and a rule have an Event each.
+            for below in {bool(found.minimum) for found in trouble.findings}:
+                alike = tuple(f for f in trouble.findings if bool(f.minimum) == below)
+                yield notice_of(
+                    namespace, replace(trouble, findings=alike) if trouble.policy else trouble
+                )
         for name, (policy, status) in self._statuses.latest.items():
             if has_turn(name):
                 yield from policy_notices(policy, status.warnings, bool(policy.error))

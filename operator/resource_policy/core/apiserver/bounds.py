@@ -6,6 +6,7 @@ from resource_policy.api.limits import Limit
 from resource_policy.api.quantity import Amounts, format_quantity
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Need, Needs, request_for
@@ -19,7 +20,7 @@ from resource_policy.core.model.shape import (
 )
 
 _NAMED = 12
-_Breach = tuple[str, str, str, str, str, int | None]
+_Breach = tuple[Check, str, str, str, str, int | None]
 """The rule, "request" or "limit", the resource, the fault, the fix and its value."""
 
 
@@ -46,8 +47,8 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
     for limit_range in ranges:
         for item in (i for i in limit_range.limits if i.type == "PersistentVolumeClaim"):
             for bounds, sign, rule, word, fix in (
-                (item.min, -1, "claim-below-min", "below the minimum", "or more"),
-                (item.max, 1, "claim-above-max", "above the maximum", "or less"),
+                (item.min, -1, Check.CLAIM_BELOW_MIN, "below the minimum", "or more"),
+                (item.max, 1, Check.CLAIM_ABOVE_MAX, "above the maximum", "or less"),
             ):
                 for name, bound in bounds.items():
                     asked = claim.requests.get(name)
@@ -60,9 +61,8 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                         f' "{limit_range.name}"'
                     )
                     detail = f'claim "{claim.name}": {fault}; request {allowed} {fix}'
-                    yield Finding(
+                    yield Finding.of(
                         rule,
-                        "error",
                         REFUSED,
                         detail,
                         claim=claim.name,
@@ -123,8 +123,8 @@ def _totals(shape: Shape) -> Container:
 def _breaches(part: Container, item: Limit, where: str, sources: Sources) -> Iterator[_Breach]:
     sides = {"request": part.requests, "limit": part.limits}
     for bounds, sign, rule, word, needed, other, fix in (
-        (item.min, -1, "below-min", "minimum", "request", "limit", "or more"),
-        (item.max, 1, "above-max", "maximum", "limit", "request", "or less"),
+        (item.min, -1, Check.BELOW_MIN, "minimum", "request", "limit", "or more"),
+        (item.max, 1, Check.ABOVE_MAX, "maximum", "limit", "request", "or less"),
     ):
         for name, bound in bounds.items():
             value, beside = sides[needed].get(name), sides[other].get(name, bound)
@@ -154,7 +154,7 @@ def _ratio_breach(
     if not request or not limit:
         side = "limit" if request else "request"
         fault = f"no {name} {side} above 0, which {bound} needs"
-        yield "above-ratio", side, name, fault, "set one", None
+        yield Check.ABOVE_RATIO, side, name, fault, "set one", None
     elif _exceeds(limit, request, ratio):
         enough = request_for(name, limit, ratio)
         text = (
@@ -162,7 +162,7 @@ def _ratio_breach(
             f" {describe(part, 'request', name, sources)}, above {bound}"
         )
         fix = f"raise the request to {format_quantity(name, enough)}, or lower the limit"
-        yield "above-ratio", "request", name, text, fix, enough
+        yield Check.ABOVE_RATIO, "request", name, text, fix, enough
 
 
 def _exceeds(limit: int, request: int, ratio: int) -> bool:

@@ -41,22 +41,13 @@ class Refusal(Struct, frozen=True):
         )
 
 
-def standing_refusal(
+def read_refusal(
     message: str, ranges: Iterable[Range], quotas: Iterable[Quota], denies: bool
 ) -> Refusal | None:
     """None if something else refused the pod, or if what did has been lifted since.
 
     A condition stays until its controller retries, and an Event for an hour.
     """
-    quotas = tuple(quotas)
-    refusal = read_refusal(message, ranges, quotas, denies)
-    return refusal if refusal and refusal.stands(quotas) else None
-
-
-def read_refusal(
-    message: str, ranges: Iterable[Range], quotas: Iterable[Quota], denies: bool
-) -> Refusal | None:
-    """`standing_refusal`, however much of a quota is used at the moment."""
     match = _REFUSAL.search(message) or _CLAIM_REFUSAL.search(message)
     if not match or _NOT_THE_SERVERS.search(message[: match.start()]):
         return None

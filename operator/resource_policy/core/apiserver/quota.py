@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from resource_policy.api.quantity import Amounts, format_quantity
+from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms, ScopeTerm, format_quota
 from resource_policy.api.resource_names import HUGEPAGES, is_extended
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.refusal import REFUSED, refusal
 from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.needs import Need, Needs
@@ -57,6 +58,10 @@ def claim_charge(claim: Claim) -> Amounts:
     if claim.storage_class:
         charge |= {claim.storage_class + CLASS_SUFFIX + key: charge[key] for key in charge}
     return Amounts(charge | {"count/persistentvolumeclaims": _ONE})
+
+
+def counts_claims(key: str) -> bool:
+    return key.endswith(("persistentvolumeclaims", "requests.storage"))
 
 
 def is_modelled(key: str) -> bool:
@@ -140,11 +145,8 @@ def missing_values(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
             if name in (part.requests if side == "request" else part.limits):
                 continue
             fault = f'no {name} {side}, which ResourceQuota "{quota.name}" demands'
-            asked = part.requests.get(name) or None
-            fix = f"set it to {format_quantity(name, asked)}" if asked else "set one"
-            fix += ", or give the namespace a default"
-            found = refusal("quota-value-missing", part, side, name, fault, fix, asked)
-            yield replace(found, quota=quota.name, proposal=((name, asked, asked),))
+            found = refusal(Check.QUOTA_VALUE_MISSING, part, side, name, fault, "set one")
+            yield replace(found, quota=quota.name)
 
 
 def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
@@ -158,9 +160,8 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
                     f" {format_quota(key, hard)} in all; raise the quota to {needed} or more,"
                     " or ask for less"
                 )
-                yield Finding(
-                    "quota-exceeded",
-                    "error",
+                yield Finding.of(
+                    Check.QUOTA_EXCEEDED,
                     REFUSED,
                     detail,
                     resource=key,

@@ -2,6 +2,7 @@
 
 from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.defaulting import Sources
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.shape import Container, Origin
 
@@ -9,7 +10,7 @@ REFUSED = "would be refused"
 
 
 def refusal(
-    rule: str,
+    rule: Check,
     part: Container,
     side: str,
     resource: str,
@@ -21,9 +22,8 @@ def refusal(
     """`detail` is the fault, and `wanted` the value for that side that `fix` asks for."""
     found = (part.limits if side == "limit" else part.requests).get(resource)
     gap = None if found is None or wanted is None else abs(found - wanted)
-    return Finding(
+    return Finding.of(
         rule,
-        "error",
         REFUSED,
         f"{title or part.title}: {detail}{fix and f'; {fix}'}",
         part.name or None,

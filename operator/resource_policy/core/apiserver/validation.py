@@ -13,6 +13,7 @@ from resource_policy.api.resource_names import (
 )
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.needs import Need, Needs
 from resource_policy.core.model.shape import (
@@ -37,7 +38,7 @@ def validate(shape: Shape, sources: Sources) -> Iterator[Finding]:
         yield from _containers_within_pod(shape, shape.pod_level, sources)
     if shape.overhead and not shape.has_runtime_class:
         detail = "spec.overhead is set without a runtimeClassName; remove it"
-        yield Finding("invalid-resource", "error", REFUSED, detail, path=("overhead",))
+        yield Finding.of(Check.INVALID_RESOURCE, REFUSED, detail, path=("overhead",))
 
 
 def _is_plain(container: Container) -> bool:
@@ -67,12 +68,14 @@ def _values(part: Container, sources: Sources) -> Iterator[Finding]:
             repeats_limit = side == "request" and part.limits.get(name) == amount
             if not repeats_limit and (fault := _value_fault(part, name, amount)):
                 detail = f"{describe(part, side, name, sources)} {fault[0]}"
-                yield refusal("invalid-resource", part, side, name, detail, fault[1])
+                yield refusal(Check.INVALID_RESOURCE, part, side, name, detail, fault[1])
     names = part.limits.keys() | part.requests.keys()
     pages = sorted(name for name in names if name.startswith(HUGEPAGES))
     if pages and names.isdisjoint(CPU_AND_MEMORY):
         detail = f"{pages[0]} needs cpu or memory beside it"
-        yield refusal("invalid-resource", part, "limit", pages[0], detail, "request one of them")
+        yield refusal(
+            Check.INVALID_RESOURCE, part, "limit", pages[0], detail, "request one of them"
+        )
 
 
 def _value_fault(part: Container, name: str, amount: int) -> tuple[str, str] | None:
@@ -109,25 +112,25 @@ def _requests_within_limits(part: Container, sources: Sources) -> Iterator[Findi
         asked = describe(part, "request", name, sources)
         fix = f"set the {name} limit to {format_quantity(name, request)}"
         if limit is None:
-            rule, detail = "invalid-resource", f"{asked} needs an equal limit"
+            rule, detail = Check.INVALID_RESOURCE, f"{asked} needs an equal limit"
         elif not can_overcommit(name):
             allowed = describe(part, "limit", name, sources)
-            rule, detail = "invalid-resource", f"{asked} must equal {allowed}"
+            rule, detail = Check.INVALID_RESOURCE, f"{asked} must equal {allowed}"
         elif source := sources.get(Origin(part.name, "limit", name)):
-            rule, fix = "request-above-default-limit", f"{fix} or more"
+            rule, fix = Check.REQUEST_ABOVE_DEFAULT_LIMIT, f"{fix} or more"
             detail = (
                 f"{asked} is above the default limit {format_quantity(name, limit)}"
                 f' of LimitRange "{source}"'
             )
         else:
             allowed = describe(part, "limit", name, sources)
-            rule, detail = "request-above-limit", f"{asked} is above {allowed}"
+            rule, detail = Check.REQUEST_ABOVE_LIMIT, f"{asked} is above {allowed}"
             fix += " or more"
         yield refusal(rule, part, "limit", name, detail, fix, request)
 
 
 def _containers_within_pod(shape: Shape, pod: Container, sources: Sources) -> Iterator[Finding]:
-    rule = "pod-level-too-small"
+    rule = Check.POD_LEVEL_TOO_SMALL
     pages = {n: v for n, v in aggregate(shape, limits_of).items() if n.startswith(HUGEPAGES)}
     for side, totals, own in (
         ("request", aggregate(shape, requests_of), pod.requests),

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.shape import Shape
 
@@ -42,4 +43,4 @@ def version_warnings(version: Version) -> list[Finding]:
         f"it is judged as {nearest[0]}.{nearest[1]}; confirm what matters with"
         " `kubectl create --dry-run=server` on a pod"
     )
-    return [Finding("version-not-tested", "warning", headline, detail)]
+    return [Finding.of(Check.VERSION_NOT_TESTED, headline, detail)]

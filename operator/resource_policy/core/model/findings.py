@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -12,8 +12,8 @@ from resource_policy.api.exemption import QosAction
 from resource_policy.api.model import Path, format_path
 from resource_policy.api.policy import QosClass
 from resource_policy.api.rules import MAX_CONTAINERS
+from resource_policy.core.model.catalogue import Check, Severity
 
-Severity = Literal["error", "warning"]
 # An Event's message may not be longer, and an annotation needn't be.
 _SUMMARY_BYTES = 1000
 
@@ -24,7 +24,7 @@ Proposal = tuple[str, int | None, int | None]
 
 
 class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
-    rule: str
+    rule: Check
     severity: Severity
     headline: str
     """The consequence. Findings that share one are shown together."""
@@ -49,10 +49,14 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
     policy_rule: str | None = None
     """The name of the policy's rule, unless it is about its minimum."""
     proposal: tuple[Proposal, ...] = ()
-    """The values that the detail's fix leads to, where it names no range."""
+    """The resources at fault, where they aren't just `resource`, and what the fix makes them."""
     quota: str | None = None
     gaps: tuple[tuple[str, int | None], ...] = ()
     """How far each value is off, in thousandths; None for one that is missing."""
+
+    @classmethod
+    def of(cls, rule: Check, headline: str, detail: str, /, *more: Any, **named: Any) -> "Finding":
+        return cls(rule, rule.severity, headline, detail, *more, **named)
 
     def __post_init__(self) -> None:
         if self.path and self.field is None:
@@ -111,7 +115,7 @@ def merged(groups: Sequence[Sequence[Finding]], shown: int | None = None) -> tup
     kept = [distinct[m] for m in sorted(m for *_, m in heapq.nsmallest(_MOST_MERGED, ranked))]
     if left := total - len(kept):
         detail = f"{plural(left, 'more finding')} on its other pods; explain a pod to see its own"
-        kept.append(Finding("findings-left-out", "warning", "has more", detail))
+        kept.append(Finding.of(Check.FINDINGS_LEFT_OUT, "has more", detail))
     return tuple(kept)
 
 

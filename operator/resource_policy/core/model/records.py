@@ -147,17 +147,16 @@ class Applied(Struct, frozen=True, gc=False):
 Owned = LimitRange | ResourceQuota | Applied
 
 
-class Flag(Struct, frozen=True, gc=False):
+class PodFlag(Struct, frozen=True, gc=False):
     """Our label and annotations on a pod."""
 
-    qos_class: str | None = None
-    """The label's value, which for a rule is "true"."""
+    label: str | None = None
     reason: str | None = None
     policies: tuple[str, ...] = ()
     """Whose flag it is. The reason is for people, and may be cut short."""
 
 
-NO_FLAG = Flag()
+NO_FLAG = PodFlag()
 MOST_FLAG_POLICIES = 64
 
 
@@ -169,13 +168,13 @@ class Profile(Struct, frozen=True, cache_hash=True, weakref=True):
     owner: Ref | None = None
     defaulted: str = ""
     """The LimitRanger's annotation."""
-    flag: Flag = NO_FLAG
+    flag: PodFlag = NO_FLAG
     per_node: bool = False
     """Whether every new node comes with such a pod: a DaemonSet's, or a static one."""
-    rule_flag: Flag = NO_FLAG
+    rule_flag: PodFlag = NO_FLAG
 
     @property
-    def flags(self) -> tuple[Flag, Flag]:
+    def flags(self) -> tuple[PodFlag, PodFlag]:
         """In the order of `names.FLAGS`."""
         return self.flag, self.rule_flag
 

@@ -14,8 +14,6 @@ from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared, shared_record, shared_table
 
 State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
-STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")
-"""Those that come from LimitRanges and policies."""
 WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
@@ -60,11 +58,23 @@ def tally(counts: dict[Any, int], key: Any, count: int) -> None:
         counts.pop(key, None)
 
 
-def worst_each(troubles: Iterable[Trouble], count: int) -> list[Trouble]:
-    """A workload can be in every state at once, and is listed under its worst."""
-    listed: dict[str, Trouble] = {}
-    for trouble in heapq.nsmallest(count * len(WORST_FIRST), troubles, key=lambda t: t.rank):
-        listed.setdefault(trouble.ref.uid, trouble)
+def ranked(
+    troubles: Iterable[tuple[str, Trouble]], count: int, each_once: bool = True
+) -> list[tuple[str, Trouble]]:
+    """The worst, with their namespaces.
+
+    A workload can be in every state at once. With `each_once`, it is listed under its worst.
+    """
+
+    def rank(entry: tuple[str, Trouble]) -> tuple[object, ...]:
+        state, pods, *name = entry[1].rank
+        return state, pods, entry[0], name
+
+    if not each_once:
+        return heapq.nsmallest(count, troubles, key=rank)
+    listed: dict[tuple[str, str], tuple[str, Trouble]] = {}
+    for entry in heapq.nsmallest(count * len(WORST_FIRST), troubles, key=rank):
+        listed.setdefault((entry[0], entry[1].ref.uid), entry)
     return list(listed.values())[:count]
 
 

@@ -1,7 +1,7 @@
-"""Making each finding's fix agree with everything else that applies to the pod.
+"""Giving each fault its fix. The words come from the remedy, which meets all that applies at once.
 
-A check words its fix from its own rule alone. Where another rule would refuse the result, the
-fix is replaced by the remedy's, which meets them all.
+So all the findings on one resource of one container carry the same advice. A refusal that no
+amount mends, such as that of a misspelt resource, keeps the words of the check that found it.
 """
 
 from collections.abc import Sequence
@@ -16,16 +16,14 @@ from resource_policy.core.model.records import PackedLabels, Profile
 from resource_policy.core.model.shape import Container, Shape, as_submitted, weight_of
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.remedy import Remedy, edit_words, remedy
-from resource_policy.core.policy.solver import Pair, Problem
-
-_FROM_A_RANGE = ("below-min", "above-max", "above-ratio")
+from resource_policy.core.policy.solver import Pair, Problem, solve
 
 
 def advised(
     findings: tuple[Finding, ...], own: Shape, labels: PackedLabels, regime: Regime
 ) -> tuple[Finding, ...]:
-    """`own` is the pod as submitted. One with more containers than are worded keeps its words."""
-    if not findings or len(own.containers) > MAX_CONTAINERS:
+    """`own` is the pod as submitted."""
+    if not findings:
         return findings
     quotas = tuple(Quota(quota.name, quota.terms) for quota in regime.quotas)
     return _all_advised(
@@ -35,10 +33,11 @@ def advised(
 
 @remembered(2048, lambda findings, own, _: 500 * len(findings) + weight_of(own))
 def _all_advised(findings: tuple[Finding, ...], own: Shape, regime: Regime) -> tuple[Finding, ...]:
-    found, parts = remedy(own, b"{}", regime), {part.name: part for part in own.parts}
+    only = {f.container or "" for f in findings} if len(own.containers) > MAX_CONTAINERS else None
+    found, parts = remedy(own, b"{}", regime, only), {part.name: part for part in own.parts}
     return tuple(
         _advised(finding, part, found)
-        if (part := parts.get(finding.container or "")) and not finding.claim
+        if (part := parts.get(finding.container or "")) and finding.fault and not finding.claim
         else finding
         for finding in findings
     )
@@ -54,34 +53,49 @@ def advised_running(
 
 def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
     resources = [name for name, _, _ in finding.proposal] or [finding.resource or ""]
-    problems = [found.problems[key] for n in resources if (key := (part.name, n)) in found.problems]
-    if not finding.fault or len(problems) < len(resources):
-        return finding
-    clashes = [
-        (n, found.clashes[part.name, n]) for n in resources if (part.name, n) in found.clashes
-    ]
-    if not clashes and _agrees(finding, problems):
-        return finding
-    edits = [e for e in found.edits if e.part.name == part.name and e.resource in resources]
-    steps = [edit_words(edits)] if edits else []
-    steps += (clash_words(name, sources) for name, sources in clashes)
-    untouched = set(resources) - {edit.resource for edit in edits} - {name for name, _ in clashes}
-    if edits and untouched:
-        steps.append(f"a new pod gets its {' and '.join(sorted(untouched))} from today's defaults")
-    if not steps and finding.action is None:
-        # It is the pod-level values that give way.
-        above = [
-            edit for edit in found.edits if edit.part.role == "pod" and edit.resource in resources
-        ]
-        if not above:
-            return finding
+    edits = [edit for edit in found.edits if edit.resource in resources]
+    own = [edit for edit in edits if edit.part.name == part.name]
+    problems = {name: found.problems.get((part.name, name)) for name in resources}
+    steps, untouched = [], []
+    for name, problem in problems.items():
+        if sources := found.clashes.get((part.name, name)):
+            steps.append(clash_words(name, sources))
+        elif mine := [edit for edit in own if edit.resource == name]:
+            both = len(resources) == 1 and problem and _evens_out(problem)
+            steps.append(f"set both to {mine[0].value_words}" if both else edit_words(mine))
+        else:
+            untouched.append(name)
+    if not steps and (above := [edit for edit in edits if edit.part.role == "pod"]):
         steps = [f"in the pod-level resources, {edit_words(above)}"]
-    wanted = next((edit.amount for edit in edits if edit.path == finding.path), None)
-    fix = (
-        "; ".join(steps)
-        or "the other changes mend it, or today's defaults once the pod is re-created"
-    )
-    return replace(finding, detail=f"{part.title}: {finding.fault}; {fix}", wanted=wanted)
+    elif not steps and finding.action is None:
+        return finding
+    elif untouched:
+        how = f"gets its {' and '.join(untouched)} from today's defaults"
+        steps.append(
+            f"a new pod {how if own else 'is mended by the other changes or the defaults'}"
+        )
+    # A default never replaces an explicit zero, and never reaches pod-level resources.
+    stated = part.role == "pod" or any(name in part.requests | part.limits for name in resources)
+    defaultable = own and not (stated or untouched) and all(edit.amount is None for edit in own)
+    fix = "; ".join(steps) + ", or give the namespace a default" * bool(defaultable)
+    proposal = tuple((name, *_result(problem)) for name, problem in problems.items())
+    wanted = proposal[0][1 if finding.side == "request" else 2] if finding.resource else None
+    detail = f"{part.title}: {finding.fault}; {fix}"
+    return replace(finding, detail=detail, wanted=wanted, proposal=proposal)
+
+
+def _result(problem: Problem | None) -> Pair:
+    """What the container gets once it is mended, unless that is for its owner to choose."""
+    if problem is None or (solution := solve(problem)).chosen or solution.clash:
+        return None, None
+    return problem.stored(solution.own)[0]
+
+
+def _evens_out(problem: Problem) -> bool:
+    """Whether the smaller of a request and a limit that must be equal rises to the larger."""
+    request, limit = problem.stored(problem.own)[0]
+    larger = max(request, limit) if request and limit else 0
+    return _result(problem) == (larger, larger) and any(need.equal for need in problem.needs)
 
 
 def clash_words(resource: str, sources: Sequence[str]) -> str:
@@ -89,28 +103,3 @@ def clash_words(resource: str, sources: Sequence[str]) -> str:
         return f"no {resource} value that Kubernetes accepts can meet {sources[0]}"
     both = "both" if len(sources) == 2 else "all of"
     return f"no {resource} value can meet {both} {' and '.join(sources)}; change one of them"
-
-
-def _agrees(finding: Finding, problems: list[Problem]) -> bool:
-    def alone(problem: Problem) -> bool:
-        """Whether the finding's own rule is all that restricts the choice."""
-        sources = {need.source for need in problem.needs}
-        return len(sources) <= (finding.rule in _FROM_A_RANGE) and len(problem.defaults) == 1
-
-    if not finding.proposal:
-        # Its words name a range, such as "1Gi or more", which holds if just its own side moves.
-        (problem,) = problems
-        request, limit = problem.own
-        pair = (finding.wanted, limit) if finding.side == "request" else (request, finding.wanted)
-        return alone(problem) and (finding.wanted is None or problem.met_by(pair))
-    return all(
-        _works(problem, (request, limit))
-        for problem, (_, request, limit) in zip(problems, finding.proposal, strict=True)
-    )
-
-
-def _works(problem: Problem, pair: Pair) -> bool:
-    if pair != (None, None):
-        return problem.met_by(pair)
-    others = len({need.source for need in problem.needs}) > 1
-    return not others and problem.span == (None, None) and problem.defaults == ((None, None),)

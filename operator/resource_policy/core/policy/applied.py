@@ -1,19 +1,20 @@
 """A namespace's AppliedResourcePolicy, and the way back from it to policies."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedDemand, AppliedSpec
 from resource_policy.api.policy import Qos, ResourcePolicySpec
 from resource_policy.api.quantity import format_quantity
-from resource_policy.api.rules import ResourceRule, Rule
+from resource_policy.api.rules import Bound, ResourceRule, Rule
 from resource_policy.api.selector import LabelSelector
 from resource_policy.api.status import MAX_ENTRIES
-from resource_policy.core.model.records import Policy
-from resource_policy.core.model.troubles import Review, worst_each
-from resource_policy.core.policy.selection import Selection, in_force, policy_from
+from resource_policy.core.model.records import Applied, LimitRange, Policy
+from resource_policy.core.model.troubles import Review, ranked
+from resource_policy.core.policy.desired import NO_DECISION, Action, Decision
+from resource_policy.core.policy.selecting import Selection, in_force, policy_from
 from resource_policy.core.policy.status import troubled
 
 _CONSTANT: Any = {"by_alias": True, "mode": "json", "exclude_none": True}
@@ -38,15 +39,15 @@ def applied_spec(
             )
             for exemption in in_force(demand.exemptions, namespace, now)
         ]
+        fields = demand.model_dump(**_CONSTANT, exclude={"exemptions", "pod_selector"})
         selector = _selector(demand.pod_selector)
         return _without_empty(
-            policy=policy.name, action=demand.action, podSelector=selector, exemptions=exemptions
+            **fields, policy=policy.name, podSelector=selector, exemptions=exemptions
         )
 
     specs = [(policy, policy.spec) for policy in selection.policies if policy.spec]
     rules = [
         common(policy, rule)
-        | _without_empty(name=rule.name, exceptContainers=rule.except_containers)
         | {"resources": {name: _asked(name, asked) for name, asked in rule.resources.items()}}
         for policy, spec in specs
         for rule in spec.rules
@@ -58,14 +59,47 @@ def applied_spec(
         limits=limits and [limit.manifest() for limit in limits.limits],
         quotaPolicy=quota and quota.name,
         quota=quota and quota.quota and _without_empty(**quota.quota.manifest()),
-        minimums=[common(p, s.qos) | {"minimum": s.qos.minimum} for p, s in specs if s.qos],
+        minimums=[common(p, s.qos) for p, s in specs if s.qos],
         rules=rules,
         otherLimitRanges=sorted(other_ranges),
     )
 
 
+def other_defaults(ranges: Mapping[str, LimitRange], holder: Policy | None) -> list[str]:
+    """The LimitRanges that fill in values, beside the one that `holder` supplies."""
+    ours = names.LIMIT_RANGE if holder and holder.limits else None
+    return [
+        name
+        for name, found in ranges.items()
+        if name != ours and any(item.default_request for item in found.range.limits)
+    ]
+
+
+def is_named(namespace: str, selection: Selection) -> bool:
+    """Whether its spec can differ from that of another namespace with the same selection."""
+    lists = (e for p in selection.policies if p.spec for _, e in p.spec.exemption_lists())
+    return any(namespace in exemption.namespaces for found in lists for exemption in found)
+
+
+def decide_applied(
+    selection: Selection,
+    current: Applied | None,
+    stalled: Container[str],
+    right: Callable[[], bool],
+) -> Decision:
+    """`right` says whether the object is as it should be."""
+    if not selection.policies:
+        # An invalid policy's LimitRange stays, and so does the word of it.
+        frozen = current and current.policy and current.policy.name in stalled
+        return Decision("delete") if current and not frozen else NO_DECISION
+    action: Action = "create" if current is None else "none" if right() else "update"
+    return Decision(action, selection.policies[0])
+
+
 def applied_status(namespace: str, review: Review) -> dict[str, Any]:
-    listed = [troubled(namespace, trouble) for trouble in worst_each(review.troubles, MAX_ENTRIES)]
+    listed = [
+        troubled(*entry) for entry in ranked(((namespace, t) for t in review.troubles), MAX_ENTRIES)
+    ]
     return {
         "blockedWorkloads": review.blocked + review.quota_blocked,
         "atRiskWorkloads": review.at_risk + review.quota_at_risk,
@@ -99,14 +133,13 @@ def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:
 
 
 def _asked(name: str, asked: ResourceRule) -> dict[str, Any]:
-    low, high, ratio = asked.bound("min"), asked.bound("max"), asked.bound("ratio")
-    return _without_empty(
-        request=asked.request,
-        limit=asked.limit,
-        min=None if low is None else format_quantity(name, low),
-        max=None if high is None else format_quantity(name, high),
-        ratio=ratio and format_quantity("cpu", ratio),
-    )
+    """Amounts are spelt anew, as CEL reads only some of the forms that a policy may use."""
+    bounds = ((key, asked.bound(key)) for key in get_args(Bound))
+    return asked.model_dump(**_CONSTANT) | {
+        key: format_quantity("cpu" if key == "ratio" else name, amount)
+        for key, amount in bounds
+        if amount is not None
+    }
 
 
 def _selector(selector: LabelSelector | None) -> dict[str, Any] | None:

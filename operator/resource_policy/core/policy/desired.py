@@ -17,7 +17,7 @@ from resource_policy.api.status import ConflictReason
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.selecting import Selection
 
 Action = Literal["none", "create", "update", "delete"]
 _MOST_HEIRS = 8
@@ -46,6 +46,7 @@ class Decision(Struct, frozen=True):
 
 
 NO_DECISION = Decision()
+AS_THEY_ARE = (NO_DECISION, NO_DECISION)
 
 
 class _Slot(Struct, frozen=True):
@@ -99,6 +100,17 @@ def decide_quota(
     return decision
 
 
+def decide_both(
+    namespace: Namespace,
+    selection: Selection,
+    ranges: Mapping[str, LimitRange],
+    quotas: Mapping[str, ResourceQuota],
+    policies: Mapping[str, Policy],
+) -> tuple[Decision, Decision]:
+    of_range = decide(namespace, selection, ranges, policies)
+    return of_range, decide_quota(namespace, selection, quotas, policies)
+
+
 def has_scopes(found: ResourceQuota, wanted: QuotaTerms) -> bool:
     """The server won't let `scopes` change, so a quota that has others must be made anew."""
     return set(found.quota.terms.scopes) == set(wanted.scopes)
@@ -136,11 +148,11 @@ def _decide(
         return Decision("create", winner, None, clashes, heirs)
     if not current.ours:
         message = (
-            f'{slot.kind} "{names.LIMIT_RANGE}" exists and is not ours, so the {slot.noun}'
+            f'{slot.kind} "{names.OWNED}" exists and is not ours, so the {slot.noun}'
             f" {'are' if slot.noun == 'limits' else 'is'} not applied; delete it, or label it"
             f" {names.MANAGED_BY_LABEL}={names.OPERATOR} to hand it over"
         )
-        taken = Clash(winner.name, "NameTaken", names.LIMIT_RANGE, message)
+        taken = Clash(winner.name, "NameTaken", names.OWNED, message)
         return Decision("none", None, None, (*clashes, taken))
     in_place = (
         slot.content == slot.wanted(winner) and current.labelled and current.policy == winner.ref

@@ -4,20 +4,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from resource_policy.api.policy import QosClass
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding, summarize
-from resource_policy.core.model.records import MOST_FLAG_POLICIES, NO_FLAG, Flag, Pod, Profile
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.records import MOST_FLAG_POLICIES, NO_FLAG, Pod, PodFlag
 from resource_policy.core.policy.advice import advised_running
-from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
-from resource_policy.core.policy.selection import Selection
 
 
-def desired_flags(pod: Pod, regime: Regime, stalled: Iterable[str] = ()) -> tuple[Flag, Flag]:
+def desired_flags(pod: Pod, regime: Regime, stalled: Iterable[str] = ()) -> tuple[PodFlag, PodFlag]:
     """One for the minimums, and one for the rules."""
     if not pod.live:
         return NO_FLAG, NO_FLAG
@@ -30,25 +26,15 @@ def desired_flags(pod: Pod, regime: Regime, stalled: Iterable[str] = ()) -> tupl
     return _with_held(below, profile.flag, frozen), _with_held(broken, profile.rule_flag, frozen)
 
 
-def desired_flag(pod: Pod, selection: Selection, stalled: Iterable[str] = ()) -> Flag:
-    return desired_flags(pod, Regime(selection=selection), stalled)[0]
-
-
-def violation_flag(shape: Shape, broken: tuple[tuple[str, QosClass], ...]) -> Flag:
-    """The flag of a pod that is below these policies' minimums."""
-    selection = Selection(rules=tuple(QosRule(*rule) for rule in broken))
-    return desired_flag(Pod("", Profile(shape)), selection)
-
-
 @remembered(512, lambda _, findings: 500 * len(findings))
-def _flag(label: str, findings: tuple[Finding, ...]) -> Flag:
+def _flag(label: str, findings: tuple[Finding, ...]) -> PodFlag:
     if not findings:
         return NO_FLAG
     policies = tuple(sorted(by_policy(findings))[:MOST_FLAG_POLICIES])
-    return Flag(label, f"Pod {summarize(findings)}", policies)
+    return PodFlag(label, f"Pod {summarize(findings)}", policies)
 
 
-def _with_held(due: Flag, present: Flag, stalled: set[str]) -> Flag:
+def _with_held(due: PodFlag, present: PodFlag, stalled: set[str]) -> PodFlag:
     """An invalid policy changes nothing, so a flag that it had a part in stays."""
     if not stalled or present.reason is None:
         return due

@@ -10,12 +10,15 @@ from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.quota import format_quota
 from resource_policy.api.resource_names import HUGEPAGES
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.needs import Need
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.policy.demand import Demand
+from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.rules import ContainerRule
 
 _SHORT_FORMS = ("cpu", "memory", "ephemeral-storage", HUGEPAGES)
 _Condition = tuple[str, str, frozenset[str]]
@@ -33,11 +36,12 @@ class _Rail(Struct, frozen=True, kw_only=True):
     """Each narrows the pods that it is for."""
     policy: str | None = None
     quota: str | None = None
+    limit_range: str | None = None
     resource: str | None = None
 
     def takes_over(self, old: "_Rail") -> bool:
         """A plan shows the new value of a quota or a LimitRange as such, but not a rule's."""
-        edited = self.source == old.source and old.policy is None
+        edited = (self.quota, self.limit_range) == (old.quota, old.limit_range) and not old.policy
         return (edited or self.room <= old.room) and self.reaches(old)
 
     def reaches(self, old: "_Rail") -> bool:
@@ -66,9 +70,8 @@ def removed_guardrails(namespace: str, today: Regime, planned: Regime) -> tuple[
         if not any(new.takes_over(old) for new in staying.get(old.what, ()))
     }
     return tuple(
-        Finding(
-            "guardrail-removed",
-            "warning",
+        Finding.of(
+            Check.GUARDRAIL_REMOVED,
             f'namespace "{namespace}" loses a guardrail',
             f"{old.source} {old.words} today; {_what_stays(old, staying.get(old.what, []))}",
             policy=old.policy,
@@ -98,24 +101,30 @@ def _rails(regime: Regime) -> Iterator[_Rail]:
         yield from _caps(quota)
     for found in regime.ranges:
         yield from _bounds(found)
-    for minimum in filter(_denies, regime.selection.rules):
-        source, policy = f'policy "{minimum.policy}"', minimum.policy
-        for below in QOS_CLASSES[: QOS_CLASSES.index(minimum.minimum)]:
-            words, pods = f"refuses {below} pods", _pods(minimum)
-            yield _Rail(what=below, source=source, words=words, conditions=pods, policy=policy)
-    for rule in filter(_denies, regime.selection.container_rules):
-        excepted = [("container", "NotIn", frozenset([name])) for name in rule.terms.excepted]
-        for name, need in rule.terms.needs:
-            for kind, words, room in _refusals(name, need):
-                yield _Rail(
-                    what=(kind, name),
-                    source=need.source,
-                    words=f"refuses {words}",
-                    room=room,
-                    conditions=(*_pods(rule), *excepted),
-                    policy=rule.policy,
-                    resource=name,
-                )
+    for demand in filter(_denies, regime.selection.demands):
+        yield from _classes(demand) if isinstance(demand, QosRule) else _terms(demand)
+
+
+def _classes(minimum: QosRule) -> Iterator[_Rail]:
+    source, policy, pods = f'policy "{minimum.policy}"', minimum.policy, _pods(minimum)
+    for below in QOS_CLASSES[: QOS_CLASSES.index(minimum.minimum)]:
+        words = f"refuses {below} pods"
+        yield _Rail(what=below, source=source, words=words, conditions=pods, policy=policy)
+
+
+def _terms(rule: ContainerRule) -> Iterator[_Rail]:
+    excepted = [("container", "NotIn", frozenset([name])) for name in rule.terms.excepted]
+    for name, need in rule.terms.needs:
+        for kind, words, room in _refusals(name, need):
+            yield _Rail(
+                what=(kind, name),
+                source=need.source,
+                words=f"refuses {words}",
+                room=room,
+                conditions=(*_pods(rule), *excepted),
+                policy=rule.policy,
+                resource=name,
+            )
 
 
 def _caps(quota: Quota) -> Iterator[_Rail]:
@@ -147,6 +156,7 @@ def _bounds(found: Range) -> Iterator[_Rail]:
                     source=f'LimitRange "{found.name}"',
                     words=f"sets a {item.type} {field} of {value} for {name}",
                     room=sign * amount,
+                    limit_range=found.name,
                     resource=name,
                 )
 

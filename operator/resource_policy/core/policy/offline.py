@@ -5,20 +5,15 @@ from datetime import datetime
 
 from resource_policy.api import names
 from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
 from resource_policy.core.policy.desired import (
-    decide,
-    decide_quota,
-    quotas_after,
-    quotas_of,
-    ranges_after,
-    ranges_of,
+    NO_DECISION,
+    decide_both,
 )
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.selection import select
-
-LABELS_UNKNOWN = "namespace-labels-unknown"
+from resource_policy.core.policy.regime import Regime, regime_of
+from resource_policy.core.policy.selecting import select
 
 
 def offline_rules(
@@ -31,22 +26,21 @@ def offline_rules(
     quotas: Mapping[str, ResourceQuota],
     version: Version,
 ) -> tuple[Regime, list[Finding]]:
-    def note(rule: str, headline: str, detail: str) -> Finding:
-        return Finding(rule, "warning", f'namespace "{name}" {headline}', detail)
+    def note(rule: Check, headline: str, detail: str) -> Finding:
+        return Finding.of(rule, f'namespace "{name}" {headline}', detail)
 
     known = declared or name in labels or None in labels or name in names.PROTECTED_NAMESPACES
     given = (declared.labels if declared else labels.get(None, {})) | labels.get(name, {})
     namespace = Namespace(name, given | {names.NAMESPACE_NAME_LABEL: name})
     undecided = [] if known else sorted(n for n, p in policies.items() if _needs_labels(p, name))
     selection = select((p for n, p in policies.items() if n not in undecided), namespace, now)
-    decision = decide(namespace, selection, existing, policies)
-    # Without its policy, an exported LimitRange of ours is simply a LimitRange.
-    ranges = ranges_after(decision, existing) if decision.holder else ranges_of(existing)
-    of_quota = decide_quota(namespace, selection, quotas, policies)
-    limited = quotas_after(of_quota, quotas) if of_quota.holder else quotas_of(quotas)
+    decision, of_quota = decide_both(namespace, selection, existing, quotas, policies)
+    # Without its policy, an exported object of ours is simply a LimitRange or a quota.
+    first, second = (made if made.holder else NO_DECISION for made in (decision, of_quota))
+    regime = regime_of(selection, version, existing, quotas, (first, second))
     notes = [
         note(rule, f'has a conflict for policy "{clash.policy}"', clash.message)
-        for rule, made in (("limit-range-conflict", decision), ("quota-conflict", of_quota))
+        for rule, made in ((Check.LIMIT_RANGE_CONFLICT, decision), (Check.QUOTA_CONFLICT, of_quota))
         for clash in made.clashes
         if clash.reason != "Overridden"
     ]
@@ -56,13 +50,13 @@ def offline_rules(
             f"its workloads were not checked against {listed}; add its Namespace manifest,"
             f" or pass --namespace-labels {name}:KEY=VALUE"
         )
-        notes.append(note(LABELS_UNKNOWN, "has unknown labels", detail))
-    elif not selection.policies and not ranges and not limited:
+        notes.append(note(Check.NAMESPACE_LABELS_UNKNOWN, "has unknown labels", detail))
+    elif not (selection.policies or regime.ranges or regime.quotas):
         detail = "only Kubernetes' own rules were checked; " + (
             "no policy selects it" if policies else "add a ResourcePolicy with -f"
         )
-        notes.append(note("no-policy-applies", "has no policy and no LimitRange", detail))
-    return Regime(ranges, selection, version, limited), notes
+        notes.append(note(Check.NO_POLICY_APPLIES, "has no policy and no LimitRange", detail))
+    return regime, notes
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:

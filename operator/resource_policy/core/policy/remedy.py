@@ -1,6 +1,6 @@
 """The fewest values to set for a pod to meet all that applies to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
 
@@ -8,12 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.model import Path
-from resource_policy.api.policy import QosClass
 from resource_policy.api.quantity import Amounts, format_quantity
 from resource_policy.api.resource_names import is_resource_name
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.bounds import range_needs
-from resource_policy.core.apiserver.qos import deciding, is_below, qos_class
 from resource_policy.core.apiserver.quota import quota_needs
 from resource_policy.core.apiserver.validation import pod_level_needs
 from resource_policy.core.apiserver.versions import for_version
@@ -22,14 +20,12 @@ from resource_policy.core.model.needs import Need
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import (
     BARE_POD,
-    CPU_AND_MEMORY,
     Container,
     Shape,
     aggregate,
     requests_of,
 )
 from resource_policy.core.policy.demand import Demand
-from resource_policy.core.policy.minimum import gaps
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.solver import Pair, Problem, solve
 
@@ -65,8 +61,8 @@ class Edit(Struct, frozen=True):
         if self.amount is not None:
             return format_quantity(self.resource, self.amount)
         low, high = (bound and format_quantity(self.resource, bound) for bound in self.span)
-        lowest = f"at least {low}" if low else "above 0"
-        return f"what it needs, {lowest}{f' and at most {high}' if high else ''}"
+        bounds = (f"{word} {b}" for word, b in (("at least", low), ("at most", high)) if b)
+        return f"what it needs, {' and '.join(bounds)}".removesuffix(", ")
 
 
 class Remedy(Struct, frozen=True):
@@ -81,15 +77,24 @@ def edit_words(edits: Sequence[Edit]) -> str:
     steps = []
     for name, group in groupby(edits, lambda edit: edit.resource):
         first, *others = group
-        if others and first.amount is not None and first.amount == others[0].amount:
+        if (
+            others
+            and not first.remove
+            and (first.amount, first.example) == (others[0].amount, others[0].example)
+        ):
             steps.append(f"set the {name} request and limit to {first.value_words}")
         else:
             steps += (edit.words for edit in (first, *others))
     return ", and ".join(steps)
 
 
-def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
-    """`own` is the pod as submitted. Each edit is to that, and allows for the defaults."""
+def remedy(
+    own: Shape, labels: PackedLabels, regime: Regime, only: Collection[str] | None = None
+) -> Remedy:
+    """`own` is the pod as submitted. Each edit is to that, and allows for the defaults.
+
+    `only` names the parts to mend, for a pod that has too many to go through.
+    """
     own, demands = for_version(own, regime.version), regime.selection.binding(labels).demands
     found = Remedy({}, [], {})
     empty = own.pod_level and not (own.pod_level.requests or own.pod_level.limits)
@@ -103,7 +108,7 @@ def remedy(own: Shape, labels: PackedLabels, regime: Regime) -> Remedy:
         outcomes = admit(with_examples(own, found.edits), regime.ranges) if parts else ()
         settled = {(edit.part.name, edit.resource) for edit in found.edits}
         judged = {part.name: part for o in outcomes[:1] for part in o.judged.parts}
-        for part in parts:
+        for part in (part for part in parts if only is None or part.name in only):
             for problem in _problems(part, judged[part.name], outcomes[0].judged, demands, regime):
                 if (part.name, problem.resource) not in settled:
                     _add(found, part, problem)
@@ -165,26 +170,6 @@ def with_examples(shape: Shape, edits: list[Edit]) -> Shape:
     """The pod with the edits made, and an example for each amount that is open."""
     filled = [replace(e, amount=e.example) if e.amount is None else e for e in edits]
     return (edited(shape, filled) or shape) if edits else shape
-
-
-def smallest_change(shape: Shape, target: QosClass) -> list[Edit]:
-    """To reach a class, if nothing else applied. `remedy` allows for all that does."""
-    if not is_below(qos_class(shape), target):
-        return []
-    if target == "Burstable":
-        part, _, _ = next(gaps(shape, target))
-        return [Edit(part, "limits" if "memory" in part.limits else "requests", "memory", None)]
-    edits = []
-    for part in deciding(shape):
-        for name in CPU_AND_MEMORY:
-            request, limit = part.requests.get(name), part.limits.get(name)
-            amount = max(limit or 0, request or 0) or None
-            if not limit or limit != amount:
-                edits.append(Edit(part, "limits", name, amount))
-            # A missing request copies the limit, but an explicit one has to be changed.
-            if request is not None and request != amount:
-                edits.append(Edit(part, "requests", name, amount))
-    return edits
 
 
 def edited(shape: Shape, edits: list[Edit]) -> Shape | None:

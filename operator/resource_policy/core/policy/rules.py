@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,12 +12,13 @@ from resource_policy.api.quantity import format_quantity
 from resource_policy.api.rules import Rule
 from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.caching import remembered
-from resource_policy.core.model.findings import Finding, Proposal, of_first_containers, value_path
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.needs import Need, Needs, Terms, request_for
 from resource_policy.core.model.shape import Container, Shape, weight_of
 
-_Fault = tuple[str, str, str, Proposal]
-"""The side, what is wrong, the fix, and the values that the fix leads to."""
+_Fault = tuple[str, str, int | None]
+"""The side, what is wrong, and by how much; None for a value that is missing."""
 _NO_POD_LEVEL = Container("", "pod")
 
 
@@ -97,73 +99,42 @@ def _each_violation(shape: Shape, terms: Terms) -> Iterator[Finding]:
     for part in shape.parts:
         for name, need in ContainerRule(terms).needs(shape, part):
             request, limit = part.requests.get(name) or None, part.limits.get(name) or None
-            if need.holds(request, limit):
-                continue
-            yield from (
-                Finding(
-                    "rule-violated",
-                    "error",
+            faults = () if need.holds(request, limit) else _faults(name, need, request, limit)
+            for side, fault, gap in faults:
+                yield Finding.of(
+                    Check.RULE_VIOLATED,
                     headline,
-                    f"{part.title}: {fault}; {fix}",
+                    f"{part.title}: {fault}",
                     part.name or None,
                     policy=terms.policy,
                     path=value_path(side, name),
                     side=side,
                     resource=name,
-                    wanted=proposal[1] if side == "request" else proposal[2],
                     fault=fault,
                     action=terms.action,
                     policy_rule=terms.name,
-                    proposal=(proposal,),
-                    gaps=((f"{name} {side}", _distance((request, limit), proposal)),),
+                    gaps=((f"{name} {side}", gap),),
                 )
-                for side, fault, fix, proposal in _faults(name, need, request, limit)
-            )
-
-
-def _distance(found: tuple[int | None, int | None], proposal: Proposal) -> int | None:
-    pairs = list(zip(found, proposal[1:], strict=True))
-    if not any(found) or any(new and not old for old, new in pairs):
-        return None
-    return sum(abs((old or 0) - (new or 0)) for old, new in pairs)
 
 
 def _faults(name: str, need: Need, request: int | None, limit: int | None) -> Iterator[_Fault]:
-    def shown(amount: int) -> str:
-        return format_quantity(name, amount)
-
-    if not request and not limit:
-        sides = [side for side in ("request", "limit") if getattr(need, side)]
-        fix = "set one" if len(sides) == 1 else f"set both{' to one value' * need.equal}"
-        yield sides[0], f"no {name} {' or '.join(sides)}", fix, (name, None, None)
-        return
-    larger = max(request or 0, limit or 0)
-    both = (name, larger, larger)
-    if need.limit and not limit:
-        yield "limit", f"no {name} limit", f"set it to the request, {shown(larger)}", both
-    elif need.request and not request:
-        yield "request", f"no {name} request", f"set it to the limit, {shown(larger)}", both
+    shown = partial(format_quantity, name)
+    values = {"request": request, "limit": limit}
+    if missing := [side for side, value in values.items() if getattr(need, side) and not value]:
+        yield missing[0], f"no {name} {' or '.join(missing)}", None
     elif need.equal and request and limit and request != limit:
         fault = f"{name} request {shown(request)} differs from limit {shown(limit)}"
-        yield "request", fault, f"set both to {shown(larger)}", both
+        yield "request", fault, abs(limit - request)
     if need.no_limit and limit:
-        fix = "remove it" + f", and keep the request of {shown(limit)}" * (request == limit)
-        yield "limit", f"{name} limit {shown(limit)} is forbidden", fix, (name, request, None)
-    for side, value in (("request", request), ("limit", None if need.no_limit else limit)):
-        if not value:
-            continue
-        within = (
-            need.high if need.high is not None and value > need.high else max(value, need.low or 0)
-        )
-        if within != value:
-            word = "below the minimum" if value < within else "above the maximum"
-            pair = (name, within, limit) if side == "request" else (name, request, within)
-            fault = f"{name} {side} {shown(value)} is {word} {shown(within)}"
-            yield side, fault, f"set it to {shown(within)}", pair
+        yield "limit", f"{name} limit {shown(limit)} is forbidden", values.pop("limit")
+    for side, value in values.items():
+        if value and need.high is not None and value > need.high:
+            fault = f"{name} {side} {shown(value)} is above the maximum {shown(need.high)}"
+            yield side, fault, value - need.high
+        elif value and need.low and value < need.low:
+            fault = f"{name} {side} {shown(value)} is below the minimum {shown(need.low)}"
+            yield side, fault, need.low - value
     if need.ratio and request and limit and limit * 1000 > request * need.ratio:
-        enough = request_for(name, limit, need.ratio)
-        fault = (
-            f"{name} limit {shown(limit)} is more than {need.ratio / 1000:g} times"
-            f" request {shown(request)}"
-        )
-        yield "request", fault, f"raise the request to {shown(enough)}", (name, enough, limit)
+        times = f"more than {need.ratio / 1000:g} times request {shown(request)}"
+        gap = request_for(name, limit, need.ratio) - request
+        yield "request", f"{name} limit {shown(limit)} is {times}", gap

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from resource_policy.api.rules import MAX_CONTAINERS
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.demand import Demand, exempt_until, reach
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.selecting import Selection
 
 
 class Ruling(Struct, frozen=True):
@@ -49,9 +50,12 @@ def too_many_containers(
     """Warn and Deny don't look into a pod that would exhaust the API server's CEL budget."""
     if len(shape.containers) <= MAX_CONTAINERS:
         return
-    held = selection.binding(labels)
-    asking = replace(held, rules=tuple(rule for rule in held.rules if rule.minimum != "BestEffort"))
-    for policy, action in dict.fromkeys((d.policy, d.action) for d in asking.demands):
+    asking = (
+        demand
+        for demand in selection.binding(labels).demands
+        if not (isinstance(demand, QosRule) and demand.minimum == "BestEffort")
+    )
+    for policy, action in dict.fromkeys((d.policy, d.action) for d in asking):
         if action != "Audit":
             detail = (
                 f"{len(shape.containers):,} containers,"
@@ -60,8 +64,8 @@ def too_many_containers(
             headline = (
                 f'is too large for policy "{policy}"{", which refuses it" * (action == "Deny")}'
             )
-            yield Finding(
-                "too-many-containers", "error", headline, detail, policy=policy, action=action
+            yield Finding.of(
+                Check.TOO_MANY_CONTAINERS, headline, detail, policy=policy, action=action
             )
 
 
@@ -80,4 +84,4 @@ def _doubt(demand: Demand, labels: PackedLabels) -> Finding:
         " yet, so it is judged as not exempt; select on a label of the template instead"
     )
     headline = f'may be exempt from policy "{demand.policy}"'
-    return Finding("label-value-unknown", "warning", headline, detail, policy=demand.policy)
+    return Finding.of(Check.LABEL_VALUE_UNKNOWN, headline, detail, policy=demand.policy)

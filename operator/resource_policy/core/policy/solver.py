@@ -87,7 +87,14 @@ def _search(problem: Problem) -> Solution | None:
     if not options:
         return None
     cost, best = min((_cost(problem, before, option), option) for option in options)
-    return Solution(best, chosen=not given and any(best), lowers=bool(cost[0]))
+    chosen = not given and any(best)
+    if (
+        chosen
+        and best[0] is None
+        and any(n.request or "request" in n.stated for n in problem.needs)
+    ):
+        best = best[1], best[1]  # Or it would get a request that nobody chose.
+    return Solution(best, chosen=chosen, lowers=bool(cost[0]))
 
 
 def _amounts(problem: Problem, given: set[int]) -> set[int]:
@@ -121,15 +128,19 @@ def _cost(problem: Problem, before: Pair, option: Pair) -> tuple[Any, ...]:
     lowered += max(0, (old_limit or 0) - limit) if limit else 0
     moved = abs((request or 0) - (old_request or 0)) + abs((limit or 0) - (old_limit or 0))
     edits = sum(new != old for new, old in zip(option, problem.own, strict=True))
-    return lowered, moved, edits, [-1 if amount is None else amount for amount in option]
+    # Setting a value answers its absence, where removing it would leave that to a default.
+    removals = sum(
+        new is None and old is not None for new, old in zip(option, problem.own, strict=True)
+    )
+    return lowered, moved, edits, removals, [-1 if amount is None else amount for amount in option]
 
 
 def _clash(problem: Problem) -> tuple[str, ...]:
-    sources = list(dict.fromkeys(need.source for need in problem.needs))
-    bare = replace(problem, defaults=((None, None),))
+    bare, needs = replace(problem, defaults=((None, None),)), dict.fromkeys(problem.needs)
     for base, size in product((bare, problem), (1, 2)):
-        for chosen in combinations(sources, size):
-            fewer = replace(base, needs=tuple(n for n in problem.needs if n.source in chosen))
+        for chosen in combinations(needs, size):
+            fewer = replace(base, needs=chosen)
             if not fewer.met_by(fewer.own) and not _search(fewer):
-                return (*chosen, *([problem.defaults_source] if base is not bare else []))
-    return tuple(sources)
+                defaults = [problem.defaults_source] * (base is not bare)
+                return (*dict.fromkeys(need.source for need in chosen), *defaults)
+    return tuple(dict.fromkeys(need.source for need in needs))

@@ -1,7 +1,7 @@
 """A policy's status, as one pure function of its namespaces."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -16,8 +16,8 @@ from resource_policy.api.status import (
     TroubledWorkload,
 )
 from resource_policy.core.model.findings import Finding, plural, shorten
-from resource_policy.core.model.records import Policy, Ref
-from resource_policy.core.model.troubles import WORST_FIRST, Review, Trouble
+from resource_policy.core.model.records import Policy
+from resource_policy.core.model.troubles import Review, Trouble, ranked
 from resource_policy.core.policy.desired import NO_DECISION, Clash, Decision
 from resource_policy.core.policy.warnings import policy_warnings
 
@@ -73,10 +73,17 @@ def policy_status(
             for reason, namespace, other, message in heapq.nsmallest(MAX_ENTRIES, clashes)
         ],
         warnings=[
-            PolicyWarning(rule=found.rule, field=found.headline, message=found.detail)
+            PolicyWarning(
+                rule=found.rule,
+                field=found.field or "spec",
+                message=found.detail if found.field else shorten(found.message),
+            )
             for found in [*notes, *policy_warnings(policy, now)][:MAX_ENTRIES]
         ],
-        worst_workloads=_worst(name, matched),
+        worst_workloads=[
+            TroubledWorkload(**troubled(*entry))
+            for entry in ranked(troubles_in(matched, name), MAX_ENTRIES)
+        ],
     )
 
 
@@ -121,7 +128,9 @@ def _conditions(
         extra, reason = "Reconciling", "Progressing"
         kind = (ranges if ranges.waiting else quotas).kind
         message = f"{kind}s are being written in {plural(len(waiting), 'namespace')}"
-        if fought := [standing.namespace for standing in waiting if standing.contests]:
+        if fought := [
+            s.namespace for s in waiting if any(c.policy == policy.name for c in s.contests)
+        ]:
             message += f"; something undoes our writes in {min(fought)}; see status.conflicts"
     elif taken := blocked.taken:
         reason = f"{blocked.kind}Conflict"
@@ -159,35 +168,14 @@ def _conditions(
     ]
 
 
-def _worst(policy: str, standings: Iterable[Standing]) -> list[TroubledWorkload]:
-    return [
-        TroubledWorkload(**troubled(*entry))
-        for entry in worst_across(standings, MAX_ENTRIES, policy)
-    ]
-
-
-def worst_across(
-    standings: Iterable[Standing], count: int, policy: str | None = None
-) -> list[tuple[str, Trouble]]:
-    """With their namespaces. A workload that is in several states is listed under its worst."""
-    entries = (
-        (
-            WORST_FIRST.index(trouble.state),
-            -trouble.pods,
-            standing.namespace,
-            trouble.ref.name,
-            trouble.ref.uid,
-            number,
-            trouble,
-        )
-        for standing in standings
-        for number, trouble in enumerate(standing.review.troubles)
-        if policy is None or trouble.policy in (None, policy)
-    )
-    listed: dict[tuple[str, Ref], tuple[str, Trouble]] = {}
-    for _, _, namespace, *_, trouble in heapq.nsmallest(count * len(WORST_FIRST), entries):
-        listed.setdefault((namespace, trouble.ref), (namespace, trouble))
-    return list(listed.values())[:count]
+def troubles_in(
+    standings: Iterable[Standing], policy: str | None = None
+) -> Iterator[tuple[str, Trouble]]:
+    """With their namespaces. With a policy, other policies' violations are left out."""
+    for standing in standings:
+        for trouble in standing.review.troubles:
+            if policy is None or trouble.policy in (None, policy):
+                yield standing.namespace, trouble
 
 
 def troubled(namespace: str, trouble: Trouble) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import range_needs
 from resource_policy.core.apiserver.qos import is_below, qos_class
 from resource_policy.core.apiserver.quota import missing_values, quota_needs
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.needs import Need
@@ -24,11 +25,11 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Policy
 from resource_policy.core.model.shape import BARE_POD, Shape
 from resource_policy.core.policy.advice import clash_words
-from resource_policy.core.policy.minimum import QosRule, gaps
+from resource_policy.core.policy.minimum import QosRule, class_faults
 from resource_policy.core.policy.rules import ContainerRule
 from resource_policy.core.policy.solver import Problem, solve
 
-_Warning = tuple[str, Path, str]
+_Warning = tuple[Check, Path, str]
 """The rule, the field and the words."""
 _MANY_POLICIES = 10
 _TINY = {"cpu": 10, "memory": 32 * 2**20 * 1000}
@@ -56,7 +57,7 @@ def policy_warnings(policy: Policy, now: datetime) -> list[Finding]:
     found += _contradictions(policy, policy.spec)
     found += _quota_without_defaults(bare.stored, policy)
     return [
-        Finding(rule, "warning", format_path(path), text, policy=policy.name, path=path)
+        Finding.of(rule, format_path(path), text, policy=policy.name, path=path)
         for rule, path, text in sorted(found, key=lambda w: (w[0], format_path(w[1]), w[2]))
     ]
 
@@ -65,7 +66,7 @@ def _max_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[
     for name in item.max.keys() - item.default.keys() - item.default_request.keys():
         if limit.max[name]:
             yield (
-                "max-becomes-request",
+                Check.MAX_BECOMES_REQUEST,
                 (*path, "max", name),
                 f"every container that sets no {name} will request"
                 f" {format_quantity(name, limit.max[name])} {name}, because Kubernetes copies max"
@@ -75,16 +76,16 @@ def _max_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[
 
 def _defaults_refused(bare: Outcome, path: Path) -> Iterator[_Warning]:
     rules = {
-        "above-ratio": "defaults-break-ratio",
-        "above-max": "defaults-break-pod-max",
-        "below-min": "defaults-break-pod-min",
+        Check.ABOVE_RATIO: Check.DEFAULTS_BREAK_RATIO,
+        Check.ABOVE_MAX: Check.DEFAULTS_BREAK_POD_MAX,
+        Check.BELOW_MIN: Check.DEFAULTS_BREAK_POD_MIN,
     }
     for refusal in bare.refusals:
         resource = refusal.resource or ""
         if resource not in bare.stored.containers[0].requests:
             continue  # With no default at all, the bound simply makes users set the resource.
         yield (
-            rules.get(refusal.rule, "defaults-invalid"),
+            rules.get(refusal.rule, Check.DEFAULTS_INVALID),
             (*path, "default", resource),
             f"a pod that relies on the defaults will be refused: {refusal.fault};"
             " change the defaults or the bound",
@@ -93,9 +94,9 @@ def _defaults_refused(bare: Outcome, path: Path) -> Iterator[_Warning]:
 
 def _defaults_below_minimum(stored: Shape, qos: Qos, path: Path) -> Iterator[_Warning]:
     if is_below(found := qos_class(stored), qos.minimum):
-        fields = ", ".join(field for _, field, _ in gaps(stored, qos.minimum))
+        fields = ", ".join(fault.field or "" for fault in class_faults(stored, qos.minimum))
         yield (
-            "defaults-below-qos-minimum",
+            Check.DEFAULTS_BELOW_QOS_MINIMUM,
             (*path, "default"),
             f"the policy's own defaults make a pod {found}, which violates its minimum"
             f" {qos.minimum} (at {fields}); give cpu and memory each a default above 0,"
@@ -110,7 +111,7 @@ def _millibytes(item: LimitRangeItem, path: Path) -> Iterator[_Warning]:
             text = str(value).strip()
             if (name in _BYTES or name.startswith(HUGEPAGES)) and text.endswith("m"):
                 yield (
-                    "memory-in-millibytes",
+                    Check.MEMORY_IN_MILLIBYTES,
                     (*path, field, name),
                     f"{text} means thousandths of a byte; for mebibytes, write {text[:-1]}Mi",
                 )
@@ -121,7 +122,7 @@ def _expired(spec: ResourcePolicySpec, now: datetime) -> Iterator[_Warning]:
         for index, exemption in enumerate(exemptions):
             if exemption.expires and exemption.expired(now):
                 yield (
-                    "exemption-expired",
+                    Check.EXEMPTION_EXPIRED,
                     (*path, index, "expires"),
                     f'the exemption "{exemption.reason:.100}" expired at'
                     f" {exemption.expires.isoformat()} and exempts nothing; remove or extend it",
@@ -133,7 +134,7 @@ def _min_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[
         if amount := limit.min[name]:
             tiny = ", so the scheduler will pack them as if they used next to nothing"
             yield (
-                "tiny-default-request",
+                Check.TINY_DEFAULT_REQUEST,
                 (*path, "min", name),
                 f"every container that sets no {name} will request {format_quantity(name, amount)}"
                 f" {name}, because Kubernetes copies min to the default request"
@@ -159,7 +160,7 @@ def _defaults_break_rules(
                 field = next(field for field in order if name in written[field])
                 copied = f" (Kubernetes copies {field} to the defaults)" * (field in ("min", "max"))
                 yield (
-                    "defaults-break-rule",
+                    Check.DEFAULTS_BREAK_RULE,
                     (*path, field, name),
                     f'a container that relies on the defaults{copied} breaks rule "{terms.name}":'
                     f" {found.fault}; change this value or the rule",
@@ -194,7 +195,7 @@ def _contradictions(policy: Policy, spec: ResourcePolicySpec) -> Iterator[_Warni
                 asked = (replace(need, request=working), *needs[1:])
                 if clash := solve(Problem(name, (None, None), ((None, None),), asked)).clash:
                     yield (
-                        "rules-contradict",
+                        Check.RULES_CONTRADICT,
                         ("spec", "rules", index, "resources", name),
                         clash_words(name, clash),
                     )
@@ -215,7 +216,7 @@ def _quota_without_defaults(bare: Shape, policy: Policy) -> Iterator[_Warning]:
         key = f"{found.side}s.{found.resource}"
         default = "defaultRequest" if found.side == "request" else "default"
         yield (
-            "quota-needs-defaults",
+            Check.QUOTA_NEEDS_DEFAULTS,
             ("spec", "quota", "hard", key if key in hard else found.resource or ""),
             f"the quota refuses every container that sets no {found.resource} {found.side}, and the"
             f" policy gives no default; add {default}.{found.resource} to a Container limit",
@@ -237,8 +238,6 @@ def slow_policies(policies: Iterable[Policy]) -> dict[str, Finding]:
     )
     path = ("metadata", "labels")
     return {
-        name: Finding(
-            "slows-admission", "warning", format_path(path), detail, policy=name, path=path
-        )
+        name: Finding.of(Check.SLOWS_ADMISSION, format_path(path), detail, policy=name, path=path)
         for name in idle
     }

@@ -1,1 +1,1 @@
-"""The server's, the nodes' and the policies' rules, applied to whole workloads."""
+"""Which pods a workload makes, and what becomes of each."""

@@ -12,14 +12,15 @@ from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.quota import larger_than_quota, missing_values
 from resource_policy.core.apiserver.versions import for_version
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
-from resource_policy.core.model.limits import Claim, Range
+from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.advice import advised
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import Ruling, breaches, too_many_containers
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.workloads.labels import Ordinals
 
 NEVER_STARTS = "would never start, as its claim would be refused"
@@ -68,10 +69,6 @@ class Assessment(Struct, frozen=True):
         return not self.admitted, len(words), len(self.stored.containers), words
 
 
-def assess(pod: NextPod, ranges: tuple[Range, ...], selection: Selection) -> Assessment:
-    return assess_under(pod, Regime(ranges, selection))
-
-
 def assess_under(pod: NextPod, regime: Regime, advise: bool = True) -> Assessment:
     """Where the server's answer is random, return the worst one, and say so.
 
@@ -81,22 +78,17 @@ def assess_under(pod: NextPod, regime: Regime, advise: bool = True) -> Assessmen
     options = [_judge(outcome, pod, regime, advise) for outcome in outcomes]
     if len(options) == 1:
         return options[0]
-    chosen = worst(options)
+    chosen = max(options, key=lambda option: option.gravity)
     listed = ", ".join(f'"{limit_range.name}"' for limit_range in regime.ranges)
     fates = sorted({option.qos_class if option.admitted else "refused" for option in options})
-    random = Finding(
-        "random-defaults",
-        "warning",
+    random = Finding.of(
+        Check.RANDOM_DEFAULTS,
         "gets its defaults at random",
         f"LimitRanges {listed} set different defaults, so each pod has one of {len(options)}"
         f" outcomes ({' or '.join(fates)}); keep the defaults in one LimitRange",
     )
     others = tuple(option.stored for option in options if option is not chosen)
     return replace(chosen, findings=(*chosen.findings, random), others=others)
-
-
-def worst(assessments: Iterable[Assessment]) -> Assessment:
-    return max(assessments, key=lambda assessment: assessment.gravity)
 
 
 def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Assessment:
@@ -143,7 +135,7 @@ def _left_out(shape: Shape, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         f"each check names at most {MAX_CONTAINERS} of its {count:,} containers;"
         " mend those and look again"
     )
-    return (Finding("findings-left-out", "warning", "may have more", detail),)
+    return (Finding.of(Check.FINDINGS_LEFT_OUT, "may have more", detail),)
 
 
 def _ruling(shape: Shape, pod: NextPod, selection: Selection) -> tuple[PackedLabels, Ruling]:
@@ -173,11 +165,22 @@ def millibytes(shape: Shape) -> Iterator[Finding]:
                         f"{part.title}: {name} {side} {amount}m means thousandths of a byte;"
                         f" for mebibytes, write {amount}Mi"
                     )
-                    yield Finding(
-                        "memory-in-millibytes",
-                        "warning",
+                    yield Finding.of(
+                        Check.MEMORY_IN_MILLIBYTES,
                         "asks for less than a kilobyte",
                         detail,
                         part.name or None,
                         path=value_path(side, name),
                     )
+
+
+def fate(admitted: bool, findings: Iterable[Finding]) -> str | None:
+    """The one heading that a workload is counted under, if any."""
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if not admitted or any(not (finding.policy or finding.quota) for finding in errors):
+        return "refused"
+    if any(finding.quota for finding in errors):
+        return "overQuota"
+    if any(finding.minimum for finding in errors):
+        return "belowMinimum"
+    return "breakingRules" if errors else None

@@ -37,20 +37,12 @@ class Family(Struct):
         shapes = {p.shape for p in (*self.pods, *self.ended)} | {m.shape for m in self.members}
         return sum(shape.size for shape in shapes)
 
-    @property
-    def head(self) -> Workload | None:
-        return next((member for member in self.members if member.ref.uid == self.ref.uid), None)
-
     def strands(self) -> Strands:
         return Strands(self.members, self.pods, self.ended)
 
     def next_pods(self) -> list[NextPod]:
         """What the top owner would create next: from templates if any, else from its pods."""
         return [strand.pod for strand in self.strands().all() if not strand.caveat]
-
-    def next_pods_of(self, template: Workload) -> list[NextPod]:
-        """A template, with the containers that were injected into its relatives' pods."""
-        return self.strands().next_pods_of(template)
 
 
 def pod_ref(name: str, pod: Pod) -> Ref:

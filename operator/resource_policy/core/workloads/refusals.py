@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from resource_policy.core.apiserver.messages import Refusal, read_refusal
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Workload, is_custom
@@ -53,7 +54,7 @@ def standing(refusals: Iterable[Refusal], quotas: tuple[Quota, ...]) -> tuple[Fi
         if refusal.stands(quotas):
             first.setdefault(bool(refusal.quota), refusal)
     return tuple(
-        Finding("refused-by-server", "error", "was refused", found.cause, quota=found.quota)
+        Finding.of(Check.REFUSED_BY_SERVER, "was refused", found.cause, quota=found.quota)
         for found in first.values()
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import json
 
 from resource_policy.api import names
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Profile, Workload
 
@@ -12,9 +13,8 @@ LabelChanges = Mapping[str, str | None]
 """New values of our labels. None removes one."""
 _LABELS = tuple(keys.label for keys in names.FLAGS)
 _STILL = "They still get the annotations, and are still counted"
-REPLACES_RELABELLED = Finding(
-    "flag-in-selector",
-    "warning",
+REPLACES_RELABELLED = Finding.of(
+    Check.FLAG_IN_SELECTOR,
     "makes a new pod whenever one of its pods is relabelled",
     f"its selector seems to name {' or '.join(_LABELS)}, so those labels are now left as they are"
     f" on its pods. {_STILL}. Remove the label from its selector and its template, and then"
@@ -49,4 +49,4 @@ def selector_findings(members: Iterable[Workload]) -> tuple[Finding, ...]:
         f" {_STILL}. Remove it from the selector and the template, which for most kinds means"
         " re-creating the workload"
     )
-    return (Finding("flag-in-selector", "warning", f"has {labels} in its selector", detail),)
+    return (Finding.of(Check.FLAG_IN_SELECTOR, f"has {labels} in its selector", detail),)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Profile, Workload
 from resource_policy.core.model.shape import Container, Shape, as_submitted, weight_of
@@ -173,9 +174,9 @@ def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injec
 def caveated(strand: Strand, findings: Iterable[Finding]) -> Iterator[Finding]:
     """The findings of a strand that may never be made, as warnings that say why."""
     rule, words = {
-        "paused": ("paused-template", "is paused, and once resumed its template"),
+        "paused": (Check.PAUSED_TEMPLATE, "is paused, and once resumed its template"),
         "altered": (
-            "running-pods-differ",
+            Check.RUNNING_PODS_DIFFER,
             "has running pods whose resources differ from its template (a webhook or a resize);"
             " a pod like them",
         ),

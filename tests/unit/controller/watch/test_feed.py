@@ -20,7 +20,7 @@ def listed(*items, feed=None):
     feed = feed or Feed(PODS, patience=60)
     feed.begin_listing()
     feed.stage(map(PODS.decode, items))
-    feed.finish_listing()
+    list(feed.finishing())
     return feed
 
 
@@ -58,7 +58,7 @@ def test_a_relist_in_pages_tells_of_just_what_changed(pages, changed):
     for page in pages:
         feed.stage(PODS.decode(pod(name)) for name in page)
         assert set(feed.within("ns")) == {"a", "b"}
-    feed.finish_listing()
+    list(feed.finishing())
     assert (set(feed.within("ns")), sorted(heard)) == (set("".join(pages)), list(changed))
 
 

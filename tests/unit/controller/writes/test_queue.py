@@ -1,7 +1,6 @@
-import asyncio
-
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.kube.client import Request
+from tests.clocks import Manual
 
 
 class Writes(Reconciler):
@@ -11,7 +10,7 @@ class Writes(Reconciler):
         self.needed = needed
 
     def plan(self, key):
-        return Request("PATCH", self.needed[key]) if key in self.needed else None
+        return Request("PATCH", path, intent=path) if (path := self.needed.get(key)) else None
 
     def done(self, key, request, error):
         return False
@@ -50,22 +49,47 @@ def test_keys_are_merged_and_taken_by_urgency_and_paused_lanes_wait():
     assert queue.take()[0] == (stale, "s")
 
 
-def test_a_new_cause_skips_the_back_off_of_the_old_one():
-    async def scenario():
-        queue, writes = WorkQueue(), Writes(a="/fails")
-        queue.open_lanes(writes)
-        queue.add(writes, "a")
-        for _ in range(2):
-            await queue.available.wait()
-            (item,) = drain(queue)
-            queue.written(item)
-        queue.add(writes, "a")
-        assert drain(queue) == []
-        writes.needed.clear()
-        queue.add(writes, "a")
-        assert (drain(queue), len(queue)) == ([], 0)
+def one_key(writes):
+    clock = Manual()
+    queue = WorkQueue(clock)
+    queue.open_lanes(writes)
+    queue.add(writes, "a")
 
-    asyncio.run(scenario())
+    def attempt(succeeded=False):
+        """Returns the pause that follows."""
+        (item,) = drain(queue)
+        queue.written(item, succeeded)
+        return clock.next_timer()
+
+    return queue, clock, attempt
+
+
+def test_a_write_that_keeps_failing_backs_off_to_fifteen_seconds():
+    _, _, attempt = one_key(Writes(a="/fails"))
+    assert [attempt() for _ in range(7)] == [0.5, 1, 2, 4, 8, 15, 15]
+
+
+def test_a_write_that_keeps_being_undone_is_a_fight_until_it_has_stood():
+    writes, fights = Writes(a="/undone"), []
+    writes.contested = lambda _, now: fights.append(now)
+    queue, clock, attempt = one_key(writes)
+    assert [attempt(succeeded=True) for _ in range(11)] == [*[0.5] * 5, 2, 4, 8, 16, 30, 30]
+    writes.needed.clear()
+    assert (drain(queue), fights) == ([], [True])
+    clock.next_timer()
+    assert fights == [True, False]
+
+
+def test_a_new_cause_skips_the_back_off_of_the_old_one():
+    queue, _, attempt = one_key(writes := Writes(a="/fails"))
+    attempt()
+    (item,) = drain(queue)
+    queue.written(item)
+    queue.add(writes, "a")
+    assert drain(queue) == []
+    writes.needed.clear()
+    queue.add(writes, "a")
+    assert (drain(queue), len(queue)) == ([], 0)
 
 
 def test_no_lane_starves_behind_a_more_urgent_one():

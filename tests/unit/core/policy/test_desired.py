@@ -4,7 +4,7 @@ import pytest
 
 from resource_policy.controller.writes.limit_ranges import manifest
 from resource_policy.core.policy.desired import decide
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
 from tests.lab import objects
 from tests.records import NOW, record
 

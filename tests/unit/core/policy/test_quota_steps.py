@@ -9,7 +9,7 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.policy.desired import decide_quota, has_scopes
 from resource_policy.core.policy.quota_steps import Step, next_step
-from resource_policy.core.policy.selection import select
+from resource_policy.core.policy.selecting import select
 from tests.lab import objects
 from tests.records import NOW, record
 

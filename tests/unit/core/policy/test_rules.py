@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.core.model.findings import has_errors
 from resource_policy.core.policy.warnings import policy_warnings, slow_policies
+from resource_policy.core.views.explanation import prospect
 from resource_policy.core.workloads.assessment import NextPod, assess_under
-from resource_policy.core.workloads.explanation import prospect
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.binaries import ROOT
 from tests.lab.objects import container, container_limits, rule
 
 EXAMPLES = ROOT / "manifests/examples/rules"
+UNKNOWN = "what it needs, or give the namespace a default"
 
 
 def judged(spec, *manifests, labels=b"{}"):
@@ -35,13 +36,17 @@ def one(request=None, limit=None, resource="cpu"):
     ("asked", "resources", "details"),
     [
         ({"request": "Required"}, one(limit=1), []),
-        ({"request": "Required"}, one(), ["no cpu request; set one"]),
-        ({"request": "Required"}, one(0, 1), ["no cpu request; set it to the limit, 1"]),
-        ({"limit": "Required"}, one(1), ["no cpu limit; set it to the request, 1"]),
+        ({"request": "Required"}, one(), [f"no cpu request; set the cpu request to {UNKNOWN}"]),
+        ({"request": "Required"}, one(0, 1), ["no cpu request; set the cpu request to 1"]),
+        ({"limit": "Required"}, one(1), ["no cpu limit; set the cpu limit to 1"]),
         ({"limit": "Forbidden"}, one(0, 0), []),
-        ({"limit": "Forbidden"}, one(1, 2), ["cpu limit 2 is forbidden; remove it"]),
+        ({"limit": "Forbidden"}, one(1, 2), ["cpu limit 2 is forbidden; remove the cpu limit"]),
         ({"limit": "EqualsRequest"}, one("1000m", 1), []),
-        ({"limit": "EqualsRequest"}, one(0, 0), ["no cpu request or limit; set both to one value"]),
+        (
+            {"limit": "EqualsRequest"},
+            one(0, 0),
+            ["no cpu request or limit; set the cpu request and limit to what it needs"],
+        ),
         (
             {"limit": "EqualsRequest"},
             one(1, 2),
@@ -52,16 +57,20 @@ def one(request=None, limit=None, resource="cpu"):
         (
             {"min": 1, "max": 2},
             one(0.5, 2),
-            ["cpu request 500m is below the minimum 1; set it to 1"],
+            ["cpu request 500m is below the minimum 1; set the cpu request to 1"],
         ),
-        ({"max": 2}, one(1, 3), ["cpu limit 3 is above the maximum 2; set it to 2"]),
-        ({"max": "1500u"}, one("2m"), ["cpu request 2m is above the maximum 1m; set it to 1m"]),
+        ({"max": 2}, one(1, 3), ["cpu limit 3 is above the maximum 2; set the cpu limit to 2"]),
+        (
+            {"max": "1500u"},
+            one("2m"),
+            ["cpu request 2m is above the maximum 1m; set the cpu request to 1m"],
+        ),
         ({"ratio": 1.1}, one("100m", "110m"), []),
         ({"ratio": 2}, one(1), []),
         (
             {"ratio": 2},
             one(1, "2001m"),
-            ["cpu limit 2001m is more than 2 times request 1; raise the request to 1001m"],
+            ["cpu limit 2001m is more than 2 times request 1; set the cpu request to 1001m"],
         ),
     ],
 )
@@ -115,7 +124,7 @@ def test_pod_level_values_are_judged_and_stand_in_for_unset_ones(asked, own, inn
         (
             one(limit=2),
             [policy(rule(cpu={"request": "Required", "limit": "Forbidden"}))],
-            "remove it, and keep the request of 2",
+            "remove the cpu limit, and set the cpu request to 2",
         ),
         (
             one(),
@@ -170,11 +179,43 @@ def test_the_fixed_memory_example_spares_the_sidecar_and_never_advises_a_cpu_lim
         {"containers": containers}, yaml.safe_load((EXAMPLES / "fixed-memory.yaml").read_text())
     )
     assert [finding.detail for finding in found.refusals] == [
-        'container "app": cpu limit 1 is forbidden; remove it, and keep the request of 1',
+        'container "app": cpu limit 1 is forbidden; remove the cpu limit, and set the cpu request'
+        " to 1",
         'container "app": memory request 1Gi differs from limit 2Gi; set both to 2Gi',
-        'container "bare": no cpu request; set one',
-        'container "bare": no memory request or limit; set both to one value',
+        f'container "bare": no cpu request; set the cpu request to {UNKNOWN}',
+        'container "bare": no memory request or limit;'
+        f" set the memory request and limit to {UNKNOWN}",
     ]
+
+
+def test_advice_for_a_missing_request_sets_the_request():
+    rules = rule(memory={"request": "Required"}), rule("s", memory={"limit": "Required"})
+    found = judged({"containers": [container()]}, policy(*rules)).findings
+    assert [finding.detail.partition(": ")[2] for finding in found] == [
+        f"no memory {side}; set the memory request and limit to {UNKNOWN}"
+        for side in ("request", "limit")
+    ]
+
+
+@given(st.integers())
+def test_each_resource_of_a_container_gets_one_piece_of_advice(seed):
+    rng = random.Random(seed)
+    limits = rng.choice([[], container_limits(default={"cpu": 1}, max={"memory": "1Gi"})])
+    manifest = policy(*(generators.rule(rng, name) for name in "abc"), limits=limits)
+    fixes = {}
+    for found in judged(generators.pod_spec(rng), manifest).findings:
+        if found.proposal:
+            fix = found.detail.partition(f"{found.fault}; ")[2]
+            assert fix and fixes.setdefault((found.container, found.resource), fix) == fix
+        else:
+            assert not found.policy_rule
+
+
+def test_a_pod_of_more_containers_than_are_named_gets_advice_for_those_that_are():
+    spec = {"containers": [container(one(1, 2), f"c{n}") for n in range(200)]}
+    *named, rest = judged(spec, policy(rule(cpu={"limit": "EqualsRequest"}))).findings
+    assert [f.detail.endswith("set both to 2") for f in named] == [True] * 128
+    assert rest.rule == "findings-left-out"
 
 
 @given(st.integers())

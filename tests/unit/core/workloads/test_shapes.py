@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resource_policy.core.workloads.ledger import Ledger
+from resource_policy.core.quotas.rollouts import peak
+from resource_policy.core.views.ledger import Ledger
+from resource_policy.core.views.preview import World, preview_change
+from resource_policy.core.views.review import quota_troubles, review_family, review_under
+from resource_policy.core.views.survey import draft, survey_of
 from resource_policy.core.workloads.ownership import families
-from resource_policy.core.workloads.preview import World, preview_change
-from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
-from resource_policy.core.workloads.rollouts import peak
-from resource_policy.core.workloads.survey import draft, survey_of
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod, workload
@@ -246,8 +246,8 @@ def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
             continue
         for top, family in filter(None, ledger.stale_families(pods, workloads)):
             ledger.settle(top, family and review_family(family, regime))
-        ledger.settle_quotas(quota_troubles(ledger.draws(regime.quotas), regime.quotas))
-        kept = ledger.review()
+        ledger.settle_quotas(quota_troubles(ledger.every_draw(), regime.quotas))
+        kept = ledger.total()
         fresh = review_under(families(pods, workloads, failures.values()), regime)
         for review in (kept, fresh):
             review.troubles.sort(key=lambda trouble: trouble.rank)

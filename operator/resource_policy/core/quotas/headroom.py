@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.troubles import tally
-from resource_policy.core.workloads.loads import Charges, Draw, larger
+from resource_policy.core.quotas.loads import Charges, Draw, larger
 
 
 class Headroom:

@@ -7,28 +7,33 @@ from hypothesis import strategies as st
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.qos import is_below, qos_class
 from resource_policy.core.model.findings import Finding, summarize
+from resource_policy.core.model.troubles import Review
 from resource_policy.core.nodes.pressure import oom_score_adj
-from resource_policy.core.policy.desired import Decision
-from resource_policy.core.policy.minimum import QosRule, shortfall
-from resource_policy.core.policy.remedy import edited, smallest_change
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.policy.desired import Clash, Decision
+from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.remedy import remedy, with_examples
+from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.policy.status import Standing, policy_status
-from resource_policy.core.workloads.review import review
+from resource_policy.core.views.review import review_under
+from resource_policy.core.workloads.ownership import families
 from tests import generators
 from tests.lab import objects
 from tests.lab.objects import GUARANTEED, container, container_limits, pod, workload
-from tests.records import NOW, owned_by, ranges, record, shape
+from tests.records import NOW, inventory, owned_by, ranges, record, regime, shape
 
 MIN_CPU = ranges(container_limits(min={"cpu": "50m"}))
 TINY = container({"requests": {"cpu": "10m"}}, "extra")
 WITH_TINY = {"containers": [container(GUARANTEED), TINY]}
-STRICT = Selection(rules=(QosRule("p", "Guaranteed"),))
+STRICT = Selection(demands=(QosRule("p", "Guaranteed"),))
 
 
 def reviewed(manifests, limits=MIN_CPU, selection=Selection()):  # noqa: B008
     pods = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "Pod"}
     workloads = filter(None, (record(m) for m in manifests if m["kind"] != "Pod"))
-    return review(pods, {w.ref.uid: w for w in workloads}, limits, selection)
+    return review_under(
+        families(pods, {w.ref.uid: w for w in workloads}), Regime(limits, selection)
+    )
 
 
 def troubles(manifests):
@@ -95,13 +100,12 @@ def test_a_pod_has_findings_exactly_when_it_is_below_and_the_remedy_lifts_it(see
     own = shape(generators.pod_spec(random.Random(seed)))
     (outcome,) = admit(own, ())
     below = is_below(qos_class(outcome.judged), target)
-    edits = smallest_change(outcome.judged, target)
-    assert bool(shortfall(outcome.judged, "p", target)) == bool(edits) == below
-    filled = [
-        type(edit)(edit.part, edit.side, edit.resource, edit.amount or 1000) for edit in edits
-    ]
-    if not outcome.refusals and not own.pod_level:
-        assert not is_below(qos_class(admit(edited(own, filled), ())[0].judged), target)
+    rule = QosRule("p", target)
+    assert bool(rule.judge(outcome.judged)) == below
+    if not outcome.refusals:
+        edits = remedy(own, b"{}", Regime(selection=Selection((), (rule,)))).edits
+        assert bool(edits) == below
+        assert not is_below(qos_class(admit(with_examples(own, edits), ())[0].judged), target)
 
 
 @pytest.mark.parametrize(
@@ -137,3 +141,26 @@ def test_status_lists_are_capped_and_independent_of_order():
 def test_a_summary_fits_an_event():
     findings = [Finding("r", "error", "headline", f"d\u00e9tail {n}") for n in range(500)]
     assert len(f"Next pod {summarize(findings)}".encode()) <= 1024
+
+
+def test_findings_are_split_by_state_before_they_are_cut_short():
+    bare = [container(name=name) for name in "abc"]
+    top = workload("StatefulSet", "ns", "db", pod_spec={"containers": bare}, replicas=3)
+    top["status"] = {"replicas": 2, "updatedReplicas": 2}
+    pods = [pod("ns", "db-0", containers=bare), pod("ns", "db-1", containers=[*bare, TINY])]
+    hard = {f"{side}.{name}": 9 for side in ("requests", "limits") for name in ("cpu", "memory")}
+    manifests = [top, *(owned_by(p, top) for p in pods), objects.quota("ns", "q", hard)]
+    found = review_under(inventory(*manifests).families(), regime(*manifests)).troubles
+    assert [trouble.state for trouble in found] == ["QuotaBlocked", "QuotaAtRisk"]
+    assert all('ResourceQuota "q" demands' in trouble.message for trouble in found)
+
+
+def test_a_policys_ready_message_names_only_its_own_fights():
+    policy = record(objects.policy("p", {}, limits=container_limits(max={"cpu": 1})))
+
+    def message(whose):
+        fight = Clash(whose, "Contested", "gitops", "")
+        standing = Standing("ns", ("p",), Decision("update", policy), Review(), contests=(fight,))
+        return policy_status(policy, [standing], NOW).conditions[0].message
+
+    assert ["undoes our writes" in message(whose) for whose in "pq"] == [True, False]

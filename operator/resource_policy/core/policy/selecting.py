@@ -1,39 +1,31 @@
 """Which policies apply to a namespace, and which of their QoS rules to a pod."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.exemption import Exemption as Exemption
-from resource_policy.api.policy import Qos, QosClass, ResourcePolicySpec
+from resource_policy.api.exemption import Exemption
+from resource_policy.api.policy import Qos, ResourcePolicySpec
 from resource_policy.api.rules import Rule
-from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.records import Namespace, PackedLabels, Policy
-from resource_policy.core.policy.demand import Demand, reach
+from resource_policy.core.policy.demand import reach
 from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.rules import ContainerRule, terms_of
-
-D = TypeVar("D", QosRule, ContainerRule)
 
 
 class Selection(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
     """The valid policies that select the namespace, by rank."""
-    rules: tuple[QosRule, ...] = ()
-    """Their minimums."""
-    container_rules: tuple[ContainerRule, ...] = ()
+    demands: tuple[QosRule | ContainerRule, ...] = ()
+    """Their minimums, and then their rules."""
 
     @property
     def winner(self) -> Policy | None:
         return next((policy for policy in self.policies if policy.limits), None)
-
-    @property
-    def demands(self) -> tuple[Demand, ...]:
-        return (*self.rules, *self.container_rules)
 
     @property
     def quota_winner(self) -> Policy | None:
@@ -41,24 +33,8 @@ class Selection(Struct, frozen=True):
 
     def binding(self, labels: PackedLabels) -> "Selection":
         """All that a pod with these labels is held to. It has no selectors, so it can be a key."""
-
-        def kept(demands: tuple[D, ...]) -> tuple[D, ...]:
-            held = (demand for demand in demands if reach(demand, labels) in ("binds", "may bind"))
-            return tuple(replace(d, exempt=(), pods=None, expiries=()) for d in held)
-
-        return Selection((), kept(self.rules), kept(self.container_rules))
-
-    def unmet(self, found: QosClass, labels: PackedLabels) -> Iterator[tuple[QosRule, bool]]:
-        """Each minimum above a class, and whether a pod with these labels is exempt from it."""
-        return (
-            (r, r.exempts(labels))
-            for r in self.rules
-            if is_below(found, r.minimum) and reach(r, labels) != "outside"
-        )
-
-    def broken(self, found: QosClass, labels: PackedLabels) -> list[QosRule]:
-        """The minimums above a class. To judge a pod, use `breaches`."""
-        return [rule for rule, exempt in self.unmet(found, labels) if not exempt]
+        held = (d for d in self.demands if reach(d, labels) in ("binds", "may bind"))
+        return Selection((), tuple(replace(d, exempt=(), pods=None, expiries=()) for d in held))
 
 
 def policy_from(name: str, spec: ResourcePolicySpec) -> Policy:
@@ -105,7 +81,7 @@ def select(policies: Iterable[Policy], namespace: Namespace, now: datetime) -> S
             minimums.append(QosRule(policy.name, qos.minimum, qos.action, **scope(qos)))
         for terms, rule in zip(policy.rules, policy.spec.rules, strict=True):
             rules.append(ContainerRule(terms, **scope(rule)))
-    return Selection(tuple(selecting), tuple(minimums), tuple(rules))
+    return Selection(tuple(selecting), (*minimums, *rules))
 
 
 def next_expiry(policies: Iterable[Policy], now: datetime) -> datetime | None:

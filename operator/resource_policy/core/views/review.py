@@ -1,30 +1,29 @@
 """The state of one namespace's pods and workloads, for metrics, status and reports."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
-from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.model.records import Pod, Profile
+from resource_policy.core.model.records import Profile
 from resource_policy.core.model.sharing import shared_table
 from resource_policy.core.model.troubles import Review, State, Trouble, compacted, tally
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
-from resource_policy.core.policy.selection import Selection
+from resource_policy.core.quotas.headroom import Headroom
+from resource_policy.core.quotas.loads import Draw, charges, loads_of
+from resource_policy.core.quotas.reckoning import Seen, Verdict, reckon
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
-from resource_policy.core.workloads.budget import Budget
-from resource_policy.core.workloads.headroom import Headroom
-from resource_policy.core.workloads.loads import Draw, charges, loads_of
-from resource_policy.core.workloads.ownership import Family, Workloads, families
+from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.refusals import reported, standing
 from resource_policy.core.workloads.strands import Strand, caveated
 
 _CHARGES = ("held", "wanted", "from_defaults", "each")
+_Found = tuple[Finding, ...]
 _ADVISED = 16
 """Of one owner's pods that each have their own findings, how many get advice worked out."""
 
@@ -45,17 +44,14 @@ def kept(part: Part) -> Part:
     return Part(compacted(part.review), part.draw and replace(part.draw, loads=loads))
 
 
-def review(
-    pods: Mapping[str, Pod], workloads: Workloads, ranges: tuple[Range, ...], selection: Selection
-) -> Review:
-    return review_under(families(pods, workloads), Regime(ranges, selection))
-
-
 def review_under(found: Iterable[Family], regime: Regime) -> Review:
     return combined([review_family(family, regime) for family in found], regime.quotas)
 
 
-def combined(parts: Collection[Part], quotas: tuple[Quota, ...]) -> Review:
+def combined(
+    parts: Collection[Part], quotas: tuple[Quota, ...], verdicts: Iterable[Verdict] | None = None
+) -> Review:
+    """Without `verdicts`, tight quotas are reckoned on the parts alone."""
     total = Review()
     for part in parts:
         total.add_counts(part.review)
@@ -63,25 +59,23 @@ def combined(parts: Collection[Part], quotas: tuple[Quota, ...]) -> Review:
         for policy, expiry in part.review.expiries.items():
             total.expires(policy, expiry)
     draws = [part.draw for part in parts if part.draw]
-    for trouble in () if Headroom(draws).is_ample(quotas) else quota_troubles(draws, quotas):
+    if verdicts is None:
+        verdicts = () if Headroom(draws).is_ample(quotas) else reckon(draws, quotas, Seen())[1]
+    for trouble in troubles_of(verdicts):
         total.add(trouble)
     return total
 
 
 def quota_troubles(draws: Sequence[Draw], quotas: tuple[Quota, ...]) -> Iterator[Trouble]:
-    if not draws:
-        return
-    budget = Budget(quotas, [load for draw in draws for load in draw.loads])
-    for draw in draws:
-        short = merged([tuple(budget.refusing(pod)) for pod in draw.waiting])
-        if found := short or draw.refused or standing(draw.reported, quotas):
-            yield Trouble(draw.ref, "QuotaBlocked", draw.pods, found)
-        active = (
-            load
-            for load in draw.loads
-            if load.running or (load.template and load.template.on_schedule)
-        )
-        if found := draw.doomed or merged([budget.ahead(load) for load in active]):
+    yield from troubles_of(reckon(draws, quotas, Seen())[1])
+
+
+def troubles_of(verdicts: Iterable[Verdict]) -> Iterator[Trouble]:
+    for verdict in verdicts:
+        draw = verdict.draw
+        if verdict.refused:
+            yield Trouble(draw.ref, "QuotaBlocked", draw.pods, verdict.refused)
+        if found := draw.doomed or verdict.at_risk:
             yield Trouble(draw.ref, "QuotaAtRisk", draw.pods, found)
 
 
@@ -94,19 +88,19 @@ def review_family(family: Family, regime: Regime) -> Part:
     strands, fates = family.strands(), _Fates(regime)
     judged = [(strand, fates.of(strand.pod)) for strand in strands.all()]
     waiting = [pod for m in family.members if m.short for pod in strands.next_pods_of(m)]
-    refused = fates.findings((pod, None) for pod in waiting if not fates.of(pod).admitted)
-    told = reported(family, regime, known=refused)
+    refused, by_quota = fates.findings((p, None) for p in waiting if not fates.of(p).admitted)
+    told = reported(family, regime, known=(*refused, *by_quota))
     refused += standing((refusal for refusal in told if not refusal.quota), ())
     active = family.pods or family.ended or any(m.on_schedule or m.finished for m in family.members)
-    doomed = fates.findings(
+    doomed, doomed_by_quota = fates.findings(
         (strand.pod, strand)
         for strand, fate in judged
         if active and (fate.refusals or fate.stranding) and strand.caveat != "paused"
     )
     states: dict[State, tuple[Finding, ...]] = {"Blocked": refused, "AtRisk": doomed}
     for state, found in states.items():
-        if ours := tuple(finding for finding in found if not finding.quota):
-            result.add(Trouble(family.ref, state, family.pod_count, ours))
+        if found:
+            result.add(Trouble(family.ref, state, family.pod_count, found))
     if not regime.quotas:
         return Part(result)
     asked = {fate.stored for pod in waiting if (fate := fates.of(pod)).admitted}
@@ -115,8 +109,8 @@ def review_family(family: Family, regime: Regime) -> Part:
         family.pod_count,
         loads_of(family.ref, judged, strands.running, regime.quotas),
         [charges(regime.quotas, shape) for shape in asked],
-        tuple(finding for finding in refused if finding.quota),
-        tuple(finding for finding in doomed if finding.quota),
+        by_quota,
+        doomed_by_quota,
         tuple(refusal for refusal in told if refusal.quota),
     )
     return Part(result, draw)
@@ -134,8 +128,8 @@ class _Fates:
             self._known[pod] = assess_under(pod, self._regime, advise=False)
         return self._known[pod]
 
-    def findings(self, failing: Iterable[tuple[NextPod, Strand | None]]) -> tuple[Finding, ...]:
-        """What keeps these pods from running, with advice."""
+    def findings(self, failing: Iterable[tuple[NextPod, Strand | None]]) -> tuple[_Found, _Found]:
+        """What keeps these pods from running, with advice: all else, and then quotas."""
         distinct: dict[tuple[str, ...], tuple[NextPod, Strand | None]] = {}
         for pod, strand in failing:
             fate = self.of(pod)
@@ -146,7 +140,7 @@ class _Fates:
             if key not in distinct or pod.labels < distinct[key][0].labels:
                 distinct[key] = pod, strand
         if not distinct:
-            return ()
+            return (), ()
         groups = []
         for number, key in enumerate(sorted(distinct)):
             pod, strand = distinct[key]
@@ -155,7 +149,12 @@ class _Fates:
             if strand and strand.caveat:
                 found = () if ("", *key[1:]) in distinct else tuple(caveated(strand, found))
             groups.append(found)
-        return merged(groups, _ADVISED)
+        # Apart before they are cut short, as the two make different states.
+        others, quotas = (
+            merged([[f for f in group if bool(f.quota) == side] for group in groups], _ADVISED)
+            for side in (False, True)
+        )
+        return others, quotas
 
 
 def _count(family: Family, regime: Regime, result: Review) -> None:

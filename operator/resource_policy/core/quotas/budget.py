@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from resource_policy.api.quota import format_quota
 from resource_policy.core.apiserver.quota import is_modelled
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.quotas import Autoscaler, Quota
-from resource_policy.core.workloads.loads import Charges, Load, add_charges
-from resource_policy.core.workloads.loads import charges as charges
-from resource_policy.core.workloads.loads import loads_of as loads_of
-from resource_policy.core.workloads.rollouts import peak, resolved, unavailable_that_fits
+from resource_policy.core.quotas.loads import Charges, Load, add_charges
+from resource_policy.core.quotas.rollouts import peak, resolved, unavailable_that_fits
 
 _NAMED = 3
 
@@ -70,7 +69,7 @@ class Budget:
                     f" {_shown(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
                     " or lower requests or replicas"
                 )
-                yield _finding("quota-exceeded", "is refused by", use, detail, needed)
+                yield _finding(Check.QUOTA_EXCEEDED, "is refused by", use, detail, needed)
 
     def ahead(self, load: Load, only_largest: bool = False) -> list[Finding]:
         """Why its next pods or its next rollout won't fit.
@@ -92,21 +91,8 @@ class Budget:
                     f"{', with one run of it' * load.occasional}{self._who(line, load)};"
                     f" {_raise(use, total)}, or lower {self._what_to_lower(line, load)}"
                 )
-                findings.append(_finding("quota-exceeded", "doesn't fit", use, detail, total))
+                findings.append(_finding(Check.QUOTA_EXCEEDED, "doesn't fit", use, detail, total))
         return findings if full else list(self._rollout(load))
-
-    def findings(
-        self, loads: Iterable[Load], autoscalers: Iterable[Autoscaler], only_largest: bool = False
-    ) -> tuple[Finding, ...]:
-        """All that is foreseen for one workload."""
-        found: list[Finding] = []
-        for load in loads:
-            found += self.ahead(load, only_largest)
-            target = load.template.ref if load.template else load.ref
-            for autoscaler in autoscalers:
-                if (autoscaler.kind, autoscaler.target) == (target.kind, target.name):
-                    found += self.ceiling(load, autoscaler)
-        return tuple(dict.fromkeys(found))
 
     def ceiling(self, load: Load, autoscaler: Autoscaler) -> Iterator[Finding]:
         fitting = {}
@@ -114,21 +100,19 @@ class Budget:
             use, share = self.uses[line], -(-load.wanted.get(line, 0) // max(load.count, 1))
             if each := max(load.each.get(line, 0), share):
                 fitting[line] = max(0, load.count + (use.hard - use.after) // each), each
-        for line, (count, each) in sorted(fitting.items(), key=lambda entry: (entry[1], entry[0]))[
-            :1
-        ]:
-            if count < autoscaler.maximum:
-                use = self.uses[line]
-                needed = use.after + (autoscaler.maximum - load.count) * each
-                detail = (
-                    f'{use.key}: HorizontalPodAutoscaler "{autoscaler.name}" may ask for'
-                    f" {plural(autoscaler.maximum, 'replica')}, and {count:,} fit in"
-                    f" {_shown(use, use.hard)}; {_raise(use, needed)}, or set maxReplicas: {count}"
-                )
-                found = _finding(
-                    "autoscaler-above-quota", "can't scale to its maximum in", use, detail, needed
-                )
-                yield replace(found, severity="warning")
+        if not fitting:
+            return
+        line, (count, each) = min(fitting.items(), key=lambda entry: (entry[1], entry[0]))
+        if count < autoscaler.maximum:
+            use = self.uses[line]
+            needed = use.after + (autoscaler.maximum - load.count) * each
+            detail = (
+                f'{use.key}: HorizontalPodAutoscaler "{autoscaler.name}" may ask for'
+                f" {plural(autoscaler.maximum, 'replica')}, and {count:,} fit in"
+                f" {_shown(use, use.hard)}; {_raise(use, needed)}, or set maxReplicas: {count}"
+            )
+            verb = "can't scale to its maximum in"
+            yield _finding(Check.AUTOSCALER_ABOVE_QUOTA, verb, use, detail, needed)
 
     def _rollout(self, load: Load) -> Iterator[Finding]:
         template, count = load.template, load.count
@@ -139,12 +123,8 @@ class Budget:
             use, new, wanted = self.uses[line], load.each[line], load.wanted.get(line, 0)
             old = load.held.get(line, 0) // load.running if load.running else new
             # Others that will shrink when they are replaced still hold their room meanwhile.
-            others = (
-                use.after
-                - wanted
-                + self._surplus.get(line, 0)
-                - max(0, load.settled(line) - wanted)
-            )
+            surplus = self._surplus.get(line, 0) - max(0, load.settled(line) - wanted)
+            others = use.after - wanted + surplus
             return others + peak(count, unavailable, old, new, load.running or None) - use.hard
 
         surge, unavailable = resolved(template, count)
@@ -164,13 +144,8 @@ class Budget:
                 f" {_shown(use, load.each[line])} fits in {_shown(use, use.hard)};"
                 f" {_raise(use, use.hard + more)}{strategy}"
             )
-            yield _finding(
-                "rollout-blocked-by-quota",
-                "can't finish a rollout in",
-                use,
-                detail,
-                use.hard + more,
-            )
+            verb = "can't finish a rollout in"
+            yield _finding(Check.ROLLOUT_BLOCKED_BY_QUOTA, verb, use, detail, use.hard + more)
 
     def _largest(self, line: tuple[str, str]) -> list[Load]:
         if line not in self._takers:
@@ -206,15 +181,7 @@ def _raise(use: Use, needed: int) -> str:
     return f"raise the quota by {_shown(use, needed - use.hard)} to {_shown(use, needed)}"
 
 
-def _finding(rule: str, verb: str, use: Use, detail: str, needed: int) -> Finding:
+def _finding(rule: Check, verb: str, use: Use, detail: str, needed: int) -> Finding:
     headline = f'{verb} ResourceQuota "{use.quota}"'
-    return Finding(
-        rule,
-        "error",
-        headline,
-        detail,
-        resource=use.key,
-        wanted=needed,
-        quota=use.quota,
-        gaps=((use.key, needed - use.hard),),
-    )
+    found = Finding.of(rule, headline, detail, resource=use.key, wanted=needed, quota=use.quota)
+    return replace(found, gaps=((use.key, needed - use.hard),))

@@ -17,10 +17,10 @@ from msgspec.structs import replace
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import FailedCreate, Pod, Ref, Workload
 from resource_policy.core.model.troubles import Review, State, Trouble, tally
-from resource_policy.core.workloads.headroom import Headroom
-from resource_policy.core.workloads.loads import Draw
+from resource_policy.core.quotas.headroom import Headroom
+from resource_policy.core.quotas.loads import Draw
+from resource_policy.core.views.review import Part, kept
 from resource_policy.core.workloads.ownership import Family, Workloads, gather, pod_ref, top_owner
-from resource_policy.core.workloads.review import Part, kept
 
 T = TypeVar("T")
 _TABLES = ("classes", "violations", "exempt", "rule_violations", "violating")
@@ -125,10 +125,7 @@ class Ledger:
     def has_room(self, quotas: tuple[Quota, ...]) -> bool:
         return self._headroom.is_ample(quotas)
 
-    def draws(self, quotas: tuple[Quota, ...]) -> list[Draw]:
-        """None at all while every quota has room to spare, which saves judging them."""
-        if self.has_room(quotas):
-            return []
+    def every_draw(self) -> list[Draw]:
         return [part.draw for part in self._parts.values() if part.draw]
 
     def settle_quotas(self, troubles: Iterable[Trouble]) -> list[Trouble]:
@@ -147,8 +144,8 @@ class Ledger:
         self._of_quotas, self._quota_causes = found, causes
         return news
 
-    def review(self, of_quotas: Iterable[Trouble] = ()) -> Review:
-        """Its counts are whole, but it lists only the worst troubles, and all of `of_quotas`."""
+    def total(self) -> Review:
+        """Its counts are whole, but it lists only the worst troubles."""
         total = self._total
         result = replace(
             total, expiries={}, **{name: dict(getattr(total, name)) for name in _TABLES}
@@ -159,8 +156,6 @@ class Ledger:
         result.troubles += self._of_quotas.troubles
         result.quota_at_risk += self._of_quotas.quota_at_risk
         result.quota_blocked += self._of_quotas.quota_blocked
-        for trouble in of_quotas:
-            result.add(trouble)
         return result
 
     def _file(self, table: dict[str, dict[str, T]], ref: Ref, name: str, item: T | None) -> None:

@@ -12,13 +12,13 @@ from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors, merged, plural
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import (
     LimitRange,
     Namespace,
-    Pod,
     Policy,
     Ref,
     ResourceQuota,
@@ -27,29 +27,27 @@ from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.policy.desired import (
     NO_DECISION,
     Decision,
-    decide,
-    decide_quota,
-    quotas_after,
-    ranges_after,
+    decide_both,
 )
 from resource_policy.core.policy.guardrails import removed_guardrails
-from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.regime import Regime, regime_of
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selection import Selection, select
+from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.quotas.budget import Use
+from resource_policy.core.quotas.loads import Draw, loads_of
+from resource_policy.core.quotas.reckoning import reckon
+from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.workloads.assessment import Assessment, assess_under
-from resource_policy.core.workloads.budget import Budget, Use
-from resource_policy.core.workloads.inventory import Inventory
-from resource_policy.core.workloads.loads import Load, loads_of
-from resource_policy.core.workloads.ownership import Family, Workloads
+from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.refusals import told_by_server
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.core.workloads.strands import caveated
 
 _ADVISED = 64
 _FROZEN = "could no longer be updated or expanded"
-_NO_PODS = Finding(
-    "kind-not-checked",
-    "warning",
+_KEEP = "; keep the bound where it takes this claim in"
+_NO_PODS = Finding.of(
+    Check.KIND_NOT_CHECKED,
     "was not checked",
     "it failed to create a pod, but it has none to judge it by, and its kind can't be read",
 )
@@ -190,65 +188,38 @@ class World(Struct, frozen=True):
         return select(self.policies.values(), self.namespace, self.now)
 
 
-def preview(
-    namespace: Namespace,
-    existing: Mapping[str, LimitRange],
-    pods: Mapping[str, Pod],
-    workloads: Workloads,
-    policies: tuple[Mapping[str, Policy], Mapping[str, Policy]],
-    now: datetime,
-) -> Preview:
-    """`policies` are all of them before the change, and all of them after it."""
-    old, new = (World(namespace, every, now, existing) for every in policies)
-    return preview_change(old, new, Inventory(existing, pods, workloads))
-
-
 def preview_change(
     old: World, new: World, held: Inventory, version: Version = NEWEST_TESTED
 ) -> Preview:
     today, selection = held.regime(old.selection(), version), new.selection()
-    decision = decide(new.namespace, selection, new.limit_ranges, new.policies)
-    of_quota = decide_quota(new.namespace, selection, new.quotas, new.policies)
-    quotas = quotas_after(of_quota, new.quotas)
-    planned = Regime(ranges_after(decision, new.limit_ranges), selection, version, quotas)
-    effects, loads, others = [], [], []
+    objects = new.limit_ranges, new.quotas
+    decision, of_quota = decide_both(new.namespace, selection, *objects, new.policies)
+    planned = regime_of(selection, version, *objects, (decision, of_quota))
+    effects, draws, others = [], [], []
     for family in held.families():
-        if found := _effect(family, today, planned, held):
+        if found := _effect(family, today, planned):
             effects.append(found[0])
-            loads.append(found[1])
+            draws.append(found[1])
         elif family.failure:
             others.append((family.ref, (*told_by_server(family, planned), _NO_PODS)))
-    uses: tuple[Use, ...] = ()
-    if quotas:
-        budget = Budget(
-            quotas, [load for some in loads for load in some], held.beside_loads(quotas)
-        )
-        uses = tuple(budget.uses.values())
-        for index, (effect, some) in enumerate(zip(effects, loads, strict=True)):
-            if not any(finding.quota for finding in effect.findings):
-                more = budget.findings(some, held.autoscalers.values())
-                effects[index] = replace(effect, findings=(*effect.findings, *more))
+    uses, verdicts = reckon(draws, planned.quotas, held.seen(planned.quotas))
+    effects = [
+        replace(effect, findings=(*effect.findings, *verdict.ahead))
+        for effect, verdict in zip(effects, verdicts, strict=True)
+    ]
     for name, claim in sorted((held.claims or {}).items()):
-        if frozen := tuple(
-            replace(
-                f,
-                headline=_FROZEN,
-                detail=f"{f.fault}; keep the bound where it takes this claim in",
-            )
-            for f in check_claim(claim, planned.ranges)
-        ):
+        refusals = check_claim(claim, planned.ranges)
+        if frozen := tuple(replace(f, headline=_FROZEN, detail=f.fault + _KEEP) for f in refusals):
             others.append((Ref("v1", "PersistentVolumeClaim", name, name), frozen))
     limits = _our_limits(today.ranges), _our_limits(planned.ranges)
     name = new.namespace.name
     gone = removed_guardrails(name, today, planned)
     return Preview(
-        name, decision, *limits, effects, of_quota, uses, tuple(others), gone, today.quotas
+        name, decision, *limits, effects, of_quota, tuple(uses), tuple(others), gone, today.quotas
     )
 
 
-def _effect(
-    family: Family, today: Regime, planned: Regime, held: Inventory
-) -> tuple[Effect, list[Load]] | None:
+def _effect(family: Family, today: Regime, planned: Regime) -> tuple[Effect, Draw] | None:
     strands = family.strands()
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
     judged, doubtful = [], []
@@ -264,16 +235,10 @@ def _effect(
     if not shapes:
         return None
     groups = [shape.after.findings for shape in shapes.values()]
-    known = {(f.rule, f.container, f.resource) for group in groups for f in group}
+    known = {finding.subject for group in groups for finding in group}
     for strand, found in doubtful:
-        groups.append(
-            tuple(
-                caveated(
-                    strand, (f for f in found if (f.rule, f.container, f.resource) not in known)
-                )
-            )
-        )
-    findings = merged(groups)
+        groups.append(tuple(caveated(strand, (f for f in found if f.subject not in known))))
+    findings = merged(groups, _ADVISED)
     findings += told_by_server(
         family, planned, tuple(f for s in shapes.values() for f in s.after.refusals)
     )
@@ -282,18 +247,10 @@ def _effect(
     findings += selector_findings(family.members)
     every = sorted(shapes.values(), key=lambda shape: shape.after.gravity, reverse=True)
     pods = sum(shape.pods for shape in every)
-    effect = Effect(
-        family.ref,
-        pods,
-        every[0].before,
-        every[0].after,
-        findings,
-        tuple(every) if len(every) > 1 else (),
-    )
-    quotas = planned.quotas
-    return effect, loads_of(
-        family.ref, judged, strands.running, quotas, held.claims
-    ) if quotas else []
+    several = tuple(every) if len(every) > 1 else ()
+    effect = Effect(family.ref, pods, every[0].before, every[0].after, findings, several)
+    loads = loads_of(family.ref, judged, strands.running, planned.quotas) if planned.quotas else []
+    return effect, Draw(family.ref, pods, loads, [], (), tuple(f for f in findings if f.quota))
 
 
 def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding, ...]:
@@ -313,7 +270,7 @@ def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding
     return tuple(
         replace(
             first,
-            rule="running-pods-break-rule" if rule else "running-pods-below-minimum",
+            rule=Check.RUNNING_PODS_BREAK_RULE if rule else Check.RUNNING_PODS_BELOW_MINIMUM,
             severity="warning",
             headline=f'will be flagged by policy "{policy}" until it restarts',
             detail=(
@@ -333,14 +290,8 @@ def _differences(
     def shown(name: str, options: Sequence[Mapping[str, int]]) -> str:
         ratio = field == "maxLimitRequestRatio"
         amounts = sorted({values.get(name, -1) for values in options})
-        return " or ".join(
-            "none"
-            if amount < 0
-            else f"{amount / 1000:g}"
-            if ratio
-            else format_quantity(name, amount)
-            for amount in amounts
-        )
+        words = (f"{n / 1000:g}" if ratio else format_quantity(name, n) for n in amounts if n >= 0)
+        return " or ".join([*["none"] * (amounts[0] < 0), *words])
 
     return [
         f"{f'{name} {side}'.strip()} {shown(name, old)} -> {shown(name, new)}"

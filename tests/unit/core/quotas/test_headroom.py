@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resource_policy.core.workloads.headroom import Headroom
-from resource_policy.core.workloads.ledger import Ledger
-from resource_policy.core.workloads.review import quota_troubles, review_family, review_under
+from resource_policy.core.quotas.headroom import Headroom
+from resource_policy.core.views.ledger import Ledger
+from resource_policy.core.views.review import quota_troubles, review_family, review_under
 from tests import records
 from tests.lab import objects
 from tests.records import owned_by
@@ -56,8 +56,8 @@ def test_a_ledger_counts_every_workload_over_the_quota_and_tells_of_each_once():
         regime = records.regime(quota)
         for top, family in filter(None, ledger.stale_families(held.pods, held.workloads)):
             ledger.settle(top, review_family(family, regime))
-        news = ledger.settle_quotas(quota_troubles(ledger.draws(regime.quotas), regime.quotas))
+        news = ledger.settle_quotas(quota_troubles(ledger.every_draw(), regime.quotas))
         told.append(len(news))
-    review = ledger.review()
+    review = ledger.total()
     assert (review.quota_at_risk, review.quota_blocked, told) == (130, 130, [260, 0])
     assert [trouble.state for trouble in review.troubles] == ["QuotaBlocked"] * 100

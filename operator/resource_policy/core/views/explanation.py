@@ -10,7 +10,7 @@ from resource_policy.core.apiserver.versions import RESIZE_SINCE
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.advice import clash_words
-from resource_policy.core.policy.minimum import gap_findings
+from resource_policy.core.policy.minimum import class_faults
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.remedy import Edit, remedy, with_examples
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
@@ -34,10 +34,7 @@ def why_class(shape: Shape) -> list[str]:
         return [f"cpu and memory requests equal their limits in {where}"]
     if found == "BestEffort":
         return [f"cpu and memory requests and limits are unset or 0 in {where}"]
-    titles = {part.name: part.title for part in shape.parts}
-    return [
-        f"{titles[gap.container or '']}: {gap.fault}" for gap in gap_findings(shape, "Guaranteed")
-    ]
+    return [fault.detail for fault in class_faults(shape, "Guaranteed")]
 
 
 def prospect(pod: NextPod, regime: Regime) -> Prospect:

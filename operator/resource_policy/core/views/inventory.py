@@ -8,10 +8,10 @@ from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Quota
 from resource_policy.core.model.records import FailedCreate, LimitRange, Pod, ResourceQuota
-from resource_policy.core.policy.desired import quotas_of, ranges_of
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.selection import Selection
-from resource_policy.core.workloads.loads import Charges, charges
+from resource_policy.core.policy.regime import Regime, regime_of
+from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.quotas.loads import Charges, charges
+from resource_policy.core.quotas.reckoning import Seen
 from resource_policy.core.workloads.ownership import Family, Workloads, families
 
 
@@ -32,7 +32,11 @@ class Inventory(Struct, frozen=True):
         return sorted(found, key=lambda family: (family.ref.kind, family.ref.name))
 
     def regime(self, selection: Selection, version: Version) -> Regime:
-        return Regime(ranges_of(self.limit_ranges), selection, version, quotas_of(self.quotas))
+        return regime_of(selection, version, self.limit_ranges, self.quotas)
+
+    def seen(self, quotas: tuple[Quota, ...]) -> Seen:
+        other = self.beside_loads(quotas) if quotas else {}
+        return Seen(self.claims, self.autoscalers.values(), other)
 
     def beside_loads(self, quotas: tuple[Quota, ...]) -> Charges:
         """What a new quota would count beyond live pods and their own claims."""

@@ -1,6 +1,6 @@
 """What workloads are charged by quotas: now, and once their pods are replaced."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Autoscaler, Quota
 from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.model.sharing import shared
@@ -35,6 +35,18 @@ class Load(Struct, eq=False, gc=False):
     from_defaults: Charges = {}
     each: Charges = {}
     """What its largest next pod adds."""
+    sized: bool = True
+    """False if `count` is a guess."""
+    claims: tuple[Claim, ...] = ()
+    """Those that it is, or that each of its pods brings along, where they are known from files."""
+
+    @property
+    def active(self) -> bool:
+        return bool(self.running or (self.template and self.template.on_schedule))
+
+    def is_scaled_by(self, autoscaler: Autoscaler) -> bool:
+        ref = self.template.ref if self.template else self.ref
+        return (autoscaler.kind, autoscaler.target) == (ref.kind, ref.name)
 
     @property
     def occasional(self) -> bool:
@@ -78,9 +90,7 @@ def loads_of(
     judged: Iterable[tuple[Strand, Assessment]],
     running: Mapping[str, Mapping[Profile, int]],
     quotas: tuple[Quota, ...],
-    claims: Collection[str] | None = None,
 ) -> list[Load]:
-    """`claims` are the names of those that exist. Without them, none is taken to be missing."""
     loads: dict[str, Load] = {}
     known: dict[Shape, Charges] = {}
 
@@ -107,20 +117,7 @@ def loads_of(
         for profile, count in running.get(uid, {}).items():
             load.running += count
             add_charges(load.held, charge(profile.shape), count)
-        if load.template and claims is not None:
-            _add_missing_claims(load, load.template, quotas, claims)
     return list(loads.values())
-
-
-def _add_missing_claims(
-    load: Load, template: Workload, quotas: tuple[Quota, ...], claims: Collection[str]
-) -> None:
-    """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
-    first, checked = template.first_ordinal, min(load.count, 10_000)
-    for claim in template.claims:
-        names = (f"{claim.name}-{template.ref.name}-{n}" for n in range(first, first + checked))
-        missing = load.count - sum(name in claims for name in names)
-        add_charges(load.wanted, charges(quotas, None, [claim]), missing)
 
 
 class Draw(Struct, frozen=True, gc=False):

@@ -16,15 +16,13 @@ from resource_policy.api.rules import Rule
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.shape import CPU_AND_MEMORY
-from resource_policy.core.policy.desired import ranges_of
 from resource_policy.core.policy.minimum import QosRule
-from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.rules import ContainerRule, terms_of
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selection import Selection, policy_from
+from resource_policy.core.policy.selecting import Selection, policy_from
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.preview import Preview, World, preview_change, total_requested
 from resource_policy.core.workloads.assessment import assess_under
-from resource_policy.core.workloads.inventory import Inventory
-from resource_policy.core.workloads.preview import Preview, World, preview_change, total_requested
 
 COMMON_RULES: dict[str, dict[str, dict[str, str]]] = {
     "requests-required": {"cpu": {"request": "Required"}, "memory": {"request": "Required"}},
@@ -69,7 +67,7 @@ class Survey(Struct):
 
 
 def survey_of(held: Inventory, version: Version) -> Survey:
-    found, regime = Survey(), Regime(ranges_of(held.limit_ranges), version=version)
+    found, regime = Survey(), held.regime(Selection(), version)
     for family in held.families():
         stored = [assess_under(pod, regime, advise=False).stored for pod in family.next_pods()]
         if not stored:
@@ -101,7 +99,7 @@ def _common() -> Selection:
         for name, asked in COMMON_RULES.items()
     )
     return Selection(
-        (), (QosRule("", "Guaranteed"),), tuple(ContainerRule(terms_of("", r)) for r in rules)
+        (), (QosRule("", "Guaranteed"), *(ContainerRule(terms_of("", r)) for r in rules))
     )
 
 

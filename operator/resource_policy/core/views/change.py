@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.desired import replacing
-from resource_policy.core.policy.selection import next_expiry, select
-from resource_policy.core.workloads.inventory import Inventory
-from resource_policy.core.workloads.preview import World
+from resource_policy.core.policy.selecting import next_expiry, select
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.preview import World
 
 
 class Change(Struct, frozen=True):
@@ -67,6 +67,12 @@ class Change(Struct, frozen=True):
             quotas[key] = replace(quotas.get(key, new), quota=replacing(quotas.get(key), new).quota)
         old = World(namespace, policies[0], now, held.limit_ranges, held.quotas)
         return old, World(relabelled, policies[1], self.at or now, ranges, quotas)
+
+
+def as_applied(new: Namespace, live: Namespace, last: Collection[str] | None) -> Namespace:
+    """`last` are the labels of the last apply. Without them, the file is taken as all labels."""
+    kept = {} if last is None else {k: v for k, v in live.labels.items() if k not in last}
+    return replace(new, labels=kept | new.labels)
 
 
 def holds_objects_of(held: Inventory, policies: Collection[str]) -> bool:

@@ -1,0 +1,1 @@
+"""What a set of workloads is charged by quotas, and what fits."""

@@ -1,0 +1,122 @@
+"""The one answer to "what do the quotas make of these workloads?".
+
+The operator and each command pass what they could read, and what they couldn't comes back.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.quota import CLASS_SUFFIX
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, merged
+from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.quotas.budget import Budget, Use
+from resource_policy.core.quotas.loads import Charges, Draw, Load, add_charges, charges
+from resource_policy.core.workloads.refusals import standing
+
+_MOST_ORDINALS = 10_000
+
+
+class Seen(Struct, frozen=True):
+    """What could be read beside the workloads and the quotas."""
+
+    claims: Collection[str] | None = None
+    """The names of those that exist. None if they weren't read."""
+    autoscalers: Collection[Autoscaler] = ()
+    other: Charges = {}
+    """What exists beside the loads, for lines that the server hasn't counted."""
+    live: bool = True
+    """False for manifests alone, where no pod runs yet."""
+
+
+class Verdict(Struct, frozen=True):
+    draw: Draw
+    refused: tuple[Finding, ...]
+    """Why the pods that it is trying to create are refused."""
+    at_risk: tuple[Finding, ...]
+    """Why the next pods or the next rollout won't fit, of what has pods or is on a schedule."""
+    dormant: tuple[Finding, ...]
+    """The same for the rest."""
+    warnings: tuple[Finding, ...]
+    """Among them, what couldn't be seen."""
+
+    @property
+    def ahead(self) -> tuple[Finding, ...]:
+        return *self.at_risk, *self.dormant, *self.warnings
+
+
+def reckon(
+    draws: Sequence[Draw], quotas: tuple[Quota, ...], seen: Seen
+) -> tuple[list[Use], Iterator[Verdict]]:
+    """Each line of each quota, and a verdict on each draw, worked out as they are read."""
+    loads = [[with_claims(load, quotas, seen.claims) for load in draw.loads] for draw in draws]
+    budget = Budget(quotas, [load for own in loads for load in own], seen.other)
+
+    def verdict(draw: Draw, own: list[Load]) -> Verdict:
+        claims = [n for load in own for n in _missing(load, seen.claims)[:1] if draw.waiting]
+        waiting = (*draw.waiting, *(charges(quotas, None, missing) for missing in claims))
+        short = merged([tuple(budget.refusing(pod)) for pod in waiting])
+        own = [] if draw.doomed else own
+        at_risk, dormant = (
+            merged([budget.ahead(load, not seen.live) for load in own if load.active == active])
+            for active in (True, False)
+        )
+        warnings = (
+            *(
+                f
+                for load in own
+                for a in seen.autoscalers
+                if load.is_scaled_by(a)
+                for f in budget.ceiling(load, a)
+            ),
+            *(finding for load in own for finding in _unseen(load, quotas, seen)),
+        )
+        refused = short or draw.refused or standing(draw.reported, quotas)
+        return Verdict(draw, refused, at_risk, dormant, tuple(dict.fromkeys(warnings)))
+
+    return list(budget.uses.values()), map(verdict, draws, loads)
+
+
+def with_claims(load: Load, quotas: tuple[Quota, ...], claims: Collection[str] | None) -> Load:
+    """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
+    if not (missing := _missing(load, claims)):
+        return load
+    wanted = dict(load.wanted)
+    for alike, count in Counter(missing).items():
+        add_charges(wanted, charges(quotas, None, alike), count)
+    add_charges(wanted, charges(quotas, None, missing[-1]), max(0, load.count - _MOST_ORDINALS))
+    return replace(load, wanted=wanted)
+
+
+def _missing(load: Load, claims: Collection[str] | None) -> list[tuple[Claim, ...]]:
+    """For each of its pods that lacks any, the claims that are yet to be made."""
+    if claims is None or not ((template := load.template) and template.claims):
+        return []
+    first, name = template.first_ordinal, template.ref.name
+    ordinals = range(first, first + min(load.count, _MOST_ORDINALS))
+    each = (
+        tuple(c for c in template.claims if f"{c.name}-{name}-{n}" not in claims) for n in ordinals
+    )
+    return list(filter(None, each))
+
+
+def _unseen(load: Load, quotas: tuple[Quota, ...], seen: Seen) -> Iterator[Finding]:
+    if not load.sized and load.wanted:
+        daemon = load.ref.kind == "DaemonSet"
+        cause = "it has a pod on each node" if daemon else "the file doesn't say"
+        detail = (
+            f"its size is unknown offline, as {cause}; `resource-policy plan` counts its real pods"
+        )
+        yield Finding.of(Check.SIZE_UNKNOWN, "counts as one pod in the quota", detail)
+    claims = load.template.claims if load.template else ()
+    if seen.claims is None and charges(quotas, None, claims):
+        detail = "which of them exist could not be read, so those to come are not counted"
+        yield Finding.of(Check.NOT_CHECKED, "has claims that were not held to the quotas", detail)
+    by_class = not seen.live and any(CLASS_SUFFIX in key for q in quotas for key in q.terms.hard)
+    for claim in (c for c in (*claims, *load.claims) if by_class and c.storage_class is None):
+        detail = f'claim "{claim.name}": the default class is unknown offline; set storageClassName'
+        yield Finding.of(Check.NOT_CHECKED, "was not held to the quotas of storage classes", detail)

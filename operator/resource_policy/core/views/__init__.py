@@ -1,0 +1,1 @@
+"""What the operator and the commands ask of a namespace: review, preview and survey."""
