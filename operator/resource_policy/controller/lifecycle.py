@@ -40,7 +40,7 @@ class Operator:
         """Run until a signal (0) or a crash (1). Raises ClusterError if it can't start."""
         # What is loaded by now lives forever, so collections needn't walk it.
         gc.freeze()
-        gc.set_threshold(5000)
+        gc.set_threshold(100_000)  # The first listing makes many objects, and few cycles.
         gc.enable()
         # While a thread computes, the loop waits this long at each of a request's system calls.
         sys.setswitchinterval(0.002)
@@ -133,6 +133,7 @@ class Operator:
         if self._parts.complete:
             # A full collection over the first listing would stall the loop and free nothing.
             gc.freeze()
+            gc.set_threshold(5000)
             log.info("ready")
         while not (ailment := self._parts.ailment()):
             await asyncio.sleep(10)
