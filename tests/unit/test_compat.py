@@ -161,3 +161,11 @@ def test_the_operators_parts_work_without_those_that_came_later():
         assert issubclass(old("controller.writes.owned").OwnedObjects, type(ranges).__mro__[2])
 
     asyncio.run(scenario())
+
+
+def test_todays_parts_pass_for_the_released_ones():
+    parts = Components(None, Options("127.0.0.1", 0, 1, 1, 1))
+    assert isinstance(parts.reviewer, old("controller.reviewer").Reviewer)
+    assert isinstance(parts.reviewer.quotas, old("controller.writes.quotas").Quotas)
+    assert not isinstance(parts.flags, old("controller.writes.quotas").Quotas)
+    assert parts.flags.on_pod("ns", "p", None, None) is None

@@ -50,8 +50,13 @@ class _RetiredMember:
         self._adapters, self._holder, self._name = adapters, holder, name
 
     def __get__(self, instance: object, owner: type) -> Any:
-        members = getattr(import_module(self._adapters), f"{self._holder}Members")
-        return vars(members)[self._name].__get__(instance, owner)
+        return self._member().__get__(instance, owner)
+
+    def __set__(self, instance: object, value: object) -> None:
+        self._member().__set__(instance, value)
+
+    def _member(self) -> Any:
+        return vars(getattr(import_module(self._adapters), f"{self._holder}Members"))[self._name]
 
 
 def _retired_from(module: ModuleType) -> tuple[str, list[str]]:

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 from typing import Any
 
+from resource_policy.compat.stand_ins import Adapts
 from resource_policy.controller.reviewer import ReviewLoop
 from resource_policy.controller.watch.feed import Feed
 from resource_policy.controller.watch.state import State
@@ -27,19 +28,19 @@ class FeedMembers:
         list(self.finishing())
 
 
-class Contests(ContestedObjects):
+class Contests(ContestedObjects, metaclass=Adapts):
     def __init__(self, state: State, events: Events | None = None) -> None:
         super().__init__(state, events or _IDLE)
 
 
-class OwnedObjects(OwnedReconciler[Any]):
+class OwnedObjects(OwnedReconciler[Any], metaclass=Adapts):
     def __init__(
         self, state: State, queue: WorkQueue, feed: Feed[Any], contests: ContestedObjects | None
     ) -> None:
         super().__init__(state, queue, feed, contests or Contests(state))
 
 
-class LimitRanges(LimitRangeReconciler):
+class LimitRanges(LimitRangeReconciler, metaclass=Adapts):
     def __init__(
         self, state: State, queue: WorkQueue, contests: ContestedObjects | None = None
     ) -> None:
@@ -51,12 +52,12 @@ def manifest(policy: Policy, current: LimitRange | None = None) -> dict[str, Any
     return owned_object(LIMIT_RANGES, policy, current, spec=spec)
 
 
-class Quotas(QuotaReconciler):
+class Quotas(QuotaReconciler, metaclass=Adapts):
     def __init__(self, state: State, queue: WorkQueue, contests: ContestedObjects) -> None:
         super().__init__(state, queue, contests, ())
 
 
-class PodFlags(FlagReconciler):
+class PodFlags(FlagReconciler, metaclass=Adapts):
     def __init__(
         self,
         state: State,
@@ -66,15 +67,8 @@ class PodFlags(FlagReconciler):
     ) -> None:
         super().__init__(state, queue, events, contests or Contests(state))
 
-    def consider_all(self, namespace: str) -> None:
-        list(self.considering(namespace))
 
-    def on_pod(self, namespace: str, name: str, old: Pod | None, pod: Pod | None, *_: bool) -> None:
-        self.holds.on_pod(namespace, name, old, pod)
-        super().on_pod(namespace, name, old, pod, self._state.matters(namespace, old, pod))
-
-
-class Reviewer(ReviewLoop):
+class Reviewer(ReviewLoop, metaclass=Adapts):
     """It keeps quotas and AppliedResourcePolicies only once those attributes are set."""
 
     def __init__(
@@ -97,9 +91,14 @@ def _optional(name: str) -> property:
     )
 
 
-for _name in ("quotas", "applied"):
-    setattr(Reviewer, _name, _optional(f"_{_name}"))
+class ReviewLoopMembers:
+    quotas, applied = _optional("_quotas"), _optional("_applied")
 
 
 class FlagReconcilerMembers:
-    consider_all = PodFlags.consider_all
+    def consider_all(self: Any, namespace: str) -> None:
+        list(self.considering(namespace))
+
+    def on_pod(self: Any, namespace: str, name: str, old: Pod | None, pod: Pod | None) -> None:
+        self.holds.on_pod(namespace, name, old, pod)
+        self.on_change(namespace, name, old, pod, self._state.matters(namespace, old, pod))

@@ -84,7 +84,7 @@ class Components:
     def _on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
         matters = self.state.on_pod(namespace, name, old, new)
         self.flags.holds.on_pod(namespace, name, old, new)
-        self.flags.on_pod(namespace, name, old, new, matters)
+        self.flags.on_change(namespace, name, old, new, matters)
 
     @property
     def complete(self) -> bool:

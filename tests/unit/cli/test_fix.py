@@ -289,3 +289,10 @@ def test_after_write_what_it_claims_is_gone_nothing_else_differs_and_it_is_done(
     )
     assert changed.count("\r\n") in (0, changed.count("\n"))
     assert (fix(folder, changed, policy)[0].out, file.read_bytes().decode()) == ("", changed)
+
+
+def test_a_lone_zero_is_removed_where_the_default_then_serves(tmp_path):
+    resources = "    resources: {requests: {cpu: 0, memory: 2Gi}, limits: {memory: 1Gi}}\n"
+    policy = objects.policy("p", {}, limits=container_limits(min={"cpu": "200m"}))
+    ran, file = fix(tmp_path, HEAD + resources, policy)
+    assert ran.code == 0 and "{requests: {memory: 2Gi}, limits: {memory: 2Gi}}" in file.read_text()

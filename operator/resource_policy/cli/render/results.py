@@ -45,7 +45,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "gaps": dict(finding.gaps),
     }
     return {
-        "rule": finding.rule,
+        "rule": str(finding.rule),
         "severity": finding.severity,
         "container": finding.container,
         "field": finding.field,

@@ -46,13 +46,11 @@ def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, 
     }
 
 
-def _rule(rule: Check) -> dict[str, Any]:
-    return {
-        "id": rule,
-        "shortDescription": {"text": rule.replace("-", " ").capitalize()},
-        "fullDescription": {"text": rule.meaning},
-        "help": {"text": rule.help},
-    }
+def _rule(rule: str) -> dict[str, Any]:
+    described = {"id": rule, "shortDescription": {"text": rule.replace("-", " ").capitalize()}}
+    if check := next((check for check in Check if check == rule), None):
+        described |= {"fullDescription": {"text": check.meaning}, "help": {"text": check.help}}
+    return described
 
 
 def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
@@ -64,7 +62,7 @@ def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
         file, line = manifest.place.origin, 1
     place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": max(line, 1)}}
     return {
-        "ruleId": located.finding.rule,
+        "ruleId": str(located.finding.rule),
         "level": located.finding.severity,
         "message": {"text": subject + located.finding.message},
         "locations": [{"physicalLocation": place}],

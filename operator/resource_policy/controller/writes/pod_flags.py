@@ -70,7 +70,7 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
                     self._judged.setdefault(namespace, {})[name] = pod, flags
                     self._queue.add(self, (namespace, name))
 
-    def on_pod(
+    def on_change(
         self, namespace: str, name: str, old: Pod | None, pod: Pod | None, matters: bool
     ) -> None:
         if pod is None:

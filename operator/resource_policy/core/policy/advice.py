@@ -79,7 +79,7 @@ def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
     defaultable = own and not (stated or untouched) and all(edit.amount is None for edit in own)
     fix = "; ".join(steps) + ", or give the namespace a default" * bool(defaultable)
     proposal = tuple((name, *_result(problem)) for name, problem in problems.items())
-    wanted = proposal[0][1 if finding.side == "request" else 2] if finding.resource else None
+    wanted = next((edit.amount for edit in own if edit.path == finding.path), None)
     detail = f"{part.title}: {finding.fault}; {fix}"
     return replace(finding, detail=detail, wanted=wanted, proposal=proposal)
 

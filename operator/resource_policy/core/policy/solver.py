@@ -129,7 +129,7 @@ def _cost(problem: Problem, before: Pair, option: Pair) -> tuple[Any, ...]:
     moved = abs((request or 0) - (old_request or 0)) + abs((limit or 0) - (old_limit or 0))
     edits = sum(new != old for new, old in zip(option, problem.own, strict=True))
     # Setting a value answers its absence, where removing it would leave that to a default.
-    removals = sum(
+    removals = any(problem.own) * sum(
         new is None and old is not None for new, old in zip(option, problem.own, strict=True)
     )
     return lowered, moved, edits, removals, [-1 if amount is None else amount for amount in option]

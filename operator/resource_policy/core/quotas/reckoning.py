@@ -57,10 +57,16 @@ def reckon(
     budget = Budget(quotas, [load for own in loads for load in own], seen.other)
 
     def verdict(draw: Draw, own: list[Load]) -> Verdict:
-        claims = [n for load in own for n in _missing(load, seen.claims)[:1] if draw.waiting]
+        # A StatefulSet's next pod is the one after those that run.
+        claims = (
+            missing
+            for load in (own if draw.waiting else ())
+            for missing in _missing(load, seen.claims, range(load.count)[load.running :][:1])
+        )
         waiting = (*draw.waiting, *(charges(quotas, None, missing) for missing in claims))
         short = merged([tuple(budget.refusing(pod)) for pod in waiting])
-        own = [] if draw.doomed else own
+        unseen = [finding for load in own for finding in _unseen(load, quotas, seen)]
+        own = [] if draw.doomed else own  # How many would fit says nothing while none does.
         at_risk, dormant = (
             merged([budget.ahead(load, not seen.live) for load in own if load.active == active])
             for active in (True, False)
@@ -73,7 +79,7 @@ def reckon(
                 if load.is_scaled_by(a)
                 for f in budget.ceiling(load, a)
             ),
-            *(finding for load in own for finding in _unseen(load, quotas, seen)),
+            *unseen,
         )
         refused = short or draw.refused or standing(draw.reported, quotas)
         return Verdict(draw, refused, at_risk, dormant, tuple(dict.fromkeys(warnings)))
@@ -83,7 +89,7 @@ def reckon(
 
 def with_claims(load: Load, quotas: tuple[Quota, ...], claims: Collection[str] | None) -> Load:
     """A StatefulSet's claims outlive its pods, so only those that don't exist add anything."""
-    if not (missing := _missing(load, claims)):
+    if not (missing := _missing(load, claims, range(min(load.count, _MOST_ORDINALS)))):
         return load
     wanted = dict(load.wanted)
     for alike, count in Counter(missing).items():
@@ -92,14 +98,14 @@ def with_claims(load: Load, quotas: tuple[Quota, ...], claims: Collection[str] |
     return replace(load, wanted=wanted)
 
 
-def _missing(load: Load, claims: Collection[str] | None) -> list[tuple[Claim, ...]]:
-    """For each of its pods that lacks any, the claims that are yet to be made."""
+def _missing(load: Load, claims: Collection[str] | None, pods: range) -> list[tuple[Claim, ...]]:
+    """For each of these of its pods that lacks any, the claims that are yet to be made."""
     if claims is None or not ((template := load.template) and template.claims):
         return []
     first, name = template.first_ordinal, template.ref.name
-    ordinals = range(first, first + min(load.count, _MOST_ORDINALS))
     each = (
-        tuple(c for c in template.claims if f"{c.name}-{name}-{n}" not in claims) for n in ordinals
+        tuple(c for c in template.claims if f"{c.name}-{name}-{first + n}" not in claims)
+        for n in pods
     )
     return list(filter(None, each))
 

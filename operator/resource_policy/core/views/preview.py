@@ -223,8 +223,12 @@ def _effect(family: Family, today: Regime, planned: Regime) -> tuple[Effect, Dra
     strands = family.strands()
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
     judged, doubtful = [], []
-    for number, strand in enumerate(strands.all()):
-        after = assess_under(strand.pod, planned, advise=number < _ADVISED)
+    fates = [(strand, assess_under(strand.pod, planned, advise=False)) for strand in strands.all()]
+    # The worst come first, as only so many get advice and are shown.
+    fates.sort(key=lambda entry: entry[1].gravity, reverse=True)
+    for number, (strand, after) in enumerate(fates):
+        if after.findings and number < _ADVISED:
+            after = assess_under(strand.pod, planned)
         if strand.caveat:
             doubtful.append((strand, after.findings))
             continue

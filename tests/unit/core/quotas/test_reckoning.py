@@ -40,3 +40,17 @@ def test_claims_that_could_not_be_read_come_back_as_a_gap():
     held = replace(records.inventory(*database(1), QUOTA), claims=None)
     found = outlook(held, records.regime(QUOTA))
     assert (found.review.troubles, [f.rule for _, f in found.warnings]) == ([], ["not-checked"])
+
+
+def test_a_pod_whose_claim_was_kept_is_not_refused_for_a_later_one():
+    held = records.inventory(*database(1), objects.claim("ns", "data-db-1", "10Gi"), QUOTA)
+    troubles = outlook(held, records.regime(QUOTA)).review.troubles
+    assert [trouble.state for trouble in troubles] == ["QuotaAtRisk"]
+
+
+def test_what_was_not_seen_is_said_of_a_refused_workload_too():
+    quota = objects.quota(
+        "ns", "q", {"cpu": 1, "a.storageclass.storage.k8s.io/requests.storage": 1}
+    )
+    (found,) = check(database(0)[0], quota).json["workloads"]
+    assert rules(found["findings"]) == ["quota-value-missing", "not-checked"]

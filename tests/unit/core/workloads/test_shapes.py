@@ -284,3 +284,13 @@ def test_a_plan_of_the_drafted_policy_refuses_nothing_new(seed):
             "no-larger-than-today" not in {f.policy_rule for f in after.findings}
             or "limits" in spec
         )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_one_refusal_among_many_shapes_is_shown_with_its_fix(order):
+    asks = [{"requests": {"cpu": f"{n + 1}m"}} for n in range(71)][::order]
+    pods = [owned_by(pod("ns", f"p{n}", ask), OWNER) for n, ask in enumerate(asks)]
+    audit = [objects.rule(memory={"limit": "Required"}, cpu={"min": "70m"})]
+    found = planned(pods, limits=container_limits(default={"cpu": "70m"}), rules=audit).findings
+    (refusal,) = (f for f in found if f.rule == "request-above-default-limit")
+    assert refusal.wanted == 71
