@@ -3,7 +3,10 @@
 Each check is the text of all faults of one sort, so "" means that there is none.
 """
 
+from typing import get_args
+
 from resource_policy.api import quota, resource_names, rules
+from resource_policy.api.rules import Bound
 from resource_policy.api.selector import VALUES_RULE
 
 EXTENDED = "(n.contains('/') && !n.contains('kubernetes.io/'))"
@@ -48,7 +51,7 @@ def _each_resource(*faults: str) -> str:
 def _each_bound(test: str, cause: str) -> str:
     fault = _fault(test, "at + '.resources.' + n + '.' + f", cause)
     return _each_rule(
-        _each_resource(f"['min', 'max', 'ratio'].filter(f, f in a).map(f, {fault}).join('')")
+        _each_resource(f"{list(get_args(Bound))}.filter(f, f in a).map(f, {fault}).join('')")
     )
 
 

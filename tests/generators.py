@@ -52,7 +52,7 @@ def pod_spec(rng):
     if rng.random() < 0.25:
         roomy = {"limits": {"cpu": "8", "memory": "8Gi"}}
         spec["resources"] = rng.choice(
-            [resources(rng), roomy, roomy | {"requests": roomy["limits"]}]
+            [resources(rng), roomy, roomy | {"requests": dict(roomy["limits"])}]
         )
     return spec
 

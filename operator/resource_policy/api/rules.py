@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic.alias_generators import to_snake
 
 from resource_policy.api.exemption import Exemption, QosAction
 from resource_policy.api.limits import Quantity
@@ -47,7 +48,7 @@ class ResourceRule(Model):
     )
 
     def bound(self, name: Bound) -> int | None:
-        value = getattr(self, name)
+        value = getattr(self, to_snake(name))
         if value is None:
             return None
         # Pods' values are whole thousandths, so a finer maximum is as good as the one below it.

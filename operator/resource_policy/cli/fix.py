@@ -192,7 +192,7 @@ def _print_totals(before: Judgement, after: Judgement) -> None:
             for j in after.workloads
             if j.manifest.namespace == namespace
             for f in j.findings
-            if f.finding.severity == "error"
+            if f.finding.severity == "error" and f.finding.rule != Check.QUOTA_VALUE_MISSING
         }
         for quota in dict.fromkeys(use.quota for use in uses):
             lines = (

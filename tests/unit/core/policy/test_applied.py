@@ -35,4 +35,6 @@ def test_every_field_of_a_demand_has_its_place_and_is_drawn_by_the_generator():
         assert {*model.model_fields, "policy"} == applied.model_fields.keys()
     drawn = (generators.rule(random.Random(seed), "r")["resources"] for seed in range(100))
     keys = {key for resources in drawn for asked in resources.values() for key in asked}
-    assert keys == ResourceRule.model_fields.keys() >= {*get_args(Bound)}
+    assert (
+        keys == {field.alias for field in ResourceRule.model_fields.values()} >= {*get_args(Bound)}
+    )
