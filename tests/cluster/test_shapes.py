@@ -211,7 +211,7 @@ def test_a_rule_is_flagged_counted_announced_and_explained(lab):
     reason = first["annotations"]["resourcepolicy.dev/rule-reason"]
     assert (
         'rule "memory" of policy "main": container "app": no memory limit;'
-        " set it to the request, 1Gi"
+        " set the memory limit to 1Gi"
     ) in reason
     assert eventually(lambda: lab.events(namespace, "RuleViolated"))[0]["message"] == reason
     eventually(lambda: (lab.status()["violatingPods"], lab.status()["exemptPods"]) == (2, 1))
