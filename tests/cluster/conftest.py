@@ -96,12 +96,15 @@ class Lab:
             "plan", *files, "-o", "json", *flags, stdin=list(manifests), kubeconfig=kubeconfig
         )
 
-    def report(self, namespace):
-        return self.cli("report", "-n", namespace, "-o", "json").json
+    def report(self, namespace, *flags):
+        return self.cli("report", "-n", namespace, "-o", "json", *flags).json
 
-    def quota(self, namespace, hard, name="team"):
+    def explain(self, namespace, target, *flags):
+        return self.cli("explain", target, "-n", namespace, *flags).out
+
+    def quota(self, namespace, hard, name="team", **spec):
         """Someone else's, once it is in force."""
-        self.api.apply(objects.quota(namespace, name, hard))
+        self.api.apply(objects.quota(namespace, name, hard, **spec))
         wanted = parse_amounts(hard)
         eventually(
             lambda: (

@@ -2,6 +2,7 @@ import random
 from collections import Counter
 
 import pytest
+import yaml
 
 from resource_policy.api.quantity import parse_quantity
 from tests.lab.objects import container, heavy_runtime, node, pod, workload
@@ -362,3 +363,22 @@ def test_resource_names_that_tenants_make_up_share_one_series(lab):
     counts = eventually(lambda: operator.scrape().by("pending_pods", "resource"))
     assert (len(counts), counts["other"], counts["memory"]) == (18, 1, 1)
     assert len(operator.scrape().select("scheduling_rejections_total")) == 19
+
+
+def test_a_taint_or_a_label_that_keeps_a_pod_off_a_free_node_is_the_advice(lab):
+    namespace = lab.namespace()
+    lab.api.create(node("plain", labels={"disk": "ssd"}))
+    with_gpu = node("gpu", taints=[TAINT])
+    with_gpu["status"]["allocatable"]["nvidia.com/gpu"] = "1"
+    lab.api.create(with_gpu)
+    gpu = {"limits": {"nvidia.com/gpu": 1}}
+    lab.api.create(pod(namespace, "train", gpu))
+    lab.api.create(pod(namespace, "typo", nodeSelector={"disk": "sdd"}))
+    found = eventually(lambda: len(pending := lab.report(namespace)["pending"]) == 2 and pending)
+    train, typo = (entry["message"] for entry in found)
+    assert "no node has the label disk=sdd; the nearest is disk=ssd" in typo
+    assert "larger" not in train and train in lab.explain(namespace, "pod/train")
+
+    toleration = yaml.safe_load(train.partition("add this toleration: ")[2])
+    lab.api.create(pod(namespace, "mended", gpu, tolerations=[toleration]))
+    eventually(lambda: lab.api.get("pods", namespace, "mended")["spec"].get("nodeName") == "gpu")

@@ -114,7 +114,7 @@ def test_pods_that_a_webhook_enlarged_are_judged_as_they_run(lab):
         eventually(lambda: lab.api.dry_run(pod(namespace, "p", cpus(1))).status == 403)
 
 
-def test_another_webhooks_refusal_is_not_ours(lab):
+def test_another_webhooks_refusal_is_reported_and_is_in_no_metric(lab):
     namespace = lab.namespace()
     lab.api.create(objects.limit_range(namespace, "r", MAX_2))
     with webhook(
@@ -124,7 +124,8 @@ def test_another_webhooks_refusal_is_not_ours(lab):
     ):
         lab.api.create(workload("ReplicaSet", namespace, "web", cpus(1)))
         eventually(lambda: lab.api.get("replicasets", namespace, "web")["status"].get("conditions"))
-        assert lab.report(namespace)["blocked"] == []
+        (found,) = lab.report(namespace)["blocked"]
+    assert "admission webhook" in found["findings"][0]["message"]
 
 
 def test_claims_that_a_new_bound_strands_or_freezes_are_named(lab):

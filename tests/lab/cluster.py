@@ -28,6 +28,28 @@ _AUDIT_WRITES = {
         }
     ],
 }
+# As some clouds do for their critical classes.
+_CLASS_NEEDS_QUOTA = {
+    "apiVersion": "apiserver.config.k8s.io/v1",
+    "kind": "AdmissionConfiguration",
+    "plugins": [
+        {
+            "name": "ResourceQuota",
+            "configuration": {
+                "apiVersion": "apiserver.config.k8s.io/v1",
+                "kind": "ResourceQuotaConfiguration",
+                "limitedResources": [
+                    {
+                        "resource": "pods",
+                        "matchScopes": [
+                            {"scopeName": "PriorityClass", "operator": "In", "values": ["reserved"]}
+                        ],
+                    }
+                ],
+            },
+        }
+    ],
+}
 # Without the node controllers, which would taint and drain nodes that have no kubelet.
 _CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
@@ -76,6 +98,7 @@ class Cluster:
         self.ca = folder / "apiserver.crt"
         (folder / "signing.key").write_text(_signing_key())
         (folder / "audit.json").write_text(json.dumps(_AUDIT_WRITES))
+        (folder / "admission.json").write_text(json.dumps(_CLASS_NEEDS_QUOTA))
         (folder / "tokens.csv").write_text(
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['viewer']},viewer,2\n"
             f"{self.tokens['team']},team,3\n{self.tokens['node']},system:node:a,4,system:nodes\n"
@@ -144,6 +167,7 @@ class Cluster:
             f"--service-account-signing-key-file={folder}/signing.key",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+            f"--admission-control-config-file={folder}/admission.json",
             f"--audit-policy-file={folder}/audit.json",
             f"--audit-log-path={folder}/audit.log",
         )

@@ -22,7 +22,8 @@ class _Webhook(BaseHTTPRequestHandler):
                 "patchType": "JSONPatch",
                 "patch": base64.b64encode(json.dumps(patch).encode()).decode(),
             }
-        review["response"], self.server.called = response, True
+        review["response"] = response
+        self.server.calls += 1
         body = json.dumps(review).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
@@ -45,7 +46,7 @@ def webhook(lab, namespace, response, operations=("CREATE",)):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(lab.cluster.ca, lab.cluster.ca.with_suffix(".key"))
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Webhook)
-    server.socket, server.called = context.wrap_socket(server.socket, server_side=True), False
+    server.socket, server.calls = context.wrap_socket(server.socket, server_side=True), 0
     server.response = response
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
     rule = {
@@ -67,8 +68,8 @@ def webhook(lab, namespace, response, operations=("CREATE",)):
     }
     lab.api.call("POST", _WEBHOOKS, {"metadata": {"name": namespace}, "webhooks": [hook]})
     try:
-        eventually(lambda: lab.api.dry_run(objects.pod(namespace, "probe")) and server.called)
-        yield
+        eventually(lambda: lab.api.dry_run(objects.pod(namespace, "probe")) and server.calls)
+        yield server
     finally:
         lab.api.call("DELETE", f"{_WEBHOOKS}/{namespace}")
         server.shutdown()

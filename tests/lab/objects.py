@@ -83,9 +83,13 @@ def quota(namespace, name, hard, **spec):
     return _object("v1", "ResourceQuota", name, namespace, spec={"hard": hard, **spec})
 
 
-def autoscaler(namespace, name, maximum, kind="Deployment"):
+def priority_class(name, **fields):
+    return _object("scheduling.k8s.io/v1", "PriorityClass", name, value=10, **fields)
+
+
+def autoscaler(namespace, name, maximum, kind="Deployment", **spec):
     target = {"apiVersion": "apps/v1", "kind": kind, "name": name}
-    spec = {"scaleTargetRef": target, "maxReplicas": maximum}
+    spec |= {"scaleTargetRef": target, "maxReplicas": maximum}
     return _object("autoscaling/v2", "HorizontalPodAutoscaler", name, namespace, spec=spec)
 
 

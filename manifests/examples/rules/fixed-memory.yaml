@@ -8,7 +8,7 @@ spec:
   rules:
     - name: memory-fixed
       action: Deny
-      exceptContainers: [istio-proxy, istio-init, linkerd-proxy, linkerd-init]
+      exceptContainers: [istio-proxy, istio-init, istio-validation, linkerd-proxy, linkerd-init]
       resources:
         cpu: {request: Required, limit: Forbidden}
         memory: {limit: EqualsRequest}

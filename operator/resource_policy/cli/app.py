@@ -81,6 +81,12 @@ At = Annotated[
 FailOn = Annotated[
     Literal["error", "warning", "never"], Option(help="The findings that mean exit code 1.")
 ]
+AskServer = Annotated[
+    bool,
+    Option(
+        "--ask-server", help="Submit each workload's next pod as a dry run, and use the answer."
+    ),
+]
 _MICRO = dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1e-6)
 _UNITS = {"ns": 1e-9, **_MICRO, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 
@@ -213,12 +219,13 @@ def plan(
     fail_on: FailOn = "error",
     user: As = None,
     groups: AsGroups = None,
+    ask_server: AskServer = False,
 ) -> None:
-    """Show what a policy, a label, a LimitRange or a quota would change or break."""
+    """Show what a policy, a label, a LimitRange, a quota or a deploy would change or break."""
     from resource_policy.cli.plan import plan
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    rest = (cluster, namespace, output, limit, delete or (), at, fail_on)
+    rest = (cluster, namespace, output, limit, delete or (), at, fail_on, ask_server)
     _finish(lambda: plan(_paths(files, more, delete or at), *rest))
 
 
@@ -235,12 +242,13 @@ def explain(
     request_timeout: Timeout = "30s",
     user: As = None,
     groups: AsGroups = None,
+    ask_server: AskServer = False,
 ) -> None:
     """Say why a pod or a workload is in trouble, or what applies in a namespace."""
     from resource_policy.cli.explain import explain
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: explain(target, cluster, namespace, output))
+    _finish(lambda: explain(target, cluster, namespace, output, ask_server))
 
 
 @app.command()
@@ -254,12 +262,13 @@ def report(
     request_timeout: Timeout = "30s",
     user: As = None,
     groups: AsGroups = None,
+    ask_server: AskServer = False,
 ) -> None:
     """List violations, at-risk workloads and pending pods, by workload."""
     from resource_policy.cli.report import report
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: report(cluster, namespace, everywhere, output, limit))
+    _finish(lambda: report(cluster, namespace, everywhere, output, limit, ask_server))
 
 
 @app.command()

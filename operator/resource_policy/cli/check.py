@@ -25,6 +25,8 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import by_headline, has_errors, plural
 from resource_policy.core.workloads.assessment import fate
 from resource_policy.files.errors import InputError
+from resource_policy.files.found import Manifests
+from resource_policy.files.passed_over import count_words
 
 
 def check_inputs(
@@ -34,7 +36,7 @@ def check_inputs(
     found, judging = inputs.read()
     with without_collection():
         judgement = judging(found)
-    summary = _summary(judgement, earlier.mark(judgement) if earlier else None, len(found.errors))
+    summary = _summary(judgement, earlier.mark(judgement) if earlier else None, found)
     if output == "json":
         print_json(_document(judgement, found.errors) | {"summary": summary})
     elif output == "sarif":
@@ -60,17 +62,20 @@ def check_inputs(
     return 0
 
 
-def _summary(judgement: Judgement, mended: int | None, unusable: int) -> dict[str, int]:
+def _summary(judgement: Judgement, mended: int | None, found: Manifests) -> dict[str, Any]:
+    notes = sum(note.finding.rule == Check.KIND_NOT_CHECKED for note in judgement.notes)
+    in_groups = sum(len(group) - 1 for group in found.passed_over.pod_makers().values())
     fates = Counter(fate(j.admitted, (f.finding for f in j.findings)) for j in judgement.workloads)
-    summary = {
+    summary: dict[str, Any] = {
         "workloads": len(judgement.workloads),
         **{name: fates[name] for name in FATES},
-        "notChecked": sum(note.finding.rule == Check.KIND_NOT_CHECKED for note in judgement.notes),
-        "warnings": sum(found.finding.severity == "warning" for found in judgement.findings),
-        "unusable": unusable,
+        "notChecked": notes + in_groups,
+        "warnings": sum(f.finding.severity == "warning" for f in judgement.findings),
+        "unusable": len(found.errors),
+        "passedOver": found.passed_over.counts(),
     }
     if mended is not None:
-        known = sum(found.known for found in judgement.findings)
+        known = sum(f.known for f in judgement.findings)
         summary |= {"known": known, "new": len(judgement.findings) - known, "mended": mended}
     return summary
 
@@ -102,13 +107,9 @@ def _document(judgement: Judgement, errors: list[InputError]) -> dict[str, Any]:
     }
 
 
-def _print_text(judgement: Judgement, summary: dict[str, int]) -> None:
+def _print_text(judgement: Judgement, summary: dict[str, Any]) -> None:
     for note in (note for note in judgement.notes if not note.known):
-        if note.finding.policy:
-            print_policy_warning(note.finding, f"{note.file}:{note.line}")
-        else:
-            say(f"{note.file}:{note.line}: {note.finding.headline} [{note.finding.rule}]", "yellow")
-            say(f"  {note.finding.detail}")
+        print_policy_warning(note.finding, f"{note.file}:{note.line}")
     for judged in judgement.workloads:
         manifest, lines = (
             judged.manifest,
@@ -131,3 +132,5 @@ def _print_text(judgement: Judgement, summary: dict[str, int]) -> None:
                 **summary
             )
         )
+    if summary["passedOver"]:
+        say(f"Passed over: {count_words(summary['passedOver'])}")

@@ -28,7 +28,9 @@ _SPELLINGS = {
 }
 
 
-def explain(target: list[str], connection: Connection, namespace: str | None, output: str) -> int:
+def explain(
+    target: list[str], connection: Connection, namespace: str | None, output: str, ask: bool = False
+) -> int:
     kind, name = _target(target)
     render: Callable[[dict[str, Any]], None]
     with connect(connection) as cluster:
@@ -38,7 +40,11 @@ def explain(target: list[str], connection: Connection, namespace: str | None, ou
         elif kind == "Namespace":
             document, render = explain_namespace(cluster, namespace), print_namespace
         else:
-            document, render = explain_workload(cluster, namespace, kind, name), print_workload
+            document, render = explain_workload(cluster, namespace, kind, name, ask), print_workload
+    if ask and kind in ("Pod", "Namespace"):
+        document["notes"].append(
+            "the server was not asked, as only a workload has a next pod to submit"
+        )
     document["notes"] += (note.message for note in cluster.notes)
     document["policiesChecked"] = cluster.knows_policies
     if output == "json":

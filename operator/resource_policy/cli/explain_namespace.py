@@ -11,6 +11,7 @@ from resource_policy.cli.render.results import assessment_json, finding_json
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.shape import BARE_POD
 from resource_policy.core.policy.selecting import select
+from resource_policy.core.quotas.keys import key_findings
 from resource_policy.core.workloads.assessment import NextPod, assess_under
 
 
@@ -47,7 +48,10 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
             for _, found in sorted(quotas.items())
             for key in sorted(found.quota.terms.hard)
         ],
-        "notes": list(missing),
+        "notes": [
+            *missing,
+            *(f.message for f in key_findings((q.quota for q in quotas.values()), ())),
+        ],
     }
 
 

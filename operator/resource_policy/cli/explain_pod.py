@@ -16,7 +16,6 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.records import Pod
 from resource_policy.core.model.shape import Shape, filled_in
 from resource_policy.core.nodes import pressure
-from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
@@ -34,7 +33,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
     regime, notes = _regime(cluster, namespace), []
     pending = None
     if pod and pod.rejection:
-        pending = pending_json(pod, cluster.capacity() if needs_verdict(pod) else None)
+        pending = pending_json(pod, cluster.capacity())
     shape, found = profile.shape, qos_class(profile.shape)
     if not (pod and pod.live):
         regime = replace(regime, selection=Selection())

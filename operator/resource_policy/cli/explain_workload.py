@@ -4,6 +4,9 @@ from collections import Counter
 from datetime import UTC, datetime
 from typing import Any
 
+from msgspec.structs import replace
+
+from resource_policy.cli.asking import ask_server, askable, read_webhooks
 from resource_policy.cli.live import Cluster
 from resource_policy.cli.render.explanations import demands_json, prospect_json
 from resource_policy.cli.render.pending import wait_json
@@ -14,8 +17,9 @@ from resource_policy.cli.render.results import (
     trouble_json,
 )
 from resource_policy.core.apiserver.defaulting import with_api_defaults, with_range_defaults
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import is_custom
-from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import select
@@ -24,20 +28,32 @@ from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.outlook import outlook
 from resource_policy.core.views.pending import waits
 from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.workloads.dependents import Dependents
+from resource_policy.core.workloads.mending import side_effects
 from resource_policy.core.workloads.ownership import Family, pod_ref, top_owner
 from resource_policy.files.errors import InputError
 
 _SHAPES_SHOWN = 10
 
 
-def explain_workload(cluster: Cluster, namespace: str, kind: str, name: str) -> dict[str, Any]:
+def explain_workload(
+    cluster: Cluster, namespace: str, kind: str, name: str, ask: bool = False
+) -> dict[str, Any]:
     home, policies = cluster.namespaces(namespace)[namespace], cluster.policies_in(namespace)
-    held = cluster.contents([namespace]).of(namespace)
+    contents = cluster.contents([namespace], templates=ask)
+    ref = _family(held := contents.of(namespace), namespace, kind, name).ref
+    if ask:
+        ask_server(cluster, contents, (f for f in askable(namespace, held) if f[1].ref == ref))
+    read_webhooks(cluster, contents)
+    family = _family(held := contents.of(namespace), namespace, kind, name)
     regime = held.regime(select(policies.values(), home, datetime.now(UTC)), cluster.version())
-    family = _family(held, namespace, kind, name)
-    waiting = [wait for wait in waits(held.pods, held.workloads) if wait.ref == family.ref]
-    capacity = cluster.capacity() if any(needs_verdict(wait.oldest) for wait in waiting) else None
-    found, counts = outlook(held, regime), Counter[NextPod]()
+    waiting = [wait for wait in waits(held.pods, held.workloads) if wait.ref == ref]
+    capacity = cluster.capacity() if waiting else None
+    found, counts = outlook(held, regime, home), Counter[NextPod]()
+    troubles = sorted((t for t in found.review.troubles if t.ref == ref), key=lambda t: t.rank)
+    warnings = [finding for about, finding in found.warnings if about == ref]
+    every = (*(f for t in troubles for f in t.findings), *warnings)
+    told = tuple(finding for finding in every if finding.rule == Check.REFUSED_BY_SERVER)
     for strand in family.strands().all():
         if not strand.caveat:
             counts[strand.pod] += strand.count
@@ -51,6 +67,8 @@ def explain_workload(cluster: Cluster, namespace: str, kind: str, name: str) -> 
         notes.append(f"{name} belongs to it")
     if is_custom(family.ref) and not family.members:
         notes.append("its kind can't be read, so it is judged by its pods and FailedCreate Events")
+    if any(m.ref == ref and ref.kind == "CronJob" and not m.on_schedule for m in family.members):
+        notes.append("it is suspended, so it starts no Job until spec.suspend is set to false")
     killed = (
         n
         for n, pod in held.pods.items()
@@ -61,13 +79,14 @@ def explain_workload(cluster: Cluster, namespace: str, kind: str, name: str) -> 
         "pods": family.pod_count,
         "oomKilledPods": sorted(killed),
         "troubles": [
-            trouble_json(namespace, t) | {"state": t.state}
-            for t in sorted(found.review.troubles, key=lambda t: t.rank)
-            if t.ref == family.ref
+            trouble_json(namespace, t, found.said.get(ref)) | {"state": t.state} for t in troubles
         ],
-        "warnings": [finding_json(finding) for ref, finding in found.warnings if ref == family.ref],
+        "warnings": list(map(finding_json, warnings)),
         "pending": [wait_json(wait, capacity) for wait in waiting],
-        "shapes": [_shape(pod, counts[pod], regime) for pod in ranked[:_SHAPES_SHOWN]],
+        "shapes": [
+            _shape(pod, counts[pod], regime, told, held.dependents(ref))
+            for pod in ranked[:_SHAPES_SHOWN]
+        ],
         "notes": notes,
     }
 
@@ -83,17 +102,30 @@ def _family(held: Inventory, namespace: str, kind: str, name: str) -> Family:
     )
 
 
-def _shape(pod: NextPod, count: int, regime: Regime) -> dict[str, Any]:
+def _shape(
+    pod: NextPod, count: int, regime: Regime, told: tuple[Finding, ...], dependents: Dependents
+) -> dict[str, Any]:
+    """`told` are the server's refusals, which count for more than the model."""
     ahead, own = prospect(pod, regime), with_api_defaults(pod.shape)
-    stored = ahead.now.stored
+    stored, now = ahead.now.stored, ahead.now
+    ahead = replace(ahead, now=replace(now, refusals=(*now.refusals, *told)))
+    demands = demands_json(
+        regime.selection, pod.labels, breaches(stored, pod.labels, regime.selection)
+    )
+    if any(finding.action == "Deny" for finding in told):
+        for demand in (*demands["policies"], *demands["rules"]):
+            if (demand["action"], demand["verdict"]) == ("Deny", "met"):
+                demand["verdict"] = "unknown"
     return {
         "pods": count,
         "qosClass": ahead.now.qos_class,
         "why": why_class(stored),
         **resources_json(stored),
         "defaults": list(with_range_defaults(own, regime.ranges)[1]),
-        **demands_json(
-            regime.selection, pod.labels, breaches(stored, pod.labels, regime.selection)
-        ),
+        "injected": list(pod.injected),
+        **demands,
         **prospect_json(ahead),
+        "changeEffects": list(
+            dict.fromkeys(e for _, e in side_effects(pod, ahead.edits, regime, dependents))
+        ),
     }

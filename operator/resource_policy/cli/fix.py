@@ -11,10 +11,10 @@ from resource_policy.cli.inputs import Inputs, report_errors
 from resource_policy.cli.offline import Judged, Judgement, declared
 from resource_policy.cli.overlay_harm import harm
 from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
-from resource_policy.cli.render.results import change_words, some_names
+from resource_policy.cli.render.results import change_words
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import has_errors, plural
+from resource_policy.core.model.findings import has_errors, plural, some_names
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.policy.remedy import Edit, edit_words, with_examples
 from resource_policy.core.workloads.assessment import NextPod
@@ -96,7 +96,7 @@ def _plans(judgement: Judgement) -> Iterator[_Plan]:
     for judged in judgement.workloads:
         pod = judged.subject and judged.subject.content
         if isinstance(pod, NextPod) and has_errors(f.finding for f in judged.findings):
-            found = mending(pod, judged.regime)
+            found = mending(pod, judged.regime, judged.dependents)
             yield _Plan(judged, pod, found, intent_of(judged.manifest, found.edits))
 
 

@@ -1,9 +1,10 @@
 """Reading what a command needs from a live cluster, with the user's own credentials."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec import MsgspecError, json
@@ -14,10 +15,12 @@ from rich.progress import Progress, SpinnerColumn, TextColumn
 
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedSpec
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.apiserver.quota import counts_claims
 from resource_policy.core.apiserver.versions import Version, version_warnings
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import Detail, PriorityClass, Webhook, default_class
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler
@@ -34,11 +37,13 @@ from resource_policy.core.nodes.fit import Capacity
 from resource_policy.core.policy.applied import policies_in
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.pending import capacity_of
+from resource_policy.core.workloads.strands import NO_EVIDENCE, Evidence
 from resource_policy.kube import kinds, wire
 from resource_policy.kube.client import Client
 from resource_policy.kube.credentials import Credentials
 from resource_policy.kube.errors import ApiError
-from resource_policy.kube.reader import Listing, Reader
+from resource_policy.kube.reader import Listing, Observer, Reader
+from resource_policy.kube.second_look import SecondLook
 
 T = TypeVar("T")
 # Up to this many namespaces are read one by one, and more with one list for the whole cluster.
@@ -65,20 +70,35 @@ class Contents:
     failures: Listing[FailedCreate] = field(default_factory=dict)
     claims: Listing[Claim] | None = None
     finished: Mapping[str, int] = field(default_factory=dict)
+    default_class: str = ""
+    details: Mapping[str, Detail] = field(default_factory=dict)
+    evidence: Evidence = NO_EVIDENCE
+    templates: Mapping[str, bytes] = field(default_factory=dict)
+    """By UID, if they were asked for."""
+    webhooks: Sequence[Webhook] = ()
 
     def of(self, namespace: str) -> Inventory:
         tables = self.limit_ranges, self.pods, self.workloads, self.quotas, self.autoscalers
         parts: list[Any] = [listing.get(namespace, {}) for listing in (*tables, self.failures)]
         parts.append(None if self.claims is None else self.claims.get(namespace, {}))
-        return replace(Inventory(*parts), finished_pods=self.finished.get(namespace, 0))
+        parts += self.finished.get(namespace, 0), self.default_class, self.details
+        parts += self.evidence, self.webhooks
+        return Inventory(*parts)
 
 
 class Cluster:
-    def __init__(self, reader: Reader, notes: list[Finding] | None = None) -> None:
-        self.reader = reader
+    def __init__(
+        self,
+        reader: Reader,
+        notes: list[Finding] | None = None,
+        progress: Callable[[str, bool], None] = lambda *_: None,
+    ) -> None:
+        """`progress` is told what is going on, and whether that is worth a line of its own."""
+        self.reader, self.progress = reader, progress
         self.notes = [] if notes is None else notes
         """What could not be read or is not known, which every command must pass on."""
         self.knows_policies = True
+        self._classes: dict[str, PriorityClass] | None = None
 
     def version(self) -> Version:
         version = self.reader.version()
@@ -126,21 +146,25 @@ class Cluster:
                 found[name] = replace(found[name], protected=True)
         return found
 
-    def contents(self, namespaces: Collection[str] | None, claims: bool = False) -> Contents:
+    def contents(
+        self, namespaces: Collection[str] | None, claims: bool = False, templates: bool = False
+    ) -> Contents:
         workloads: Listing[Workload] = {}
+        look = SecondLook(templates)
         for kind in kinds.WORKLOADS:
-            for namespace, found in (self.list_if_allowed(kind, namespaces) or {}).items():
+            observer = partial(look.at_workloads, jobs=kind.name == "Job")
+            for namespace, found in (
+                self.list_if_allowed(kind, namespaces, observer) or {}
+            ).items():
                 workloads.setdefault(namespace, {}).update({w.ref.uid: w for w in found.values()})
         limit_ranges, pods = (
             self._list(kinds.LIMIT_RANGES, namespaces),
-            self._list(kinds.PODS, namespaces),
+            self._list(kinds.PODS, namespaces, look.at_pods),
         )
         counts = self.reader.without_record.items()
         quotas = self.list_if_allowed(kinds.QUOTAS, namespaces) or {}
-        keys = (
-            key for found in quotas.values() for q in found.values() for key in q.quota.terms.hard
-        )
-        claims = claims or any(map(counts_claims, keys))
+        terms = [q.quota.terms for found in quotas.values() for q in found.values()]
+        claims = claims or any(counts_claims(key) for found in terms for key in found.hard)
         return Contents(
             limit_ranges,
             pods,
@@ -150,7 +174,18 @@ class Cluster:
             self.list_if_allowed(kinds.FAILURES, namespaces) or {},
             self.list_if_allowed(kinds.CLAIMS, namespaces) if claims else None,
             {namespace: count for (plural, namespace), count in counts if plural == "pods"},
+            default_class(self.priority_classes(terms).values()),
+            look.details,
+            Evidence(look.past),
+            look.templates,
         )
+
+    def priority_classes(self, quotas: Iterable[QuotaTerms]) -> dict[str, PriorityClass]:
+        """Only if one of these quotas has them as its scope."""
+        scoped = any(t.scope_name == "PriorityClass" for found in quotas for t in found.conditions)
+        if scoped and self._classes is None:
+            self._classes = (self.list_if_allowed(kinds.PRIORITY_CLASSES, None) or {}).get("", {})
+        return self._classes or {}
 
     def rules_in(self, namespace: str) -> Inventory:
         """Just its LimitRanges and quotas, as far as they may be read."""
@@ -182,23 +217,33 @@ class Cluster:
             return None
 
     def list_if_allowed(
-        self, kind: kinds.Kind[T], namespaces: Collection[str] | None
+        self,
+        kind: kinds.Kind[T],
+        namespaces: Collection[str] | None,
+        observer: Observer | None = None,
     ) -> Listing[T] | None:
         try:
-            return self._list(kind, namespaces)
+            return self._list(kind, namespaces, observer)
         except ApiError as error:
             if error.status != 403:
                 raise
-            self.not_checked(f"{kind.name}s", f"you may not list {kind.plural}")
+            self.not_checked(
+                kind.name + "e" * kind.name.endswith("s") + "s", f"you may not list {kind.plural}"
+            )
             return None
 
     def not_checked(self, what: str, why: str) -> None:
         self.notes.append(Finding.of(Check.NOT_CHECKED, f"{what} were not checked", why))
 
-    def _list(self, kind: kinds.Kind[T], namespaces: Collection[str] | None) -> Listing[T]:
+    def _list(
+        self,
+        kind: kinds.Kind[T],
+        namespaces: Collection[str] | None,
+        observer: Observer | None = None,
+    ) -> Listing[T]:
         if namespaces is None or len(namespaces) > _FEW:
-            return self.reader.list(kind)
-        return {name: self.reader.list(kind, name).get(name, {}) for name in namespaces}
+            return self.reader.list(kind, None, observer)
+        return {name: self.reader.list(kind, name, observer).get(name, {}) for name in namespaces}
 
 
 @contextmanager
@@ -211,13 +256,16 @@ def connect(connection: Connection) -> Iterator[Cluster]:
     task, interactive = spinner.add_task("Connecting"), sys.stderr.isatty()
     notes: list[Finding] = []
 
+    def progress(words: str, worth_a_line: bool) -> None:
+        spinner.update(task, description=words)
+        if worth_a_line and not interactive:
+            say(words, error=True)
+
     def on_page(plural: str, count: int) -> None:
-        spinner.update(task, description=f"Reading {plural}: {count:,}")
-        if not interactive and count and count % _REPORT_EVERY == 0:
-            say(f"Reading {plural}: {count:,}", error=True)
+        progress(f"Reading {plural}: {count:,}", count > 0 and count % _REPORT_EVERY == 0)
 
     def on_skip(text: str) -> None:
         notes.append(Finding.of(Check.NOT_CHECKED, "an object was not checked", text))
 
     with spinner if interactive else nullcontext():
-        yield Cluster(Reader(client, on_page, on_skip), notes)
+        yield Cluster(Reader(client, on_page, on_skip), notes, progress)

@@ -1,26 +1,36 @@
 """Judging manifests as a cluster would that holds just these objects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+from msgspec.structs import replace
 
 from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import plain
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.records import Ref
-from resource_policy.core.policy.offline import offline_rules
+from resource_policy.core.model.quotas import Autoscaler, aimed_at
+from resource_policy.core.model.records import Namespace, unpack_labels
+from resource_policy.core.model.shape import with_default_class
+from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
 from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.warnings import policy_warnings
+from resource_policy.core.policy.warnings import Homes, policy_warnings
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.declared import Declared, declared_budget
-from resource_policy.core.workloads.assessment import Assessment, assess_under
+from resource_policy.core.quotas.keys import key_findings, said_once
+from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
+from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
+from resource_policy.core.workloads.injectors import meshes_for, not_seen
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.files.found import Manifest, Manifests, Subject
+from resource_policy.files.passed_over import count_words
+from resource_policy.kube.details import detail_of
 
 
 @dataclass(slots=True)
@@ -47,6 +57,7 @@ class Judged:
     findings: list[Located]
     subject: Subject | None = None
     regime: Regime = field(default_factory=Regime)
+    dependents: Dependents = NO_DEPENDENTS
 
     @property
     def admitted(self) -> bool:
@@ -77,15 +88,13 @@ def judge(
     now: datetime,
 ) -> Judgement:
     """`labels` are from the command line, by namespace; None stands for any unknown one."""
-    result = Judgement([], [*warnings_of(found, now), *(Located(*note) for note in found.notes)])
+    result = Judgement([], [Located(*note) for note in found.notes])
     policies = {name: policy for name, (policy, _) in found.policies.items()}
-    present = {(s.manifest.namespace, s.manifest.kind, s.manifest.name) for s in found.subjects}
+    default = default_class(found.priority_classes.values())
     regimes: dict[str, Regime] = {}
-    limited: dict[str, list[Judged]] = {}
-    for subject in found.subjects:
-        manifest, owner, name = subject.manifest, subject.owner, subject.manifest.namespace
-        if owner and (name, owner.kind, owner.name) in present:
-            continue  # An export of a Deployment with its ReplicaSets and pods counts once.
+    groups: dict[str, list[Judged]] = {}
+    for subject in found.heads():
+        manifest, name = subject.manifest, subject.manifest.namespace
         if name not in regimes:
             ranges, quotas = found.limit_ranges.get(name, {}), found.quotas.get(name, {})
             applied, others = found.applied.get(name, ({}, []))
@@ -95,9 +104,14 @@ def judge(
             notes += [] if regimes else version_warnings(version)
             regimes[name] = regime
             result.notes += (Located(note, manifest.file, manifest.root.line) for note in notes)
-        result.workloads.append(_judged(subject, regimes[name]))
-        if regimes[name].quotas:
-            limited.setdefault(name, []).append(result.workloads[-1])
+        autoscalers = found.autoscalers.get(name, {}).values()
+        result.workloads.append(_judged(subject, regimes[name], autoscalers, default))
+        groups.setdefault(name, []).append(result.workloads[-1])
+    for name, group in groups.items():
+        marks = namespace_labels(name, found.namespaces.get(name), labels)
+        if regimes[name].judges:
+            result.notes += _meshed(name, found.namespace_annotations.get(name, {}) | marks, group)
+    limited = {name: group for name, group in groups.items() if regimes[name].quotas}
     for name, group in limited.items():
         autoscalers = found.autoscalers.get(name, {}).values()
         each, result.uses[name] = declared_budget(
@@ -107,7 +121,43 @@ def judge(
             judged.findings += (
                 Located(f, judged.manifest.file, judged.manifest.root.line) for f in findings
             )
+    homes = quota_homes(policies, _known_namespaces(found, labels, groups), found.limit_ranges, now)
+    result.notes[:0] = warnings_of(found, now, homes)
+    keys = {name: [*key_findings(regimes[name].quotas, result.uses[name])] for name in limited}
+    for name, finding in said_once(keys, (note.finding for note in result.notes)):
+        first = limited[name][0].manifest
+        result.notes.append(Located(finding, first.file, first.root.line))
+    result.notes += _nothing_checked(found, result.workloads)
     return result
+
+
+def _known_namespaces(
+    found: Manifests, labels: Mapping[str | None, dict[str, str]], others: Iterable[str]
+) -> Iterator[Namespace]:
+    for name in {*found.namespaces, *found.limit_ranges, *others, *filter(None, labels)}:
+        yield Namespace(name, namespace_labels(name, found.namespaces.get(name), labels))
+
+
+def _meshed(namespace: str, marks: Mapping[str, str], group: list[Judged]) -> Iterator[Located]:
+    """One note for all the workloads of a namespace."""
+    meshed: dict[str, Manifest] = {}
+    for judged in group:
+        pod = judged.subject and judged.subject.content
+        if isinstance(pod, NextPod):
+            own = {**judged.dependents.detail.annotations, **unpack_labels(pod.labels)}
+            for mesh in meshes_for(marks, own, (c.name for c in pod.shape.containers)):
+                meshed.setdefault(mesh, judged.manifest)
+    for mesh, first in meshed.items():
+        yield Located(not_seen([mesh], f'namespace "{namespace}"'), first.file, first.root.line)
+
+
+def _nothing_checked(found: Manifests, workloads: list[Judged]) -> Iterator[Located]:
+    """Policies alone are no such input, as they are what is checked then."""
+    if found.passed_over.objects and not (found.errors or any(j.assessment for j in workloads)):
+        detail = f"the input holds no pod template, only {count_words(found.passed_over.counts())}"
+        first = found.passed_over.objects[0]
+        note = Finding.of(Check.NOTHING_CHECKED, "no workload was checked", detail)
+        yield Located(note, first.file, first.line)
 
 
 def _missing_range(namespace: str, name: str) -> Finding:
@@ -119,24 +169,36 @@ def _missing_range(namespace: str, name: str) -> Finding:
 def declared(judged: Judged) -> Declared:
     manifest, subject = judged.manifest, judged.subject
     assert subject is not None
-    # Objects with a generated name are all different.
-    uid = "" if "name" in manifest.root["metadata"] else f"{manifest.file}:{manifest.root.line}"
-    ref = Ref(manifest.root["apiVersion"], manifest.kind, manifest.name, uid)
-    return Declared(ref, subject.content, judged.assessment, subject.workload, subject.sized)
+    known = subject.content, judged.assessment, subject.workload, subject.sized
+    return Declared(manifest.ref, *known, manifest.hook, manifest.chart)
 
 
-def _judged(subject: Subject, regime: Regime) -> Judged:
-    manifest, content = subject.manifest, subject.content
+def _judged(
+    subject: Subject, regime: Regime, autoscalers: Iterable[Autoscaler], default: str
+) -> Judged:
+    manifest, content, dependents = subject.manifest, subject.content, NO_DEPENDENTS
     if isinstance(content, Claim):
         assessment, findings = None, tuple(check_claim(content, regime.ranges))
     else:
-        assessment = assess_under(content, regime)
+        if default:
+            subject.content = content = replace(
+                content, shape=with_default_class(content.shape, default)
+            )
+        own = tuple(aimed_at(manifest.kind, manifest.name, autoscalers))
+        assessment, dependents = (
+            assess_under(content, regime),
+            Dependents(detail_of(manifest.pod), own),
+        )
         findings = assessment.findings + selector_findings(filter(None, [subject.workload]))
+        findings += dependents.findings(assessment.stored)
     located = [Located(finding, manifest.file, manifest.line_of(finding)) for finding in findings]
-    return Judged(manifest, assessment, located, subject, regime)
+    return Judged(manifest, assessment, located, subject, regime, dependents)
 
 
-def warnings_of(found: Manifests, now: datetime) -> Iterator[Located]:
-    for policy, manifest in found.policies.values():
-        for warning in policy_warnings(policy, now):
+def warnings_of(
+    found: Manifests, now: datetime, homes: Mapping[str, Homes] | None = None
+) -> Iterator[Located]:
+    """`homes` is by policy, for those of which it is known."""
+    for name, (policy, manifest) in found.policies.items():
+        for warning in policy_warnings(policy, now, (homes or {}).get(name)):
             yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))

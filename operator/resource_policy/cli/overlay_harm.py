@@ -8,6 +8,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import add_source
+from resource_policy.files.passed_over import PassedOver
 from resource_policy.files.sources import Source
 
 
@@ -26,13 +27,16 @@ def harm(
         if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
             return f"uses it and can't be judged ({note.finding.message})"
     for was, now in zip(old.workloads, new.workloads, strict=False):
+        title = f"{now.manifest.kind}/{now.manifest.name}"
         known = {located.finding.subject for located in was.findings}
         for finding in (located.finding for located in now.findings):
             if finding.severity == "error" and finding.subject not in known:
-                title = f"{now.manifest.kind}/{now.manifest.name}"
                 return f"would be worse off: its {title} then {finding.headline}" + (
                     f" ({finding.fault})" * bool(finding.fault)
                 )
+        if was.assessment and now.assessment:
+            for _, effect in now.dependents.moved(was.assessment.stored, now.assessment.stored):
+                return f"would be changed further: in its {title}, {effect}"
     return None
 
 
@@ -49,6 +53,9 @@ def _under(found: Manifests, source: Source, namespace: str) -> Manifests:
         subjects=[],
         notes=[],
         errors=[],
+        passed_over=PassedOver(),
+        priority_classes=dict(found.priority_classes),
+        namespace_annotations=dict(found.namespace_annotations),
     )
     add_source(rules, source, namespace)
     if rules.errors:

@@ -1,15 +1,24 @@
 """`resource-policy plan`: what a change would alter or break. It writes nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from resource_policy.api import names
 from resource_policy.api.quantity import format_quantity
+from resource_policy.cli.asking import ask_server, askable, read_webhooks
 from resource_policy.cli.inputs import fails, moment, report_errors
-from resource_policy.cli.live import Cluster, Connection, connect
+from resource_policy.cli.live import Cluster, Connection, Contents, connect
 from resource_policy.cli.offline import Located, warnings_of
+from resource_policy.cli.planned import (
+    change_in,
+    coming_objects,
+    ignored,
+    settle_namespace,
+    templates_in,
+)
 from resource_policy.cli.render.plan_text import print_plan
 from resource_policy.cli.render.results import (
     assessment_json,
@@ -20,14 +29,23 @@ from resource_policy.cli.render.results import (
 )
 from resource_policy.cli.render.terminal import print_json, print_notes, say
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors
-from resource_policy.core.model.records import Namespace, is_custom
-from resource_policy.core.views.change import Change, as_applied, holds_objects_of, with_known_uids
-from resource_policy.core.views.preview import Preview, preview_change, total_requested
+from resource_policy.core.model.records import is_custom
+from resource_policy.core.quotas.keys import key_findings, said_once
+from resource_policy.core.views.change import Change, holds_objects_of, with_known_uids
+from resource_policy.core.views.deploys import NO_DEPLOY
+from resource_policy.core.views.preview import (
+    Preview,
+    of_deploy_alone,
+    preview_change,
+    quota_homes,
+    total_requested,
+)
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import read_all
-from resource_policy.kube import kinds, objects
+from resource_policy.files.passed_over import count_words
 
 _CUSTOM_OWNERS = Finding.of(
     Check.KIND_NOT_CHECKED,
@@ -45,16 +63,18 @@ def plan(
     delete: Sequence[str] = (),
     at: str | None = None,
     fail_on: str = "error",
+    ask: bool = False,
 ) -> int:
     now, later = datetime.now(UTC), moment(at) if at else None
     found = read_all(paths, namespace or "") if paths else Manifests()
     if found.errors:
         report_errors(found.errors)
         return 2
-    if paths and not (found.policies or found.namespaces or found.limit_ranges or found.quotas):
-        raise InputError(
-            f"no {names.KIND} found, nor a Namespace, LimitRange or ResourceQuota", ", ".join(paths)
-        )
+    judged = found.policies, found.namespaces, found.limit_ranges, found.quotas, found.subjects
+    if paths and not any((*judged, found.autoscalers)):
+        cause = f"no {names.KIND} found, nor a Namespace, LimitRange, ResourceQuota or workload"
+        others = count_words(found.passed_over.counts())
+        raise InputError(cause + f"; it holds {others}" * bool(others), ", ".join(paths))
     with connect(connection) as cluster:
         namespaces, before = cluster.namespaces(namespace), cluster.policies_in(namespace)
         version = cluster.version()
@@ -63,31 +83,48 @@ def plan(
                 f'--delete: there is no policy "{missing[0]}"; there are:'
                 f" {', '.join(sorted(before)) or 'none'}"
             )
-        change = _change(found, cluster, connection, namespaces, delete, later)
+        settle_namespace(found, connection.credentials.namespace())
+        change = change_in(found, cluster, namespaces, delete, later)
         if namespace is None:
             namespaces = {**change.namespaces, **namespaces}
-        for name in sorted({*change.limit_ranges, *change.quotas} - namespaces.keys()):
+        for name in sorted(
+            {*change.limit_ranges, *change.quotas, *change.deploys} - namespaces.keys()
+        ):
             cluster.not_checked(
                 f'the objects for namespace "{name}"',
                 "it is left out by -n" if namespace else "it doesn't exist",
             )
         versions = change.versions(before, now)
-        scope = change.scope(namespaces, versions, now)
+        ruled = change.scope(namespaces, versions, now)
+        deployed = (change.deploys.keys() & namespaces.keys()) - ruled
         # An invalid policy's selector says nothing about where its objects are.
         stalled = {policy.name for policy in versions if policy.spec is None}
-        contents = cluster.contents(namespaces if stalled else scope, claims=True)
-    if stalled:
-        scope |= {name for name in namespaces if holds_objects_of(contents.of(name), stalled)}
+        contents = cluster.contents(namespaces if stalled else ruled | deployed, True, ask)
+        if stalled:
+            ruled |= {name for name in namespaces if holds_objects_of(contents.of(name), stalled)}
+        _look_further(cluster, contents, found, change, ruled, deployed, ask)
     if namespace:
         before = with_known_uids(before, contents.of(namespace))
     policies, previews = (before, change.policies_after(before)), []
-    for name in sorted(scope):
+    for name in sorted(ruled | deployed):
         held = contents.of(name)
-        previews.append(
-            preview_change(*change.worlds(namespaces[name], policies, held, now), held, version)
+        judge = partial(
+            preview_change, *change.worlds(namespaces[name], policies, held, now), held, version
         )
-    warnings, notes = list(warnings_of(found, later or now)), cluster.notes
-    if any(is_custom(e.ref) and e.ref.kind != "Pod" for p in previews for e in p.effects):
+        whole = judge(change.deploys.get(name, NO_DEPLOY))
+        previews.append(whole if name in ruled else of_deploy_alone(whole, judge()))
+    warnings = [
+        *warnings_of(found, later or now, quota_homes(previews)),
+        *(Located(*n) for n in found.notes),
+    ]
+    keys = {p.namespace: [*key_findings(p.regime.quotas, p.uses)] for p in previews if p.effects}
+    notes = [*cluster.notes, *ignored(found)]
+    notes += (note for _, note in said_once(keys, (warning.finding for warning in warnings)))
+    if any(
+        is_custom(e.ref) and e.ref.kind != "Pod" and e.action == "none"
+        for p in previews
+        for e in p.effects
+    ):
         notes.append(_CUSTOM_OWNERS)
     context = connection.credentials.context_name()
     if output == "json":
@@ -100,24 +137,32 @@ def plan(
     return int(fails(every, fail_on))
 
 
-def _change(
-    found: Manifests,
+def _look_further(
     cluster: Cluster,
-    connection: Connection,
-    live: Mapping[str, Namespace],
-    delete: Sequence[str],
-    at: datetime | None,
-) -> Change:
-    """The files' objects as `kubectl apply` would leave them."""
-    namespaces = dict(found.namespaces)
-    for name in namespaces.keys() & live.keys():
-        last = objects.last_applied_labels(cluster.reader.get(kinds.NAMESPACES, None, name))
-        namespaces[name] = as_applied(namespaces[name], live[name], last)
-    tables: tuple[dict[str, dict[str, Any]], ...] = (found.limit_ranges, found.quotas)
-    for table in (table for table in tables if "" in table):
-        table.setdefault(connection.credentials.namespace(), {}).update(table.pop(""))
-    policies = {name: policy for name, (policy, _) in found.policies.items()}
-    return Change(policies, delete, namespaces, found.limit_ranges, found.quotas, at)
+    contents: Contents,
+    found: Manifests,
+    change: Change,
+    ruled: set[str],
+    deployed: set[str],
+    ask: bool,
+) -> None:
+    """Adds what the files make worth reading. Where only a deploy goes, only that is asked."""
+    quotas = [q.quota.terms for table in change.quotas.values() for q in table.values()]
+    quotas += filter(None, (policy.quota for policy in change.policies.values()))
+    classes = cluster.priority_classes(quotas) | found.priority_classes
+    contents.default_class = default_class(classes.values())
+    if ask:
+        contents.templates = {**contents.templates, **(files := templates_in(found))}
+        families = (
+            (name, family, own)
+            for name in sorted(ruled | deployed)
+            for _, family, own in askable(
+                name, contents.of(name), change.deploys.get(name, NO_DEPLOY)
+            )
+            if name in ruled or any(template.ref.uid in files for template in own)
+        )
+        ask_server(cluster, contents, families, coming_objects(found))
+    read_webhooks(cluster, contents, change.deploys.values(), always=bool(change.namespaces))
 
 
 def _document(
@@ -176,6 +221,8 @@ def _workloads_json(found: Preview) -> Iterator[dict[str, Any]]:
             **identity_json(found.namespace, effect.ref),
             "pods": effect.pods,
             **assessment_json(effect.after),
+            "admitted": effect.admitted,
+            "action": effect.action,
             "changed": effect.changed,
             "before": assessment_json(effect.before),
             "findings": [finding_json(finding) for finding in effect.findings],

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from resource_policy.cli.asking import ask_server, askable, read_webhooks
 from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.render.pending import wait_json
 from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
-    some_names,
     timestamp,
     title,
     trouble_json,
@@ -23,11 +23,12 @@ from resource_policy.cli.render.terminal import (
     print_table,
     say,
 )
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.troubles import Trouble, ranked
-from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.selecting import select
+from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.views.outlook import outlook
 from resource_policy.core.views.pending import Wait, waits
 
@@ -44,30 +45,47 @@ _Troubles = list[tuple[str, Trouble]]
 
 
 def report(
-    connection: Connection, namespace: str | None, everywhere: bool, output: str, limit: int
+    connection: Connection,
+    namespace: str | None,
+    everywhere: bool,
+    output: str,
+    limit: int,
+    ask: bool = False,
 ) -> int:
     now = datetime.now(UTC)
     with connect(connection) as cluster:
         namespace = None if everywhere else namespace or connection.credentials.namespace()
         namespaces, policies = cluster.namespaces(namespace), cluster.policies_in(namespace)
-        contents, version = cluster.contents([namespace] if namespace else None), cluster.version()
-        short = any(needs_verdict(pod) for pods in contents.pods.values() for pod in pods.values())
+        contents = cluster.contents([namespace] if namespace else None, templates=ask)
+        version = cluster.version()
+        if ask:
+            ask_server(
+                cluster,
+                contents,
+                (f for n in sorted(namespaces) for f in askable(n, contents.of(n))),
+            )
+        read_webhooks(cluster, contents)
+        short = any(pod.rejection for pods in contents.pods.values() for pod in pods.values())
         capacity = cluster.capacity(None if namespace else contents.pods) if short else None
     troubles: _Troubles = []
     warnings: list[tuple[str, Ref, Finding]] = []
     expiries: list[tuple[datetime, str, str]] = []
     pending: list[_Pending] = []
-    for name in sorted(namespaces):
+    said: dict[Ref, str] = {}
+    keys: dict[str, list[Finding]] = {}
+    for name, home in sorted(namespaces.items()):
         held = contents.of(name)
-        found = outlook(
-            held, held.regime(select(policies.values(), namespaces[name], now), version)
-        )
+        regime = held.regime(select(policies.values(), home, now), version)
+        found = outlook(held, regime, home)
+        said |= found.said
+        keys[name] = [*key_findings(regime.quotas, found.uses if held.pods else ())]
         troubles += ((name, trouble) for trouble in found.review.troubles)
         warnings += ((name, *warning) for warning in found.warnings)
         expiries += ((when, name, policy) for policy, when in found.review.expiries.items())
         pending += (
             (name, wait, wait_json(wait, capacity)) for wait in waits(held.pods, held.workloads)
         )
+    cluster.notes += (note for _, note in said_once(keys))
     troubles = ranked(troubles, len(troubles), each_once=False)
     pending.sort(key=lambda entry: (-len(entry[1].names), entry[0], entry[1].ref.name))
     by_state = {state: [(n, t) for n, t in troubles if t.state == state] for state in _SECTIONS}
@@ -89,7 +107,7 @@ def report(
             {
                 "context": context,
                 **{
-                    _SECTIONS[state][0]: [trouble_json(*entry) for entry in entries]
+                    _SECTIONS[state][0]: [trouble_json(n, t, said.get(t.ref)) for n, t in entries]
                     for state, entries in by_state.items()
                 },
                 "pending": [identity_json(n, wait.ref) | why for n, wait, why in pending],
@@ -105,19 +123,28 @@ def report(
     say(f"Context: {context}")
     print_notes(cluster.notes)
     for state, entries in by_state.items():
-        listed = [(title(n, trouble.ref, trouble.pods), trouble.findings) for n, trouble in entries]
+        listed = [
+            (title(n, t.ref, t.pods), t.findings, t.unsaid(said.get(t.ref))) for n, t in entries
+        ]
         _print_section(_SECTIONS[state][1], listed, limit or None)
     _print_section(
-        "Warnings", [(f"{n}/{ref.kind}/{ref.name}", (f,)) for n, ref, f in warnings], limit or None
+        "Warnings",
+        [(f"{n}/{ref.kind}/{ref.name}", (f,), None) for n, ref, f in warnings],
+        limit or None,
     )
     _print_pending(pending, limit or None)
     _print_killed(killed, limit or None)
     _print_expiries(ending, limit or None)
-    _print_summary(namespace, troubles, pending)
+    failed = {
+        ref for _, ref, f in warnings if f.rule in (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER)
+    }
+    _print_summary(namespace, troubles, pending, len(failed))
     return 0
 
 
-def _print_summary(namespace: str | None, troubles: _Troubles, pending: list[_Pending]) -> None:
+def _print_summary(
+    namespace: str | None, troubles: _Troubles, pending: list[_Pending], failed: int
+) -> None:
     def count(*states: str) -> int:
         return len({trouble.ref.uid for _, trouble in troubles if trouble.state in states})
 
@@ -132,16 +159,20 @@ def _print_summary(namespace: str | None, troubles: _Troubles, pending: list[_Pe
         f" {len(below):,} below a"
         f" minimum,{f' {len(breaking):,} in breach of a rule,' * bool(breaking)}"
         f" {len({wait.ref.uid for _, wait, _ in pending}):,} pending"
+        + f"; {failed:,} with a refusal under Warnings"
+        * bool(failed)
     )
 
 
 def _print_section(
-    name: str, entries: Sequence[tuple[str, tuple[Finding, ...]]], limit: int | None
+    name: str, entries: Sequence[tuple[str, tuple[Finding, ...], str | None]], limit: int | None
 ) -> None:
     if entries:
         heading(name)
-        for subject, findings in entries[:limit]:
+        for subject, findings, words in entries[:limit]:
             print_findings(subject, findings)
+            if words:
+                say(f"  the server says: {words}")
         print_rest(len(entries[:limit]), len(entries), "workload")
         say()
 

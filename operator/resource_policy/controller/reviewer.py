@@ -22,6 +22,7 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
+from resource_policy.core.policy.desired import ranges_after
 from resource_policy.core.policy.selecting import next_expiry
 from resource_policy.core.policy.status import Standing, policy_status, status_manifest
 from resource_policy.core.policy.warnings import slow_policies
@@ -110,6 +111,9 @@ class ReviewLoop:
             error or "",
             of_quota,
             self._contests.within(name),
+            shared(ranges_after(decision, state.limit_ranges.within(name)))
+            if of_quota.holder
+            else (),
         )
         old = self.standings.get(name)
         if namespace or name in state.pods.records:
@@ -189,9 +193,13 @@ class ReviewLoop:
         """Violations are announced as their pods are flagged."""
         known = {(t.ref.uid, t.state): t for t in before if t.state in REASONS}
         for trouble in (trouble for trouble in troubles if trouble.state in REASONS):
-            old = known.get((trouble.ref.uid, trouble.state))
-            if old is None or old.cause != trouble.cause:
+            old = known.pop((trouble.ref.uid, trouble.state), None)
+            # One that should pass by itself gets an Event only if it is still there at its renewal.
+            if not trouble.passing and (old is None or old.cause != trouble.cause):
                 self._events.announce(notice_of(namespace, trouble))
+        # A quota's count lags behind its pods, which makes troubles that last a moment.
+        for gone in (trouble for trouble in known.values() if trouble.state.startswith("Quota")):
+            self._events.withdraw(notice_of(namespace, gone))
 
 
 def _notes_of_holds(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from resource_policy.api.model import Path
+from resource_policy.core.model.details import Hook, PriorityClass
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler
@@ -15,12 +16,15 @@ from resource_policy.core.model.records import (
     ResourceQuota,
     Workload,
 )
+from resource_policy.core.quotas.hooks import hook_of
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.files.documents import Fields
 from resource_policy.files.errors import InputError
 from resource_policy.files.kustomize import is_kustomization
 from resource_policy.files.lint import Linter
+from resource_policy.files.passed_over import PassedOver
 from resource_policy.files.sources import Source
+from resource_policy.kube.details import annotations_of
 
 
 class Place(NamedTuple):
@@ -53,6 +57,26 @@ class Manifest:
     def built(self) -> bool:
         """Whether it is a kustomization's output."""
         return self.place.rendered and is_kustomization(self.file)
+
+    @property
+    def ref(self) -> Ref:
+        """Objects with a generated name are all different."""
+        uid = "" if "name" in self.root["metadata"] else f"{self.file}:{self.root.line}"
+        return Ref(self.root["apiVersion"], self.kind, self.name, uid)
+
+    @property
+    def pod(self) -> Fields:
+        """Its pod template, or itself if it has none."""
+        found: Fields = Linter(self.file, self.root).at(self.template)
+        return found
+
+    @property
+    def hook(self) -> Hook | None:
+        return hook_of(self.kind, annotations_of(self.root))
+
+    @property
+    def chart(self) -> str:
+        return self.place.origin.partition("/")[0]
 
     def path_of(self, container: str | None) -> Path:
         """The container's, or else that of the pod's spec."""
@@ -114,3 +138,16 @@ class Manifests:
     """The output of each kustomization that was built."""
     kustomizations: list[str] = field(default_factory=list)
     """Those, and the ones among or above the files."""
+    passed_over: PassedOver = field(default_factory=PassedOver)
+    priority_classes: dict[str, PriorityClass] = field(default_factory=dict)
+    namespace_annotations: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Those that a mesh looks at."""
+
+    def heads(self) -> list[Subject]:
+        """An export of a Deployment with its ReplicaSets and pods counts once."""
+        present = {(s.manifest.namespace, s.manifest.kind, s.manifest.name) for s in self.subjects}
+        return [
+            s
+            for s in self.subjects
+            if not (s.owner and (s.manifest.namespace, s.owner.kind, s.owner.name) in present)
+        ]

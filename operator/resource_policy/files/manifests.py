@@ -42,7 +42,8 @@ def read_all(
         except InputError as error:
             found.errors.append(error)
     found.kustomizations = [*found.builds, *map(str, overlays.files)]
-    for file in overlays.unbuilt(built):
+    found.notes += found.passed_over.notes()
+    for file in (unbuilt := list(overlays.unbuilt(built))):
         detail = (
             f"its patches and other changes were not judged;"
             f" pass -k {shlex.quote(str(file.parent))}"
@@ -50,9 +51,7 @@ def read_all(
         note = Finding.of(Check.KUSTOMIZATION_NOT_BUILT, "the kustomization was not built", detail)
         found.notes.append((note, str(file), 1))
     if not (found.objects or found.errors):
-        cause = "no Kubernetes objects found" + "; to build a kustomization, use -k" * bool(
-            found.notes
-        )
+        cause = "no Kubernetes objects found" + "; to build a kustomization, use -k" * bool(unbuilt)
         found.errors.append(InputError(cause, ", ".join(file for file, _ in files[:3])))
     return found
 
@@ -75,11 +74,17 @@ def add_source(found: Manifests, source: Source, namespace: str) -> None:
             if "\u00a0" in str(document):
                 cause += "; it has no-break spaces, as text pasted from a page does"
             found.errors.append(InputError(cause, source.file, line))
+    if before != (found.objects, len(found.errors)):
+        return
     # In a pipe, nothing at all is what a program that failed leaves.
-    if source.rendered and before == (found.objects, len(found.errors)):
+    if source.rendered:
         raise InputError(
             "no Kubernetes objects found; did the command before it fail?", source.file
         )
+    if source.named and not kustomize.is_kustomization(source.file):
+        detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
+        note = Finding.of(Check.NOT_CHECKED, "nothing in this file was checked", detail)
+        found.notes.append((note, source.file, 1))
 
 
 def _helm_origins(text: str) -> list[tuple[int, str]]:

@@ -11,15 +11,19 @@ from resource_policy.api.policy import SKIPPED_BUT_ENFORCING, ResourcePolicySpec
 from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.resource_names import DNS_SUBDOMAIN
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import PriorityClass
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import LimitRange, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.applied import policies_in
 from resource_policy.core.policy.selecting import policy_from
+from resource_policy.core.quotas.keys import ineffective
 from resource_policy.core.workloads.strands import next_pod
+from resource_policy.files import autoscalers
 from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifest, Manifests, Place, Subject
 from resource_policy.files.lint import Linter, closest
+from resource_policy.files.passed_over import Passed
 from resource_policy.files.templates import (
     JOB_TEMPLATE,
     TEMPLATE,
@@ -29,7 +33,7 @@ from resource_policy.files.templates import (
     hidden_resources,
     template_in,
 )
-from resource_policy.kube import objects, pods, wire, workloads
+from resource_policy.kube import details, objects, pods, wire
 
 # Each kind's apiVersion, and where its pod is, if it has one.
 _KINDS: dict[str, tuple[str, Path | None]] = {
@@ -70,12 +74,8 @@ def add_object(found: Manifests, linter: Linter, namespace: str, place: Place) -
         elif kind in _KINDS and linter.root["apiVersion"] == _KINDS[kind][0]:
             linter.mapping((), "object")
             _add_known(found, linter, _manifest(linter, namespace, _KINDS[kind][1], place))
-        elif kind == "HorizontalPodAutoscaler" and linter.root["apiVersion"].startswith(
-            "autoscaling/"
-        ):
-            _add_autoscaler(found, linter, namespace)
-        elif kind and kind not in _MAKES_NO_PODS:
-            _add_custom(found, linter, namespace, place)
+        elif kind:
+            _add_other(found, linter, namespace, place)
     except InputError as error:
         found.errors.append(error)
 
@@ -112,10 +112,14 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
         found.applied[manifest.namespace] = _applied(linter, manifest.namespace)
     elif kind == "Namespace":
         found.namespaces[name] = objects.namespace_record(linter.decode((), wire.Namespace))
+        found.namespace_annotations[name] = details.mesh_annotations(linter.root)
     elif kind == "LimitRange":
         found.limit_ranges.setdefault(manifest.namespace, {})[name] = _limit_range(linter)
     elif kind == "ResourceQuota":
-        found.quotas.setdefault(manifest.namespace, {})[name] = _quota(linter)
+        found.quotas.setdefault(manifest.namespace, {})[name] = quota = _quota(linter)
+        found.notes += (
+            (f, linter.file, linter.root.line_of(*f.path)) for f in ineffective(quota.quota)
+        )
     elif kind == "PersistentVolumeClaim":
         linter.claim(())
         found.subjects.append(
@@ -125,7 +129,20 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
         found.subjects.append(Subject(manifest, bare_pod(linter), owner))
     else:
         workload, sized = built_in_workload(linter, manifest.template, name)
-        found.subjects.append(Subject(manifest, next_pod(workload), owner, workload, sized))
+        pod = replace(next_pod(workload), unstored=True)
+        found.subjects.append(Subject(manifest, pod, owner, workload, sized))
+
+
+def _add_other(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:
+    group, kind = linter.root["apiVersion"].rpartition("/")[0], linter.root["kind"]
+    if (group, kind) in autoscalers.KINDS:
+        autoscalers.add_autoscaler(found, linter, namespace)
+    elif (group, kind) == ("scheduling.k8s.io", "PriorityClass"):
+        _add_priority_class(found, linter)
+    elif kind in _MAKES_NO_PODS:
+        _pass_over(found, linter)
+    else:
+        _add_custom(found, linter, namespace, place)
 
 
 def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:
@@ -145,9 +162,7 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
                 raise
             why = "placeholders in its pod template"
     if line := hidden_resources(root, judged):
-        metadata = root.get("metadata")
-        name = metadata.get("name", "") if isinstance(metadata, dict) else ""
-        headline = f"{root['kind']}/{name} was not {'wholly ' * bool(judged)}checked"
+        headline = f"{root['kind']}/{_name_in(root)} was not {'wholly ' * bool(judged)}checked"
         detail = (
             f"it seems to make pods, but has {why};"
             f" `resource-policy plan` judges it by its running pods"
@@ -155,18 +170,28 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
         found.notes.append(
             (Finding.of(Check.KIND_NOT_CHECKED, headline, detail), linter.file, line)
         )
+    if not judged:
+        _pass_over(found, linter, noted=bool(line))
 
 
-def _add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
-    """One with placeholders is passed over, as it bears on no error."""
-    try:
-        decoded = linter.decode((), wire.Autoscaler)
-    except InputError as error:
-        note = Finding.of(Check.NOT_CHECKED, "an autoscaler was not checked", error.cause)
-        found.notes.append((note, error.file, error.line))
-        return
-    home = found.autoscalers.setdefault(decoded.metadata.namespace or namespace, {})
-    home[decoded.metadata.name] = workloads.autoscaler_record(decoded)
+def _add_priority_class(found: Manifests, linter: Linter) -> None:
+    """Only a default one bears on the result, so any other may hold placeholders."""
+    record = PriorityClass(_name_in(linter.root), 0, False)
+    if linter.root.get("globalDefault"):
+        record = objects.priority_class_record(linter.decode((), wire.PriorityClass))
+    found.priority_classes[record.name] = record
+
+
+def _pass_over(found: Manifests, linter: Linter, noted: bool = False) -> None:
+    root, where = linter.root, (linter.file, linter.root.line)
+    found.passed_over.objects.append(
+        Passed(root["apiVersion"], root["kind"], _name_in(root), *where, noted)
+    )
+
+
+def _name_in(root: Fields) -> str:
+    metadata = root.get("metadata")
+    return str(metadata.get("name", "")) if isinstance(metadata, dict) else ""
 
 
 def _owner(linter: Linter) -> Ref | None:

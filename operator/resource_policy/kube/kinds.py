@@ -126,6 +126,20 @@ ADMISSION_POLICIES = Kind(
     wire.AdmissionPolicy,
     objects.skipped_namespaces,
 )
+WEBHOOKS = Kind(
+    "admissionregistration.k8s.io/v1",
+    "MutatingWebhookConfiguration",
+    "mutatingwebhookconfigurations",
+    wire.Webhooks,
+    objects.pod_webhooks,
+)
+PRIORITY_CLASSES = Kind(
+    "scheduling.k8s.io/v1",
+    "PriorityClass",
+    "priorityclasses",
+    wire.PriorityClass,
+    objects.priority_class_record,
+)
 WORKLOADS = (
     _controller("apps/v1", "Deployment"),
     _controller("apps/v1", "ReplicaSet"),

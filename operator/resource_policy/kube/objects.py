@@ -16,6 +16,7 @@ from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.quantity import Amounts, parse_amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.caching import remembered
+from resource_policy.core.model.details import PriorityClass, Webhook
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.placement import CORDON, Node
 from resource_policy.core.model.quotas import Quota
@@ -30,6 +31,7 @@ from resource_policy.core.model.records import (
 from resource_policy.core.policy.selecting import policy_from
 from resource_policy.kube import wire
 from resource_policy.kube.pods import labels_of
+from resource_policy.kube.workloads import selector_of
 
 _ranges: WeakValueDictionary[bytes, Range] = WeakValueDictionary()
 _canonical = json.Encoder(order="sorted").encode
@@ -154,6 +156,24 @@ def skipped_namespaces(found: wire.AdmissionPolicy) -> set[str]:
     terms = found.spec.match_constraints.namespace_selector.match_expressions
     by_name = (t for t in terms if (t.key, t.operator) == (names.NAMESPACE_NAME_LABEL, "NotIn"))
     return {name for term in by_name for name in term.values}
+
+
+def priority_class_record(found: wire.PriorityClass) -> PriorityClass:
+    return PriorityClass(found.metadata.name, found.value, found.global_default)
+
+
+def pod_webhooks(found: wire.Webhooks) -> list[Webhook]:
+    """Those that are called when a pod is created."""
+    return [
+        Webhook(hook.name, selector_of(hook.namespace_selector), selector_of(hook.object_selector))
+        for hook in found.webhooks
+        if any(
+            {"", "*"} & {*rule.api_groups}
+            and {"CREATE", "*"} & {*rule.operations}
+            and {"pods", "*", "*/*"} & {*rule.resources}
+            for rule in hook.rules
+        )
+    ]
 
 
 def last_applied_labels(data: bytes) -> set[str] | None:

@@ -1,7 +1,7 @@
 """Reading a cluster once, page by page, for the commands."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -15,32 +15,39 @@ from resource_policy.kube.kinds import PAGE_SIZE, Kind
 T = TypeVar("T")
 Listing = dict[str, dict[str, T]]
 """Records by namespace, which is "" for a cluster-scoped kind, then by name."""
+Observer = Callable[[bytes, Sequence[object]], None]
+"""It is given each page, and the records that were made of its items."""
 
 
 class Reader:
     def __init__(
         self, client: Client, on_page: Callable[[str, int], None], on_skip: Callable[[str], None]
     ) -> None:
-        self._client, self._on_page, self._on_skip = client, on_page, on_skip
+        self.client, self._on_page, self._on_skip = client, on_page, on_skip
         self.without_record: Counter[tuple[str, str]] = Counter()
         """How many objects were of no interest, by plural and namespace."""
 
     def get(self, kind: Kind[T], namespace: str | None, name: str) -> bytes:
-        return self._client.send(Request("GET", kind.path(namespace, name)))
+        return self.client.send(Request("GET", kind.path(namespace, name)))
 
     def version(self) -> Version:
-        return server_version(self._client)
+        return server_version(self.client)
 
-    def list(self, kind: Kind[T], namespace: str | None = None) -> Listing[T]:
+    def list(
+        self, kind: Kind[T], namespace: str | None = None, observer: Observer | None = None
+    ) -> Listing[T]:
         listing: Listing[T] = {}
         query, count = kind.query | {"limit": str(PAGE_SIZE)}, 0
         while True:
             path = f"{kind.path(namespace)}?{urlencode(query)}"
+            data = self.client.send(Request("GET", path))
             try:
-                position, entries = kind.decode_page(self._client.send(Request("GET", path)))
+                position, entries = kind.decode_page(data)
             except MsgspecError as error:
-                message = f"{self._client.server} did not answer with a list of {kind.plural}"
+                message = f"{self.client.server} did not answer with a list of {kind.plural}"
                 raise ClusterError(f"{message}; is it a Kubernetes API server?") from error
+            if observer:
+                observer(data, [record for _, record in entries])
             for who, record in entries:
                 if isinstance(record, Exception):
                     self._on_skip(f"skipped {kind.name} {who.namespace}/{who.name}: {record}")

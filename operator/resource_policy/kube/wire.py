@@ -206,11 +206,12 @@ class Volume(Wire):
 
 
 class JobLabelling(Wire, kw_only=True):
-    """What decides the labels that a Job's pods are given, and must keep."""
+    """What decides the labels of a Job's pods, and how long they stay."""
 
     completion_mode: str = ""
     manual_selector: bool = False
     selector: Raw = NULL
+    ttl_seconds_after_finished: int | None = None
 
 
 class JobSpec(JobLabelling):
@@ -227,11 +228,17 @@ class Job(Wire):
 class CronJobSpec(Wire):
     job_template: Job
     suspend: bool = False
+    successful_jobs_history_limit: int = 3
+
+
+class CronJobStatus(Wire):
+    last_schedule_time: datetime | None = None
 
 
 class CronJob(Wire):
     metadata: Metadata
     spec: CronJobSpec
+    status: CronJobStatus = field(default_factory=CronJobStatus)
 
 
 class RollingUpdate(Wire):
@@ -336,14 +343,31 @@ class ResourceQuota(Wire):
     status: QuotaStatus = field(default_factory=QuotaStatus)
 
 
+class MetricTarget(Wire):
+    average_utilization: int | None = None
+
+
+class ResourceMetric(Wire):
+    name: str = ""
+    container: str = ""
+    target: MetricTarget = field(default_factory=MetricTarget)
+
+
+class Metric(Wire):
+    resource: ResourceMetric | None = None
+    container_resource: ResourceMetric | None = None
+
+
 class AutoscalerSpec(Wire):
     scale_target_ref: Owner
     max_replicas: int
     min_replicas: int = 1
+    metrics: list[Metric] | None = None
+    cpu_percent: int = field(default=80, name="targetCPUUtilizationPercentage")
 
 
 class Autoscaler(Wire):
-    metadata: Identity
+    metadata: Metadata
     spec: AutoscalerSpec
 
 
@@ -388,6 +412,30 @@ class AdmissionPolicySpec(Wire):
 class AdmissionPolicy(Wire):
     metadata: Identity
     spec: AdmissionPolicySpec
+
+
+class PriorityClass(Wire):
+    metadata: Identity
+    value: int = 0
+    global_default: bool = False
+
+
+class WebhookRule(Wire):
+    api_groups: list[str] = []
+    operations: list[str] = []
+    resources: list[str] = []
+
+
+class Webhook(Wire):
+    name: str
+    rules: list[WebhookRule] = []
+    namespace_selector: PodSelector = field(default_factory=PodSelector)
+    object_selector: PodSelector = field(default_factory=PodSelector)
+
+
+class Webhooks(Wire):
+    metadata: Identity
+    webhooks: list[Webhook] = []
 
 
 class PageMetadata(Wire):

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.selector import LabelSelector, Requirement
-from resource_policy.core.model.quotas import Autoscaler
-from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Workload, is_custom
+from resource_policy.core.model.quotas import Autoscaler, Goal
+from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Runs, Workload, is_custom
 from resource_policy.kube import wire
 from resource_policy.kube.lengths import cut_text
 from resource_policy.kube.pods import claim_record, controller_of, ref_of, shape_of
@@ -21,7 +21,11 @@ _GROUP = names.GROUP.encode()
 def cron_job_record(cron_job: wire.CronJob) -> Workload:
     job = cron_job.spec.job_template.spec
     base = _with_job(_base("batch/v1", "CronJob", cron_job.metadata, job.template), job)
-    return replace(base, replicas=_job_wants(job, 0), on_schedule=not cron_job.spec.suspend)
+    wants, last = _job_wants(job, 0), cron_job.status.last_schedule_time
+    pods = job.completions or wants
+    kept = cron_job.spec.successful_jobs_history_limit * (job.ttl_seconds_after_finished is None)
+    runs = Runs(pods, pods * kept, last.timestamp() if last else 0)
+    return replace(base, replicas=wants, on_schedule=not cron_job.spec.suspend, runs=runs)
 
 
 def controller_record(api_version: str, kind: str, found: wire.Controller) -> Workload | None:
@@ -29,6 +33,7 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
     base = _with_job(_base(api_version, kind, found.metadata, found.spec.template), found.spec)
     spec, status = found.spec, found.status
     holding = {c.type: c.message for c in status.conditions if c.status == "True"}
+    runs = None
     wanted, current, updated = spec.replicas, status.replicas, status.updated_replicas
     if kind == "DaemonSet":
         wanted, current = status.desired_number_scheduled, status.current_number_scheduled
@@ -37,6 +42,8 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         if holding.keys() & {"Complete", "Failed"}:
             return replace(base, finished=True) if is_custom(base.owner) else None
         wanted, current = _job_wants(spec, status.succeeded), status.active
+        left = (spec.completions or 0) - status.succeeded
+        runs = Runs(left) if left > wanted else None
     elif kind == "ReplicaSet" and not wanted and not current and base.owner:
         return None
     rolling = updated < current or status.observed_generation < found.metadata.generation
@@ -49,8 +56,15 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         replicas=wanted,
         short=current < wanted and found.metadata.deletion_timestamp is None,
         mixed=rolling and kind in ("StatefulSet", "DaemonSet"),
-        failure=cut_text(holding.get("ReplicaFailure", "")),
+        failure=cut_text(next((c.message for c in status.conditions if _is_refusal(c)), "")),
+        runs=runs,
     )
+
+
+def _is_refusal(condition: wire.Condition) -> bool:
+    if condition.type == "ReplicaFailure":
+        return condition.status == "True" and condition.reason != "FailedDelete"
+    return condition.reason == "ReplicaSetCreateError"
 
 
 def _base(api_version: str, kind: str, metadata: wire.Metadata, pod: wire.Template) -> Workload:
@@ -86,15 +100,19 @@ def _flag_selector(workload: Workload, raw: bytes) -> LabelSelector | None:
     if _GROUP not in raw:
         return None
     found = json.decode(b'{"matchLabels":%b}' % raw if plain else raw, type=wire.PodSelector)
-    # Unvalidated, as the server allows a workload more terms than we allow a policy.
+    selector = selector_of(found)
+    return selector if any(keys.label in selector.keys() for keys in names.FLAGS) else None  # noqa: SIM118
+
+
+def selector_of(found: wire.PodSelector) -> LabelSelector:
+    """Unvalidated, as the server allows others more terms than we allow a policy."""
     terms = [
         Requirement.model_construct(key=t.key, operator=t.operator, values=list(t.values))
         for t in found.match_expressions or ()
     ]
-    selector = LabelSelector.model_construct(
+    return LabelSelector.model_construct(
         match_labels=found.match_labels or {}, match_expressions=terms
     )
-    return selector if any(keys.label in selector.keys() for keys in names.FLAGS) else None  # noqa: SIM118
 
 
 def _rolling(kind: str, spec: wire.ControllerSpec) -> Rolling | None:
@@ -119,9 +137,23 @@ def _shared_rolling(kind: str, surge: int | str | None, unavailable: int | str |
 
 
 def autoscaler_record(found: wire.Autoscaler) -> Autoscaler:
-    spec, target = found.spec, found.spec.scale_target_ref
+    """KEDA makes one for each ScaledObject, and undoes changes to it."""
+    spec, target, owner = found.spec, found.spec.scale_target_ref, controller_of(found.metadata)
+    sources = (metric.resource or metric.container_resource for metric in spec.metrics or ())
+    goals = tuple(
+        Goal(source.name, percent, source.container)
+        for source in sources
+        if source and (percent := source.target.average_utilization)
+    )
+    keda = owner if owner and owner.kind == "ScaledObject" else None
     return Autoscaler(
-        found.metadata.name, target.kind, target.name, spec.min_replicas, spec.max_replicas
+        keda.name if keda else found.metadata.name,
+        target.kind,
+        target.name,
+        spec.min_replicas,
+        spec.max_replicas,
+        goals if spec.metrics else (Goal("cpu", spec.cpu_percent),),
+        keda is not None,
     )
 
 

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from resource_policy.cli.render.results import some_names
 from resource_policy.cli.render.terminal import heading, print_table, say
-from resource_policy.core.model.findings import plural
+from resource_policy.core.model.findings import plural, some_names
 
 _POD_LEVEL = "(pod level)"
 
@@ -58,7 +57,7 @@ def _print_resources(pod: dict[str, Any]) -> None:
             or ["-"]
             for side in ("request", "limit")
         ]
-        rows.append([name, *cells])
+        rows.append([name + " (injected)" * (name in pod.get("injected", ())), *cells])
     print_table(("CONTAINER", "REQUESTS", "LIMITS"), rows)
 
 
@@ -96,6 +95,7 @@ def _print_policies(found: dict[str, Any], checked: bool) -> None:
     for entry, words in lines:
         verdict, selector = entry.get("verdict"), entry.get("podSelector")
         tail = f": {verdict}" if verdict else f", of pods with {selector}" if selector else ""
+        tail += ", as the server refuses a pod that it doesn't show" * (verdict == "unknown")
         say(f"  {words} ({entry['action']}){tail}", "red" if verdict == "violated" else None)
         for exemption in entry.get("exemptions", ()):
             who = (
@@ -124,7 +124,10 @@ def _print_change(pod: dict[str, Any], running: bool = False) -> None:
         words = (
             f"remove {edit['field']}" if edit.get("remove") else f"set {edit['field']} to {value}"
         )
-        say(f"  {edit['container'] or _POD_LEVEL}: {words}")
+        where = ", in its injector's settings" * (edit["container"] in pod.get("injected", ()))
+        say(f"  {edit['container'] or _POD_LEVEL}: {words}{where}")
+    for effect in pod.get("changeEffects", ()):
+        say(f"  but {effect}", "yellow")
     for clash in clashes:
         say(f"  {clash}", "red")
     for refusal in pod["changeRefusals"] if not clashes else ():
@@ -146,6 +149,8 @@ def print_workload(found: dict[str, Any]) -> None:
     for trouble in found["troubles"]:
         for finding in trouble["findings"]:
             say(f"  {trouble['state']}: {finding['message']}", "red")
+        if words := trouble.get("serverMessage"):
+            say(f"  the server says: {words}")
     for finding in found["warnings"]:
         say(f"  it {finding['message']}", "yellow")
     for wait in found["pending"]:

@@ -3,7 +3,7 @@
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.offline import Located
-from resource_policy.cli.render.results import change_words, fate_words, some_names, title
+from resource_policy.cli.render.results import change_words, fate_words, title
 from resource_policy.cli.render.terminal import (
     heading,
     print_findings,
@@ -12,8 +12,9 @@ from resource_policy.cli.render.terminal import (
     print_table,
     say,
 )
-from resource_policy.core.model.findings import plural
-from resource_policy.core.views.preview import Effect, Preview, total_requested
+from resource_policy.core.model.findings import plural, some_names
+from resource_policy.core.views.effects import Effect
+from resource_policy.core.views.preview import Preview, total_requested
 from resource_policy.core.workloads.assessment import fate
 
 _Effects = list[tuple[str, Effect]]
@@ -40,7 +41,7 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
     by_fate: dict[str | None, _Effects] = {name: [] for name in _SECTIONS}
     for namespace, effect in effects:
         if effect.findings:
-            by_fate[fate(effect.after.admitted, effect.findings)].append((namespace, effect))
+            by_fate[fate(effect.admitted, effect.findings)].append((namespace, effect))
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     _print_guardrails(previews, limit)
     _print_limit_ranges(previews, limit)
@@ -54,7 +55,8 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
             print_findings(f"{namespace}/{ref.kind}/{ref.name}", findings)
         print_rest(len(others[:limit]), len(others), "object")
         say()
-    _print_changes(changed, limit)
+    _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
+    _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
     gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")
@@ -111,7 +113,7 @@ def _print_findings(name: str, effects: _Effects, limit: int | None) -> None:
     heading(name)
     for namespace, effect in effects[:limit]:
         print_findings(title(namespace, effect.ref, effect.pods), effect.findings)
-        if not effect.before.admitted and not effect.after.admitted:
+        if not (effect.before.admitted or effect.after.admitted or effect.action == "create"):
             say("  (its next pod is refused today too)")
     print_rest(len(effects[:limit]), len(effects), "workload")
     say()
@@ -127,6 +129,22 @@ def _print_changes(effects: _Effects, limit: int | None) -> None:
         name = title(namespace, effect.ref, effect.pods)
         rows.append([name, " -> ".join(classes), _capped(effect.changes())])
     print_table(("WORKLOAD", "CLASS", "CHANGE"), rows)
+    print_rest(len(rows), len(effects), "workload")
+    say()
+
+
+def _print_deploy(effects: _Effects, limit: int | None) -> None:
+    if not effects:
+        return
+    heading("Workloads in the files")
+    rows: list[list[str | list[str]]] = []
+    for namespace, effect in effects[:limit]:
+        lines = _capped(effect.changes())
+        if effect.action == "update" and effect.pods_before != effect.pods:
+            lines.insert(0, f"pods {effect.pods_before} -> {effect.pods}")
+        outcome = effect.after.qos_class if effect.admitted else "refused"
+        rows.append([title(namespace, effect.ref, effect.pods), effect.action, outcome, lines])
+    print_table(("WORKLOAD", "ACTION", "NEXT POD", "CHANGE"), rows)
     print_rest(len(rows), len(effects), "workload")
     say()
 
@@ -158,6 +176,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         before, after = (
             "-" if n is None else format_quota(use.key, n) for n in (use.before, use.after)
         )
+        after = "not predicted" if use.after is None and use.hard is not None else after
         limits = dict.fromkeys((use.hard_before, use.hard))
         hard = " -> ".join("none" if n is None else format_quota(use.key, n) for n in limits)
         name = use.quota + f" ({action})" * (action != "none")

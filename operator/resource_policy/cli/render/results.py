@@ -1,6 +1,6 @@
 """The JSON forms and names that the commands share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -54,12 +54,16 @@ def finding_json(finding: Finding) -> dict[str, Any]:
     } | {key: value for key, value in optional.items() if value}
 
 
-def trouble_json(namespace: str, trouble: Trouble) -> dict[str, Any]:
-    return identity_json(namespace, trouble.ref) | {
-        "pods": trouble.pods,
-        "policy": trouble.policy,
-        "findings": [finding_json(finding) for finding in trouble.findings],
-    }
+def trouble_json(namespace: str, trouble: Trouble, said: str | None = None) -> dict[str, Any]:
+    return (
+        identity_json(namespace, trouble.ref)
+        | {
+            "pods": trouble.pods,
+            "policy": trouble.policy,
+            "findings": [finding_json(finding) for finding in trouble.findings],
+        }
+        | ({"serverMessage": words} if (words := trouble.unsaid(said)) else {})
+    )
 
 
 def timestamp(moment: datetime) -> str:
@@ -71,10 +75,6 @@ def timestamp(moment: datetime) -> str:
 def change_words(resource: str, old: int, new: int) -> str:
     before, after, change = (format_quantity(resource, amount) for amount in (old, new, new - old))
     return f"{resource} {before} -> {after} ({'+' * (new >= old)}{change})"
-
-
-def some_names(names: Sequence[str], shown: int = 3) -> str:
-    return ", ".join(names[:shown]) + f" and {len(names) - shown:,} more" * (len(names) > shown)
 
 
 def resources_json(shape: Shape) -> dict[str, Any]:

@@ -104,7 +104,9 @@ def print_findings(subject: str, findings: Iterable[Finding]) -> None:
 
 
 def print_policy_warning(finding: Finding, where: str) -> None:
-    say(f'{where}: policy "{finding.policy}" {finding.headline} [{finding.rule}]', "yellow")
+    """It serves for any note on a file."""
+    subject = f'policy "{finding.policy}" ' * bool(finding.policy)
+    say(f"{where}: {subject}{finding.headline} [{finding.rule}]", "yellow")
     say(f"  {finding.detail}")
 
 

@@ -132,6 +132,8 @@ class State:
         """Whether a pod's change can change its namespace's review. Most label changes can't."""
         if not (old and new and (old.uid, old.live) == (new.uid, new.live)):
             return True
+        if not new.live and old.leaving != new.leaving:
+            return True
         before, after = old.profile, new.profile
         if (
             replace(before, labels=after.labels, flag=after.flag, rule_flag=after.rule_flag)

@@ -75,6 +75,10 @@ class Events(Reconciler[Notice]):
             self._waiting[notice] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
             self._queue.add(self, notice, _OWNER_DELAY)
 
+    def withdraw(self, notice: Notice) -> None:
+        """Unless it has been sent already."""
+        self._waiting.pop(notice, None)
+
     def plan(self, key: Notice) -> Request | None:
         if key not in self._waiting or self._was_sent(key):
             self._waiting.pop(key, None)

@@ -13,18 +13,33 @@ from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 
 # A webhook's or another admission policy's own words come after its name, and so can't match.
-_REFUSAL = re.compile(r'[Pp]ods? "[^"]*" is (?:forbidden|invalid): \[?')
-_CLAIM_REFUSAL = re.compile(r'persistentvolumeclaims "[^"]*" is forbidden: (?=exceeded quota: )')
+_BY_QUOTA = r"(?:exceeded|failed|status unknown for) quota: "
+_REFUSAL = re.compile(
+    r'(?:[Pp]ods?|persistentvolumeclaims) "[^"]*" is (?:forbidden|invalid): \[?'
+    rf'|\w "[^"]*" is forbidden: (?={_BY_QUOTA})'
+    r"|(?:^|: )(?=insufficient quota to )"
+)
 _NOT_THE_SERVERS = re.compile(r"admission webhook|denied (the )?request")
-_BOUND = re.compile(r"(minimum|maximum) (\S+) usage per (Container|Pod) is ([^\s,]+?)\.?[\s,]")
-_RATIO = re.compile(r"(\S+) max limit to request ratio per (Container|Pod) is ([^\s,]+?)\.?[\s,]")
+_PER = r"per (Container|Pod|PersistentVolumeClaim) is ([^\s,]+?)\.?[\s,]"
+_BOUND = re.compile(rf"(minimum|maximum) (\S+) usage {_PER}")
+_RATIO = re.compile(rf"(\S+) max limit to request ratio {_PER}")
 _ABOVE_LIMIT = re.compile(
     r"spec\.\S+: .*?must be less than or equal to (\S+) limit(?: of ([^\s,\]]+))?"
 )
 _POD_LEVEL = re.compile(r"spec\.\S+: .*?aggregate container requests")
 _POLICY = re.compile(rf"ValidatingAdmissionPolicy '{names.DENY_ADMISSION_POLICY}'")
-_QUOTA = re.compile(r"(?:exceeded|failed) quota: ([^\s,:]+)")
+_QUOTA = re.compile(r"(?:exceeded|failed|status unknown for) quota: ([^\s,:]+)")
+_NO_QUOTA = re.compile(r"insufficient quota to ")
+_READABLE = (_BOUND, _RATIO, _ABOVE_LIMIT, _POD_LEVEL, _POLICY, _QUOTA, _NO_QUOTA)
 _REQUESTED = re.compile(r"requested: (\S+), used")
+_UNCOUNTED = re.compile(r"status unknown for quota: \S+, resources: (\S+)")
+_STATEFUL_POD = re.compile(r"(?:create|for) Pod (\S+) in StatefulSet")
+_MISSING = {
+    "ServiceAccount": re.compile(r'serviceaccount "([^"]+)" not found'),
+    "PriorityClass": re.compile(r"no PriorityClass with name (\S+) was found"),
+    "RuntimeClass": re.compile(r'RuntimeClass "([^"]+)" not found'),
+}
+_DUE = re.compile(r'jobs\.batch "[^"]*-([0-9]{1,12})"')
 
 
 class Refusal(Struct, frozen=True):
@@ -33,12 +48,23 @@ class Refusal(Struct, frozen=True):
     quota: str | None = None
     asked: Amounts | None = None
     """What the pod would have added, if the quota refused it for lack of room."""
+    uncounted: tuple[str, ...] = ()
+    """The keys that the quota had yet to count, if it refused for that."""
+    lacks_quota: bool = False
+    """Whether the server admits such a pod only under a quota, and found none."""
+    denied: bool = False
+    """Whether a policy's Deny refused it."""
+
+    @property
+    def by_quota(self) -> bool:
+        return bool(self.quota) or self.lacks_quota
 
     def stands(self, quotas: Iterable[Quota]) -> bool:
         """Whether there is no more room now."""
-        return self.asked is None or any(
-            quota.name == self.quota and exceeded(quota, self.asked) for quota in quotas
-        )
+        named = (quota for quota in quotas if quota.name == self.quota)
+        if self.uncounted:
+            return any(key not in quota.used for quota in named for key in self.uncounted)
+        return self.asked is None or any(exceeded(quota, self.asked) for quota in named)
 
 
 def read_refusal(
@@ -48,20 +74,66 @@ def read_refusal(
 
     A condition stays until its controller retries, and an Event for an hour.
     """
-    match = _REFUSAL.search(message) or _CLAIM_REFUSAL.search(message)
-    if not match or _NOT_THE_SERVERS.search(message[: match.start()]):
-        return None
-    cause = message[match.end() :].removesuffix("]")
+    cause = _cause(message)
     try:
         if _POLICY.match(cause):
-            return Refusal(cause) if denies else None
+            return Refusal(cause, denied=True) if denies else None
+        if _NO_QUOTA.match(cause):
+            covered = any(_covers(quota, cause) for quota in quotas)
+            return None if covered else Refusal(cause, lacks_quota=True)
         if found := _QUOTA.match(cause):
             named = (quota for quota in quotas if quota.name == found[1])
-            return next((Refusal(cause, q.name, _asked(q, cause)) for q in named), None)
+            keys = tuple(listed[1].split(",")) if (listed := _UNCOUNTED.match(cause)) else ()
+            return next((Refusal(cause, q.name, _asked(q, cause), keys) for q in named), None)
         limits = [item for limit_range in ranges for item in limit_range.limits]
         return Refusal(cause) if any(_refuses(item, cause) for item in limits) else None
     except QuantityError:
         return None
+
+
+def is_foreign(message: str) -> bool:
+    """Whether it is about no resource rule, so that nothing here can tell when it is lifted."""
+    cause = _cause(message)
+    return not any(pattern.match(cause) for pattern in _READABLE)
+
+
+def refused_pod(message: str) -> str | None:
+    """The name of the pod, which only a StatefulSet knows in advance."""
+    return found[1] if (found := _STATEFUL_POD.search(message)) else None
+
+
+def lacks_right(message: str) -> bool:
+    """Whether it is about who asked, and not about the pod."""
+    return message.startswith("pods is forbidden: User ")
+
+
+def missing_object(message: str) -> tuple[str, str] | None:
+    """The kind and the name of what the pod refers to, if it was refused for the lack of that."""
+    found = ((kind, pattern.search(message)) for kind, pattern in _MISSING.items())
+    return next(((kind, match[1]) for kind, match in found if match), None)
+
+
+def refused_run(message: str) -> int | None:
+    """When the Job was due that a CronJob could not create. Its name ends in that minute."""
+    return int(found[1]) * 60 if (found := _DUE.search(message)) else None
+
+
+def _cause(message: str) -> str:
+    match = _REFUSAL.search(message)
+    if not match or _NOT_THE_SERVERS.search(message[: match.start()]):
+        return ""
+    cause = message[match.end() :]
+    return cause.removesuffix("]") if match[0].endswith("[") else cause
+
+
+def _covers(quota: Quota, cause: str) -> bool:
+    """Whether it has the scope or the key that the server missed."""
+    words = set(re.findall(r"[\w./-]+", cause))
+    return not words.isdisjoint(quota.terms.hard) or any(
+        term.scope_name in words
+        and (term.operator == "Exists" or (term.operator == "In" and words & {*term.values}))
+        for term in quota.terms.conditions
+    )
 
 
 def _refuses(item: Limit, cause: str) -> bool:

@@ -65,10 +65,10 @@ def counts_claims(key: str) -> bool:
 
 
 def is_modelled(key: str) -> bool:
-    """Counts of other objects than pods and claims are not."""
+    """Counts of other objects than pods and claims are not, and nor are DRA's devices."""
     if key in ("pods", "count/pods", "persistentvolumeclaims", "count/persistentvolumeclaims"):
         return True
-    return (
+    return ".deviceclass." not in key and (
         key in _SHORT_NAMES
         or key.startswith(("requests.", "limits.", HUGEPAGES))
         or CLASS_SUFFIX in key

@@ -46,16 +46,26 @@ class Check(StrEnum):
     QUOTA_VALUE_MISSING = auto(), _E, "A quota demands a value that a container lacks.", _FIX
     QUOTA_EXCEEDED = auto(), _E, "The workloads, or their claims, don't fit a quota.", _QUOTA
     ROLLOUT_BLOCKED_BY_QUOTA = auto(), _E, "Its next rollout can neither add a pod nor remove one."
-    REFUSED_BY_SERVER = auto(), _E, "The server refused a pod that no template explains."
+    REFUSED_BY_SERVER = (
+        auto(),
+        _E,
+        "The server refuses its pods, for a cause that no template shows.",
+    )
     UNUSABLE_INPUT = auto(), _E, "A file or an object could not be read, so it was not judged."
 
     AUTOSCALER_ABOVE_QUOTA = auto(), _W, "Its autoscaler's maximum doesn't fit a quota.", _QUOTA
+    ROLLOUT_BLOCKED_AT_MAXIMUM = auto(), _W, "Its rollout would stick at its autoscaler's maximum."
+    QUOTA_BRIEFLY_FULL = auto(), _W, "Its pods wait for room that a quota is about to get back."
+    QUOTA_KEY_INEFFECTIVE = auto(), _W, "A quota has a key that counts nothing."
+    AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
+    HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
+    INJECTION_NOT_SEEN = auto(), _W, "A webhook may add containers that no pod shows."
     RANDOM_DEFAULTS = auto(), _W, "LimitRanges set different defaults, so the outcome varies."
     RUNNING_PODS_BELOW_MINIMUM = auto(), _W, "Its running pods are below a minimum.", _RESTART
     RUNNING_PODS_BREAK_RULE = auto(), _W, "Its running pods break a rule.", _RESTART
     RUNNING_PODS_DIFFER = auto(), _W, "A pod like its running ones would be refused."
     PAUSED_TEMPLATE = auto(), _W, "A paused Deployment's template would be refused."
-    FAILED_CREATE = auto(), _W, "Something other than a resource rule refused its last pod."
+    FAILED_CREATE = auto(), _W, "Its last pod was refused, for a cause that may have passed."
     FINDINGS_LEFT_OUT = auto(), _W, "It has more findings than are shown."
     FLAG_IN_SELECTOR = auto(), _W, "A workload's selector names one of the operator's labels."
     GUARDRAIL_REMOVED = auto(), _W, "A cap, a bound or a Deny won't apply after the change."
@@ -63,6 +73,7 @@ class Check(StrEnum):
     MEMORY_IN_MILLIBYTES = auto(), _W, "The suffix m means thousandths of a byte."
     SIZE_UNKNOWN = auto(), _W, "The file doesn't say how many pods it has."
     KIND_NOT_CHECKED = auto(), _W, "An object seems to make pods, and was not judged."
+    NOTHING_CHECKED = auto(), _W, "The input held objects, and no workload was judged."
     NOT_CHECKED = auto(), _W, "Something that bears on the result could not be read."
     KUSTOMIZATION_NOT_BUILT = auto(), _W, "A kustomization's files were read without building it."
     VERSION_NOT_TESTED = auto(), _W, "The rules of this version of Kubernetes are not known."

@@ -51,6 +51,7 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
     proposal: tuple[Proposal, ...] = ()
     """The resources at fault, where they aren't just `resource`, and what the fix makes them."""
     quota: str | None = None
+    """Empty where the fault is that there is none."""
     gaps: tuple[tuple[str, int | None], ...] = ()
     """How far each value is off, in thousandths; None for one that is missing."""
 
@@ -142,3 +143,7 @@ def plural(count: int, noun: str) -> str:
 
 def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+def some_names(names: Sequence[str], shown: int = 3) -> str:
+    return ", ".join(names[:shown]) + f" and {len(names) - shown:,} more" * (len(names) > shown)

@@ -1,5 +1,7 @@
 """ResourceQuotas, and the autoscalers whose ceilings they may cut short."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from resource_policy.api.quantity import NOTHING, Amounts
@@ -13,9 +15,37 @@ class Quota(Struct, frozen=True, gc=False):
     """As the server last counted. It lacks what was never counted, as in a file."""
 
 
+class Goal(Struct, frozen=True, gc=False):
+    """A utilisation that an autoscaler keeps to, which is a share of the request."""
+
+    resource: str
+    percent: int
+    container: str = ""
+    """Empty for the whole pod."""
+
+
 class Autoscaler(Struct, frozen=True, gc=False):
     name: str
     kind: str
     target: str
     minimum: int
     maximum: int
+    goals: tuple[Goal, ...] = ()
+    keda: bool = False
+    wakes: bool = False
+    """Whether its minimum holds for a workload with no replicas too."""
+
+    @property
+    def title(self) -> str:
+        return f'{"ScaledObject" if self.keda else "HorizontalPodAutoscaler"} "{self.name}"'
+
+
+def scaled(replicas: int, autoscalers: Iterable[Autoscaler]) -> int:
+    """A workload's own autoscalers keep it within their range, whatever its manifest says."""
+    for found in (found for found in autoscalers if replicas or found.wakes):
+        replicas = min(max(replicas, found.minimum), found.maximum)
+    return replicas
+
+
+def aimed_at(kind: str, name: str, autoscalers: Iterable[Autoscaler]) -> list[Autoscaler]:
+    return [found for found in autoscalers if (found.kind, found.target) == (kind, name)]

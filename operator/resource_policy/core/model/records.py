@@ -205,6 +205,11 @@ class Pod(Struct, frozen=True, gc=False):
     """Kept only where the owner is of a custom kind."""
 
     @property
+    def leaving(self) -> bool:
+        """Whether it is Terminating, and so still holds its room."""
+        return not self.live and self.node is not None
+
+    @property
     def requests(self) -> Amounts:
         return self.held or scheduled_requests(self.profile.shape)
 
@@ -218,6 +223,17 @@ class Rolling(Struct, frozen=True):
 
     surge: int | str = "25%"
     unavailable: int | str = "25%"
+
+
+class Runs(Struct, frozen=True, gc=False):
+    """Of a Job or a CronJob, whose pods stay when they have finished."""
+
+    pods: int
+    """How many have yet to finish in one run."""
+    kept: int = 0
+    """How many a CronJob keeps from its earlier runs."""
+    last: float = 0
+    """When the last Job that a CronJob did create was due."""
 
 
 class Workload(Struct, frozen=True, gc=False):
@@ -236,7 +252,7 @@ class Workload(Struct, frozen=True, gc=False):
     mixed: bool = False
     """Whether some of its own pods may come from an earlier template."""
     failure: str = ""
-    """The message of its ReplicaFailure condition."""
+    """What its conditions say of a pod or a ReplicaSet that it could not create."""
     paused: bool = False
     finished: bool = False
     """A Job that has ended, kept as the only trace of what its custom owner makes."""
@@ -247,10 +263,11 @@ class Workload(Struct, frozen=True, gc=False):
     rolling: Rolling | None = None
     flag_selector: LabelSelector | None = None
     """Its selector, which is kept only if it names one of our labels."""
+    runs: Runs | None = None
 
 
 class FailedCreate(Struct, frozen=True, gc=False):
-    """An Event that says that a controller could not create a pod."""
+    """An Event that says that a controller could not create a pod, a claim or a Job."""
 
     owner: Ref
     message: str

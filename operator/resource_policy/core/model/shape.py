@@ -76,6 +76,13 @@ class Shape(Struct, frozen=True, cache_hash=True, weakref=True):
         return self.size > _BULKY
 
 
+def with_default_class(shape: Shape, name: str) -> Shape:
+    """Admission gives the default PriorityClass to a pod that names none."""
+    if not name or shape.traits.priority_class:
+        return shape
+    return replace(shape, traits=replace(shape.traits, priority_class=name))
+
+
 def weight_of(shape: Shape, *_: object, **__: object) -> int:
     """Roughly the bytes that a cache keeps for it."""
     return shape.size * 400

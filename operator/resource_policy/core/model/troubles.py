@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.policy import QosClass
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared, shared_record, shared_table
@@ -38,6 +39,16 @@ class Trouble(Struct, frozen=True, gc=False):
         return tuple(
             (f.rule, f.quota, f.resource, f.container) if f.quota else f for f in self.findings
         )
+
+    @property
+    def passing(self) -> bool:
+        """Whether it ends by itself, as a rollout goes on."""
+        return all(finding.rule == Check.QUOTA_BRIEFLY_FULL for finding in self.findings)
+
+    def unsaid(self, words: str | None) -> str | None:
+        """The server's words, if it is blocked and its findings are the model's alone."""
+        quoted = any(finding.rule == Check.REFUSED_BY_SERVER for finding in self.findings)
+        return words if self.state in ("Blocked", "QuotaBlocked") and not quoted else None
 
     @property
     def rank(self) -> tuple[int, int, str, str, str]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from resource_policy.core.model.findings import plural
 from resource_policy.core.model.placement import Placement
 from resource_policy.core.model.records import Pod
 from resource_policy.core.nodes.index import Column, NodeIndex, NodeSet, members
+from resource_policy.core.nodes.obstacles import Obstacles
 
 Fit = Literal["TooLarge", "Fragmented", "Full", "Unknown"]
 Usage = dict[str, dict[str, int]]
@@ -98,8 +100,10 @@ class Capacity:
             self._nodes_for(placement),
             self._unlisted(needs),
         )
+        obstacle = self.obstacle(needs, placement)
         if not nodes:
-            return Verdict(fit, "no node is usable; check cordons, taints and node selectors")
+            unusable = "no node is usable; check cordons, taints and node selectors"
+            return Verdict(fit, obstacle or unusable)
         if fit == "Unknown" and unlisted:
             return Verdict(
                 fit,
@@ -114,9 +118,19 @@ class Capacity:
             )
         listed = Amounts({name: amount for name, amount in needs.items() if name not in unlisted})
         short, room = self._room(fit, listed, nodes)
-        return Verdict(
-            fit, f"needs {_listed(needs, short)}; {room}; {self._fix(fit, needs, placement)}"
-        )
+        fix = self._fix(fit, needs, placement)
+        if obstacle:
+            fix = obstacle if fit == "TooLarge" else f"{obstacle}; otherwise {fix}"
+        return Verdict(fit, f"needs {_listed(needs, short)}; {room}; {fix}")
+
+    def obstacle(self, needs: Amounts, placement: Placement) -> str | None:
+        """The advice, if a taint or a selector is all that keeps the pod off some node."""
+        roomy = self._holding(needs, self._index.uncordoned(), free=True)
+        return self._obstacles.advice(roomy, placement)
+
+    @cached_property
+    def _obstacles(self) -> Obstacles:
+        return Obstacles(self._index)
 
     def _room(self, fit: Fit, needs: Amounts, nodes: NodeSet) -> tuple[list[str], str]:
         """The resources that are short, and what there is of them."""

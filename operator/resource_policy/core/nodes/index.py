@@ -44,12 +44,15 @@ class NodeIndex:
                     self._holding.setdefault((taint.key, value), []).append(taints)
 
     def uncordoned(self) -> NodeSet:
-        return sum(nodes for taints, nodes in self._by_taints.items() if CORDON not in taints)
+        cordoned = self._holding.get((CORDON.key, CORDON.value), ())
+        return self._all - sum(
+            self._by_taints[taints] for taints in {*cordoned} if CORDON in taints
+        )
 
     def usable(self, placement: Placement) -> NodeSet:
         usable = self._tolerating(placement.tolerations)
         for key, value in placement.node_selector:
-            usable &= self._values(key).get(value, 0)
+            usable &= self.values(key).get(value, 0)
         if placement.terms is not None:
             allowed = 0
             for term in placement.terms:
@@ -86,9 +89,9 @@ class NodeIndex:
         # An empty term matches no node.
         nodes = self._all if term.match_expressions or term.match_fields else 0
         for requirement in term.match_expressions:
-            nodes &= self._meeting(requirement, self._values(requirement.key))
+            nodes &= self._meeting(requirement, self.values(requirement.key))
         for requirement in term.match_fields:
-            nodes &= self._meeting(requirement, self._values(None))
+            nodes &= self._meeting(requirement, self.values(None))
         return nodes
 
     def _meeting(self, requirement: NodeRequirement, by_value: dict[str, NodeSet]) -> NodeSet:
@@ -101,7 +104,7 @@ class NodeIndex:
             nodes = sum(by_value.values())
         return self._all & ~nodes if operator in ("NotIn", "DoesNotExist") else nodes
 
-    def _values(self, label: str | None) -> dict[str, NodeSet]:
+    def values(self, label: str | None) -> dict[str, NodeSet]:
         """Nodes by their value of a label, or by name for None."""
         if label not in self._by_label:
             index = self._by_label[label] = {}

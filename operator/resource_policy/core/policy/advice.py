@@ -4,7 +4,7 @@ So all the findings on one resource of one container carry the same advice. A re
 amount mends, such as that of a misspelt resource, keeps the words of the check that found it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -49,6 +49,24 @@ def advised_running(
     """The advice on a running pod is for its manifest, and so for its replacement."""
     own = as_submitted(profile.shape, profile.defaulted)
     return advised(findings, own, profile.labels, regime)
+
+
+def of_injected(findings: tuple[Finding, ...], injected: Collection[str]) -> tuple[Finding, ...]:
+    """A container that a webhook adds can't be mended in the manifest."""
+
+    def marked(found: Finding) -> Finding:
+        words = (
+            "; it is injected, so change that in its injector's settings and not in the manifest"
+        )
+        if found.policy_rule:
+            words += f', or add it to exceptContainers of rule "{found.policy_rule}"'
+        elif found.minimum:
+            words += ", or exempt the pod"
+        return replace(found, detail=found.detail + words)
+
+    if not injected:
+        return findings
+    return tuple(marked(found) if found.container in injected else found for found in findings)
 
 
 def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from operator import attrgetter
 from typing import Literal
 
@@ -43,6 +43,10 @@ class Decision(Struct, frozen=True):
     """The runners-up. They own the object too, or deleting the holder would delete it."""
     other_heirs: bool = False
     """Whether the object names other heirs than those, which changes nothing that it does."""
+
+    @property
+    def supplier(self) -> str | None:
+        return self.holder.name if self.holder else None
 
 
 NO_DECISION = Decision()
@@ -175,9 +179,11 @@ def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[C
 
 def _foreign(existing: Mapping[str, LimitRange], winner: Policy) -> Iterator[Clash]:
     for name in sorted(existing.keys() - {names.LIMIT_RANGE}):
+        theirs = existing[name].range.limits
+        at_random = ", and where their defaults differ the choice is random"
         effect = next(
-            _contradictions(winner.limits, existing[name].range.limits),
-            "pods must satisfy both, and where both set a default the choice is random",
+            _contradictions(winner.limits, theirs),
+            "pods must satisfy both" + at_random * _defaults_differ(winner.limits, theirs),
         )
         message = f'LimitRange "{name}" applies too: {effect}; merge it into the policy'
         yield Clash(winner.name, "OtherLimitRange", name, message)
@@ -215,6 +221,15 @@ def replacing(old: ResourceQuota | None, new: ResourceQuota) -> ResourceQuota:
     """The server's count of what is used holds for as long as the scopes stay."""
     same = old and old.quota.terms.conditions == new.quota.terms.conditions
     return replace(new, quota=replace(new.quota, used=old.quota.used if old and same else NOTHING))
+
+
+def _defaults_differ(ours: Limits, theirs: Limits) -> bool:
+    return any(
+        mine.get(name, amount) != amount
+        for a, b in product(ours, theirs)
+        for mine, other in ((a.default, b.default), (a.default_request, b.default_request))
+        for name, amount in other.items()
+    )
 
 
 def _contradictions(ours: Limits, theirs: Limits) -> Iterator[str]:

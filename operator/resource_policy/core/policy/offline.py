@@ -1,19 +1,22 @@
 """What applies in a namespace that is known only from manifests and flags."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from resource_policy.api import names
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
 from resource_policy.core.policy.desired import (
     NO_DECISION,
     decide_both,
+    ranges_after,
 )
 from resource_policy.core.policy.regime import Regime, regime_of
 from resource_policy.core.policy.selecting import select
+from resource_policy.core.policy.warnings import Homes
 
 
 def offline_rules(
@@ -30,8 +33,7 @@ def offline_rules(
         return Finding.of(rule, f'namespace "{name}" {headline}', detail)
 
     known = declared or name in labels or None in labels or name in names.PROTECTED_NAMESPACES
-    given = (declared.labels if declared else labels.get(None, {})) | labels.get(name, {})
-    namespace = Namespace(name, given | {names.NAMESPACE_NAME_LABEL: name})
+    namespace = Namespace(name, namespace_labels(name, declared, labels))
     undecided = [] if known else sorted(n for n, p in policies.items() if _needs_labels(p, name))
     selection = select((p for n, p in policies.items() if n not in undecided), namespace, now)
     decision, of_quota = decide_both(namespace, selection, existing, quotas, policies)
@@ -57,6 +59,46 @@ def offline_rules(
         )
         notes.append(note(Check.NO_POLICY_APPLIES, "has no policy and no LimitRange", detail))
     return regime, notes
+
+
+def namespace_labels(
+    name: str, declared: Namespace | None, labels: Mapping[str | None, dict[str, str]]
+) -> dict[str, str]:
+    given = (declared.labels if declared else labels.get(None, {})) | labels.get(name, {})
+    return given | {names.NAMESPACE_NAME_LABEL: name}
+
+
+def quota_homes(
+    policies: Mapping[str, Policy],
+    namespaces: Iterable[Namespace],
+    existing: Mapping[str, Mapping[str, LimitRange]],
+    now: datetime,
+) -> dict[str, Homes]:
+    """For each policy with a quota, the LimitRanges that stand beside it.
+
+    Where the input has no namespace for one, it is tried in one with just the labels that it needs.
+    """
+    homes: dict[str, dict[str, tuple[Range, ...]]] = {}
+
+    def place(namespace: Namespace, only: str | None = None) -> None:
+        selection, ranges = (
+            select(policies.values(), namespace, now),
+            existing.get(namespace.name, {}),
+        )
+        if (winner := selection.quota_winner) and only in (None, winner.name):
+            decision = decide_both(namespace, selection, ranges, {}, policies)[0]
+            homes.setdefault(winner.name, {})[namespace.name] = ranges_after(decision, ranges)
+
+    with_quota = [policy for policy in policies.values() if policy.quota and policy.spec]
+    for namespace in namespaces if with_quota else ():
+        place(namespace)
+    for policy in (policy for policy in with_quota if policy.name not in homes):
+        assert policy.spec is not None
+        selector = policy.spec.namespace_selector
+        terms = (t for t in selector.match_expressions if t.operator in ("In", "Exists"))
+        given = {t.key: next(iter(t.values), "") for t in terms} | selector.match_labels
+        place(Namespace(given.get(names.NAMESPACE_NAME_LABEL, ""), given), policy.name)
+    return dict(homes)
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:

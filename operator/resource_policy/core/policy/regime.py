@@ -20,9 +20,15 @@ class Regime(Struct, frozen=True):
 
     @property
     def can_refuse(self) -> bool:
-        return bool(self.ranges or self.quotas) or any(
-            demand.action == "Deny" for demand in self.selection.demands
-        )
+        return bool(self.ranges or self.quotas) or self.denies
+
+    @property
+    def judges(self) -> bool:
+        return bool(self.ranges or self.quotas or self.selection.demands)
+
+    @property
+    def denies(self) -> bool:
+        return any(demand.action == "Deny" for demand in self.selection.demands)
 
 
 def regime_of(

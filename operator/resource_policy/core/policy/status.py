@@ -16,6 +16,7 @@ from resource_policy.api.status import (
     TroubledWorkload,
 )
 from resource_policy.core.model.findings import Finding, plural, shorten
+from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import Policy
 from resource_policy.core.model.troubles import Review, Trouble, ranked
 from resource_policy.core.policy.desired import NO_DECISION, Clash, Decision
@@ -32,6 +33,8 @@ class Standing(Struct, frozen=True, gc=False):
     write_error: str = ""
     quota: Decision = NO_DECISION
     contests: tuple[Clash, ...] = ()
+    ranges: tuple[Range, ...] = ()
+    """Its LimitRanges once ours is written, if it gets a quota."""
 
     @property
     def concerns(self) -> set[str]:
@@ -55,6 +58,8 @@ def policy_status(
     ]
     ranges = _progress(name, "LimitRange", [(s, s.decision) for s in standings])
     quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in standings])
+    homes = {s.namespace: s.ranges for s in matched if s.quota.supplier == name}
+    warnings = [*notes, *policy_warnings(policy, now, homes if matched else None)]
     return ResourcePolicyStatus(
         observed_generation=policy.generation,
         conditions=_conditions(policy, ranges, quotas, now),
@@ -78,7 +83,7 @@ def policy_status(
                 field=found.field or "spec",
                 message=found.detail if found.field else shorten(found.message),
             )
-            for found in [*notes, *policy_warnings(policy, now)][:MAX_ENTRIES]
+            for found in warnings[:MAX_ENTRIES]
         ],
         worst_workloads=[
             TroubledWorkload(**troubled(*entry))

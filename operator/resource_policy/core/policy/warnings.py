@@ -1,6 +1,6 @@
 """Policies that are legal but harmful. Each rule has a stable ID."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -17,6 +17,7 @@ from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import range_needs
 from resource_policy.core.apiserver.qos import is_below, qos_class
 from resource_policy.core.apiserver.quota import missing_values, quota_needs
+from resource_policy.core.apiserver.quota_keys import key_words, working_key
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
@@ -37,7 +38,12 @@ _TINY = {"cpu": 10, "memory": 32 * 2**20 * 1000}
 _BYTES = ("memory", "storage", "ephemeral-storage")
 
 
-def policy_warnings(policy: Policy, now: datetime) -> list[Finding]:
+Homes = Mapping[str, tuple[Range, ...]]
+"""The namespaces that get a policy's quota, with the LimitRanges that each has then."""
+
+
+def policy_warnings(policy: Policy, now: datetime, homes: Homes | None = None) -> list[Finding]:
+    """Without `homes`, the quota is taken to stand beside the policy's own limits alone."""
     if policy.spec is None:
         return []
     found: list[_Warning] = []
@@ -55,7 +61,8 @@ def policy_warnings(policy: Policy, now: datetime) -> list[Finding]:
                 found += _defaults_below_minimum(bare.stored, policy.spec.qos, path)
     found += _expired(policy.spec, now)
     found += _contradictions(policy, policy.spec)
-    found += _quota_without_defaults(bare.stored, policy)
+    found += _quota_without_defaults(bare.stored, policy, homes)
+    found += _ineffective_keys(policy)
     return [
         Finding.of(rule, format_path(path), text, policy=policy.name, path=path)
         for rule, path, text in sorted(found, key=lambda w: (w[0], format_path(w[1]), w[2]))
@@ -207,20 +214,40 @@ def _surely_overlap(first: LabelSelector | None, second: LabelSelector | None) -
     return not (first and first.keys() and second and second.keys()) or first == second
 
 
-def _quota_without_defaults(bare: Shape, policy: Policy) -> Iterator[_Warning]:
+def _quota_without_defaults(own: Shape, policy: Policy, homes: Homes | None) -> Iterator[_Warning]:
+    """`own` is a bare pod under the policy's own limits."""
     if policy.quota is None:
         return
     # Without its scopes, as the pods in them are not known here.
     hard = policy.quota.hard
-    for found in missing_values(bare, [Quota(names.QUOTA, QuotaTerms(hard))]):
-        key = f"{found.side}s.{found.resource}"
-        default = "defaultRequest" if found.side == "request" else "default"
+
+    def lacking(bare: Shape) -> set[tuple[str | None, str | None]]:
+        found = missing_values(bare, [Quota(names.QUOTA, QuotaTerms(hard))])
+        return {(finding.side, finding.resource) for finding in found}
+
+    in_policy = lacking(own)
+    really = in_policy
+    if homes is not None:
+        really = {v for r in {*homes.values()} for v in lacking(admit(BARE_POD, r)[0].stored)}
+    for side, resource in really:
+        key, default = f"{side}s.{resource}", "defaultRequest" if side == "request" else "default"
+        whose = (
+            "the policy gives no default"
+            if (side, resource) in in_policy
+            else "a namespace gets its limits from elsewhere, without such a default"
+        )
         yield (
             Check.QUOTA_NEEDS_DEFAULTS,
-            ("spec", "quota", "hard", key if key in hard else found.resource or ""),
-            f"the quota refuses every container that sets no {found.resource} {found.side}, and the"
-            f" policy gives no default; add {default}.{found.resource} to a Container limit",
+            ("spec", "quota", "hard", key if key in hard else resource or ""),
+            f"the quota refuses every container that sets no {resource} {side}, and {whose};"
+            f" add {default}.{resource} to a Container limit",
         )
+
+
+def _ineffective_keys(policy: Policy) -> Iterator[_Warning]:
+    for key in policy.quota.hard if policy.quota else ():
+        if meant := working_key(key):
+            yield Check.QUOTA_KEY_INEFFECTIVE, ("spec", "quota", "hard", key), key_words(key, meant)
 
 
 def slow_policies(policies: Iterable[Policy]) -> dict[str, Finding]:

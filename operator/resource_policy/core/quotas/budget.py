@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from resource_policy.api.quota import format_quota
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, plural
+from resource_policy.core.model.findings import Finding, plural, some_names
 from resource_policy.core.model.quotas import Autoscaler, Quota
-from resource_policy.core.quotas.loads import Charges, Load, add_charges
+from resource_policy.core.quotas.loads import Charges, Leaving, Load, add_charges, charges, larger
 from resource_policy.core.quotas.rollouts import peak, resolved, unavailable_that_fits
 
 _NAMED = 3
+_FEWER = {"count/pods": "have fewer pods; finished ones count too, which the key pods leaves out"}
 
 
 class Use(Struct, frozen=True):
@@ -30,10 +31,17 @@ class Use(Struct, frozen=True):
 
 class Budget:
     def __init__(
-        self, quotas: Iterable[Quota], loads: Sequence[Load], other: Charges | None = None
+        self,
+        quotas: Iterable[Quota],
+        loads: Sequence[Load],
+        other: Charges | None = None,
+        leaving: Leaving = (),
     ) -> None:
         """`other` is what exists beside the loads, for lines that the server hasn't counted."""
-        self._loads = loads
+        self._quotas, self._loads, self._leaving = tuple(quotas), loads, leaving
+        self._freed: Charges = {}
+        for _, pod in leaving:
+            add_charges(self._freed, pod)
         held: Charges = {}
         change: Charges = {}
         self._surplus: Charges = {}
@@ -41,6 +49,8 @@ class Budget:
         for load in loads:
             add_charges(held, load.held)
             add_charges(change, load.held, -1)
+            if load.left_behind:
+                add_charges(change, load.left_behind)
             if not load.occasional:
                 add_charges(change, load.wanted)
                 add_charges(
@@ -48,28 +58,58 @@ class Budget:
                     {k: max(0, load.settled(k) - load.wanted.get(k, 0)) for k in load.held},
                 )
         self.uses: dict[tuple[str, str], Use] = {}
-        for quota in quotas:
+        for quota in self._quotas:
             for key in sorted(filter(is_modelled, quota.terms.hard)):
                 line = (quota.name, key)
-                used = quota.used.get(key, held.get(line, 0) + (other or {}).get(line, 0))
+                freed = self._freed.get(line, 0)
+                used = quota.used.get(key, held.get(line, 0) + freed + (other or {}).get(line, 0))
                 # The server's count can lag behind the pods.
-                after = max(used, held.get(line, 0)) + change.get(line, 0)
+                after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
                 self.uses[line] = Use(quota.name, key, quota.terms.hard[key], used, after)
         self._takers: dict[tuple[str, str], list[Load]] = {}
+        self._named: dict[tuple[str, str], str] = {}
 
     def refusing(self, pod: Charges) -> Iterator[Finding]:
         """Why one more such pod is refused now."""
         for line, amount in sorted(pod.items()):
             use = self.uses[line]
             if use.before + amount > use.hard:
-                needed = max(use.before + amount, use.after)
+                needed = max(use.before - self._freed.get(line, 0) + amount, use.after)
+                if needed <= use.hard:
+                    continue
                 detail = (
                     f"{use.key}: a pod needs {_shown(use, amount)},"
                     f" and {_shown(use, use.before)} of"
                     f" {_shown(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
-                    " or lower requests or replicas"
+                    f" or {_FEWER.get(use.key, 'lower requests or replicas')}"
                 )
                 yield _finding(Check.QUOTA_EXCEEDED, "is refused by", use, detail, needed)
+
+    def briefly_full(self, pod: Charges, surge: bool = False) -> tuple[Finding, ...]:
+        """Why such a pod is refused now, if all the room that it lacks is about to come back.
+
+        With `surge`, it is an extra pod of a rollout that can go on without it.
+        """
+        found = []
+        for line, amount in sorted(pod.items()):
+            if (use := self.uses.get(line)) is None or use.before + amount <= use.hard:
+                continue
+            freed = self._freed.get(line, 0)
+            if use.after > use.hard or not (surge or use.before - freed + amount <= use.hard):
+                return ()
+            why = "its rollout goes on as old pods end, so the quota needn't be raised"
+            if freed:
+                why = (
+                    f"Terminating pods hold {_shown(use, freed)} ({self._holders(line)}); wait for"
+                    " them to end, or mend their node if it is lost; the quota needn't change"
+                )
+            detail = (
+                f"{use.key}: {_shown(use, use.before)} of {_shown(use, use.hard)} is used; {why}"
+            )
+            headline = f'waits for room in ResourceQuota "{use.quota}"'
+            about = {"resource": use.key, "quota": use.quota}
+            found.append(Finding.of(Check.QUOTA_BRIEFLY_FULL, headline, detail, **about))
+        return tuple(found)
 
     def ahead(self, load: Load, only_largest: bool = False) -> list[Finding]:
         """Why its next pods or its next rollout won't fit.
@@ -79,8 +119,9 @@ class Budget:
         findings, full = [], False
         for line in sorted(load.wanted):
             use, wanted = self.uses[line], load.wanted[line]
-            total = use.after + wanted * load.occasional
-            grows = wanted > load.settled(line) or use.before > use.hard
+            total = use.after + wanted * load.occasional + (load.turn or {}).get(line, 0)
+            over = use.before - self._freed.get(line, 0) > use.hard
+            grows = wanted > load.settled(line) or over
             full |= total > use.hard
             if total > use.hard and (
                 load.occasional or load in self._largest(line) or (grows and not only_largest)
@@ -89,30 +130,47 @@ class Budget:
                     f"{use.key}: the namespace needs {_shown(use, total)} of"
                     f" {_shown(use, use.hard)}"
                     f"{', with one run of it' * load.occasional}{self._who(line, load)};"
-                    f" {_raise(use, total)}, or lower {self._what_to_lower(line, load)}"
+                    f" {_raise(use, total)}, or {self._what_to_lower(line, load)}"
                 )
                 findings.append(_finding(Check.QUOTA_EXCEEDED, "doesn't fit", use, detail, total))
         return findings if full else list(self._rollout(load))
 
     def ceiling(self, load: Load, autoscaler: Autoscaler) -> Iterator[Finding]:
-        fitting = {}
-        for line in load.each.keys() | load.wanted.keys():
-            use, share = self.uses[line], -(-load.wanted.get(line, 0) // max(load.count, 1))
-            if each := max(load.each.get(line, 0), share):
-                fitting[line] = max(0, load.count + (use.hard - use.after) // each), each
+        """Why its autoscaler's maximum won't fit, or leaves no room for a rollout."""
+        template, most = load.template, autoscaler.maximum
+        claims = charges(self._quotas, None, template.claims if template else ())
+        each = larger(load.each, claims)
+        fitting = {
+            line: max(0, load.count + (self.uses[line].hard - self.uses[line].after) // amount)
+            for line, amount in each.items()
+        }
         if not fitting:
             return
-        line, (count, each) = min(fitting.items(), key=lambda entry: (entry[1], entry[0]))
-        if count < autoscaler.maximum:
-            use = self.uses[line]
-            needed = use.after + (autoscaler.maximum - load.count) * each
-            detail = (
-                f'{use.key}: HorizontalPodAutoscaler "{autoscaler.name}" may ask for'
-                f" {plural(autoscaler.maximum, 'replica')}, and {count:,} fit in"
-                f" {_shown(use, use.hard)}; {_raise(use, needed)}, or set maxReplicas: {count}"
+
+        def at_once(replicas: int) -> int:
+            """A rollout that may remove no pod first needs room for one more."""
+            stuck = template and template.rolling and not resolved(template, replicas)[1]
+            return replicas + bool(stuck)
+
+        line = min(fitting, key=lambda line: (fitting[line], line))
+        use, count = self.uses[line], fitting[line]
+        if count >= at_once(most) or count == most == load.count:
+            return  # In the latter case its rollout is stuck already, which is an error.
+        needed = use.after + (at_once(most) - load.count) * each[line]
+        safe = count - (at_once(count) > count)
+        field = "maxReplicaCount" if autoscaler.keda else "maxReplicas"
+        lower = f", or set {field}: {safe}" * (safe >= max(1, autoscaler.minimum))
+        said = f"{use.key}: {autoscaler.title} may ask for {plural(most, 'replica')}"
+        if count < most:
+            rule, verb = Check.AUTOSCALER_ABOVE_QUOTA, "can't scale to its maximum in"
+            said += f", and {count:,} fit in {_shown(use, use.hard)}"
+        else:
+            rule, verb = Check.ROLLOUT_BLOCKED_AT_MAXIMUM, "couldn't roll out at its maximum in"
+            said += (
+                f", which leave no room in {_shown(use, use.hard)} for a rollout's first new pod"
             )
-            verb = "can't scale to its maximum in"
-            yield _finding(Check.AUTOSCALER_ABOVE_QUOTA, verb, use, detail, needed)
+            lower += ", or set maxUnavailable: 1"
+        yield _finding(rule, verb, use, f"{said}; {_raise(use, needed)}{lower}", needed)
 
     def _rollout(self, load: Load) -> Iterator[Finding]:
         template, count = load.template, load.count
@@ -170,7 +228,13 @@ class Budget:
 
     def _what_to_lower(self, line: tuple[str, str], load: Load) -> str:
         defaulted = any(found.from_defaults.get(line) for found in (load, *self._largest(line)))
-        return f"{'the defaults, ' * defaulted}what they ask for or their replicas"
+        words = f"lower {'the defaults, ' * defaulted}what they ask for or their replicas"
+        return _FEWER.get(line[1], words)
+
+    def _holders(self, line: tuple[str, str]) -> str:
+        if line not in self._named:
+            self._named[line] = some_names(sorted(n for n, pod in self._leaving if line in pod))
+        return self._named[line]
 
 
 def _shown(use: Use, amount: int) -> str:

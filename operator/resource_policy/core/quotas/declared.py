@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec import Struct
 
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import Hook
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at, scaled
 from resource_policy.core.model.records import Ref, Workload
 from resource_policy.core.quotas.budget import Use
-from resource_policy.core.quotas.loads import Draw, Load, charges, loads_of
+from resource_policy.core.quotas.hooks import take_turns
+from resource_policy.core.quotas.loads import Draw, Load, add_charges, charges, finished, loads_of
 from resource_policy.core.quotas.reckoning import Seen, reckon
 from resource_policy.core.workloads.assessment import Assessment, NextPod
 from resource_policy.core.workloads.strands import Strand
@@ -22,14 +24,13 @@ class Declared(Struct, frozen=True):
     assessment: Assessment | None
     workload: Workload | None = None
     sized: bool = True
+    hook: Hook | None = None
+    chart: str = ""
 
     def replicas(self, autoscalers: Iterable[Autoscaler]) -> int:
         if self.workload is None:
             return 1
-        floors = (
-            a.minimum for a in autoscalers if (a.kind, a.target) == (self.ref.kind, self.ref.name)
-        )
-        return self.workload.replicas and max(self.workload.replicas, *floors, 0)
+        return scaled(self.workload.replicas, aimed_at(self.ref.kind, self.ref.name, autoscalers))
 
 
 def declared_budget(
@@ -39,6 +40,7 @@ def declared_budget(
     latest = {found.ref: found for found in declared}
     claims = {found.ref.name for found in declared if isinstance(found.content, Claim)}
     draws = [_draw(found, quotas, autoscalers) for found in latest.values()]
+    take_turns([(d.loads[0], f.hook, f.chart) for d, f in zip(draws, latest.values(), strict=True)])
     uses, verdicts = reckon(draws, quotas, Seen(claims, autoscalers, live=False))
     ahead = {verdict.draw.ref: verdict.ahead for verdict in verdicts}
     return [ahead[found.ref] if latest[found.ref] is found else () for found in declared], uses
@@ -47,11 +49,22 @@ def declared_budget(
 def _draw(found: Declared, quotas: tuple[Quota, ...], autoscalers: Iterable[Autoscaler]) -> Draw:
     ref, content = found.ref, found.content
     if isinstance(content, Claim):
-        load = Load(ref, count=1, wanted=charges(quotas, None, [content]), claims=(content,))
-        return Draw(ref, 0, [load], [], (), ())
+        return claim_draw(ref, content, quotas)
     assert found.assessment is not None
     strand = Strand(content, found.replicas(autoscalers), found.workload)
     (load,) = loads_of(ref, [(strand, found.assessment)], {}, quotas)
     load.sized, load.claims = found.sized, content.shape.volumes
+    if found.workload and found.workload.runs and load.count:
+        load.left_behind = {
+            line: n * found.workload.runs.kept for line, n in finished(load).items()
+        }
     too_large = tuple(f for f in found.assessment.refusals if f.rule == Check.QUOTA_EXCEEDED)
     return Draw(ref, 0, [load], [], (), too_large)
+
+
+def claim_draw(ref: Ref, claim: Claim, quotas: tuple[Quota, ...], old: Claim | None = None) -> Draw:
+    """A claim that exists already adds only what it grows by."""
+    wanted = charges(quotas, None, [claim])
+    add_charges(wanted, charges(quotas, None, filter(None, [old])), -1)
+    wanted = {line: amount for line, amount in wanted.items() if amount > 0}
+    return Draw(ref, 0, [Load(ref, count=1, wanted=wanted, claims=(claim,))], [], (), ())

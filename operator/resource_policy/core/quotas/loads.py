@@ -10,7 +10,7 @@ from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at
 from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.model.sharing import shared
@@ -19,6 +19,8 @@ from resource_policy.core.workloads.strands import Strand
 
 Charges = dict[tuple[str, str], int]
 """Thousandths by the quota's name and the name in its `hard`."""
+Leaving = tuple[tuple[str, Charges], ...]
+"""Terminating pods by name."""
 
 
 class Load(Struct, eq=False, gc=False):
@@ -39,6 +41,10 @@ class Load(Struct, eq=False, gc=False):
     """False if `count` is a guess."""
     claims: tuple[Claim, ...] = ()
     """Those that it is, or that each of its pods brings along, where they are known from files."""
+    turn: Charges | None = None
+    """For a hook, what is charged beyond the usual while it runs. That can be less than nothing."""
+    left_behind: Charges | None = None
+    """The finished pods that a CronJob will keep, where none of them exist yet."""
 
     @property
     def active(self) -> bool:
@@ -46,12 +52,12 @@ class Load(Struct, eq=False, gc=False):
 
     def is_scaled_by(self, autoscaler: Autoscaler) -> bool:
         ref = self.template.ref if self.template else self.ref
-        return (autoscaler.kind, autoscaler.target) == (ref.kind, ref.name)
+        return bool(aimed_at(ref.kind, ref.name, [autoscaler]))
 
     @property
     def occasional(self) -> bool:
-        """CronJobs needn't run together, so each is tried alone beside all that always runs."""
-        return self.ref.kind == "CronJob"
+        """CronJobs and hooks take turns, so each is tried alone beside all that always runs."""
+        return self.ref.kind == "CronJob" or self.turn is not None
 
     @property
     def title(self) -> str:
@@ -114,10 +120,21 @@ def loads_of(
             filled = {line: more for line, n in each.items() if (more := n - own.get(line, 0)) > 0}
             add_charges(load.from_defaults, filled, strand.count)
     for uid, load in loads.items():
+        if load.template and load.template.runs and load.count:
+            add_charges(load.wanted, finished(load), max(0, load.template.runs.pods - load.count))
         for profile, count in running.get(uid, {}).items():
             load.running += count
             add_charges(load.held, charge(profile.shape), count)
     return list(loads.values())
+
+
+def finished(load: Load) -> Charges:
+    """What one of its pods is still charged when it has finished."""
+    return {line: amount for line, amount in load.each.items() if line[1] == "count/pods"}
+
+
+def leaving(pods: Mapping[str, Profile], quotas: tuple[Quota, ...]) -> Leaving:
+    return tuple((name, charges(quotas, pods[name].shape)) for name in sorted(pods))
 
 
 class Draw(Struct, frozen=True, gc=False):
@@ -134,3 +151,4 @@ class Draw(Struct, frozen=True, gc=False):
     """The same for its next pods."""
     reported: tuple[Refusal, ...] = ()
     """What its controllers say that a quota refused, which may have room by now."""
+    leaving: Leaving = ()

@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import CLASS_SUFFIX
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, merged
+from resource_policy.core.model.findings import Finding, has_errors, merged
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Quota
 from resource_policy.core.quotas.budget import Budget, Use
@@ -54,7 +55,8 @@ def reckon(
 ) -> tuple[list[Use], Iterator[Verdict]]:
     """Each line of each quota, and a verdict on each draw, worked out as they are read."""
     loads = [[with_claims(load, quotas, seen.claims) for load in draw.loads] for draw in draws]
-    budget = Budget(quotas, [load for own in loads for load in own], seen.other)
+    leaving = tuple(pod for draw in draws for pod in draw.leaving)
+    budget = Budget(quotas, [load for own in loads for load in own], seen.other, leaving)
 
     def verdict(draw: Draw, own: list[Load]) -> Verdict:
         # A StatefulSet's next pod is the one after those that run.
@@ -64,7 +66,6 @@ def reckon(
             for missing in _missing(load, seen.claims, range(load.count)[load.running :][:1])
         )
         waiting = (*draw.waiting, *(charges(quotas, None, missing) for missing in claims))
-        short = merged([tuple(budget.refusing(pod)) for pod in waiting])
         unseen = [finding for load in own for finding in _unseen(load, quotas, seen)]
         own = [] if draw.doomed else own  # How many would fit says nothing while none does.
         at_risk, dormant = (
@@ -81,10 +82,28 @@ def reckon(
             ),
             *unseen,
         )
-        refused = short or draw.refused or standing(draw.reported, quotas)
+        surge = not at_risk and any(_surges(load) for load in own)
+        short = [budget.briefly_full(pod, surge) or tuple(budget.refusing(pod)) for pod in waiting]
+        told = [
+            budget.briefly_full(_asked(refusal), surge) or standing([refusal], quotas)
+            for refusal in draw.reported
+            if refusal.stands(quotas)
+        ]
+        # Our own words come before the server's, and what lasts before what passes.
+        causes = [merged(short), draw.refused, *told]
+        refused = next(filter(has_errors, causes), None) or next(filter(None, causes), ())
         return Verdict(draw, refused, at_risk, dormant, tuple(dict.fromkeys(warnings)))
 
     return list(budget.uses.values()), map(verdict, draws, loads)
+
+
+def _surges(load: Load) -> bool:
+    """Whether it has all its replicas, so that any further pod is a rollout's."""
+    return bool(load.template and load.template.rolling) and load.running >= load.count > 0
+
+
+def _asked(refusal: Refusal) -> Charges:
+    return {(refusal.quota or "", key): amount for key, amount in (refusal.asked or {}).items()}
 
 
 def with_claims(load: Load, quotas: tuple[Quota, ...], claims: Collection[str] | None) -> Load:
@@ -117,6 +136,8 @@ def _unseen(load: Load, quotas: tuple[Quota, ...], seen: Seen) -> Iterator[Findi
         detail = (
             f"its size is unknown offline, as {cause}; `resource-policy plan` counts its real pods"
         )
+        if seen.live:
+            detail = "it will have a pod on each node that it selects, and has none yet to count"
         yield Finding.of(Check.SIZE_UNKNOWN, "counts as one pod in the quota", detail)
     claims = load.template.claims if load.template else ()
     if seen.claims is None and charges(quotas, None, claims):

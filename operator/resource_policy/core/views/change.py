@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.desired import replacing
 from resource_policy.core.policy.selecting import next_expiry, select
+from resource_policy.core.views.deploys import Deploys
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.preview import World
 
@@ -21,6 +22,7 @@ class Change(Struct, frozen=True):
     quotas: Mapping[str, Mapping[str, ResourceQuota]] = {}
     at: datetime | None = None
     """Another time than now, at which to judge the result."""
+    deploys: Deploys = {}
 
     def policies_after(self, before: Mapping[str, Policy]) -> dict[str, Policy]:
         # Applying keeps a policy's UID, and with it the ownership of its objects.

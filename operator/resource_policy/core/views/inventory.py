@@ -1,18 +1,30 @@
 """What one namespace holds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.model.details import NO_DETAIL, Detail, Webhook
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota
-from resource_policy.core.model.records import FailedCreate, LimitRange, Pod, ResourceQuota
+from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at, scaled
+from resource_policy.core.model.records import (
+    FailedCreate,
+    LimitRange,
+    Pod,
+    Ref,
+    ResourceQuota,
+    Workload,
+)
+from resource_policy.core.model.shape import with_default_class
 from resource_policy.core.policy.regime import Regime, regime_of
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.quotas.loads import Charges, charges
 from resource_policy.core.quotas.reckoning import Seen
+from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.ownership import Family, Workloads, families
+from resource_policy.core.workloads.strands import NO_EVIDENCE, Evidence
 
 
 class Inventory(Struct, frozen=True):
@@ -26,10 +38,34 @@ class Inventory(Struct, frozen=True):
     """None if they weren't read."""
     finished_pods: int = 0
     """Those that have no record."""
+    default_class: str = ""
+    details: Mapping[str, Detail] = {}
+    """By the UID of a workload."""
+    evidence: Evidence = NO_EVIDENCE
+    webhooks: Sequence[Webhook] = ()
 
     def families(self) -> list[Family]:
-        found = families(self.pods, self.workloads, self.failures.values())
+        workloads = self.workloads
+        if self.default_class or self.autoscalers:
+            workloads = {uid: self.as_run(workload) for uid, workload in workloads.items()}
+        found = list(families(self.pods, workloads, self.failures.values()))
+        for family in found:
+            family.evidence = self.evidence
         return sorted(found, key=lambda family: (family.ref.kind, family.ref.name))
+
+    def as_run(self, workload: Workload) -> Workload:
+        """With the default class, and the replicas that its autoscalers allow."""
+        return replace(
+            workload,
+            shape=with_default_class(workload.shape, self.default_class),
+            replicas=scaled(workload.replicas, self._autoscalers_of(workload.ref)),
+        )
+
+    def dependents(self, ref: Ref) -> Dependents:
+        return Dependents(self.details.get(ref.uid, NO_DETAIL), self._autoscalers_of(ref))
+
+    def _autoscalers_of(self, ref: Ref) -> tuple[Autoscaler, ...]:
+        return tuple(aimed_at(ref.kind, ref.name, self.autoscalers.values()))
 
     def regime(self, selection: Selection, version: Version) -> Regime:
         return regime_of(selection, version, self.limit_ranges, self.quotas)
@@ -39,16 +75,16 @@ class Inventory(Struct, frozen=True):
         return Seen(self.claims, self.autoscalers.values(), other)
 
     def beside_loads(self, quotas: tuple[Quota, ...]) -> Charges:
-        """What a new quota would count beyond live pods and their own claims."""
+        """What a new quota would count beyond the pods that hold room and their own claims."""
         ephemeral = {
             f"{name}-{v.name}"
             for name, pod in self.pods.items()
-            if pod.live
+            if pod.live or pod.leaving
             for v in pod.profile.shape.volumes
         }
         found = charges(
             quotas, None, (c for n, c in (self.claims or {}).items() if n not in ephemeral)
         )
-        ended = self.finished_pods + sum(not pod.live for pod in self.pods.values())
+        ended = self.finished_pods + sum(not (p.live or p.leaving) for p in self.pods.values())
         unscoped = (q for q in quotas if "count/pods" in q.terms.hard and not q.terms.conditions)
         return found | {(quota.name, "count/pods"): ended * 1000 for quota in unscoped}

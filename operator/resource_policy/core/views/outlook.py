@@ -1,37 +1,90 @@
-"""A namespace's review, with what only the commands read: autoscalers, and others' refusals."""
+"""A namespace's review, with what only the commands read: autoscalers, and all refusals."""
+
+from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, shorten
-from resource_policy.core.model.records import Ref, is_custom
-from resource_policy.core.model.troubles import Review
+from resource_policy.core.model.records import Namespace, Ref
+from resource_policy.core.model.troubles import Review, State, Trouble
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.reckoning import reckon
+from resource_policy.core.views.cautions import cautions
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.review import combined, review_family
+from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.selectors import selector_findings
+from resource_policy.core.workloads.server_words import (
+    dry_run_refusals,
+    failed_create,
+    foreign_refusal,
+    open_complaints,
+)
+
+_States = dict[State, tuple[Finding, ...]]
+_BLOCKED: tuple[State, State] = ("Blocked", "QuotaBlocked")
+_AT_RISK: tuple[State, State] = ("AtRisk", "QuotaAtRisk")
 
 
 class Outlook(Struct, frozen=True):
     review: Review
     warnings: list[tuple[Ref, Finding]]
     uses: list[Use]
+    said: dict[Ref, str] = {}
+    """The server's own words on each workload that it has refused."""
 
 
-def outlook(held: Inventory, regime: Regime) -> Outlook:
+def outlook(held: Inventory, regime: Regime, home: Namespace | None = None) -> Outlook:
     found = held.families()
     parts = [review_family(family, regime) for family in found]
     draws = [part.draw for part in parts if part.draw]
     uses, reckoned = reckon(draws, regime.quotas, held.seen(regime.quotas))
     review = combined(parts, regime.quotas, verdicts := list(reckoned))
     warnings = [(verdict.draw.ref, finding) for verdict in verdicts for finding in verdict.warnings]
-    blocked = {t.ref for t in review.troubles if t.state in ("Blocked", "QuotaBlocked")}
+    troubles: dict[Ref, dict[State, Trouble]] = {}
+    for trouble in (trouble for trouble in review.troubles if trouble.state != "Violating"):
+        troubles.setdefault(trouble.ref, {})[trouble.state] = trouble
+    said = {}
     for family in found:
-        warnings += ((family.ref, finding) for finding in selector_findings(family.members))
-        if family.failure and is_custom(family.failure.owner) and family.ref not in blocked:
-            headline = "failed to create a pod, though for no resource rule that still stands"
-            words = shorten(family.failure.message)
-            warnings.append((family.ref, Finding.of(Check.FAILED_CREATE, headline, words)))
-    return Outlook(review, warnings, uses)
+        own = troubles.get(family.ref, {})
+        states = {state: trouble.findings for state, trouble in own.items()}
+        more = [*_believe(family, held, regime, states), *selector_findings(family.members)]
+        strands = family.strands()
+        shown, homes = any(map(strands.shows, family.members)), (home, home) if home else None
+        more += cautions(family.ref, [*strands.all()], shown, held, regime, homes)
+        warnings += ((family.ref, finding) for finding in more)
+        for state, findings in states.items():
+            if state not in own:
+                review.add(Trouble(family.ref, state, family.pod_count, findings))
+            elif findings != own[state].findings:
+                review.troubles[review.troubles.index(own[state])] = replace(
+                    own[state], findings=findings
+                )
+        if states and (words := _latest_words(family, held)):
+            said[family.ref] = shorten(words)
+    return Outlook(review, warnings, uses, said)
+
+
+def _believe(family: Family, held: Inventory, regime: Regime, states: _States) -> Iterator[Finding]:
+    """Adds to `states` what the server refuses beyond them, and yields what is only a warning."""
+    heard, short = open_complaints(family, held.pods), any(m.short for m in family.members)
+    known = [finding for findings in states.values() for finding in findings]
+    for finding in dry_run_refusals(family, family.members, (regime, regime), known):
+        if finding.severity == "error" and (short or family.active):
+            state = (_BLOCKED if short else _AT_RISK)[finding.quota is not None]
+            states[state] = (*states.get(state, ()), finding)
+        else:
+            yield replace(finding, severity="warning")
+    asked = short and any(m.ref.uid in family.evidence.refused for m in family.members)
+    if (foreign := foreign_refusal(heard)) and not (asked and "Blocked" in states):
+        states["Blocked"] = (*foreign, *states.get("Blocked", ()))
+    if heard and states.keys().isdisjoint(_BLOCKED):
+        yield failed_create(heard)
+
+
+def _latest_words(family: Family, held: Inventory) -> str | None:
+    asked = (held.evidence.refused.get(member.ref.uid) for member in family.members)
+    heard = (complaint.message for complaint in open_complaints(family, held.pods))
+    return next(filter(None, (*asked, *heard)), None)

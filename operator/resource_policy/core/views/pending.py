@@ -41,6 +41,9 @@ def why_pending(pod: Pod, capacity: Capacity | None) -> tuple[Fit | None, str]:
             return "Unknown", "a verdict needs the right to list all nodes and pods"
         verdict = capacity.verdict(scheduled_requests(pod.profile.shape), rejection.placement)
         return verdict.fit, verdict.message
+    needs = scheduled_requests(pod.profile.shape)
+    if capacity and (obstacle := capacity.obstacle(needs, rejection.placement)):
+        return None, obstacle
     return None, "not for lack of a resource; taints, selectors and claims can hide a shortage"
 
 

@@ -1,6 +1,6 @@
 """What a change of policies, labels, LimitRanges or quotas would do to one namespace."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
-from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.bounds import check_claim
-from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.apiserver.messages import Refusal
+from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, has_errors, merged, plural
-from resource_policy.core.model.limits import Range
+from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import (
     LimitRange,
@@ -22,8 +22,9 @@ from resource_policy.core.model.records import (
     Policy,
     Ref,
     ResourceQuota,
+    Workload,
 )
-from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
+from resource_policy.core.model.shape import CPU_AND_MEMORY
 from resource_policy.core.policy.desired import (
     NO_DECISION,
     Decision,
@@ -31,19 +32,26 @@ from resource_policy.core.policy.desired import (
 )
 from resource_policy.core.policy.guardrails import removed_guardrails
 from resource_policy.core.policy.regime import Regime, regime_of
-from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.policy.warnings import Homes
 from resource_policy.core.quotas.budget import Use
-from resource_policy.core.quotas.loads import Draw, loads_of
-from resource_policy.core.quotas.reckoning import reckon
+from resource_policy.core.quotas.declared import claim_draw
+from resource_policy.core.quotas.hooks import take_turns
+from resource_policy.core.quotas.loads import Draw, leaving
+from resource_policy.core.quotas.reckoning import Verdict, reckon
+from resource_policy.core.views.cautions import cautions
+from resource_policy.core.views.deploys import NO_DEPLOY, Deploy, Deployed
+from resource_policy.core.views.effects import Effect, differences, effect_on, running_pods_flagged
 from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.workloads.assessment import Assessment, assess_under
 from resource_policy.core.workloads.ownership import Family
-from resource_policy.core.workloads.refusals import told_by_server
+from resource_policy.core.workloads.refusals import reported, standing, told_by_server
 from resource_policy.core.workloads.selectors import selector_findings
-from resource_policy.core.workloads.strands import caveated
+from resource_policy.core.workloads.server_words import (
+    dry_run_refusals,
+    foreign_refusal,
+    open_complaints,
+)
 
-_ADVISED = 64
 _FROZEN = "could no longer be updated or expanded"
 _KEEP = "; keep the bound where it takes this claim in"
 _NO_PODS = Finding.of(
@@ -53,73 +61,8 @@ _NO_PODS = Finding.of(
 )
 
 
-class ShapeEffect(Struct, frozen=True):
-    """Some of a workload's next pods that are alike, today and after the change."""
-
-    pods: int
-    before: Assessment
-    after: Assessment
-
-    @property
-    def lasting(self) -> Assessment:
-        """A pod that can't be replaced keeps what it has."""
-        return self.after if self.after.admitted else self.before
-
-    @property
-    def changed(self) -> bool:
-        return set(self.before.outcomes) != set(self.after.outcomes)
-
-    def changes(self) -> list[str]:
-        lines = []
-        for index, container in enumerate(self.after.stored.containers):
-            old, new = (
-                [s.containers[index] for s in a.outcomes] for a in (self.before, self.after)
-            )
-            parts = [
-                *_differences("request", [c.requests for c in old], [c.requests for c in new]),
-                *_differences("limit", [c.limits for c in old], [c.limits for c in new]),
-            ]
-            if parts:
-                lines.append(f"{container.name}: {', '.join(parts)}")
-        return lines
-
-
-class Effect(Struct, frozen=True):
-    """A workload's next pods, today and after the change."""
-
-    ref: Ref
-    pods: int
-    """The pods that it has, or wants if that is more."""
-    before: Assessment
-    after: Assessment
-    """Of the shape that fares worst."""
-    findings: tuple[Finding, ...]
-    several: tuple[ShapeEffect, ...] = ()
-    """Every shape, if it has more than one."""
-
-    @property
-    def shapes(self) -> tuple[ShapeEffect, ...]:
-        return self.several or (ShapeEffect(self.pods, self.before, self.after),)
-
-    @property
-    def changed(self) -> bool:
-        return any(shape.changed for shape in self.shapes)
-
-    def requested(self, resource: str) -> tuple[int, int]:
-        """Totals before and after."""
-        old = new = 0
-        for shape in self.shapes:
-            old += shape.pods * scheduled_requests(shape.before.stored).get(resource, 0)
-            new += shape.pods * scheduled_requests(shape.lasting.stored).get(resource, 0)
-        return old, new
-
-    def changes(self) -> list[str]:
-        """Each value that differs, such as `server: cpu request none -> 100m`."""
-        return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
-
-
 class QuotaLine(Struct, frozen=True):
-    """One key of one quota. None is for the side of the change on which it isn't there."""
+    """One key of one quota. None is for a side on which it isn't there, or isn't predicted."""
 
     quota: str
     key: str
@@ -147,6 +90,8 @@ class Preview(Struct, frozen=True):
     guardrails: tuple[Finding, ...] = ()
     """One for each that goes."""
     quotas_before: tuple[Quota, ...] = ()
+    regime: Regime = Regime()
+    """After the change."""
 
     def quota_lines(self) -> Iterator[QuotaLine]:
         old = {(q.name, key): q for q in self.quotas_before for key in sorted(q.terms.hard)}
@@ -154,6 +99,16 @@ class Preview(Struct, frozen=True):
             quota = old.pop((use.quota, use.key), None)
             was = quota.terms.hard[use.key] if quota else None
             yield QuotaLine(use.quota, use.key, was, use.hard, use.before, use.after)
+        for quota in self.regime.quotas:
+            for key in sorted(key for key in quota.terms.hard if not is_modelled(key)):
+                was = (
+                    earlier.terms.hard[key]
+                    if (earlier := old.pop((quota.name, key), None))
+                    else None
+                )
+                yield QuotaLine(
+                    quota.name, key, was, quota.terms.hard[key], quota.used.get(key), None
+                )
         for (name, key), quota in old.items():
             yield QuotaLine(name, key, quota.terms.hard[key], None, quota.used.get(key), None)
 
@@ -171,7 +126,7 @@ class Preview(Struct, frozen=True):
         return [
             f"{key[0]} {key[1]}: {', '.join(parts)}"
             for key in old | new
-            if (parts := _differences("", [old.get(key, {})], [new.get(key, {})], key[1]))
+            if (parts := differences("", [old.get(key, {})], [new.get(key, {})], key[1]))
         ]
 
 
@@ -188,120 +143,168 @@ class World(Struct, frozen=True):
         return select(self.policies.values(), self.namespace, self.now)
 
 
+class _Judged(Struct):
+    family: Family
+    deployed: Deployed | None
+    effect: Effect
+    draw: Draw
+    templates: list[Workload]
+
+
 def preview_change(
-    old: World, new: World, held: Inventory, version: Version = NEWEST_TESTED
+    old: World,
+    new: World,
+    held: Inventory,
+    version: Version = NEWEST_TESTED,
+    deploy: Deploy = NO_DEPLOY,
 ) -> Preview:
-    today, selection = held.regime(old.selection(), version), new.selection()
+    today, selection, held = (
+        held.regime(old.selection(), version),
+        new.selection(),
+        deploy.onto(held),
+    )
     objects = new.limit_ranges, new.quotas
     decision, of_quota = decide_both(new.namespace, selection, *objects, new.policies)
     planned = regime_of(selection, version, *objects, (decision, of_quota))
-    effects, draws, others = [], [], []
-    for family in held.families():
-        if found := _effect(family, today, planned):
-            effects.append(found[0])
-            draws.append(found[1])
-        elif family.failure:
+    regimes, homes, quotas = (today, planned), (old.namespace, new.namespace), planned.quotas
+    judged, draws, others = [], [], []
+    for family, deployed in deploy.paired(held.families()):
+        if found := _judge(family, deployed, held, regimes, homes):
+            judged.append(found)
+            continue
+        draws.append(Draw(family.ref, 0, [], [], (), (), (), leaving(family.leaving, quotas)))
+        if family.failure:
             others.append((family.ref, (*told_by_server(family, planned), _NO_PODS)))
-    uses, verdicts = reckon(draws, planned.quotas, held.seen(planned.quotas))
-    effects = [
-        replace(effect, findings=(*effect.findings, *verdict.ahead))
-        for effect, verdict in zip(effects, verdicts, strict=True)
-    ]
-    for name, claim in sorted((held.claims or {}).items()):
-        refusals = check_claim(claim, planned.ranges)
-        if frozen := tuple(replace(f, headline=_FROZEN, detail=f.fault + _KEEP) for f in refusals):
-            others.append((Ref("v1", "PersistentVolumeClaim", name, name), frozen))
+    take_turns(
+        [(load, d.hook, d.chart) for j in judged if (d := j.deployed) for load in j.draw.loads]
+    )
+    claims = {_claim_ref(claim.name): claim for claim in deploy.claims}
+    draws += (claim_draw(r, c, quotas, (held.claims or {}).get(c.name)) for r, c in claims.items())
+    seen = held.seen(quotas)
+    if claims and seen.claims is not None:
+        seen = replace(seen, claims={*seen.claims, *(claim.name for claim in deploy.claims)})
+    uses, verdicts = reckon([*(j.draw for j in judged), *draws], quotas, seen)
+    effects = [_concluded(found, next(verdicts), held, regimes) for found in judged]
+    for verdict in (verdict for verdict in verdicts if verdict.draw.ref in claims):
+        ref = verdict.draw.ref
+        if refusals := (*check_claim(claims[ref], planned.ranges), *verdict.ahead):
+            others.append((ref, refusals))
+    others += _frozen(
+        (c for n, c in sorted((held.claims or {}).items()) if _claim_ref(n) not in claims), planned
+    )
     limits = _our_limits(today.ranges), _our_limits(planned.ranges)
     name = new.namespace.name
     gone = removed_guardrails(name, today, planned)
-    return Preview(
-        name, decision, *limits, effects, of_quota, tuple(uses), tuple(others), gone, today.quotas
-    )
+    result = Preview(name, decision, *limits, effects, of_quota, tuple(uses), tuple(others), gone)
+    return replace(result, quotas_before=today.quotas, regime=planned)
 
 
-def _effect(family: Family, today: Regime, planned: Regime) -> tuple[Effect, Draw] | None:
+def _judge(
+    family: Family,
+    deployed: Deployed | None,
+    held: Inventory,
+    regimes: tuple[Regime, Regime],
+    homes: tuple[Namespace, Namespace],
+) -> _Judged | None:
+    """All that doesn't depend on the room in the quotas."""
+    family.evidence, planned = held.evidence, regimes[1]
     strands = family.strands()
-    shapes: dict[tuple[object, ...], ShapeEffect] = {}
-    judged, doubtful = [], []
-    fates = [(strand, assess_under(strand.pod, planned, advise=False)) for strand in strands.all()]
-    # The worst come first, as only so many get advice and are shown.
-    fates.sort(key=lambda entry: entry[1].gravity, reverse=True)
-    for number, (strand, after) in enumerate(fates):
-        if after.findings and number < _ADVISED:
-            after = assess_under(strand.pod, planned)
-        if strand.caveat:
-            doubtful.append((strand, after.findings))
-            continue
-        shape = ShapeEffect(strand.count, assess_under(strand.pod, today, advise=False), after)
-        judged.append((strand, shape.lasting))
-        key = (shape.before.stored, after.stored, after.findings)
-        shapes[key] = replace(shape, pods=shape.pods + shapes[key].pods) if key in shapes else shape
-    if not shapes:
-        return None
-    groups = [shape.after.findings for shape in shapes.values()]
-    known = {finding.subject for group in groups for finding in group}
-    for strand, found in doubtful:
-        groups.append(tuple(caveated(strand, (f for f in found if f.subject not in known))))
-    findings = merged(groups, _ADVISED)
-    findings += told_by_server(
-        family, planned, tuple(f for s in shapes.values() for f in s.after.refusals)
-    )
-    if not has_errors(findings):
-        findings += _running_pods_flagged(family, planned.selection)
-    findings += selector_findings(family.members)
-    every = sorted(shapes.values(), key=lambda shape: shape.after.gravity, reverse=True)
-    pods = sum(shape.pods for shape in every)
-    several = tuple(every) if len(every) > 1 else ()
-    effect = Effect(family.ref, pods, every[0].before, every[0].after, findings, several)
-    loads = loads_of(family.ref, judged, strands.running, planned.quotas) if planned.quotas else []
-    return effect, Draw(family.ref, pods, loads, [], (), tuple(f for f in findings if f.quota))
-
-
-def _running_pods_flagged(family: Family, selection: Selection) -> tuple[Finding, ...]:
-    """The next pod is fine, but the present ones keep their resources until they are replaced."""
-    counts: dict[tuple[str, str | None, str, str], tuple[Finding, int]] = {}
-    for profile, count in family.pods.items():
-        ruling = breaches(profile.shape, profile.labels, selection)
-        firsts = {(f.policy, f.policy_rule): f for f in reversed(ruling.findings)}
-        for first in firsts.values():
-            how = (
-                f'in breach of rule "{first.policy_rule}"'
-                if first.policy_rule
-                else f"below {first.minimum}"
-            )
-            key = (first.policy or "", first.policy_rule, qos_class(profile.shape), how)
-            counts[key] = first, count + counts.get(key, (first, 0))[1]
-    return tuple(
-        replace(
-            first,
-            rule=Check.RUNNING_PODS_BREAK_RULE if rule else Check.RUNNING_PODS_BELOW_MINIMUM,
-            severity="warning",
-            headline=f'will be flagged by policy "{policy}" until it restarts',
-            detail=(
-                f"{plural(count, f'running {found} pod')} {how}; its next pod meets the policy,"
-                f" so restart it"
-            ),
+    ahead = live = list(strands.all())
+    running, replaced, sure = strands.running, None, [s for s in live if not s.caveat]
+    if deployed:
+        template, count = deployed.template, sum(strand.count for strand in sure)
+        template = held.as_run(
+            template if deployed.sized or not sure else replace(template, replicas=count)
         )
-        for (policy, rule, found, how), (first, count) in counts.items()
+        ahead = [
+            replace(strand, pod=replace(strand.pod, unstored=deployed.built_in))
+            for strand in strands.replaced_by(template)
+        ]
+        running, replaced = {template.ref.uid: family.pods}, sure[0].pod if sure else None
+    if not (found := effect_on(family, ahead, running, regimes, replaced)):
+        return None
+    effect, loads = found
+    findings, told = effect.findings, tuple[Refusal, ...]()
+    if deployed:
+        effect = replace(effect, action="update" if sure else "create", pods_before=count)
+        for load in loads:
+            load.sized = bool(sure) or deployed.template.ref.kind != "DaemonSet"
+    else:
+        told = reported(family, planned, tuple(f for s in effect.shapes for f in s.after.refusals))
+        findings += standing((refusal for refusal in told if not refusal.by_quota), ())
+        if not has_errors(findings):
+            findings += running_pods_flagged(family, planned.selection)
+    findings += selector_findings([deployed.template] if deployed else family.members)
+    shown = any(map(strands.shows, family.members))
+    findings += cautions(family.ref, ahead, shown, held, planned, homes)
+    draw = Draw(
+        family.ref,
+        effect.pods,
+        loads,
+        [],
+        (),
+        tuple(finding for finding in findings if finding.quota),
+        tuple(refusal for refusal in told if refusal.by_quota),
+        leaving(family.leaving, planned.quotas) if planned.quotas else (),
+    )
+    templates = {s.template.ref.uid: s.template for s in ahead if s.template and not s.caveat}
+    return _Judged(
+        family, deployed, replace(effect, findings=findings), draw, [*templates.values()]
     )
 
 
-def _differences(
-    side: str, old: Sequence[Mapping[str, int]], new: Sequence[Mapping[str, int]], field: str = ""
-) -> list[str]:
-    """Each side has one mapping, or several where the outcome is random."""
+def _concluded(
+    found: _Judged, verdict: Verdict, held: Inventory, regimes: tuple[Regime, Regime]
+) -> Effect:
+    """With the quotas' verdict, and then what the server says that this doesn't."""
+    family, findings = found.family, (*found.effect.findings, *verdict.ahead)
+    findings += () if has_errors(verdict.ahead) else verdict.refused
+    known = [finding for finding in findings if finding.severity == "error"]
+    asked = tuple(dry_run_refusals(family, found.templates, regimes, known))
+    # The change is not its cause, so it doesn't fail the plan.
+    foreign = () if asked else foreign_refusal(open_complaints(family, held.pods))
+    today = (replace(f, severity="warning", headline="is refused today") for f in foreign)
+    return replace(found.effect, findings=(*findings, *asked, *today))
 
-    def shown(name: str, options: Sequence[Mapping[str, int]]) -> str:
-        ratio = field == "maxLimitRequestRatio"
-        amounts = sorted({values.get(name, -1) for values in options})
-        words = (f"{n / 1000:g}" if ratio else format_quantity(name, n) for n in amounts if n >= 0)
-        return " or ".join([*["none"] * (amounts[0] < 0), *words])
 
-    return [
-        f"{f'{name} {side}'.strip()} {shown(name, old)} -> {shown(name, new)}"
-        for name in sorted({name for values in (*old, *new) for name in values})
-        if shown(name, old) != shown(name, new)
-    ]
+def _claim_ref(name: str) -> Ref:
+    return Ref("v1", "PersistentVolumeClaim", name, name)
+
+
+def _frozen(claims: Iterable[Claim], planned: Regime) -> Iterator[tuple[Ref, tuple[Finding, ...]]]:
+    for claim in claims:
+        refusals = check_claim(claim, planned.ranges)
+        if frozen := tuple(replace(f, headline=_FROZEN, detail=f.fault + _KEEP) for f in refusals):
+            yield _claim_ref(claim.name), frozen
+
+
+def of_deploy_alone(found: Preview, without: Preview) -> Preview:
+    """The deployed workloads, and of the others only what the deploy newly does to them."""
+    known = {(e.ref, f.subject, f.quota) for e in without.effects for f in e.findings}
+    effects = (
+        replace(
+            e, findings=tuple(f for f in e.findings if (e.ref, f.subject, f.quota) not in known)
+        )
+        if e.action == "none"
+        else e
+        for e in found.effects
+    )
+    return replace(
+        found,
+        effects=[effect for effect in effects if effect.findings or effect.action != "none"],
+        others=tuple(entry for entry in found.others if entry not in without.others),
+    )
+
+
+def quota_homes(previews: Iterable[Preview]) -> dict[str, Homes]:
+    """For each policy that selects any of them, the LimitRanges beside its quota."""
+    homes: dict[str, dict[str, tuple[Range, ...]]] = {}
+    for found in previews:
+        for policy in found.regime.selection.policies:
+            homes.setdefault(policy.name, {})
+        if supplier := found.quota.supplier:
+            homes.setdefault(supplier, {})[found.namespace] = found.regime.ranges
+    return dict(homes)
 
 
 def total_requested(previews: list[Preview]) -> dict[str, tuple[int, int]]:

@@ -11,16 +11,16 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Profile
 from resource_policy.core.model.sharing import shared_table
 from resource_policy.core.model.troubles import Review, State, Trouble, compacted, tally
-from resource_policy.core.policy.advice import advised_running
+from resource_policy.core.policy.advice import advised_running, of_injected
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
 from resource_policy.core.quotas.headroom import Headroom
-from resource_policy.core.quotas.loads import Draw, charges, loads_of
+from resource_policy.core.quotas.loads import Draw, charges, leaving, loads_of
 from resource_policy.core.quotas.reckoning import Seen, Verdict, reckon
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.refusals import reported, standing
-from resource_policy.core.workloads.strands import Strand, caveated
+from resource_policy.core.workloads.strands import Strand, added, caveated
 
 _CHARGES = ("held", "wanted", "from_defaults", "each")
 _Found = tuple[Finding, ...]
@@ -83,15 +83,15 @@ def review_family(family: Family, regime: Regime) -> Part:
     """A ledger keeps the result, so it must not depend on how much of a quota is used."""
     result = Review()
     _count(family, regime, result)
-    if not regime.can_refuse:
+    if not (regime.can_refuse or family.complains):
         return Part(result)
     strands, fates = family.strands(), _Fates(regime)
     judged = [(strand, fates.of(strand.pod)) for strand in strands.all()]
     waiting = [pod for m in family.members if m.short for pod in strands.next_pods_of(m)]
     refused, by_quota = fates.findings((p, None) for p in waiting if not fates.of(p).admitted)
     told = reported(family, regime, known=(*refused, *by_quota))
-    refused += standing((refusal for refusal in told if not refusal.quota), ())
-    active = family.pods or family.ended or any(m.on_schedule or m.finished for m in family.members)
+    refused += standing((refusal for refusal in told if not refusal.by_quota), ())
+    active = family.active
     doomed, doomed_by_quota = fates.findings(
         (strand.pod, strand)
         for strand, fate in judged
@@ -101,7 +101,7 @@ def review_family(family: Family, regime: Regime) -> Part:
     for state, found in states.items():
         if found:
             result.add(Trouble(family.ref, state, family.pod_count, found))
-    if not regime.quotas:
+    if not (regime.quotas or told):
         return Part(result)
     asked = {fate.stored for pod in waiting if (fate := fates.of(pod)).admitted}
     draw = Draw(
@@ -111,7 +111,8 @@ def review_family(family: Family, regime: Regime) -> Part:
         [charges(regime.quotas, shape) for shape in asked],
         by_quota,
         doomed_by_quota,
-        tuple(refusal for refusal in told if refusal.quota),
+        tuple(refusal for refusal in told if refusal.by_quota),
+        leaving(family.leaving, regime.quotas) if family.leaving else (),
     )
     return Part(result, draw)
 
@@ -180,8 +181,15 @@ def _count(family: Family, regime: Regime, result: Review) -> None:
             for findings, p, _ in sorted(entries, key=lambda e: e[1].labels)
         }
         groups = [
-            advised_running(tuple(findings), profile, regime) if number < _ADVISED else findings
+            _advised(tuple(findings), profile, family, regime) if number < _ADVISED else findings
             for number, (findings, profile) in enumerate(distinct[key] for key in sorted(distinct))
         ]
         total = sum(count for _, _, count in entries)
         result.add(Trouble(family.ref, "Violating", total, merged(groups, _ADVISED), policy))
+
+
+def _advised(findings: _Found, profile: Profile, family: Family, regime: Regime) -> _Found:
+    uid = profile.owner and profile.owner.uid
+    parent = next((m for m in family.members if m.ref.uid == uid and not m.mixed), None)
+    injected = added(profile.shape, parent.shape) if parent else ()
+    return of_injected(advised_running(findings, profile, regime), injected)

@@ -11,13 +11,14 @@ from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.quota import larger_than_quota, missing_values
+from resource_policy.core.apiserver.validation import validate
 from resource_policy.core.apiserver.versions import for_version
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import Shape
-from resource_policy.core.policy.advice import advised
+from resource_policy.core.policy.advice import advised, of_injected
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import Ruling, breaches, too_many_containers
 from resource_policy.core.policy.selecting import Selection
@@ -35,6 +36,10 @@ class NextPod(Struct, frozen=True):
     ordinals: Ordinals | None = None
     static: bool = False
     """Whether it is a node's mirror pod, which no policy refuses."""
+    injected: tuple[str, ...] = ()
+    """The containers that a webhook adds to its template."""
+    unstored: bool = False
+    """Whether it is the template of a built-in workload that the server has yet to accept."""
 
 
 class Assessment(Struct, frozen=True):
@@ -103,7 +108,9 @@ def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Asse
         *ruling.findings,
     )
     if advise:
-        found = advised(found, pod.shape, labels, regime)
+        found = of_injected(advised(found, pod.shape, labels, regime), pod.injected)
+    if pod.unstored:
+        found += _template_refusals(for_version(pod.shape, regime.version), outcome.refusals)
     if pod.static:
         found = tuple(replace(f, action="Audit") if f.action else f for f in found)
     refusals = tuple(
@@ -125,6 +132,13 @@ def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Asse
     findings = (*refusals, *stranding, *flagged, *warnings)
     findings += _left_out(shape, findings)
     return Assessment(outcome.stored, qos_class(shape), refusals, findings, stranding, (), shape)
+
+
+def _template_refusals(own: Shape, known: Iterable[Finding]) -> tuple[Finding, ...]:
+    headline = "would itself be refused, as a template is validated without defaults"
+    said = {finding.subject for finding in known}
+    found = of_first_containers(validate(own, {}))
+    return tuple(replace(f, headline=headline) for f in found if f.subject not in said)
 
 
 def _left_out(shape: Shape, findings: Iterable[Finding]) -> tuple[Finding, ...]:

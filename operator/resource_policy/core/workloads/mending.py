@@ -1,5 +1,7 @@
 """Which of a remedy's edits a program may make, and what is left for a person to decide."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -7,8 +9,9 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.policy.advice import clash_words
 from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.remedy import Edit, remedy, with_examples
+from resource_policy.core.policy.remedy import Edit, edit_words, remedy, with_examples
 from resource_policy.core.workloads.assessment import NextPod, assess_under, is_millibytes
+from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents, Moved
 
 
 class Mending(Struct, frozen=True):
@@ -17,7 +20,7 @@ class Mending(Struct, frozen=True):
     """By the name of the part that is left alone."""
 
 
-def mending(pod: NextPod, regime: Regime) -> Mending:
+def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS) -> Mending:
     found, decisions = remedy(pod.shape, pod.labels, regime), dict[str, list[str]]()
     for (name, resource), sources in found.clashes.items():
         decisions.setdefault(name, []).append(clash_words(resource, sources))
@@ -34,6 +37,9 @@ def mending(pod: NextPod, regime: Regime) -> Mending:
             decisions.setdefault(edit.part.name, []).append(
                 f"{edit.words} if it can do with less, or have the bound raised"
             )
+    for name, effect in side_effects(pod, found.edits, regime, dependents):
+        if name not in decisions and (own := [e for e in found.edits if e.part.name == name]):
+            decisions[name] = [f"{edit_words(own)}, but {effect}"]
     if decisions and pod.shape.pod_level:
         decisions.setdefault("", [])  # Its edits build on the containers'.
     edits = [edit for edit in found.edits if edit.part.name not in decisions]
@@ -44,6 +50,18 @@ def mending(pod: NextPod, regime: Regime) -> Mending:
             )
         edits = []
     return Mending(edits, {name: words for name, words in decisions.items() if words})
+
+
+def side_effects(
+    pod: NextPod, edits: list[Edit], regime: Regime, dependents: Dependents
+) -> Iterator[Moved]:
+    if edits and dependents != NO_DEPENDENTS:
+        mended = replace(pod, shape=with_examples(pod.shape, edits))
+        before, after = (assess_under(p, regime, advise=False).stored for p in (pod, mended))
+        # A pod-level value that nobody wrote follows from the containers'.
+        edited = dict.fromkeys(edit.part.name for edit in edits)
+        for name, effect in dependents.moved(before, after):
+            yield from ((part, effect) for part in ([name] if name in edited else edited))
 
 
 def new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:

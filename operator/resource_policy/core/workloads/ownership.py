@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from resource_policy.core.model.records import FailedCreate, Pod, Profile, Ref, Workload, is_custom
 from resource_policy.core.workloads.assessment import NextPod
-from resource_policy.core.workloads.strands import Strands
+from resource_policy.core.workloads.strands import NO_EVIDENCE, Evidence, Strands
 
 Workloads = Mapping[str, Workload]
 """A namespace's workloads by UID."""
@@ -26,6 +26,22 @@ class Family(Struct):
     """The finished pods of a custom owner, which show what it makes."""
     failure: FailedCreate | None = None
     """The latest, unless a pod has been created since."""
+    failures: dict[str, FailedCreate] = {}
+    """The same for each of its owners, by UID."""
+    leaving: dict[str, Profile] = {}
+    """Terminating pods by name."""
+    evidence: Evidence = NO_EVIDENCE
+
+    @property
+    def active(self) -> bool:
+        """Whether it has pods, or is bound to make some."""
+        return bool(self.pods or self.ended) or any(
+            m.on_schedule or m.finished for m in self.members
+        )
+
+    @property
+    def complains(self) -> bool:
+        return bool(self.failure) or any(member.failure for member in self.members)
 
     @property
     def pod_count(self) -> int:
@@ -38,7 +54,7 @@ class Family(Struct):
         return sum(shape.size for shape in shapes)
 
     def strands(self) -> Strands:
-        return Strands(self.members, self.pods, self.ended)
+        return Strands(self.members, self.pods, self.ended, self.evidence)
 
     def next_pods(self) -> list[NextPod]:
         """What the top owner would create next: from templates if any, else from its pods."""
@@ -91,6 +107,8 @@ def gather(
     counts: dict[bool, dict[Profile, int]] = {True: {}, False: {}}
     newest: dict[str, float] = {}
     for name, pod in pods:
+        if not pod.live and pod.leaving:
+            family_of(pod_ref(name, pod)).leaving[name] = pod.profile
         if (owner := pod.profile.owner) is None:
             if pod.live:
                 family_of(pod_ref(name, pod)).pods[pod.profile] = 1
@@ -110,5 +128,6 @@ def gather(
         # The Event of a built-in kind that is gone says nothing about today.
         current = is_custom(failure.owner) or top_of(failure.owner).uid in found
         if current and failure.time >= newest.get(failure.owner.uid, 0):
-            family_of(failure.owner).failure = failure
+            family = family_of(failure.owner)
+            family.failure = family.failures[failure.owner.uid] = failure
     return found.values()

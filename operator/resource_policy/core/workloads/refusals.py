@@ -2,22 +2,48 @@
 
 from collections.abc import Iterable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from resource_policy.core.apiserver.messages import Refusal, read_refusal
+from resource_policy.core.apiserver.messages import Refusal, read_refusal, refused_run
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.model.records import Workload, is_custom
+from resource_policy.core.model.records import FailedCreate, Workload, is_custom
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.workloads.ownership import Family
 
 _SILENT = ("StatefulSet", "DaemonSet", "Job")
-"""The kinds that record a refusal only in an Event."""
+"""The kinds that record the refusal of a pod only in an Event."""
 _UNREADABLE_OWNER = (
     " (from the last FailedCreate Event; its kind can't be read, so this stands until it gets a new"
     " pod, the limit is lifted or the Event expires)"
 )
+_KEPT = {
+    "count/jobs.batch": "finished Jobs count too, so raise the quota or keep fewer",
+    "count/replicasets.apps": "old ReplicaSets count too, so raise the quota or delete some",
+}
+
+
+class Complaint(Struct, frozen=True, order=True):
+    custom: bool
+    """Whether it is from an owner of which we can't tell if it still lacks pods."""
+    message: str
+
+
+def complaints(family: Family) -> list[Complaint]:
+    """What its controllers say of things that they still have to create."""
+    found = {Complaint(False, member.failure) for member in family.members if member.failure}
+    if family.failure:
+        events = family.failures or {family.failure.owner.uid: family.failure}
+        found |= {
+            Complaint(False, event.message)
+            for member in family.members
+            if (event := events.get(member.ref.uid)) and _still_trying(member, event)
+        }
+        if is_custom(family.failure.owner):
+            found.add(Complaint(True, family.failure.message))
+    return sorted(found)
 
 
 def told_by_server(
@@ -29,37 +55,49 @@ def told_by_server(
 
 def reported(family: Family, regime: Regime, known: tuple[Finding, ...]) -> tuple[Refusal, ...]:
     """All that may stand. It doesn't depend on the quotas' use, so it can be kept as that moves."""
-    messages = sorted((member.failure, "") for member in family.members if member.failure)
-    if failure := family.failure:
-        if is_custom(failure.owner):
-            messages.append((failure.message, _UNREADABLE_OWNER))
-        elif any(m.ref.uid == failure.owner.uid and _wants_a_pod(m) for m in family.members):
-            messages.append((failure.message, ""))
-    if not messages:
+    if not family.complains:
         return ()
-    denies = any(demand.action == "Deny" for demand in regime.selection.demands)
     explained = {bool(finding.quota) for finding in known}
     return tuple(
-        replace(refusal, cause=refusal.cause + note)
-        for message, note in messages
-        if (refusal := read_refusal(message, regime.ranges, regime.quotas, denies))
-        and bool(refusal.quota) not in explained
+        replace(refusal, cause=refusal.cause + _UNREADABLE_OWNER * complaint.custom)
+        for complaint in complaints(family)
+        if (refusal := read_under(complaint.message, regime)) and refusal.by_quota not in explained
     )
 
 
-def standing(refusals: Iterable[Refusal], quotas: tuple[Quota, ...]) -> tuple[Finding, ...]:
+def read_under(message: str, regime: Regime) -> Refusal | None:
+    return read_refusal(message, regime.ranges, regime.quotas, regime.denies)
+
+
+def standing(
+    refusals: Iterable[Refusal], quotas: tuple[Quota, ...], headline: str = "was refused"
+) -> tuple[Finding, ...]:
     """The first by a quota that is still full, and the first by anything else."""
     first: dict[bool, Refusal] = {}
     for refusal in refusals:
         if refusal.stands(quotas):
-            first.setdefault(bool(refusal.quota), refusal)
+            first.setdefault(refusal.by_quota, refusal)
     return tuple(
-        Finding.of(Check.REFUSED_BY_SERVER, "was refused", found.cause, quota=found.quota)
+        Finding.of(
+            Check.REFUSED_BY_SERVER,
+            headline,
+            "; ".join((found.cause, *_advice(found))),
+            quota="" if found.lacks_quota else found.quota,
+            action="Deny" if found.denied else None,
+        )
         for found in first.values()
     )
 
 
-def _wants_a_pod(member: Workload) -> bool:
+def _advice(refusal: Refusal) -> list[str]:
+    if refusal.lacks_quota:
+        return ["this cluster admits it only under a ResourceQuota for that, so ask for one"]
+    return [_KEPT[key] for key in refusal.asked or () if key in _KEPT]
+
+
+def _still_trying(member: Workload, event: FailedCreate) -> bool:
     """A DaemonSet that surges lacks no pod while it waits for the new one."""
+    if member.on_schedule and member.runs:
+        return (refused_run(event.message) or event.time) > member.runs.last
     surging = member.mixed and member.rolling and member.rolling.surge not in (0, "0%")
     return member.ref.kind in _SILENT and bool(member.short or surging)

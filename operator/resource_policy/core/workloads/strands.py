@@ -34,6 +34,20 @@ class Strand(Struct, frozen=True):
     running pods whose resources differ from their template's."""
 
 
+class Evidence(Struct, frozen=True):
+    """What the commands learn of next pods beyond templates and live pods, by a template's UID."""
+
+    past: Mapping[str, tuple[Profile, Shape]] = {}
+    """Its latest finished pod, and the template that this was made from."""
+    admitted: Mapping[str, NextPod] = {}
+    """The pod that came back from a dry run, without today's defaults."""
+    refused: Mapping[str, str] = {}
+    """The server's answer to a dry run that it refused."""
+
+
+NO_EVIDENCE = Evidence()
+
+
 class _Injection(Struct, frozen=True, cache_hash=True):
     """What admission added to a template on its way to being a pod."""
 
@@ -65,8 +79,13 @@ class Strands:
     """Built in one pass over a family's members and pods."""
 
     def __init__(
-        self, members: Iterable[Workload], pods: Mapping[Profile, int], ended: Mapping[Profile, int]
+        self,
+        members: Iterable[Workload],
+        pods: Mapping[Profile, int],
+        ended: Mapping[Profile, int],
+        evidence: Evidence = NO_EVIDENCE,
     ) -> None:
+        self._evidence = evidence
         self._members = {member.ref.uid: member for member in members}
         self._injections: dict[str, dict[_Injection, int]] = {}
         self._altered: dict[str, dict[Shape, None]] = {}
@@ -110,16 +129,32 @@ class Strands:
                 yield Strand(next_pod(head, shape), 0, head, "altered")
         yield from (Strand(pod, count) for pod, count in self._loose.items())
 
+    def shows(self, template: Workload) -> bool:
+        """Whether some pod shows what admission adds to it."""
+        uid = self._head_of(template).ref.uid
+        return uid in self.running or uid in self._evidence.past
+
     def next_pods_of(self, template: Workload) -> list[NextPod]:
         """Only the commonest injections, as one family can have thousands of members."""
-        uid = self._head_of(template).ref.uid
+        head = self._head_of(template)
+        uid = head.ref.uid
+        if uid in self._evidence.admitted and head.shape == template.shape:
+            return [self._evidence.admitted[uid]]
         if uid not in self._commonest:
             self._commonest[uid] = [i for i, _ in self._ranked(uid)[:_MOST_INJECTIONS]]
         return [next_pod(template, i.into(template.shape)) for i in self._commonest[uid]]
 
-    def _of(self, template: Workload, count: int) -> Iterator[Strand]:
+    def replaced_by(self, planned: Workload) -> Iterator[Strand]:
+        """Admission is taken to add to another template what it adds to today's."""
+        like = next((self._head_of(member) for member in self._members.values()), planned)
+        return self._of(planned, planned.replicas, like)
+
+    def _of(self, template: Workload, count: int, like: Workload | None = None) -> Iterator[Strand]:
         """Pods that don't exist yet are taken to be like the commonest that do."""
-        ranked = self._ranked(self._head_of(template).ref.uid)
+        if answer := self._evidence.admitted.get(template.ref.uid):
+            yield Strand(answer, count, template)
+            return
+        ranked = self._ranked((like or self._head_of(template)).ref.uid)
         shares = []
         for injection, seen in reversed(ranked[1:]):
             shares.append((injection, min(seen, count)))
@@ -128,6 +163,9 @@ class Strands:
             yield Strand(next_pod(template, injection.into(template.shape)), share, template)
 
     def _ranked(self, uid: str) -> list[tuple[_Injection, int]]:
+        if uid not in self._injections and uid in self._evidence.past:
+            profile, template = self._evidence.past[uid]
+            return [(_differences(profile.shape, profile.defaulted, template)[0], 0)]
         found = self._injections.get(uid) or {_NOTHING_INJECTED: 0}
         if len(found) == 1:
             return list(found.items())
@@ -143,7 +181,15 @@ class Strands:
 
 def next_pod(template: Workload, shape: Shape | None = None) -> NextPod:
     labels, ordinals = pod_labels(template), ordinals_of(template)
-    return NextPod(shape or template.shape, labels, template.claims, ordinals)
+    if shape is None or shape is template.shape:
+        return NextPod(template.shape, labels, template.claims, ordinals)
+    return NextPod(shape, labels, template.claims, ordinals, injected=added(shape, template.shape))
+
+
+def added(pod: Shape, template: Shape) -> tuple[str, ...]:
+    """The names of the containers that the template lacks."""
+    declared = {container.name for container in template.containers}
+    return tuple(c.name for c in pod.containers if c.name not in declared)
 
 
 def resubmitted(profile: Profile) -> NextPod:
@@ -158,9 +204,9 @@ def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injec
     if pod == with_api_defaults(template) and not pod.overhead:
         return _NOTHING_INJECTED, None
     declared = {c.name: c for c in with_api_defaults(template).containers}
-    added = tuple((n, c) for n, c in enumerate(pod.containers) if c.name not in declared)
+    more = tuple((n, c) for n, c in enumerate(pod.containers) if c.name not in declared)
     # After a webhook the LimitRanger runs again, and its annotation then omits the first pass.
-    unlisted_defaults = bool(added and defaulted)
+    unlisted_defaults = bool(more and defaulted)
     altered = any(
         not (mine.items() <= theirs.items() if unlisted_defaults else mine == theirs)
         for found in pod.containers
@@ -168,7 +214,7 @@ def _differences(stored: Shape, defaulted: str, template: Shape) -> tuple[_Injec
         for mine, theirs in ((own.requests, found.requests), (own.limits, found.limits))
     )
     priority = "" if template.traits.priority_class else pod.traits.priority_class
-    return _Injection(added, pod.overhead, priority), pod if altered else None
+    return _Injection(more, pod.overhead, priority), pod if altered else None
 
 
 def caveated(strand: Strand, findings: Iterable[Finding]) -> Iterator[Finding]:

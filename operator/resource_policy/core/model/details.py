@@ -1,0 +1,62 @@
+"""What only the commands read of a workload, as the operator has no use for it."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from resource_policy.api.selector import LabelSelector
+
+
+class Heap(Struct, frozen=True):
+    container: str
+    flag: str
+    """As it is written, such as -Xmx2g."""
+    amount: int
+
+
+class FieldRef(Struct, frozen=True):
+    """A variable or a file that is given one of a container's values."""
+
+    reader: str
+    container: str
+    side: str
+    """Either "requests" or "limits"."""
+    resource: str
+
+
+class Detail(Struct, frozen=True):
+    heaps: tuple[Heap, ...] = ()
+    field_refs: tuple[FieldRef, ...] = ()
+    annotations: Mapping[str, str] = {}
+    """Those of its template that an injector may look at."""
+
+
+NO_DETAIL = Detail()
+
+
+class Hook(Struct, frozen=True):
+    """A Job or a Pod that Helm or Argo CD runs at one moment of a deploy."""
+
+    wave: tuple[str, ...] = ()
+    """Hooks that have one in common run together. Helm's have none."""
+    alone: bool = False
+    """Whether it runs only before or after the life of its chart's workloads."""
+
+
+class Webhook(Struct, frozen=True):
+    """A mutating one that new pods pass through."""
+
+    name: str
+    namespaces: LabelSelector
+    pods: LabelSelector
+
+
+class PriorityClass(Struct, frozen=True):
+    name: str
+    value: int
+    default: bool
+
+
+def default_class(classes: Iterable[PriorityClass]) -> str:
+    """Where a race has left several defaults, the server takes the lowest."""
+    return min(((c.value, c.name) for c in classes if c.default), default=(0, ""))[1]

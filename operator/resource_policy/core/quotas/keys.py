@@ -1,0 +1,53 @@
+"""The keys of a namespace's quotas that count nothing, or that nothing here predicts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.quota import is_modelled
+from resource_policy.core.apiserver.quota_keys import key_words, working_key
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, some_names
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.quotas.budget import Use
+
+
+def ineffective(quota: Quota) -> Iterator[Finding]:
+    for key in sorted(quota.terms.hard):
+        if meant := working_key(key):
+            yield _ineffective(quota.name, key, key_words(key, meant))
+
+
+def key_findings(quotas: Iterable[Quota], uses: Iterable[Use]) -> Iterator[Finding]:
+    """For a namespace that has workloads."""
+    for quota in quotas:
+        yield from ineffective(quota)
+        if keys := sorted(k for k in quota.terms.hard if not (is_modelled(k) or working_key(k))):
+            detail = f"the server enforces {', '.join(keys)}, but nothing here predicts that use"
+            headline = f'ResourceQuota "{quota.name}" was not wholly checked'
+            yield Finding.of(Check.NOT_CHECKED, headline, detail)
+    for use in (use for use in uses if use.key.endswith("ephemeral-storage") and not use.after):
+        detail = (
+            f"{use.key} counts only what containers state, and none does; give them a default"
+            " for ephemeral-storage in a LimitRange"
+        )
+        yield _ineffective(use.quota, use.key, detail)
+
+
+def said_once(
+    by_namespace: Mapping[str, Sequence[Finding]], said: Iterable[Finding] = ()
+) -> Iterator[tuple[str, Finding]]:
+    """Each names all its namespaces, and comes with the first. Keys in `said` are left out."""
+    known = {f.path[-1] for f in said if f.rule == Check.QUOTA_KEY_INEFFECTIVE}
+    homes: dict[Finding, list[str]] = {}
+    for namespace, findings in sorted(by_namespace.items()):
+        for finding in (f for f in findings if f.resource not in known):
+            homes.setdefault(finding, []).append(namespace)
+    for finding, names in homes.items():
+        yield names[0], replace(finding, headline=f"{finding.headline} in {some_names(names)}")
+
+
+def _ineffective(quota: str, key: str, detail: str) -> Finding:
+    headline = f'ResourceQuota "{quota}" has a key that counts nothing'
+    about = {"path": ("spec", "hard", key), "resource": key, "quota": quota}
+    return Finding.of(Check.QUOTA_KEY_INEFFECTIVE, headline, detail, **about)

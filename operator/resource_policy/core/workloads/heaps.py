@@ -1,0 +1,33 @@
+"""The heap sizes that a container's variables and arguments set."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from resource_policy.core.model.details import Heap
+
+_JAVA = re.compile(r"(?<![\w-])(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
+_GO = re.compile(r"\bGOMEMLIMIT=[\"']?([0-9]{1,18})(?:([KMGT])iB|B)?(?![\w.])")
+_NODE = re.compile(r"--max[-_]old[-_]space[-_]size[= ]([0-9]{1,18})()(?![\w.%])")
+TELLTALES = ("-Xmx", "MaxHeapSize", "GOMEMLIMIT", "old-space", "old_space")
+"""A template with none of these has no heap flag."""
+
+
+def heaps_in(container: str, variables: Mapping[str, str], command: str) -> Iterator[Heap]:
+    """For each runtime, the flag that it obeys."""
+    settings = {name: f"{name}={value}" for name, value in variables.items()}
+    # The JVM reads these two itself, after and before its command line.
+    strongest, weakest = settings.pop("_JAVA_OPTIONS", ""), settings.pop("JAVA_TOOL_OPTIONS", "")
+    for pattern, unit in ((_JAVA, ""), (_GO, ""), (_NODE, "m")):
+        for texts in ([strongest], [command], settings.values(), [weakest]):
+            found = [
+                Heap(container, flag[0], int(flag[1]) * _factor(flag[2] or unit))
+                for text in texts
+                for flag in [*pattern.finditer(text)][-1:]
+            ]
+            if found:
+                yield max(found, key=lambda heap: heap.amount)
+                break
+
+
+def _factor(unit: str) -> int:
+    return 1000 << 10 * " kmgt".index(unit.lower() or " ")

@@ -1,0 +1,82 @@
+"""The refusals that only the commands show: those for other causes, and those of dry runs."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.messages import Refusal, is_foreign, refused_pod
+from resource_policy.core.apiserver.quota import charged
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, shorten
+from resource_policy.core.model.records import Workload
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.workloads.ownership import Family
+from resource_policy.core.workloads.refusals import Complaint, complaints, read_under, standing
+
+_DRY_RUN = "is refused in a dry run"
+
+
+def open_complaints(family: Family, pods: Container[str]) -> list[Complaint]:
+    """Without those about a pod that has been created since."""
+    found = complaints(family) if family.complains else ()
+    return [complaint for complaint in found if (refused_pod(complaint.message) or "") not in pods]
+
+
+def foreign_refusal(heard: Iterable[Complaint]) -> tuple[Finding, ...]:
+    """The first for no resource rule. Nothing but a new pod shows that it is lifted."""
+    for complaint in heard:
+        if not complaint.custom and is_foreign(complaint.message):
+            return (Finding.of(Check.REFUSED_BY_SERVER, "was refused", shorten(complaint.message)),)
+    return ()
+
+
+def failed_create(heard: Sequence[Complaint]) -> Finding:
+    """For a family that nothing is known to block any more."""
+    if heard[0].custom:
+        headline = "failed to create a pod, though for no resource rule that still stands"
+    else:
+        headline = "lacks pods after a refusal that seems lifted; its controller will try again"
+    return Finding.of(Check.FAILED_CREATE, headline, shorten(heard[0].message))
+
+
+def dry_run_refusals(
+    family: Family,
+    templates: Iterable[Workload],
+    regimes: tuple[Regime, Regime],
+    known: Iterable[Finding],
+) -> Iterator[Finding]:
+    """`regimes` are today's and the one to judge by. What `known` explains is left out."""
+    today, planned = regimes
+    explained = {f.quota is not None for f in known if f.action in (None, "Deny")}
+    for message in filter(None, (family.evidence.refused.get(t.ref.uid) for t in templates)):
+        whole = Finding.of(Check.REFUSED_BY_SERVER, _DRY_RUN, shorten(message))
+        if is_foreign(message):
+            yield whole
+        elif refusal := read_under(message, planned):
+            if refusal.by_quota in explained or _replacement_fits(refusal, family, planned):
+                continue
+            if refusal.denied and today.selection.demands != planned.selection.demands:
+                yield _unjudged(whole)
+            else:
+                yield from standing([refusal], planned.quotas, _DRY_RUN)
+        elif not explained:
+            yield _unjudged(whole)
+
+
+def _unjudged(refusal: Finding) -> Finding:
+    headline = f"{_DRY_RUN} today, so the server gave back no pod to judge"
+    return replace(refusal, severity="warning", headline=headline)
+
+
+def _replacement_fits(refusal: Refusal, family: Family, regime: Regime) -> bool:
+    """A dry run asks for one pod more, which a workload that has all its pods doesn't need."""
+    if not (refusal.asked and family.pods) or any(member.short for member in family.members):
+        return False
+    quota = next(quota for quota in regime.quotas if quota.name == refusal.quota)
+    old = [charged(quota.terms, profile.shape, ()) for profile in family.pods]
+    return all(
+        quota.used.get(key, 0) - min(pod.get(key, 0) for pod in old) + amount
+        <= quota.terms.hard.get(key, 0)
+        for key, amount in refusal.asked.items()
+        if key in quota.terms.hard
+    )

@@ -1,0 +1,67 @@
+"""Reading from a pod template what depends on its resources.
+
+A file's template may hold anything in these fields, and what makes no sense is passed over.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from resource_policy.core.model.details import NO_DETAIL, Detail, FieldRef, Heap
+from resource_policy.core.workloads.heaps import TELLTALES, heaps_in
+from resource_policy.core.workloads.injectors import MESH_KEYS
+
+_TELLTALES = [word.encode() for word in (*TELLTALES, *MESH_KEYS, "resourceFieldRef")]
+
+
+def may_have_detail(template: bytes) -> bool:
+    return any(word in template for word in _TELLTALES)
+
+
+def detail_of(template: Any) -> Detail:
+    heaps, refs = list[Heap](), list[FieldRef]()
+    spec = _mapping(template, "spec")
+    for container in (*_entries(spec, "initContainers"), *_entries(spec, "containers")):
+        name, variables = str(container.get("name")), {}
+        for variable in _entries(container, "env"):
+            if "value" in variable:
+                variables[str(variable.get("name"))] = str(variable["value"])
+            else:
+                refs += _field_ref(_mapping(variable, "valueFrom"), str(variable.get("name")), name)
+        command = " ".join(str(w) for key in ("command", "args") for w in _list(container, key))
+        text = f"{command} {variables}"
+        if any(word in text for word in TELLTALES):
+            heaps += heaps_in(name, variables, command)
+    for volume in _entries(spec, "volumes"):
+        for source in (volume, *_entries(_mapping(volume, "projected"), "sources")):
+            for item in _entries(_mapping(source, "downwardAPI"), "items"):
+                refs += _field_ref(item, f"the file {item.get('path')}", "")
+    found = Detail(tuple(heaps), tuple(refs), mesh_annotations(template))
+    return NO_DETAIL if found == NO_DETAIL else found
+
+
+def mesh_annotations(found: Any) -> dict[str, str]:
+    annotations = annotations_of(found)
+    return {key: str(annotations[key]) for key in annotations.keys() & MESH_KEYS}
+
+
+def annotations_of(found: Any) -> dict[str, Any]:
+    return _mapping(_mapping(found, "metadata"), "annotations")
+
+
+def _field_ref(holder: dict[str, Any], reader: str, container: str) -> Iterator[FieldRef]:
+    ref = _mapping(holder, "resourceFieldRef")
+    side, _, resource = str(ref.get("resource")).partition(".")
+    if side in ("requests", "limits"):
+        yield FieldRef(reader, str(ref.get("containerName") or container), side, resource)
+
+
+def _mapping(node: dict[str, Any], key: str) -> dict[str, Any]:
+    return found if isinstance(found := node.get(key), dict) else {}
+
+
+def _list(node: dict[str, Any], key: str) -> list[Any]:
+    return found if isinstance(found := node.get(key), list) else []
+
+
+def _entries(node: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    return [entry for entry in _list(node, key) if isinstance(entry, dict)]
