@@ -120,3 +120,12 @@ def test_it_names_where_it_may_not_ask(lab):
     assert not found["atRisk"] and not found["blocked"]
     wanted = f"the server was not asked about namespace {namespace}: you may not create pods there"
     assert wanted in [warning["message"] for warning in found["warnings"]]
+
+
+def test_a_refusal_counts_whatever_its_code_is(lab):
+    namespace, other = lab.namespace(), lab.namespace()
+    lab.api.apply(objects.priority_class("reserved"))
+    reserved = workload("Deployment", other, "web", None, {"priorityClassName": "reserved"})
+    with webhook(lab, namespace, {"allowed": False, "status": {"message": "no", "code": 404}}):
+        ran = lab.plan(workload("Deployment", namespace, "web"), reserved, flags=[ASK])
+    assert [w["admitted"] for w in ran.json["workloads"]] == [False, False]

@@ -6,6 +6,7 @@ from tests.lab import objects
 from tests.lab.injector import injecting
 from tests.lab.objects import BURSTABLE, container_limits, rule, workload
 from tests.lab.processes import eventually
+from tests.unit.cli.test_quotas_offline import hook
 
 
 def cpu(amount):
@@ -69,3 +70,38 @@ def test_it_gets_the_containers_that_are_injected_today_or_that_the_server_adds(
         assert rules(findings(lab.plan(new))) == ["injection-not-seen"]
         eventually(lambda: "refused-by-server" in rules(findings(lab.plan(new, flags=[ASK]))))
         assert findings(lab.plan(new, objects.priority_class("coming"), flags=[ASK])) == [found]
+
+
+def test_a_refusal_that_the_file_does_nothing_about_stays_an_error(lab):
+    namespace = lab.namespace()
+    lab.quota(namespace, {"requests.cpu": 9})
+    web = workload("Deployment", namespace, "web", BURSTABLE)
+    with injecting(lab, namespace, PROXY):
+        lab.api.create(web)
+        eventually(lambda: lab.report(namespace)["quotaBlocked"])
+        assert lab.plan(web).code == 1
+        mending = objects.limit_range(namespace, "l", container_limits(default={"cpu": 1}))
+        for flags in ([], [ASK]):
+            ran = lab.plan(mending, flags=flags)
+            assert ran.code == 0 and "refused-by-server" in rules(findings(ran))
+
+
+def test_a_hook_before_a_deploy_runs_beside_todays_pods(lab):
+    namespace = lab.namespace()
+    lab.api.create(workload("StatefulSet", namespace, "web", cpu(2)))
+    lab.wait_for_pods(namespace, 1)
+    lab.quota(namespace, {"requests.cpu": 2})
+    smaller = workload("StatefulSet", namespace, "web", cpu(1))
+    for event, code in (("pre-upgrade", 1), ("post-upgrade", 0), ("pre-install", 0)):
+        job = hook("migrate", 1, helm=event)
+        job["metadata"]["namespace"] = namespace
+        assert lab.plan(smaller, job).code == code
+
+
+def test_a_claim_that_grows_keeps_its_class(lab):
+    namespace = lab.namespace()
+    live = objects.claim(namespace, "data", "5Gi")
+    lab.api.create(live | {"spec": live["spec"] | {"storageClassName": "fast"}})
+    lab.quota(namespace, {"fast.storageclass.storage.k8s.io/requests.storage": "10Gi"})
+    assert rules(findings(lab.plan(objects.claim(namespace, "data", "30Gi")))) == ["quota-exceeded"]
+    assert rules(findings(lab.plan(objects.claim(namespace, "new", "30Gi")))) == ["not-checked"]

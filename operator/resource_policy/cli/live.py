@@ -76,14 +76,24 @@ class Contents:
     templates: Mapping[str, bytes] = field(default_factory=dict)
     """By UID, if they were asked for."""
     webhooks: Sequence[Webhook] = ()
+    rules_unread: bool = False
 
     def of(self, namespace: str) -> Inventory:
-        tables = self.limit_ranges, self.pods, self.workloads, self.quotas, self.autoscalers
-        parts: list[Any] = [listing.get(namespace, {}) for listing in (*tables, self.failures)]
-        parts.append(None if self.claims is None else self.claims.get(namespace, {}))
-        parts += self.finished.get(namespace, 0), self.default_class, self.details
-        parts += self.evidence, self.webhooks
-        return Inventory(*parts)
+        return Inventory(
+            self.limit_ranges.get(namespace, {}),
+            self.pods.get(namespace, {}),
+            self.workloads.get(namespace, {}),
+            self.quotas.get(namespace, {}),
+            self.autoscalers.get(namespace, {}),
+            self.failures.get(namespace, {}),
+            claims=None if self.claims is None else self.claims.get(namespace, {}),
+            finished_pods=self.finished.get(namespace, 0),
+            default_class=self.default_class,
+            details=self.details,
+            evidence=self.evidence,
+            webhooks=self.webhooks,
+            rules_unread=self.rules_unread,
+        )
 
 
 class Cluster:
@@ -162,7 +172,7 @@ class Cluster:
             self._list(kinds.PODS, namespaces, look.at_pods),
         )
         counts = self.reader.without_record.items()
-        quotas = self.list_if_allowed(kinds.QUOTAS, namespaces) or {}
+        quotas = (listed := self.list_if_allowed(kinds.QUOTAS, namespaces)) or {}
         terms = [q.quota.terms for found in quotas.values() for q in found.values()]
         claims = claims or any(counts_claims(key) for found in terms for key in found.hard)
         return Contents(
@@ -178,6 +188,7 @@ class Cluster:
             look.details,
             Evidence(look.past),
             look.templates,
+            rules_unread=listed is None or not self.knows_policies,
         )
 
     def priority_classes(self, quotas: Iterable[QuotaTerms]) -> dict[str, PriorityClass]:

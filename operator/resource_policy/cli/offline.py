@@ -15,7 +15,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, aimed_at
+from resource_policy.core.model.quotas import Autoscaler, by_target
 from resource_policy.core.model.records import Namespace, unpack_labels
 from resource_policy.core.model.shape import with_default_class
 from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
@@ -30,6 +30,7 @@ from resource_policy.core.workloads.injectors import meshes_for, not_seen
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.files.found import Manifest, Manifests, Subject
 from resource_policy.files.passed_over import count_words
+from resource_policy.files.sources import STDIN
 from resource_policy.kube.details import detail_of
 
 
@@ -91,6 +92,7 @@ def judge(
     result = Judgement([], [Located(*note) for note in found.notes])
     policies = {name: policy for name, (policy, _) in found.policies.items()}
     default = default_class(found.priority_classes.values())
+    scalers = {name: by_target(table.values()) for name, table in found.autoscalers.items()}
     regimes: dict[str, Regime] = {}
     groups: dict[str, list[Judged]] = {}
     for subject in found.heads():
@@ -104,8 +106,8 @@ def judge(
             notes += [] if regimes else version_warnings(version)
             regimes[name] = regime
             result.notes += (Located(note, manifest.file, manifest.root.line) for note in notes)
-        autoscalers = found.autoscalers.get(name, {}).values()
-        result.workloads.append(_judged(subject, regimes[name], autoscalers, default))
+        own = scalers.get(name, {}).get((manifest.kind, manifest.name), ())
+        result.workloads.append(_judged(subject, regimes[name], own, default))
         groups.setdefault(name, []).append(result.workloads[-1])
     for name, group in groups.items():
         marks = namespace_labels(name, found.namespaces.get(name), labels)
@@ -152,12 +154,13 @@ def _meshed(namespace: str, marks: Mapping[str, str], group: list[Judged]) -> It
 
 
 def _nothing_checked(found: Manifests, workloads: list[Judged]) -> Iterator[Located]:
-    """Policies alone are no such input, as they are what is checked then."""
-    if found.passed_over.objects and not (found.errors or any(j.assessment for j in workloads)):
-        detail = f"the input holds no pod template, only {count_words(found.passed_over.counts())}"
-        first = found.passed_over.objects[0]
-        note = Finding.of(Check.NOTHING_CHECKED, "no workload was checked", detail)
-        yield Located(note, first.file, first.line)
+    """Policies are what is checked where the input has nothing else to judge."""
+    counts = found.passed_over.counts()
+    if found.errors or any(j.assessment for j in workloads) or (found.policies and not counts):
+        return
+    detail = "the input holds no pod template" + f", only {count_words(counts)}" * bool(counts)
+    file = next(iter((*found.contents, *found.builds)), STDIN)
+    yield Located(Finding.of(Check.NOTHING_CHECKED, "no workload was checked", detail), file, 1)
 
 
 def _missing_range(namespace: str, name: str) -> Finding:
@@ -173,9 +176,7 @@ def declared(judged: Judged) -> Declared:
     return Declared(manifest.ref, *known, manifest.hook, manifest.chart)
 
 
-def _judged(
-    subject: Subject, regime: Regime, autoscalers: Iterable[Autoscaler], default: str
-) -> Judged:
+def _judged(subject: Subject, regime: Regime, own: tuple[Autoscaler, ...], default: str) -> Judged:
     manifest, content, dependents = subject.manifest, subject.content, NO_DEPENDENTS
     if isinstance(content, Claim):
         assessment, findings = None, tuple(check_claim(content, regime.ranges))
@@ -184,7 +185,6 @@ def _judged(
             subject.content = content = replace(
                 content, shape=with_default_class(content.shape, default)
             )
-        own = tuple(aimed_at(manifest.kind, manifest.name, autoscalers))
         assessment, dependents = (
             assess_under(content, regime),
             Dependents(detail_of(manifest.pod), own),

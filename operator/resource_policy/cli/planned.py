@@ -21,6 +21,8 @@ from resource_policy.files.passed_over import count_words
 from resource_policy.kube import kinds, objects
 from resource_policy.kube.details import detail_of
 
+_POD_SECURITY = "pod-security.kubernetes.io/enforce"
+
 
 def settle_namespace(found: Manifests, default: str) -> None:
     """Objects that name no namespace go to the context's."""
@@ -46,6 +48,12 @@ def change_in(
     for name in namespaces.keys() & live.keys():
         last = objects.last_applied_labels(cluster.reader.get(kinds.NAMESPACES, None, name))
         namespaces[name] = as_applied(namespaces[name], live[name], last)
+        if namespaces[name].labels.get(_POD_SECURITY) not in (
+            None,
+            live[name].labels.get(_POD_SECURITY),
+        ):
+            why = "`kubectl apply --dry-run=server` of the Namespace names the pods that break it"
+            cluster.not_checked(f'the pods in "{name}" and its new Pod Security level', why)
     policies = {name: policy for name, (policy, _) in found.policies.items()}
     subjects: dict[str, list[Subject]] = {name: [] for name in found.autoscalers}
     for subject in found.heads():

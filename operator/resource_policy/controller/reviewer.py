@@ -180,6 +180,16 @@ class ReviewLoop:
         if new.selected_by:
             before = old.review.troubles if old and old.selected_by else ()
             self._announce_new(new.namespace, new.review.troubles, before)
+            self._withdraw_passed(new, before)
+
+    def _withdraw_passed(self, new: Standing, before: Iterable[Trouble]) -> None:
+        """A quota's count lags behind its pods, which makes troubles that last a moment."""
+        review = new.review
+        listed = {(t.ref, t.state) for t in review.troubles if t.state.startswith("Quota")}
+        if len(listed) == review.quota_at_risk + review.quota_blocked:
+            for trouble in before:
+                if trouble.state.startswith("Quota") and (trouble.ref, trouble.state) not in listed:
+                    self._events.withdraw(notice_of(new.namespace, trouble))
 
     def _announce_of_ledger(
         self, namespace: str, troubles: Iterable[Trouble], before: Iterable[Trouble]
@@ -193,13 +203,10 @@ class ReviewLoop:
         """Violations are announced as their pods are flagged."""
         known = {(t.ref.uid, t.state): t for t in before if t.state in REASONS}
         for trouble in (trouble for trouble in troubles if trouble.state in REASONS):
-            old = known.pop((trouble.ref.uid, trouble.state), None)
+            old = known.get((trouble.ref.uid, trouble.state))
             # One that should pass by itself gets an Event only if it is still there at its renewal.
             if not trouble.passing and (old is None or old.cause != trouble.cause):
                 self._events.announce(notice_of(namespace, trouble))
-        # A quota's count lags behind its pods, which makes troubles that last a moment.
-        for gone in (trouble for trouble in known.values() if trouble.state.startswith("Quota")):
-            self._events.withdraw(notice_of(namespace, gone))
 
 
 def _notes_of_holds(

@@ -11,6 +11,7 @@ from resource_policy.files.lint import Linter
 from resource_policy.kube import wire, workloads
 
 KINDS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")}
+_SIZES = ("minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount")
 
 
 class _Target(wire.Wire):
@@ -37,7 +38,14 @@ class _ScaledObject(wire.Wire):
 
 
 def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
-    """One with placeholders is passed over, as it bears on no error."""
+    """A size that is a placeholder is left open. With any other fault, it is passed over."""
+    spec = linter.root.get("spec")
+    for key in (key for key in _SIZES if isinstance(spec, dict) and isinstance(spec.get(key), str)):
+        linter.root["spec"][key] = int(key == "minReplicas")
+        note = Finding.of(
+            Check.NOT_CHECKED, "an autoscaler was not wholly checked", f"its {key} is no number"
+        )
+        found.notes.append((note, linter.file, linter.root.line_of("spec", key)))
     try:
         if linter.root["kind"] == "ScaledObject":
             record = _keda_record(linter.decode((), _ScaledObject))
@@ -56,11 +64,14 @@ def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
 def _keda_record(found: _ScaledObject) -> Autoscaler:
     spec, target = found.spec, found.spec.scale_target_ref
     goals = tuple(
-        Goal(trigger.type, int(value), str(trigger.metadata.get("containerName", "")))
+        Goal(
+            trigger.type,
+            workloads.percent_of(trigger.metadata.get("value")),
+            str(trigger.metadata.get("containerName", "")),
+        )
         for trigger in spec.triggers
         if trigger.type in ("cpu", "memory")
         and (trigger.metric_type or trigger.metadata.get("type")) == "Utilization"
-        and (value := str(trigger.metadata.get("value"))[:9]).isdecimal()
     )
     sizes = spec.min_replica_count, spec.max_replica_count
     return Autoscaler(found.metadata.name, target.kind, target.name, *sizes, goals, True, True)

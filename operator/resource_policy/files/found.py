@@ -72,7 +72,9 @@ class Manifest:
 
     @property
     def hook(self) -> Hook | None:
-        return hook_of(self.kind, annotations_of(self.root))
+        return hook_of(
+            self.kind, annotations_of(self.root), "ttlSecondsAfterFinished" in self.root["spec"]
+        )
 
     @property
     def chart(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import json
 
-from resource_policy.core.apiserver.messages import lacks_right, missing_object
+from resource_policy.core.apiserver.messages import is_foreign, lacks_right, missing_object
 from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.workloads.dry_runs import submitted_labels
 from resource_policy.kube import kinds, pods, wire
@@ -59,8 +59,9 @@ class DryRuns:
             message = str(error)
             if lacks_right(message):
                 raise UnansweredError("you may not create pods there", lasting=True) from None
-            # A webhook that can't be reached refuses the controller's pods too.
-            if error.overtaken or (error.transient and "webhook" not in message):
+            # A webhook chooses its own code, and one that is down refuses the controller too.
+            refused = "webhook" in message or not is_foreign(message)
+            if not error.from_server or (not refused and (error.overtaken or error.transient)):
                 raise UnansweredError(message, lasting=error.status in (403, 404)) from None
         missing = missing_object(message)
         if (

@@ -40,19 +40,26 @@ class ApiError(ClusterError):
         self.status = status
         self.retry_after = retry_after
         self.causes = causes
+        self.from_server = True
+        """False for an answer that is no Status, such as a proxy's."""
 
     @classmethod
     def from_response(cls, status: int, body: bytes, headers: Mapping[str, str]) -> "ApiError":
         try:
-            answer = json.decode(body, type=Status)
+            answer, from_server = json.decode(body, type=Status), True
         except (MsgspecError, UnicodeError):
-            answer = Status(f"HTTP {status} {body[:200].decode(errors='replace')}")
+            answer, from_server = (
+                Status(f"HTTP {status} {body[:200].decode(errors='replace')}"),
+                False,
+            )
         if status == 401:
             answer.message = "the API server refused the credentials (401); log in again"
         wait = headers.get("Retry-After", "")
         retry_after = min(int(wait), 300) if wait.isascii() and wait.isdigit() else 0
         causes = answer.details.causes if answer.details else ()
-        return cls(status, " ".join(answer.message.split()), retry_after, causes)
+        error = cls(status, " ".join(answer.message.split()), retry_after, causes)
+        error.from_server = from_server
+        return error
 
     @property
     def overtaken(self) -> bool:

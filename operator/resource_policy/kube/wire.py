@@ -344,7 +344,7 @@ class ResourceQuota(Wire):
 
 
 class MetricTarget(Wire):
-    average_utilization: int | None = None
+    average_utilization: int | str | None = None
 
 
 class ResourceMetric(Wire):
@@ -363,7 +363,7 @@ class AutoscalerSpec(Wire):
     max_replicas: int
     min_replicas: int = 1
     metrics: list[Metric] | None = None
-    cpu_percent: int = field(default=80, name="targetCPUUtilizationPercentage")
+    cpu_percent: int | str = field(default=80, name="targetCPUUtilizationPercentage")
 
 
 class Autoscaler(Wire):

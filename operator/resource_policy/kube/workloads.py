@@ -141,7 +141,7 @@ def autoscaler_record(found: wire.Autoscaler) -> Autoscaler:
     spec, target, owner = found.spec, found.spec.scale_target_ref, controller_of(found.metadata)
     sources = (metric.resource or metric.container_resource for metric in spec.metrics or ())
     goals = tuple(
-        Goal(source.name, percent, source.container)
+        Goal(source.name, percent_of(percent), source.container)
         for source in sources
         if source and (percent := source.target.average_utilization)
     )
@@ -152,9 +152,14 @@ def autoscaler_record(found: wire.Autoscaler) -> Autoscaler:
         target.name,
         spec.min_replicas,
         spec.max_replicas,
-        goals if spec.metrics else (Goal("cpu", spec.cpu_percent),),
+        goals if spec.metrics else (Goal("cpu", percent_of(spec.cpu_percent)),),
         keda is not None,
     )
+
+
+def percent_of(value: object) -> int:
+    """0 for a placeholder in a file."""
+    return int(text) if (text := str(value)[:9]).isdecimal() else 0
 
 
 def failed_create_record(event: wire.Event) -> FailedCreate | None:

@@ -40,6 +40,8 @@ def test_a_heap_is_held_to_the_default_limit():
         (env(JAVA_TOOL_OPTIONS="-Xmx2g") | {"args": ["-Xmx512m"]}, False),
         (env(_JAVA_OPTIONS="-Xmx2g") | {"args": ["-Xmx512m"]}, True),
         ({"command": ["sh", "-c", "exec java -Xmx2G -jar app.jar"]}, True),
+        (env(HEAP="2g") | {"args": ["-Xmx$(HEAP)"]}, True),
+        ({"args": ["-J-Xmx2g"]}, True),
         (env(GOMEMLIMIT="1GiB"), True),
         (env(GOMEMLIMIT=2**31), True),
         (env(GOMEMLIMIT="900MiB"), False),
@@ -122,3 +124,13 @@ def test_fix_leaves_a_value_that_a_volume_shows(tmp_path):
     volumes = [{"name": "own", "downwardAPI": {"items": [item]}}]
     ran = fixed(tmp_path, GUARANTEED, pod("ns", "p", UNEVEN, volumes=volumes))
     assert (ran.code, ran.out) == (1, "") and "the file cpu reads requests.cpu" in ran.err
+
+
+def test_an_autoscaler_with_placeholders_still_holds_its_request_and_its_minimum(tmp_path):
+    metrics = [{"resource": {"name": "cpu", "target": {"averageUtilization": "${TARGET}"}}}]
+    scaler = autoscaler("ns", "web", "${MAX}", minReplicas=5, metrics=metrics)
+    web = workload("Deployment", "ns", "web", UNEVEN)
+    ran = fixed(tmp_path, GUARANTEED, web, scaler)
+    assert (ran.code, ran.out) == (1, "") and "a share of the cpu request" in ran.err
+    found = check(objects.quota("ns", "q", {"pods": 4}), web, scaler).json["workloads"][0]
+    assert rules(found["findings"]) == ["quota-exceeded"]

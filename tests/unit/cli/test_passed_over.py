@@ -41,6 +41,7 @@ def test_other_kinds_are_only_counted_in_the_last_line(api_version, kind):
 
 def test_a_policy_alone_is_what_is_checked():
     assert check(POLICY).json["warnings"] == []
+    assert rules(check(objects.autoscaler("ns", "web", 3)).json["warnings"]) == ["nothing-checked"]
 
 
 @pytest.mark.parametrize("text", ["", "\n---\n", "# nothing was rendered\n", "replicas: 3\n"])

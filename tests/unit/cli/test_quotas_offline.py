@@ -58,6 +58,15 @@ def test_hooks_take_turns_beside_what_runs_then(hooks, fits):
     assert check(TWO_CPUS, web, *hooks).code == (0 if fits else 1)
 
 
+@pytest.mark.parametrize(("removal", "code"), [("before-hook-creation", 1), ("hook-succeeded", 0)])
+def test_the_pods_that_hooks_leave_stay_in_a_count_of_all_pods(removal, code):
+    hooks = [hook(name, 1, helm="post-install") for name in "abc"]
+    for job in hooks:
+        job["metadata"]["annotations"]["helm.sh/hook-delete-policy"] = removal
+    assert check(quota("ns", "q", {"count/pods": 2}), *hooks).code == code
+    assert check(quota("ns", "q", {"count/pods": 3}), *hooks).code == 0
+
+
 def test_a_minimum_above_what_fits_gets_no_maximum_that_the_api_refuses():
     web = workload("Deployment", "ns", "web", HALF)
     found = findings(check(TWO_CPUS, web, autoscaler("ns", "web", 9, minReplicas=6)))
@@ -91,6 +100,8 @@ def test_a_key_of_a_policy_that_counts_nothing_is_warned_of_once():
         ("count/deployments", "quota-key-ineffective", "write count/deployments.apps"),
         ("requests.ephemeral-storage", "quota-key-ineffective", "give them a default"),
         ("count/deployments.apps", "not-checked", "nothing here predicts"),
+        ("openshift.io/imagestreams", "not-checked", "nothing here predicts"),
+        ("count/redis.example.com", "not-checked", "nothing here predicts"),
         ("services.loadbalancers", "not-checked", "nothing here predicts"),
     ],
 )

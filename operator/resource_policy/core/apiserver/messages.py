@@ -56,6 +56,11 @@ class Refusal(Struct, frozen=True):
     """Whether a policy's Deny refused it."""
 
     @property
+    def for_a_value(self) -> bool:
+        """Whether a quota refused it for a value that a container lacks."""
+        return bool(self.quota) and "must specify" in self.cause
+
+    @property
     def by_quota(self) -> bool:
         return bool(self.quota) or self.lacks_quota
 

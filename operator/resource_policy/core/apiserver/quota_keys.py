@@ -23,7 +23,7 @@ def working_key(key: str) -> str | None:
     elif CLASS_SUFFIX in key:
         name, _, what = key.removeprefix("requests.").partition(CLASS_SUFFIX)
         meant = name + CLASS_SUFFIX + _OF_A_CLASS["claim" in what]
-    elif is_extended(key) and ".deviceclass." not in key:
+    elif is_extended(key) and ".deviceclass." not in key and not key.startswith("openshift.io/"):
         meant = f"requests.{key.removeprefix('limits.').removeprefix('requests.')}"
     else:
         return None
@@ -37,7 +37,7 @@ def _counted(resource: str) -> str:
     # A custom group, whose name has a dot, may reuse a built-in kind's name.
     if known and ("." not in group or _BUILT_IN[known] == dot + group):
         return known + _BUILT_IN[known]
-    return (name if name.endswith("s") else plural) + dot + group
+    return resource  # A custom kind's plural can be anything.
 
 
 def key_words(key: str, meant: str) -> str:

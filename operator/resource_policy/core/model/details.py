@@ -35,12 +35,19 @@ NO_DETAIL = Detail()
 
 
 class Hook(Struct, frozen=True):
-    """A Job or a Pod that Helm or Argo CD runs at one moment of a deploy."""
+    """A Job or a Pod that Helm or Argo CD runs at some moments of a deploy."""
 
+    moments: frozenset[str]
+    """Of "install", "before", "after" and "delete"."""
     wave: tuple[str, ...] = ()
     """Hooks that have one in common run together. Helm's have none."""
-    alone: bool = False
-    """Whether it runs only before or after the life of its chart's workloads."""
+    stays: bool = False
+    """Whether its pod is kept when it has finished."""
+
+    @property
+    def alone(self) -> bool:
+        """Whether it runs only before or after the life of its chart's workloads."""
+        return self.moments <= {"install", "delete"}
 
 
 class Webhook(Struct, frozen=True):

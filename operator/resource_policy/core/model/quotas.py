@@ -20,6 +20,7 @@ class Goal(Struct, frozen=True, gc=False):
 
     resource: str
     percent: int
+    """0 if a file leaves it open."""
     container: str = ""
     """Empty for the whole pod."""
 
@@ -30,6 +31,7 @@ class Autoscaler(Struct, frozen=True, gc=False):
     target: str
     minimum: int
     maximum: int
+    """0 if a file leaves it open."""
     goals: tuple[Goal, ...] = ()
     keda: bool = False
     wakes: bool = False
@@ -43,9 +45,13 @@ class Autoscaler(Struct, frozen=True, gc=False):
 def scaled(replicas: int, autoscalers: Iterable[Autoscaler]) -> int:
     """A workload's own autoscalers keep it within their range, whatever its manifest says."""
     for found in (found for found in autoscalers if replicas or found.wakes):
-        replicas = min(max(replicas, found.minimum), found.maximum)
+        replicas = max(min(replicas, found.maximum or replicas), found.minimum)
     return replicas
 
 
-def aimed_at(kind: str, name: str, autoscalers: Iterable[Autoscaler]) -> list[Autoscaler]:
-    return [found for found in autoscalers if (found.kind, found.target) == (kind, name)]
+def by_target(autoscalers: Iterable[Autoscaler]) -> dict[tuple[str, str], tuple[Autoscaler, ...]]:
+    """By the kind and the name of the workload that they scale."""
+    index: dict[tuple[str, str], tuple[Autoscaler, ...]] = {}
+    for found in autoscalers:
+        index[found.kind, found.target] = (*index.get((found.kind, found.target), ()), found)
+    return index

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from resource_policy.core.model.placement import Placement, Taint, Toleration
 from resource_policy.core.nodes.index import NodeIndex, NodeSet, members
 
+_MOST_VALUES = 100
 _ANY_TAINT = (Toleration(operator="Exists"),)
 # Nobody should be told to tolerate these: the node is unwell, going away, or the control plane.
 _NOT_TO_TOLERATE = (
@@ -75,12 +77,15 @@ class Obstacles:
                 )
 
     def _nearest(self, key: str, value: str) -> str:
-        keys = (
-            {key} if self._index.values(key) else {k for n in self._index.nodes for k in n.labels}
-        )
-        for near in get_close_matches(key, keys, n=1):
-            return f"{near}={get_close_matches(value, self._index.values(near), n=1, cutoff=0)[0]}"
+        """Among many values, such as host names, the nearest says nothing."""
+        for near in get_close_matches(key, {key} if self._index.values(key) else self._keys, n=1):
+            if len(values := self._index.values(near)) <= _MOST_VALUES:
+                return f"{near}={get_close_matches(value, values, n=1, cutoff=0)[0]}"
         return ""
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {key for node in self._index.nodes for key in node.labels}
 
 
 def _toleration(taint: Taint) -> str:

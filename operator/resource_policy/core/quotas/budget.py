@@ -27,6 +27,8 @@ class Use(Struct, frozen=True):
     before: int
     after: int
     """Once all pods are replaced."""
+    drawn_on: bool = True
+    """Whether any pod is or will be charged for it."""
 
 
 class Budget:
@@ -57,15 +59,25 @@ class Budget:
                     self._surplus,
                     {k: max(0, load.settled(k) - load.wanted.get(k, 0)) for k in load.held},
                 )
+        wanted = {line for load in loads for line in load.each}
         self.uses: dict[tuple[str, str], Use] = {}
         for quota in self._quotas:
             for key in sorted(filter(is_modelled, quota.terms.hard)):
                 line = (quota.name, key)
                 freed = self._freed.get(line, 0)
                 used = quota.used.get(key, held.get(line, 0) + freed + (other or {}).get(line, 0))
+                # A pod is no longer charged once its grace period is over.
+                freed = self._freed[line] = min(freed, max(0, used - held.get(line, 0)))
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
-                self.uses[line] = Use(quota.name, key, quota.terms.hard[key], used, after)
+                self.uses[line] = Use(
+                    quota.name,
+                    key,
+                    quota.terms.hard[key],
+                    used,
+                    after,
+                    bool(used) or line in wanted,
+                )
         self._takers: dict[tuple[str, str], list[Load]] = {}
         self._named: dict[tuple[str, str], str] = {}
 
@@ -119,7 +131,8 @@ class Budget:
         findings, full = [], False
         for line in sorted(load.wanted):
             use, wanted = self.uses[line], load.wanted[line]
-            total = use.after + wanted * load.occasional + (load.turn or {}).get(line, 0)
+            total = max(getattr(use, when) for when in load.beside) + wanted * load.occasional
+            total += (load.turn or {}).get(line, 0)
             over = use.before - self._freed.get(line, 0) > use.hard
             grows = wanted > load.settled(line) or over
             full |= total > use.hard

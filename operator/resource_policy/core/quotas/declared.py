@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import Hook
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at, scaled
+from resource_policy.core.model.quotas import Autoscaler, Quota, by_target, scaled
 from resource_policy.core.model.records import Ref, Workload
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.hooks import take_turns
@@ -30,7 +31,8 @@ class Declared(Struct, frozen=True):
     def replicas(self, autoscalers: Iterable[Autoscaler]) -> int:
         if self.workload is None:
             return 1
-        return scaled(self.workload.replicas, aimed_at(self.ref.kind, self.ref.name, autoscalers))
+        own = by_target(autoscalers).get((self.ref.kind, self.ref.name), ())
+        return scaled(self.workload.replicas, own)
 
 
 def declared_budget(
@@ -39,7 +41,8 @@ def declared_budget(
     """The findings of each, and each quota's use. Of an object given twice, the later counts."""
     latest = {found.ref: found for found in declared}
     claims = {found.ref.name for found in declared if isinstance(found.content, Claim)}
-    draws = [_draw(found, quotas, autoscalers) for found in latest.values()]
+    scalers = by_target(autoscalers)
+    draws = [_draw(f, quotas, scalers.get((f.ref.kind, f.ref.name), ())) for f in latest.values()]
     take_turns([(d.loads[0], f.hook, f.chart) for d, f in zip(draws, latest.values(), strict=True)])
     uses, verdicts = reckon(draws, quotas, Seen(claims, autoscalers, live=False))
     ahead = {verdict.draw.ref: verdict.ahead for verdict in verdicts}
@@ -64,6 +67,8 @@ def _draw(found: Declared, quotas: tuple[Quota, ...], autoscalers: Iterable[Auto
 
 def claim_draw(ref: Ref, claim: Claim, quotas: tuple[Quota, ...], old: Claim | None = None) -> Draw:
     """A claim that exists already adds only what it grows by."""
+    if old and claim.storage_class is None:
+        claim = replace(claim, storage_class=old.storage_class or "")
     wanted = charges(quotas, None, [claim])
     add_charges(wanted, charges(quotas, None, filter(None, [old])), -1)
     wanted = {line: amount for line, amount in wanted.items() if amount > 0}

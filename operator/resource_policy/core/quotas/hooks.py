@@ -3,28 +3,38 @@
 from collections.abc import Mapping, Sequence
 
 from resource_policy.core.model.details import Hook
-from resource_policy.core.quotas.loads import Charges, Load, add_charges
+from resource_policy.core.quotas.loads import Charges, Load, add_charges, finished
 
-_OUTSIDE_A_RELEASE = {"pre-install", "post-delete"}
+_MOMENTS = {
+    "pre-install": "install",
+    **dict.fromkeys(("pre-upgrade", "pre-rollback", "PreSync"), "before"),
+    **dict.fromkeys(("post-delete", "PostDelete"), "delete"),
+}
 
 
-def hook_of(kind: str, annotations: Mapping[str, object]) -> Hook | None:
+def hook_of(kind: str, annotations: Mapping[str, object], has_ttl: bool = False) -> Hook | None:
     """Other kinds don't finish, so as hooks they stay like any workload."""
 
     def listed(key: str) -> set[str]:
         return {word.strip() for word in str(annotations.get(key) or "").split(",")} - {""}
 
-    if kind not in ("Job", "Pod"):
+    phases = listed("argocd.argoproj.io/hook")
+    if kind not in ("Job", "Pod") or not (events := phases or listed("helm.sh/hook")):
         return None
-    if phases := listed("argocd.argoproj.io/hook"):
-        wave = annotations.get("argocd.argoproj.io/sync-wave", 0)
-        return Hook(tuple(sorted(f"{phase} {wave}" for phase in phases)), phases == {"PostDelete"})
-    events = listed("helm.sh/hook")
-    return Hook(alone=events <= _OUTSIDE_A_RELEASE) if events else None
+    wave = annotations.get("argocd.argoproj.io/sync-wave", 0)
+    removal = listed("helm.sh/hook-delete-policy") | listed("argocd.argoproj.io/hook-delete-policy")
+    return Hook(
+        frozenset(_MOMENTS.get(event, "after") for event in events),
+        tuple(sorted(f"{phase} {wave}" for phase in phases)),
+        not has_ttl and removal.isdisjoint(("hook-succeeded", "HookSucceeded")),
+    )
 
 
-def take_turns(loads: Sequence[tuple[Load, Hook | None, str]]) -> None:
-    """Gives each hook its turn. Each load comes with its chart's name, which may be empty."""
+def take_turns(loads: Sequence[tuple[Load, Hook | None, str]], live: bool = False) -> None:
+    """Gives each hook its turn. Each load comes with its chart's name, which may be empty.
+
+    In a `live` namespace, a hook that comes before a deploy runs beside today's pods.
+    """
     charts: dict[str, Charges] = {}
     waves: dict[str, Charges] = {}
     for load, hook, chart in loads:
@@ -33,9 +43,17 @@ def take_turns(loads: Sequence[tuple[Load, Hook | None, str]]) -> None:
         for wave in hook.wave if hook else ():
             add_charges(waves.setdefault(wave, {}), load.wanted)
     for load, hook, chart in loads:
-        if hook:
-            together = [load.wanted, *(waves[wave] for wave in hook.wave)]
-            load.turn = {
-                line: max(w[line] for w in together) - n for line, n in load.wanted.items()
-            }
+        if hook is None:
+            continue
+        together = [load.wanted, *(waves[wave] for wave in hook.wave)]
+        load.turn = {line: max(w[line] for w in together) - n for line, n in load.wanted.items()}
+        if live and not hook.moments.isdisjoint(("install", "before")):
+            load.beside = ("before", "after") if "after" in hook.moments else ("before",)
+        else:
             add_charges(load.turn, charts.get(chart, {}), -hook.alone)
+        if hook.stays:
+            # It is in the namespace's count already, with every other hook that stays.
+            load.left_behind = {line: load.wanted.get(line, 0) for line in finished(load)}
+            load.turn |= {
+                line: -n for line, n in load.left_behind.items() if "after" in load.beside
+            }

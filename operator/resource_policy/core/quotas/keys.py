@@ -26,7 +26,7 @@ def key_findings(quotas: Iterable[Quota], uses: Iterable[Use]) -> Iterator[Findi
             detail = f"the server enforces {', '.join(keys)}, but nothing here predicts that use"
             headline = f'ResourceQuota "{quota.name}" was not wholly checked'
             yield Finding.of(Check.NOT_CHECKED, headline, detail)
-    for use in (use for use in uses if use.key.endswith("ephemeral-storage") and not use.after):
+    for use in (use for use in uses if use.key.endswith("ephemeral-storage") and not use.drawn_on):
         detail = (
             f"{use.key} counts only what containers state, and none does; give them a default"
             " for ephemeral-storage in a LimitRange"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from typing import Literal
 
 from msgspec import Struct
 
@@ -10,7 +11,7 @@ from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at
+from resource_policy.core.model.quotas import Autoscaler, Quota
 from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.model.sharing import shared
@@ -44,15 +45,21 @@ class Load(Struct, eq=False, gc=False):
     turn: Charges | None = None
     """For a hook, what is charged beyond the usual while it runs. That can be less than nothing."""
     left_behind: Charges | None = None
-    """The finished pods that a CronJob will keep, where none of them exist yet."""
+    """The finished pods that a CronJob or a hook will keep, where none of them exist yet."""
+    beside: tuple[Literal["before", "after"], ...] = ("after",)
+    """Whether it runs beside the pods of today, or those after a deploy."""
 
     @property
     def active(self) -> bool:
         return bool(self.running or (self.template and self.template.on_schedule))
 
     def is_scaled_by(self, autoscaler: Autoscaler) -> bool:
+        return self.target == (autoscaler.kind, autoscaler.target)
+
+    @property
+    def target(self) -> tuple[str, str]:
         ref = self.template.ref if self.template else self.ref
-        return bool(aimed_at(ref.kind, ref.name, [autoscaler]))
+        return ref.kind, ref.name
 
     @property
     def occasional(self) -> bool:
@@ -61,8 +68,7 @@ class Load(Struct, eq=False, gc=False):
 
     @property
     def title(self) -> str:
-        ref = self.template.ref if self.template else self.ref
-        return f"{ref.kind}/{ref.name}"
+        return "/".join(self.target)
 
     def settled(self, key: tuple[str, str]) -> int:
         """What it holds without a rollout's surplus pods."""

@@ -14,7 +14,7 @@ from resource_policy.core.apiserver.quota import CLASS_SUFFIX
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors, merged
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.quotas import Autoscaler, Quota, by_target
 from resource_policy.core.quotas.budget import Budget, Use
 from resource_policy.core.quotas.loads import Charges, Draw, Load, add_charges, charges
 from resource_policy.core.workloads.refusals import standing
@@ -57,6 +57,7 @@ def reckon(
     loads = [[with_claims(load, quotas, seen.claims) for load in draw.loads] for draw in draws]
     leaving = tuple(pod for draw in draws for pod in draw.leaving)
     budget = Budget(quotas, [load for own in loads for load in own], seen.other, leaving)
+    scalers = by_target(seen.autoscalers)
 
     def verdict(draw: Draw, own: list[Load]) -> Verdict:
         # A StatefulSet's next pod is the one after those that run.
@@ -76,8 +77,8 @@ def reckon(
             *(
                 f
                 for load in own
-                for a in seen.autoscalers
-                if load.is_scaled_by(a)
+                for a in scalers.get(load.target, ())
+                if a.maximum
                 for f in budget.ceiling(load, a)
             ),
             *unseen,
@@ -143,7 +144,8 @@ def _unseen(load: Load, quotas: tuple[Quota, ...], seen: Seen) -> Iterator[Findi
     if seen.claims is None and charges(quotas, None, claims):
         detail = "which of them exist could not be read, so those to come are not counted"
         yield Finding.of(Check.NOT_CHECKED, "has claims that were not held to the quotas", detail)
-    by_class = not seen.live and any(CLASS_SUFFIX in key for q in quotas for key in q.terms.hard)
-    for claim in (c for c in (*claims, *load.claims) if by_class and c.storage_class is None):
-        detail = f'claim "{claim.name}": the default class is unknown offline; set storageClassName'
+    by_class = any(CLASS_SUFFIX in key for q in quotas for key in q.terms.hard)
+    in_files = load.claims if seen.live else (*claims, *load.claims)
+    for claim in (claim for claim in in_files if by_class and claim.storage_class is None):
+        detail = f'claim "{claim.name}": the default class is not known; set storageClassName'
         yield Finding.of(Check.NOT_CHECKED, "was not held to the quotas of storage classes", detail)

@@ -1,6 +1,8 @@
 """The workloads, claims and autoscalers of a deploy, which replace the live ones of their name."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,13 +40,22 @@ class Deploy(Struct, frozen=True):
             return held
         autoscalers = {a.title: a for a in (*held.autoscalers.values(), *self.autoscalers)}
         details = {found.template.ref.uid: found.detail for found in self.workloads}
-        return replace(held, autoscalers=autoscalers, details={**held.details, **details})
+        return replace(
+            held,
+            autoscalers=autoscalers,
+            details=ChainMap(details, cast(dict[str, Detail], held.details)),
+        )
 
     def paired(self, families: Iterable[Family]) -> list[tuple[Family, Deployed | None]]:
         """Every family, those that are yet to come too, with what replaces its template."""
         waiting = {_identity(found.template.ref): found for found in self.workloads}
         pairs = [(family, waiting.pop(_identity(family.ref), None)) for family in families]
-        return pairs + [(Family(found.template.ref), found) for found in waiting.values()]
+        installed = {found.chart for _, found in pairs if found and not found.hook}
+        return pairs + [
+            (Family(found.template.ref), found)
+            for found in waiting.values()
+            if not (found.hook and found.hook.moments == {"install"} and found.chart in installed)
+        ]
 
 
 NO_DEPLOY = Deploy()

@@ -1,6 +1,7 @@
 """What one namespace holds."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.details import NO_DETAIL, Detail, Webhook
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota, aimed_at, scaled
+from resource_policy.core.model.quotas import Autoscaler, Quota, by_target, scaled
 from resource_policy.core.model.records import (
     FailedCreate,
     LimitRange,
@@ -27,7 +28,7 @@ from resource_policy.core.workloads.ownership import Family, Workloads, families
 from resource_policy.core.workloads.strands import NO_EVIDENCE, Evidence
 
 
-class Inventory(Struct, frozen=True):
+class Inventory(Struct, frozen=True, dict=True):
     limit_ranges: Mapping[str, LimitRange] = {}
     pods: Mapping[str, Pod] = {}
     workloads: Workloads = {}
@@ -43,6 +44,8 @@ class Inventory(Struct, frozen=True):
     """By the UID of a workload."""
     evidence: Evidence = NO_EVIDENCE
     webhooks: Sequence[Webhook] = ()
+    rules_unread: bool = False
+    """Whether it may have quotas or policies that could not be read."""
 
     def families(self) -> list[Family]:
         workloads = self.workloads
@@ -65,7 +68,11 @@ class Inventory(Struct, frozen=True):
         return Dependents(self.details.get(ref.uid, NO_DETAIL), self._autoscalers_of(ref))
 
     def _autoscalers_of(self, ref: Ref) -> tuple[Autoscaler, ...]:
-        return tuple(aimed_at(ref.kind, ref.name, self.autoscalers.values()))
+        return self._scalers.get((ref.kind, ref.name), ())
+
+    @cached_property
+    def _scalers(self) -> dict[tuple[str, str], tuple[Autoscaler, ...]]:
+        return by_target(self.autoscalers.values())
 
     def regime(self, selection: Selection, version: Version) -> Regime:
         return regime_of(selection, version, self.limit_ranges, self.quotas)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, shorten
 from resource_policy.core.model.records import Namespace, Ref
 from resource_policy.core.model.troubles import Review, State, Trouble
@@ -26,6 +27,11 @@ from resource_policy.core.workloads.server_words import (
 _States = dict[State, tuple[Finding, ...]]
 _BLOCKED: tuple[State, State] = ("Blocked", "QuotaBlocked")
 _AT_RISK: tuple[State, State] = ("AtRisk", "QuotaAtRisk")
+_NO_CAUSE = Finding.of(
+    Check.NOT_CHECKED,
+    "has none of its pods, and no refusal is on record",
+    "an Event may have expired; --ask-server shows whether the server refuses them",
+)
 
 
 class Outlook(Struct, frozen=True):
@@ -43,25 +49,19 @@ def outlook(held: Inventory, regime: Regime, home: Namespace | None = None) -> O
     uses, reckoned = reckon(draws, regime.quotas, held.seen(regime.quotas))
     review = combined(parts, regime.quotas, verdicts := list(reckoned))
     warnings = [(verdict.draw.ref, finding) for verdict in verdicts for finding in verdict.warnings]
-    troubles: dict[Ref, dict[State, Trouble]] = {}
+    troubles: dict[Ref, _States] = {}
     for trouble in (trouble for trouble in review.troubles if trouble.state != "Violating"):
-        troubles.setdefault(trouble.ref, {})[trouble.state] = trouble
-    said = {}
+        troubles.setdefault(trouble.ref, {})[trouble.state] = trouble.findings
+        review.note(trouble, -1)
+    review.troubles, said = [t for t in review.troubles if t.state == "Violating"], {}
     for family in found:
-        own = troubles.get(family.ref, {})
-        states = {state: trouble.findings for state, trouble in own.items()}
+        states, strands = troubles.get(family.ref, {}), family.strands()
         more = [*_believe(family, held, regime, states), *selector_findings(family.members)]
-        strands = family.strands()
         shown, homes = any(map(strands.shows, family.members)), (home, home) if home else None
         more += cautions(family.ref, [*strands.all()], shown, held, regime, homes)
         warnings += ((family.ref, finding) for finding in more)
         for state, findings in states.items():
-            if state not in own:
-                review.add(Trouble(family.ref, state, family.pod_count, findings))
-            elif findings != own[state].findings:
-                review.troubles[review.troubles.index(own[state])] = replace(
-                    own[state], findings=findings
-                )
+            review.add(Trouble(family.ref, state, family.pod_count, findings))
         if states and (words := _latest_words(family, held)):
             said[family.ref] = shorten(words)
     return Outlook(review, warnings, uses, said)
@@ -78,10 +78,21 @@ def _believe(family: Family, held: Inventory, regime: Regime, states: _States) -
         else:
             yield replace(finding, severity="warning")
     asked = short and any(m.ref.uid in family.evidence.refused for m in family.members)
-    if (foreign := foreign_refusal(heard)) and not (asked and "Blocked" in states):
+    foreign = foreign_refusal(heard, held.rules_unread and states.keys().isdisjoint(_BLOCKED))
+    if foreign and not (asked and "Blocked" in states):
         states["Blocked"] = (*foreign, *states.get("Blocked", ()))
-    if heard and states.keys().isdisjoint(_BLOCKED):
+    if not states.keys().isdisjoint(_BLOCKED):
+        return
+    if heard:
         yield failed_create(heard)
+    elif short and not (family.pods or family.leaving or _is_known(family)):
+        yield _NO_CAUSE
+
+
+def _is_known(family: Family) -> bool:
+    """Whether a pod of it has been admitted, if only in a dry run or to fail."""
+    seen = family.evidence.admitted, family.evidence.past
+    return any(member.ref.uid in uids for member in family.members for uids in seen)
 
 
 def _latest_words(family: Family, held: Inventory) -> str | None:

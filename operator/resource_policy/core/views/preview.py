@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.core.apiserver.bounds import check_claim
-from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.catalogue import Check
@@ -49,7 +48,9 @@ from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.core.workloads.server_words import (
     dry_run_refusals,
     foreign_refusal,
+    may_be_lifted,
     open_complaints,
+    refused_today,
 )
 
 _FROZEN = "could no longer be updated or expanded"
@@ -176,7 +177,8 @@ def preview_change(
         if family.failure:
             others.append((family.ref, (*told_by_server(family, planned), _NO_PODS)))
     take_turns(
-        [(load, d.hook, d.chart) for j in judged if (d := j.deployed) for load in j.draw.loads]
+        [(load, d.hook, d.chart) for j in judged if (d := j.deployed) for load in j.draw.loads],
+        live=True,
     )
     claims = {_claim_ref(claim.name): claim for claim in deploy.claims}
     draws += (claim_draw(r, c, quotas, (held.claims or {}).get(c.name)) for r, c in claims.items())
@@ -224,26 +226,31 @@ def _judge(
     if not (found := effect_on(family, ahead, running, regimes, replaced)):
         return None
     effect, loads = found
-    findings, told = effect.findings, tuple[Refusal, ...]()
+    findings, unchanged = effect.findings, True
     if deployed:
         effect = replace(effect, action="update" if sure else "create", pods_before=count)
         for load in loads:
             load.sized = bool(sure) or deployed.template.ref.kind != "DaemonSet"
-    else:
-        told = reported(family, planned, tuple(f for s in effect.shapes for f in s.after.refusals))
-        findings += standing((refusal for refusal in told if not refusal.by_quota), ())
-        if not has_errors(findings):
-            findings += running_pods_flagged(family, planned.selection)
+        unchanged = effect.pods >= count and any(m.shape == template.shape for m in family.members)
+    heard = reported(family, planned, tuple(f for s in effect.shapes for f in s.after.refusals))
+    told = [refusal for refusal in heard if unchanged and not may_be_lifted(refusal, regimes)]
+    findings += standing((refusal for refusal in told if not refusal.by_quota), ())
+    doomed = tuple(finding for finding in findings if finding.quota)
+    findings += refused_today(standing((r for r in heard if r not in told), planned.quotas))
+    if not (deployed or has_errors(findings)):
+        findings += running_pods_flagged(family, planned.selection)
     findings += selector_findings([deployed.template] if deployed else family.members)
     shown = any(map(strands.shows, family.members))
-    findings += cautions(family.ref, ahead, shown, held, planned, homes)
+    findings += cautions(
+        family.ref, ahead, shown, held, planned, homes, sure[0] if deployed and sure else None
+    )
     draw = Draw(
         family.ref,
         effect.pods,
         loads,
         [],
         (),
-        tuple(finding for finding in findings if finding.quota),
+        doomed,
         tuple(refusal for refusal in told if refusal.by_quota),
         leaving(family.leaving, planned.quotas) if planned.quotas else (),
     )
@@ -260,11 +267,10 @@ def _concluded(
     family, findings = found.family, (*found.effect.findings, *verdict.ahead)
     findings += () if has_errors(verdict.ahead) else verdict.refused
     known = [finding for finding in findings if finding.severity == "error"]
-    asked = tuple(dry_run_refusals(family, found.templates, regimes, known))
+    asked = tuple(dry_run_refusals(family, found.templates, regimes, known, bool(found.deployed)))
     # The change is not its cause, so it doesn't fail the plan.
     foreign = () if asked else foreign_refusal(open_complaints(family, held.pods))
-    today = (replace(f, severity="warning", headline="is refused today") for f in foreign)
-    return replace(found.effect, findings=(*findings, *asked, *today))
+    return replace(found.effect, findings=(*findings, *asked, *refused_today(foreign)))
 
 
 def _claim_ref(name: str) -> Ref:

@@ -81,6 +81,8 @@ class Dependents(Struct, frozen=True):
                     f"{autoscaler.title} aims at {goal.percent}% of the {name} request, and would"
                     f" then scale at {now} and not at {was}; a target of"
                     f" {max(1, round(goal.percent * old / new))}% keeps that point"
+                    if goal.percent
+                    else f"{autoscaler.title} aims at a share of the {name} request"
                 )
                 for part in _counted(goal, after):
                     if part.requests.get(name) != _value(before, part.name, "requests", name):

@@ -5,16 +5,23 @@ from collections.abc import Iterator, Mapping
 
 from resource_policy.core.model.details import Heap
 
-_JAVA = re.compile(r"(?<![\w-])(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
+_JAVA = re.compile(r"(?<![\w-])(?:-J)?(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _GO = re.compile(r"\bGOMEMLIMIT=[\"']?([0-9]{1,18})(?:([KMGT])iB|B)?(?![\w.])")
 _NODE = re.compile(r"--max[-_]old[-_]space[-_]size[= ]([0-9]{1,18})()(?![\w.%])")
+_VARIABLE = re.compile(r"\$[({]?(\w+)[)}]?")
+_LONGEST = 4096
 TELLTALES = ("-Xmx", "MaxHeapSize", "GOMEMLIMIT", "old-space", "old_space")
 """A template with none of these has no heap flag."""
 
 
 def heaps_in(container: str, variables: Mapping[str, str], command: str) -> Iterator[Heap]:
     """For each runtime, the flag that it obeys."""
-    settings = {name: f"{name}={value}" for name, value in variables.items()}
+
+    def expanded(text: str) -> str:
+        return _VARIABLE.sub(lambda found: variables.get(found[1], found[0])[:_LONGEST], text)
+
+    command = expanded(command)
+    settings = {name: f"{name}={expanded(value)}" for name, value in variables.items()}
     # The JVM reads these two itself, after and before its command line.
     strongest, weakest = settings.pop("_JAVA_OPTIONS", ""), settings.pop("JAVA_TOOL_OPTIONS", "")
     for pattern, unit in ((_JAVA, ""), (_GO, ""), (_NODE, "m")):

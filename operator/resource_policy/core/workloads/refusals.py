@@ -92,6 +92,10 @@ def standing(
 def _advice(refusal: Refusal) -> list[str]:
     if refusal.lacks_quota:
         return ["this cluster admits it only under a ResourceQuota for that, so ask for one"]
+    if refusal.for_a_value:
+        return [
+            "set that, in its injector's settings if it is injected, or add a namespace default"
+        ]
     return [_KEPT[key] for key in refusal.asked or () if key in _KEPT]
 
 

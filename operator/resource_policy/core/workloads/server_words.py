@@ -22,12 +22,25 @@ def open_complaints(family: Family, pods: Container[str]) -> list[Complaint]:
     return [complaint for complaint in found if (refused_pod(complaint.message) or "") not in pods]
 
 
-def foreign_refusal(heard: Iterable[Complaint]) -> tuple[Finding, ...]:
-    """The first for no resource rule. Nothing but a new pod shows that it is lifted."""
+def foreign_refusal(heard: Iterable[Complaint], rules_unread: bool = False) -> tuple[Finding, ...]:
+    """The first for no rule that is known. Nothing but a new pod shows that it is lifted."""
     for complaint in heard:
-        if not complaint.custom and is_foreign(complaint.message):
+        if not complaint.custom and (rules_unread or is_foreign(complaint.message)):
             return (Finding.of(Check.REFUSED_BY_SERVER, "was refused", shorten(complaint.message)),)
     return ()
+
+
+def may_be_lifted(refusal: Refusal, regimes: tuple[Regime, Regime]) -> bool:
+    """Whether a change bears on it in a way that only the refused pod could settle."""
+    today, planned = regimes
+    if today.ranges != planned.ranges and (refusal.denied or refusal.for_a_value):
+        return True
+    return refusal.denied and today.selection.demands != planned.selection.demands
+
+
+def refused_today(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """As warnings, for a change that didn't cause them or may mend them."""
+    return tuple(replace(f, severity="warning", headline="is refused today") for f in findings)
 
 
 def failed_create(heard: Sequence[Complaint]) -> Finding:
@@ -44,21 +57,26 @@ def dry_run_refusals(
     templates: Iterable[Workload],
     regimes: tuple[Regime, Regime],
     known: Iterable[Finding],
+    deployed: bool = False,
 ) -> Iterator[Finding]:
     """`regimes` are today's and the one to judge by. What `known` explains is left out."""
-    today, planned = regimes
+    planned = regimes[1]
     explained = {f.quota is not None for f in known if f.action in (None, "Deny")}
     for message in filter(None, (family.evidence.refused.get(t.ref.uid) for t in templates)):
         whole = Finding.of(Check.REFUSED_BY_SERVER, _DRY_RUN, shorten(message))
         if is_foreign(message):
             yield whole
         elif refusal := read_under(message, planned):
-            if refusal.by_quota in explained or _replacement_fits(refusal, family, planned):
+            if refusal.by_quota in explained or _replacement_fits(
+                refusal, family, planned, deployed
+            ):
                 continue
-            if refusal.denied and today.selection.demands != planned.selection.demands:
-                yield _unjudged(whole)
-            else:
-                yield from standing([refusal], planned.quotas, _DRY_RUN)
+            stands = (
+                ()
+                if may_be_lifted(refusal, regimes)
+                else standing([refusal], planned.quotas, _DRY_RUN)
+            )
+            yield from stands or [_unjudged(whole)]
         elif not explained:
             yield _unjudged(whole)
 
@@ -68,15 +86,23 @@ def _unjudged(refusal: Finding) -> Finding:
     return replace(refusal, severity="warning", headline=headline)
 
 
-def _replacement_fits(refusal: Refusal, family: Family, regime: Regime) -> bool:
-    """A dry run asks for one pod more, which a workload that has all its pods doesn't need."""
-    if not (refusal.asked and family.pods) or any(member.short for member in family.members):
+def _replacement_fits(refusal: Refusal, family: Family, regime: Regime, deployed: bool) -> bool:
+    """A dry run asks for one pod more, which a workload that has all its pods doesn't need.
+
+    A deploy replaces all of them, and the model judges whether it gets there.
+    """
+    short = not deployed and any(member.short for member in family.members)
+    if short or not (refusal.asked and family.pods):
         return False
     quota = next(quota for quota in regime.quotas if quota.name == refusal.quota)
-    old = [charged(quota.terms, profile.shape, ()) for profile in family.pods]
+    old = [(charged(quota.terms, profile.shape, ()), n) for profile, n in family.pods.items()]
+
+    def freed(key: str) -> int:
+        each = [(pod.get(key, 0), count) for pod, count in old]
+        return sum(amount * count for amount, count in each) if deployed else min(each)[0]
+
     return all(
-        quota.used.get(key, 0) - min(pod.get(key, 0) for pod in old) + amount
-        <= quota.terms.hard.get(key, 0)
+        quota.used.get(key, 0) - freed(key) + amount <= quota.terms.hard[key]
         for key, amount in refusal.asked.items()
         if key in quota.terms.hard
     )
