@@ -73,6 +73,7 @@ _OLDEST = f"time() - min({_gauge('pending_oldest_timestamp_seconds')}) or on () 
 _WAITS = (
     f"max by (le) (rate({P}scheduling_wait_seconds_bucket[1h]) and on (job, instance) {_READY})"
 )
+_FULLNESS = f"{_gauge('budget_used')} / ({_gauge('budget_hard')} > 0)"
 
 ROWS: dict[str, list[Panel]] = {
     "Is anything stuck now?": [
@@ -197,6 +198,24 @@ ROWS: dict[str, list[Panel]] = {
                 ("Quota-blocked", "quota_blocked_workloads"),
                 ("Quota at risk", "quota_at_risk_workloads"),
             )
+        ),
+    ],
+    "How full are the shared budgets?": [
+        Panel(
+            "Fullest budgets",
+            "What each group uses of its total. `explain namespace/NAME` says where.",
+            {"": f"topk(20, {_FULLNESS})"},
+            "table",
+            "percentunit",
+            width=12,
+        ),
+        Panel(
+            "Budget use by group",
+            "Each group's fullest resource. It is empty unless a policy has quota.sharedBy.",
+            {"{{group}}": f"topk(20, max by (group) ({_FULLNESS}))"},
+            "graph",
+            "percentunit",
+            width=12,
         ),
     ],
     "Who is below policy?": [

@@ -17,6 +17,7 @@ from codegen.rule_validation import (
     not_a_quantity,
     rule_variables,
     sign_checks,
+    size_checks,
     value_checks,
 )
 from resource_policy.api import names, resource_names
@@ -145,6 +146,8 @@ def _checks() -> dict[str, str]:
         ),
         "namespaceKeys": f"""
         {_label_keys("variables.spec.namespaceSelector", "spec.namespaceSelector")}
+        + (variables.spec.?quota.?sharedBy.orValue('').indexOf('/') > {resource_names.MAX_PREFIX}
+          ? 'spec.quota.sharedBy: not a label key; ' : '')
         """,
         "selectorKeys": f"""
         ([variables.spec.?qos.orValue(dyn({{}}))] + variables.rules).filter(d,
@@ -162,7 +165,7 @@ def _checks() -> dict[str, str]:
 
 
 def policy_validation() -> list[Manifest]:
-    checks = _checks() | form_checks() | sign_checks() | value_checks()
+    checks = size_checks() | _checks() | form_checks() | sign_checks() | value_checks()
     # The checks that do arithmetic need readable, positive values.
     first = [
         "unreadable",
@@ -174,7 +177,8 @@ def policy_validation() -> list[Manifest]:
         *form_checks(),
     ]
     second = ["negative", *sign_checks()]
-    stages = [first, second, [name for name in checks if name not in (*first, *second)]]
+    stages = [[*size_checks()], first, second]
+    stages.append([name for name in checks if not any(name in stage for stage in stages)])
     texts = [" + ".join(f"variables.{name}" for name in stage) for stage in stages]
     faults = "\n: ".join([*(f"{text} != ''\n? {text}" for text in texts[:-1]), texts[-1]])
     spec = {

@@ -5,7 +5,7 @@ Each check is the text of all faults of one sort, so "" means that there is none
 
 from typing import get_args
 
-from resource_policy.api import quota, resource_names, rules
+from resource_policy.api import quota, resource_names, rules, team_quota
 from resource_policy.api.rules import Bound
 from resource_policy.api.selector import VALUES_RULE
 
@@ -56,7 +56,8 @@ def _each_bound(test: str, cause: str) -> str:
 
 
 def _each_hard(*faults: str) -> str:
-    return f"variables.hard.map(n, {' + '.join(faults)}).join('')"
+    """`h` is the quota or an override, and `n` a key of its `hard`."""
+    return f"variables.tables.map(h, h.hard.map(n, {' + '.join(faults)}).join('')).join('')"
 
 
 def _quantity(value: str) -> str:
@@ -70,17 +71,30 @@ def _fraction(value: str, scale: str) -> str:
 
 
 _HARD, _AT_HARD, _AT_RESOURCE = (
-    "variables.hard[n]",
-    "'spec.quota.hard.' + n",
+    "h.hard[n]",
+    "h.at + '.hard.' + n",
     "at + '.resources.' + n",
 )
+_ROW, _NO_NAME = 32, "[A-Z_.]"
 _STANDARD = f"(n in {list(quota.STANDARD)} || {list(quota.PAGES)}.exists(p, n.startsWith(p)))"
 
 
 def rule_variables() -> dict[str, str]:
     return {
         "rules": "variables.spec.?rules.orValue(dyn([]))",
-        "hard": "variables.spec.?quota.?hard.orValue(dyn({}))",
+        "overrides": "variables.spec.?quota.?overrides.orValue(dyn([]))",
+        # CEL has no range, and before 1.32 no way to an item's index.
+        "indexes": f"""
+            {list(range(_ROW))}.map(a, {list(range(team_quota.MAX_OVERRIDES // _ROW))}.map(b,
+              string(a * {team_quota.MAX_OVERRIDES // _ROW} + b)).join(' ')).join(' ').split(' ')
+        """,
+        "tables": """
+            [dyn({'at': dyn('spec.quota'), 'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
+            + (size(variables.overrides) == 0 ? []
+              : variables.indexes.filter(k, int(k) < size(variables.overrides)).map(k, dyn({
+                'at': dyn('spec.quota.overrides[' + k + ']'),
+                'hard': variables.overrides[int(k)].hard, 'own': variables.overrides[int(k)]})))
+        """,
         "scopes": "variables.spec.?quota.?scopes.orValue(dyn([]))",
         "terms": "variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))",
     }
@@ -108,7 +122,7 @@ def form_checks() -> dict[str, str]:
     scoped = {scope: list(keys) for scope, keys in quota.SCOPED.items()}
     allowed = f"{scoped}[?s].orValue({list(quota.OF_PODS)})"
     unscoped = _fault(
-        f"{_STANDARD} && !(n in {allowed})", _AT_HARD, '"can\'t be combined with the scope " + s'
+        f"!(n in allowed) && {_STANDARD}", _AT_HARD, '"can\'t be combined with the scope " + s'
     )
     term_faults = (
         _fault(
@@ -137,18 +151,55 @@ def form_checks() -> dict[str, str]:
             ),
         ),
         "unreadableBounds": _each_bound(f"!{is_readable('a[f]')}", not_a_quantity("a[f]")),
-        "quotaForms": _each_hard(
-            _fault(f"!{is_readable(_HARD)}", _AT_HARD, not_a_quantity(_HARD)),
+        # Apart, as each expression has a budget of its own.
+        "unreadableQuota": _each_hard(
+            _fault(f"!{is_readable(_HARD)}", _AT_HARD, not_a_quantity(_HARD))
+        ),
+        "quotaKeys": _each_hard(
             _fault(
-                f"!({is_qualified('n')} && ({_STANDARD} || n.contains('/')))",
+                f"!(n in {list(quota.STANDARD)}"
+                f"\n  || {is_qualified('n')} && ({_STANDARD} || n.contains('/')))",
                 _AT_HARD,
                 "'not a name that a quota knows (use one such as requests.cpu)'",
-            ),
-            f"(variables.scopes + variables.terms.map(t, t.scopeName)).map(s, {unscoped}).join('')",
+            )
         ),
+        "scopedKeys": f"""
+            {list(get_args(quota.Scope))}.filter(s, s in variables.scopes
+              || variables.terms.exists(t, t.scopeName == s)).map(s, [{allowed}].map(allowed,
+              {_each_hard(unscoped)})[0]).join('')
+        """,
+        "overrideForms": _override_forms(),
         "scopeForms": " + ".join(
             [*opposed, f"variables.terms.map(t, {' + '.join(term_faults)}).join('')"]
         ),
+    }
+
+
+def _override_forms() -> str:
+    faults = (
+        _fault("size(h.hard) == 0", "h.at + '.hard'", f"'{team_quota.NEEDS_HARD}'"),
+        _fault(
+            "has(h.own.expires) && h.own.?reason.orValue('').trim() == ''",
+            "h.at + '.reason'",
+            f"'{team_quota.NEEDS_REASON}'",
+        ),
+        # The schema has seen to it that each is a label's value.
+        f"""(has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('{_NO_NAME}')
+              && !('' in h.own.names) ? ''
+              : h.at + '.names: "' + h.own.names.filter(n, n == '' || n.matches('{_NO_NAME}'))[0]
+                + '" {team_quota.NOT_A_NAMESPACE}; ')""",
+    )
+    return f"variables.tables.filter(h, has(h.own)).map(h, {' + '.join(faults)}).join('')"
+
+
+def size_checks() -> dict[str, str]:
+    """These come first, as more would be too costly to check."""
+    return {
+        "tooMany": _fault(
+            f"variables.overrides.map(o, size(o.hard)).sum() > {team_quota.MAX_OVERRIDE_VALUES}",
+            "'spec.quota.overrides'",
+            f"'{team_quota.TOO_MANY_VALUES}'",
+        )
     }
 
 

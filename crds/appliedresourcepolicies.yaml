@@ -192,7 +192,7 @@ spec:
                     type: object
                     description: Scopes, with conditions.
                 type: object
-                description: The managed ResourceQuota's spec.
+                description: The managed ResourceQuota's spec, with the total if it is shared.
               minimums:
                 description: Every one applies.
                 items:
@@ -502,6 +502,29 @@ spec:
                 default: 0
                 description: How many rules there are.
                 type: integer
+              quotaSharedBy:
+                type: string
+                description: The label of those who share the quota.
+              quotaLater:
+                description: What overrides that expire will leave.
+                items:
+                  description: The quota once an override has expired.
+                  properties:
+                    time:
+                      description: When that is.
+                      format: date-time
+                      pattern: ^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    hard:
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: What it will allow from then on.
+                      maxLength: 64
+                      type: object
+                  required:
+                  - time
+                  type: object
+                type: array
             type: object
           status:
             description: What is wrong here. It may be some seconds behind.
@@ -556,4 +579,18 @@ spec:
                   - message
                   type: object
                 type: array
+              budget:
+                description: Set if the quota is shared.
+                properties:
+                  group:
+                    default: ''
+                    description: The value of the label that they have in common.
+                    type: string
+                  elsewhere:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: What the others take together, with their workloads at their replicas.
+                    maxLength: 64
+                    type: object
+                type: object
             type: object

@@ -576,8 +576,49 @@ spec:
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                  sharedBy:
+                    maxLength: 317
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                    type: string
+                    description: A namespace label. Namespaces with one value of it share one budget, and each one's ResourceQuota is its share. One without the label has hard to itself.
+                  overrides:
+                    description: They apply to hard in order, key by key.
+                    items:
+                      description: Other amounts for some namespaces or groups.
+                      properties:
+                        names:
+                          description: Namespaces, or with sharedBy the values of that label.
+                          items:
+                            maxLength: 63
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                            type: string
+                          maxItems: 1024
+                          minItems: 1
+                          type: array
+                        hard:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: They replace those keys, and leave the others.
+                          maxLength: 64
+                          type: object
+                        reason:
+                          default: ''
+                          description: Why. It is required with expires.
+                          maxLength: 1024
+                          type: string
+                        expires:
+                          format: date-time
+                          pattern: ^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9])$
+                          type: string
+                          description: When the override ends, such as 2027-03-31T00:00:00Z.
+                      required:
+                      - names
+                      - hard
+                      type: object
+                    maxItems: 512
+                    type: array
                 type: object
-                description: The spec of the ResourceQuota kept in each namespace.
+                description: The ResourceQuota kept in each namespace, and each team's amounts.
             required:
             - namespaceSelector
             type: object

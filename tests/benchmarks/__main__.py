@@ -3,7 +3,7 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import admission, check, churn, fan_out, lopsided, real_pods, scale
+from tests.benchmarks import admission, budgets, check, churn, fan_out, lopsided, real_pods, scale
 from tests.benchmarks.results import chart, progress, table
 from tests.lab import binaries
 
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "lopsided": lopsided.run,
     "fan-out": fan_out.run,
     "admission": admission.run,
+    "budgets": budgets.run,
     "check": check.run,
     "churn": churn.run,
 }

@@ -67,6 +67,7 @@ def run():
             else:
                 yield Row(work, f"{ours / least:.3g}x the floor ({detail})")
         yield from _a_policy_for_each_team(floor, installed)
+        yield _a_table_of_teams(floor, installed)
 
 
 def _a_policy_for_each_team(one, many):
@@ -89,6 +90,16 @@ def _a_policy_for_each_team(one, many):
             yield Row(
                 "Creating a pod beside 200 Audit policies", f"{all_ / single:.3g}x one ({detail})"
             )
+
+
+def _a_table_of_teams(one, table):
+    hard = {f"count/things-{n}.example.com": 1 for n in range(8)}
+    overrides = [{"names": [f"team-{n}"], "hard": hard} for n in range(200)]
+    for cluster, quota in ((one, {"hard": hard}), (table, {"hard": hard, "overrides": overrides})):
+        _replace_policies(cluster, 1, fleet.LABELS, _rules(1) | {"quota": quota})
+    plain, ours = _medians((one, table), False)
+    work, detail = "Creating a pod beside 200 overrides", f"{ours:.1f} ms against {plain:.1f} ms"
+    return at_most(work, ours / plain, 1.5, "x a plain policy", detail)
 
 
 def _replace_policies(cluster, number, selects, spec, labelled=False):

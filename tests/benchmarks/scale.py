@@ -179,7 +179,7 @@ class Fleet:
 def _replay(cluster, size, plan=False):
     progress(f"Replaying {size.pods:,} pods and {size.nodes:,} nodes")
     with Replay(cluster, size.kinds) as replay:
-        _let_it_write(cluster, replay, size.kinds["namespaces"][0])
+        let_it_write(cluster, replay, size.kinds["namespaces"][0])
         operator = Operator(cluster, server=replay.server).wait_until_ready(600)
         result = {"cpu": operator.process.cpu_seconds()}
         scrape = eventually(
@@ -225,7 +225,7 @@ def _scrapes(operator):
     return [time.sleep(0.2) or timed(lambda: operator.get("/metrics")) for _ in range(9)]
 
 
-def _let_it_write(cluster, replay, namespaces):
+def let_it_write(cluster, replay, namespaces):
     """Each namespace's AppliedResourcePolicy differs, so a first operator makes them."""
     operator = Operator(cluster, "--write-rate=5000", "--log-level=error", server=replay.server)
     eventually(lambda: len(replay.applied) == namespaces, timeout=600, interval=0.5)

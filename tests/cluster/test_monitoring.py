@@ -89,6 +89,10 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     )
     lab.policy("other", limits=container_limits(default={"cpu": 1}))
     lab.wait_until_ready()
+    team = lab.namespace(test="teams", team="ml")
+    lab.policy("teams", {"test": "teams"}, quota={"hard": {"secrets": 4}, "sharedBy": "team"})
+    lab.wait_until_ready("teams")
+    api.create({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": team}})
     api.create(workload("Deployment", shop, "blocked", asks(5)))
     lab.quota(shop, {"pods": 6})
     api.create(workload("ReplicaSet", shop, "over", asks(1)))
@@ -130,6 +134,8 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "Rule violations by namespace": {f"{shop}/main/small": 1},
         "Quota-blocked by namespace": {shop: 1},
         "Quota at risk by namespace": {shop: 6},
+        "Fullest budgets": {"ml/teams/secrets": 0.25},
+        "Budget use by group": {"ml": 0.25},
         "Worst workloads": {
             f"Deployment/{shop}/Blocked/blocked": 0,
             f"ReplicaSet/{shop}/QuotaBlocked/over": 0,
@@ -160,7 +166,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     assert shown(prometheus, namespace="other")["Short of CPU"] == {"": 0}
     assert shown(prometheus, policy="other")["Violations"] == {"": 0}
     for variable, values in zip(
-        DASHBOARD["templating"]["list"][1:], ({shop}, {"main", "other"}), strict=True
+        DASHBOARD["templating"]["list"][1:], ({shop}, {"main", "other", "teams"}), strict=True
     ):
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
         assert {

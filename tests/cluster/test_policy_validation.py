@@ -46,6 +46,11 @@ def exempt(**exemption):
     return {"qos": {"minimum": "Guaranteed", "exemptions": [exemption]}}
 
 
+def overriding(scopes=(), **fields):
+    good = {"names": ["a"], "hard": {"pods": 1}}
+    return {"quota": {"scopes": list(scopes), "overrides": [good, good | fields]}}
+
+
 def requiring(**term):
     return {"namespaceSelector": {"matchExpressions": [term]}}
 
@@ -100,6 +105,18 @@ def requiring(**term):
         ({"quota": {"hard": {"gpus": 1}}}, "spec.quota.hard.gpus: not a name that a quota knows"),
         ({"quota": {"hard": {"pods": -1}}}, "spec.quota.hard.pods: -1 is negative"),
         ({"quota": {"hard": {"pods": 0.5}}}, "spec.quota.hard.pods: must be a whole number"),
+        (overriding(hard={"gpus": 1}), "overrides[1].hard.gpus: not a name that a quota knows"),
+        (overriding(hard={"pods": "many"}), 'overrides[1].hard.pods: "many" is not a quantity'),
+        (overriding(hard={"pods": -1}), "spec.quota.overrides[1].hard.pods: -1 is negative"),
+        (overriding(hard={"pods": 0.5}), "overrides[1].hard.pods: must be a whole number"),
+        (overriding(hard={}), "spec.quota.overrides[1].hard: needs a value"),
+        (overriding(names=[]), "overrides[1].names"),
+        (overriding(names=["a b"]), "overrides[1].names[0]"),
+        (overriding(names=["a", "Team_A"]), '[1].names: "Team_A" is not the name of a namespace'),
+        (overriding(expires="2027-01-31T00:00:00Z"), "[1].reason: is required with expires"),
+        (overriding(expires="2027-01-31", reason="r"), "overrides[1].expires"),
+        (overriding(["BestEffort"], hard={"cpu": 1}), "[1].hard.cpu: can't be combined with"),
+        ({"quota": {"sharedBy": "a team"}}, "spec.quota.sharedBy"),
     ],
 )
 def test_a_bad_policy_is_refused_with_its_cause(cluster, spec, cause):
@@ -128,6 +145,21 @@ def test_a_policy_at_the_stated_size_limits_is_accepted_and_still_checked(cluste
     assert verdicts(cluster, **spec) == ("", "")
     limits[1]["min"] = amounts(9)
     assert all("is greater than max 8" in message for message in verdicts(cluster, **spec))
+
+
+@pytest.mark.parametrize("scopes", [[], ["NotTerminating", "NotBestEffort"]])
+def test_a_table_of_teams_at_its_limit_is_accepted_and_still_checked(cluster, scopes):
+    hard = {f"requests.vendor-{n}.example.com/device": "1000" for n in range(8)}
+    names = [f"team-{n}" for n in range(20)]
+    override = {"names": names, "hard": hard, "reason": "r", "expires": "2027-01-31T00:00:00Z"}
+    quota = {"hard": hard, "scopes": scopes, "overrides": [override] * 512}
+    assert verdicts(cluster, quota=quota) == ("", "")
+    for last, cause in (
+        ({"pods": -1}, "overrides[511].hard.pods: -1 is negative"),
+        (hard | {"pods": 1}, "at most 4096 values"),
+    ):
+        quota["overrides"][-1] = override | {"hard": last}
+        assert all(cause in message for message in verdicts(cluster, quota=quota))
 
 
 def test_kubectl_takes_unquoted_numbers_and_explains_the_fields(cluster):

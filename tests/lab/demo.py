@@ -8,6 +8,7 @@ import textwrap
 
 from resource_policy.api import names
 from tests.lab import binaries, objects
+from tests.lab.budgets import shares
 from tests.lab.cluster import Cluster
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually, isolated_environment
@@ -95,6 +96,8 @@ def tour(cluster, operator):
     eventually(lambda: len(api.list("pods", "billing")) == 2)
     resource_policy(cluster, f"plan -f {EXAMPLES}/quota/policy.yaml")
 
+    share_a_budget(cluster)
+
     step("With `action: Deny`, the API server itself refuses such pods")
     print("(After an install, the API server takes up to 30 s to find the new CRD.)", flush=True)
     deny = json.dumps({"spec": {"qos": {"action": "Deny"}}}, separators=(",", ":"))
@@ -112,6 +115,20 @@ def tour(cluster, operator):
     warned = cluster.kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(web))
     show("kubectl create -f -  # a Deployment that requests 1Gi", warned.stderr + warned.stdout)
     kubectl(cluster, "-n shop get appliedresourcepolicies")
+
+
+def share_a_budget(cluster):
+    api, team = cluster.api, ("ml-serving", "ml-training")
+    quotas = "get resourcequotas -A --field-selector metadata.name=resource-policy"
+    step("A team's two namespaces share one budget of 4 CPUs")
+    kubectl(cluster, f"apply -f {EXAMPLES}/teams")
+    kubectl(cluster, "wait --for=condition=Ready respol/teams --timeout=60s")
+    kubectl(cluster, quotas)
+    step("One of them outgrows its share, and room moves to it from the other")
+    kubectl(cluster, "-n ml-training scale deployment/trainer --replicas=10")
+    eventually(lambda: len(api.list("pods", "ml-training")) == 10)
+    eventually(lambda: sum(shares(api, team, "requests.cpu")) == 4)
+    kubectl(cluster, quotas)
 
 
 def stay(cluster, operator):

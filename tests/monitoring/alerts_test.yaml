@@ -80,7 +80,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, policy: soon}
             exp_annotations:
-              summary: An exemption of ResourcePolicy soon that pods rely on ends within a week
+              summary: An exemption or a quota override of ResourcePolicy soon that workloads rely on ends within a week
               runbook: Run `resource-policy report -A` for the time, and `resource-policy plan --at` it for what will break.
       - eval_time: 5m
         alertname: ResourcePolicyContested

@@ -29,12 +29,27 @@ spec:
     expression: variables.spec.?limits.orValue(dyn([]))
   - name: rules
     expression: variables.spec.?rules.orValue(dyn([]))
-  - name: hard
-    expression: variables.spec.?quota.?hard.orValue(dyn({}))
+  - name: overrides
+    expression: variables.spec.?quota.?overrides.orValue(dyn([]))
+  - name: indexes
+    expression: |-
+      [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31].map(a, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].map(b,
+        string(a * 16 + b)).join(' ')).join(' ').split(' ')
+  - name: tables
+    expression: |-
+      [dyn({'at': dyn('spec.quota'), 'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
+      + (size(variables.overrides) == 0 ? []
+        : variables.indexes.filter(k, int(k) < size(variables.overrides)).map(k, dyn({
+          'at': dyn('spec.quota.overrides[' + k + ']'),
+          'hard': variables.overrides[int(k)].hard, 'own': variables.overrides[int(k)]})))
   - name: scopes
     expression: variables.spec.?quota.?scopes.orValue(dyn([]))
   - name: terms
     expression: variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))
+  - name: tooMany
+    expression: |-
+      (variables.overrides.map(o, size(o.hard)).sum() > 4096
+                    ? 'spec.quota.overrides' + ': ' + 'at most 4096 values in all; split the policy' + '; ' : '')
   - name: unreadable
     expression: |-
       [0, 1, 2].filter(k, k < size(variables.items)).map(k,
@@ -130,6 +145,8 @@ spec:
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')
+      + (variables.spec.?quota.?sharedBy.orValue('').indexOf('/') > 253
+        ? 'spec.quota.sharedBy: not a label key; ' : '')
   - name: selectorKeys
     expression: |-
       ([variables.spec.?qos.orValue(dyn({}))] + variables.rules).filter(d,
@@ -177,15 +194,32 @@ spec:
             ? at + '.resources.' + n + '.' + f + ': ' + (type(a[f]) == string ? '"' + a[f] + '"' : 'the value')
               + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join(''))[0]).join('')
         )[0])[0]).join('')
-  - name: quotaForms
+  - name: unreadableQuota
     expression: |-
-      variables.hard.map(n, (!(type(variables.hard[n]) in [dyn(string), dyn(int), dyn(double)]
-                    && size(string(variables.hard[n]).trim()) <= 64
-                    && !string(variables.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(variables.hard[n]).trim()))
-                    ? 'spec.quota.hard.' + n + ': ' + (type(variables.hard[n]) == string ? '"' + variables.hard[n] + '"' : 'the value')
-                      + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '') + (!((n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
-                    ? 'spec.quota.hard.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '') + (variables.scopes + variables.terms.map(t, t.scopeName)).map(s, ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) && !(n in {'BestEffort': ['pods'], 'VolumeAttributesClass': ['persistentvolumeclaims', 'requests.storage']}[?s].orValue(['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory']))
-                    ? 'spec.quota.hard.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join('')
+      variables.tables.map(h, h.hard.map(n, (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+                    && size(string(h.hard[n]).trim()) <= 64
+                    && !string(h.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(h.hard[n]).trim()))
+                    ? h.at + '.hard.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
+                      + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')
+  - name: quotaKeys
+    expression: |-
+      variables.tables.map(h, h.hard.map(n, (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
+        || (n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
+                    ? h.at + '.hard.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
+  - name: scopedKeys
+    expression: |-
+      ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'].filter(s, s in variables.scopes
+        || variables.terms.exists(t, t.scopeName == s)).map(s, [{'BestEffort': ['pods'], 'VolumeAttributesClass': ['persistentvolumeclaims', 'requests.storage']}[?s].orValue(['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'])].map(allowed,
+        variables.tables.map(h, h.hard.map(n, (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
+        ? h.at + '.hard.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join(''))[0]).join('')
+  - name: overrideForms
+    expression: |-
+      variables.tables.filter(h, has(h.own)).map(h, (size(h.hard) == 0
+                    ? h.at + '.hard' + ': ' + 'needs a value, such as requests.cpu: 8' + '; ' : '') + (has(h.own.expires) && h.own.?reason.orValue('').trim() == ''
+                    ? h.at + '.reason' + ': ' + 'is required with expires' + '; ' : '') + (has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('[A-Z_.]')
+                    && !('' in h.own.names) ? ''
+                    : h.at + '.names: "' + h.own.names.filter(n, n == '' || n.matches('[A-Z_.]'))[0]
+                      + '" is not the name of a namespace (for the value of a label, set sharedBy); ')).join('')
   - name: scopeForms
     expression: |-
       ('BestEffort' in variables.scopes && 'NotBestEffort' in variables.scopes
@@ -204,8 +238,8 @@ spec:
         )[0])[0]).join('')
   - name: negativeQuota
     expression: |-
-      variables.hard.map(n, (quantity(string(variables.hard[n]).trim()).isLessThan(quantity('0'))
-                    ? 'spec.quota.hard.' + n + ': ' + string(variables.hard[n]).trim() + ' is negative' + '; ' : '')).join('')
+      variables.tables.map(h, h.hard.map(n, (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? h.at + '.hard.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
   - name: boundValues
     expression: |-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
@@ -219,14 +253,16 @@ spec:
         )[0])[0]).join('')
   - name: quotaValues
     expression: |-
-      variables.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(variables.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+      variables.tables.map(h, h.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
                     && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
-                    ? 'spec.quota.hard.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')
+                    ? h.at + '.hard.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
   - name: faults
     expression: |-
       oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
-      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.quotaForms + variables.scopeForms != ''
-      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.quotaForms + variables.scopeForms
+      : variables.tooMany != ''
+      ? variables.tooMany
+      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms != ''
+      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms
       : variables.negative + variables.negativeBounds + variables.negativeQuota != ''
       ? variables.negative + variables.negativeBounds + variables.negativeQuota
       : variables.order + variables.ratios + variables.overcommit + variables.boundValues + variables.quotaValues

@@ -52,7 +52,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "An exemption of ResourcePolicy {{ $labels.policy }} that pods rely on ends within a week"
+          summary: "An exemption or a quota override of ResourcePolicy {{ $labels.policy }} that workloads rely on ends within a week"
           runbook: Run `resource-policy report -A` for the time, and `resource-policy plan --at` it for what will break.
       - alert: ResourcePolicyContested
         expr: max by (kind) (resource_policy_contested_objects) > 0

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from resource_policy.api.exemption import QosAction
-from resource_policy.api.limits import LimitRangeItem
+from resource_policy.api.exemption import QosAction, Time
+from resource_policy.api.limits import LimitRangeItem, Quantities
 from resource_policy.api.policy import QosClass
 from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.rules import ResourceRule
@@ -47,6 +47,22 @@ class AppliedSource(StatusModel):
     priority: int = Field(description="Its priority.")
 
 
+class LaterQuota(StatusModel):
+    """The quota once an override has expired."""
+
+    time: Time = Field(description="When that is.")
+    hard: Quantities = Field({}, description="What it will allow from then on.")
+
+
+class AppliedBudget(StatusModel):
+    """The budget that this namespace shares with others."""
+
+    group: str = Field("", description="The value of the label that they have in common.")
+    elsewhere: Quantities = Field(
+        {}, description="What the others take together, with their workloads at their replicas."
+    )
+
+
 class AppliedSpec(StatusModel):
     """What applies here."""
 
@@ -54,13 +70,17 @@ class AppliedSpec(StatusModel):
     limits_policy: str | None = Field(None, description="The policy that supplies the limits.")
     limits: list[LimitRangeItem] = Field([], description="The managed LimitRange's limits.")
     quota_policy: str | None = Field(None, description="The policy that supplies the quota.")
-    quota: QuotaSpec | None = Field(None, description="The managed ResourceQuota's spec.")
+    quota: QuotaSpec | None = Field(
+        None, description="The managed ResourceQuota's spec, with the total if it is shared."
+    )
     minimums: list[AppliedMinimum] = Field([], description="Every one applies.")
     rules: list[AppliedRule] = Field([], description="Every one applies.")
     other_limit_ranges: list[str] = Field(
         [], description="Other LimitRanges that set defaults too."
     )
     rule_count: int = Field(0, description="How many rules there are.")
+    quota_shared_by: str | None = Field(None, description="The label of those who share the quota.")
+    quota_later: list[LaterQuota] = Field([], description="What overrides that expire will leave.")
 
 
 class AppliedStatus(StatusModel):
@@ -70,3 +90,4 @@ class AppliedStatus(StatusModel):
     at_risk_workloads: int = Field(0, description="Workloads whose next pod or rollout would be.")
     violating_pods: int = Field(0, description="Pods that violate a policy, once for each policy.")
     workloads: list[TroubledWorkload] = Field([], description=f"The worst {MAX_ENTRIES}.")
+    budget: AppliedBudget | None = Field(None, description="Set if the quota is shared.")

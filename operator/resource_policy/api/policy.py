@@ -12,9 +12,9 @@ from pydantic import (
 from resource_policy.api.exemption import Exemption, QosAction
 from resource_policy.api.limits import LimitRangeItem, check_types_differ
 from resource_policy.api.model import Model, Path
-from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.rules import MAX_RULES, Rule, check_names_differ
 from resource_policy.api.selector import LabelSelector
+from resource_policy.api.team_quota import TeamQuota
 
 QosClass = Literal["BestEffort", "Burstable", "Guaranteed"]
 QOS_CLASSES: tuple[QosClass, ...] = get_args(QosClass)
@@ -66,8 +66,8 @@ class ResourcePolicySpec(Model):
         description="What containers' requests and limits must be like. Every selecting policy's"
         " rules apply.",
     )
-    quota: QuotaSpec | None = Field(
-        None, description="The spec of the ResourceQuota kept in each namespace."
+    quota: TeamQuota | None = Field(
+        None, description="The ResourceQuota kept in each namespace, and each team's amounts."
     )
 
     @property

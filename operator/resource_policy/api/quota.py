@@ -1,6 +1,6 @@
 """A ResourceQuota's spec: as users write it, by value, and what the server refuses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from msgspec import Struct, to_builtins
@@ -64,14 +64,21 @@ class QuotaTerms(Struct, frozen=True, cache_hash=True, weakref=True):
     def manifest(self) -> dict[str, Any]:
         """None for what it lacks, which removes that in a merge patch."""
         selector = {"matchExpressions": to_builtins(self.selector)} if self.selector else None
-        hard = {name: format_quota(name, self.hard[name]) for name in sorted(self.hard)}
+        hard = format_hard(self.hard)
         return {"hard": hard, "scopes": list(self.scopes) or None, "scopeSelector": selector}
+
+
+def format_hard(amounts: Mapping[str, int]) -> dict[str, str]:
+    return {key: format_quota(key, amounts[key]) for key in sorted(amounts)}
+
+
+def in_bytes(key: str) -> bool:
+    return key.endswith(("memory", "storage")) or HUGEPAGES in key
 
 
 def format_quota(key: str, amount: int) -> str:
     """Only bytes are spelt with a suffix."""
-    in_bytes = key.endswith(("memory", "storage")) or HUGEPAGES in key
-    return format_quantity("memory" if in_bytes else "cpu", amount)
+    return format_quantity("memory" if in_bytes(key) else "cpu", amount)
 
 
 class ScopeRequirement(Model):
@@ -116,12 +123,12 @@ class QuotaSpec(Model):
 
     @model_validator(mode="after")
     def _server_accepts(self) -> Self:
-        for error in _refusals(self.terms()):
+        for error in refusals(self.terms()):
             raise error
         return self
 
 
-def _refusals(terms: QuotaTerms) -> Iterator[FieldError]:
+def refusals(terms: QuotaTerms) -> Iterator[FieldError]:
     for name, amount in terms.hard.items():
         standard = name in STANDARD or name.startswith(PAGES)
         if not is_qualified_name(name) or not (standard or "/" in name):

@@ -76,7 +76,7 @@ NamespaceLabels = Annotated[
 ]
 ServerVersion = Annotated[str, Option(help="The version whose rules apply.")]
 At = Annotated[
-    str | None, Option(metavar="TIME", help="Judge at this time, for exemptions that expire.")
+    str | None, Option(metavar="TIME", help="Judge at this time, for exemptions and overrides.")
 ]
 FailOn = Annotated[
     Literal["error", "warning", "never"], Option(help="The findings that mean exit code 1.")
@@ -213,7 +213,11 @@ def plan(
     context: Context = None,
     request_timeout: Timeout = "30s",
     delete: Annotated[
-        list[str] | None, Option(metavar="POLICY", help="Preview deleting it.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Preview deleting a policy, a limitrange/NAME or a resourcequota/NAME.",
+        ),
     ] = None,
     at: At = None,
     fail_on: FailOn = "error",
@@ -289,6 +293,23 @@ def survey(
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: survey(cluster, namespace, everywhere, output))
+
+
+@app.command("import")
+def import_(
+    namespace: InNamespace = None,
+    everywhere: Everywhere = False,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    request_timeout: Timeout = "30s",
+    user: As = None,
+    groups: AsGroups = None,
+) -> None:
+    """Print policies that say what today's LimitRanges and quotas say."""
+    from resource_policy.cli.importing import import_policies
+
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
+    _finish(lambda: import_policies(cluster, namespace, everywhere))
 
 
 def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":

@@ -19,8 +19,9 @@ from resource_policy.core.nodes import pressure
 from resource_policy.core.policy.advice import advised_running
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.views.explanation import prospect, resize_obstacles, why_class
+from resource_policy.core.views.world import World
 from resource_policy.core.workloads.strands import resubmitted
 from resource_policy.kube import kinds, pods, wire
 from resource_policy.kube.errors import ApiError
@@ -68,16 +69,19 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
 
 def _regime(cluster: Cluster, namespace: str) -> Regime:
     """Someone who may only get the pod still gets the rest of the explanation."""
-    held, selection = cluster.rules_in(namespace), Selection()
+    held = cluster.rules_in(namespace)
     try:
         home = cluster.namespaces(namespace)[namespace]
-        selection = select(cluster.policies_in(namespace).values(), home, datetime.now(UTC))
+        policies = cluster.policies_in(namespace)
     except ApiError as error:
         if error.status != 403:
             raise
         cluster.knows_policies = False
         cluster.not_checked("policies", str(error))
-    return held.regime(selection, cluster.version())
+        return held.regime(Selection(), cluster.version())
+    world = World(home, policies, datetime.now(UTC), held.limit_ranges, held.quotas)
+    selection = world.selection()
+    return held.regime(selection, cluster.version(), world.lone_pool(selection))
 
 
 def _oom_kills(parsed: wire.Pod, shape: Shape) -> Iterator[dict[str, Any]]:

@@ -1,12 +1,12 @@
 """What a workload's next pods will be, and what keeps them from running."""
 
 from collections import Counter
-from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
+from resource_policy.cli.groups import regime_in
 from resource_policy.cli.live import Cluster
 from resource_policy.cli.render.explanations import demands_json, prospect_json
 from resource_policy.cli.render.pending import wait_json
@@ -22,7 +22,6 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import is_custom
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selecting import select
 from resource_policy.core.views.explanation import prospect, why_class
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.outlook import outlook
@@ -46,7 +45,7 @@ def explain_workload(
         ask_server(cluster, contents, (f for f in askable(namespace, held) if f[1].ref == ref))
     read_webhooks(cluster, contents)
     family = _family(held := contents.of(namespace), namespace, kind, name)
-    regime = held.regime(select(policies.values(), home, datetime.now(UTC)), cluster.version())
+    regime = regime_in(cluster, home, policies, held)
     waiting = [wait for wait in waits(held.pods, held.workloads) if wait.ref == ref]
     capacity = cluster.capacity() if waiting else None
     found, counts = outlook(held, regime, home), Counter[NextPod]()

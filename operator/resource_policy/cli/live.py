@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn
 
 from resource_policy.api import names
-from resource_policy.api.applied import AppliedSpec
+from resource_policy.api.applied import AppliedBudget, AppliedSpec, AppliedStatus
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.apiserver.quota import counts_claims
@@ -107,7 +107,7 @@ class Cluster:
         self.reader, self.progress = reader, progress
         self.notes = [] if notes is None else notes
         """What could not be read or is not known, which every command must pass on."""
-        self.knows_policies = True
+        self.knows_policies = self.lists_policies = True
         self._classes: dict[str, PriorityClass] | None = None
 
     def version(self) -> Version:
@@ -125,13 +125,10 @@ class Cluster:
         except ApiError as error:
             if error.status != 403 or namespace is None:
                 raise
-        data = self.get_if_allowed(kinds.APPLIED, namespace, names.APPLIED)
+        self.lists_policies, applied = False, self.applied(namespace)
         try:
-            found = json.decode(data, type=wire.Policy) if data else None
-            policies = (
-                policies_in(namespace, AppliedSpec.model_validate(found.spec)) if found else {}
-            )
-        except (MsgspecError, ValidationError):
+            policies = policies_in(namespace, applied[0]) if applied else {}
+        except ValidationError:
             policies = {}
         if not policies:
             self.knows_policies = False
@@ -141,6 +138,16 @@ class Cluster:
                 " read: either no policy selects it, or the operator hasn't written one",
             )
         return policies
+
+    def applied(self, namespace: str) -> tuple[AppliedSpec, AppliedBudget | None] | None:
+        if not (data := self.get_if_allowed(kinds.APPLIED, namespace, names.APPLIED)):
+            return None
+        try:
+            found = json.decode(data, type=wire.Policy)
+            status = AppliedStatus.model_validate(found.status)
+            return AppliedSpec.model_validate(found.spec), status.budget
+        except (MsgspecError, ValidationError):
+            return None
 
     def namespaces(self, only: str | None) -> dict[str, Namespace]:
         if only is None:

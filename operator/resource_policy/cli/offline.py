@@ -13,9 +13,9 @@ from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
-from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.findings import Finding, has_errors, some_names
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, by_target
+from resource_policy.core.model.quotas import Autoscaler, Pool, by_target
 from resource_policy.core.model.records import Namespace, unpack_labels
 from resource_policy.core.model.shape import with_default_class
 from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
@@ -24,6 +24,7 @@ from resource_policy.core.policy.warnings import Homes, policy_warnings
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.declared import Declared, declared_budget
 from resource_policy.core.quotas.keys import key_findings, said_once
+from resource_policy.core.quotas.takes import pools_of, taken_by
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
@@ -101,7 +102,8 @@ def judge(
             ranges, quotas = found.limit_ranges.get(name, {}), found.quotas.get(name, {})
             applied, others = found.applied.get(name, ({}, []))
             home, known = found.namespaces.get(name), applied | policies
-            regime, notes = offline_rules(name, home, ranges, known, labels, now, quotas, version)
+            rest = quotas, version, found.pools.get(name)
+            regime, notes = offline_rules(name, home, ranges, known, labels, now, *rest)
             notes += (_missing_range(name, other) for other in others if other not in ranges)
             notes += [] if regimes else version_warnings(version)
             regimes[name] = regime
@@ -114,11 +116,20 @@ def judge(
         if regimes[name].judges:
             result.notes += _meshed(name, found.namespace_annotations.get(name, {}) | marks, group)
     limited = {name: group for name, group in groups.items() if regimes[name].quotas}
-    for name, group in limited.items():
+
+    def budget(name: str, regime: Regime) -> tuple[list[tuple[Finding, ...]], list[Use]]:
         autoscalers = found.autoscalers.get(name, {}).values()
-        each, result.uses[name] = declared_budget(
-            list(map(declared, group)), regimes[name].quotas, autoscalers
-        )
+        return declared_budget(list(map(declared, limited[name])), regime.quotas, autoscalers)
+
+    pools = pools_of(
+        take
+        for name, regime in regimes.items()
+        if regime.managed and regime.managed.pool and name not in found.pools
+        for take in taken_by(name, regime.managed, budget(name, regime)[1])
+    )
+    result.notes += _partial_groups(pools, groups)
+    for name, group in limited.items():
+        each, result.uses[name] = budget(name, regimes[name].sharing(pools.get(name)))
         for judged, findings in zip(group, each, strict=True):
             judged.findings += (
                 Located(f, judged.manifest.file, judged.manifest.root.line) for f in findings
@@ -131,6 +142,21 @@ def judge(
         result.notes.append(Located(finding, first.file, first.root.line))
     result.notes += _nothing_checked(found, result.workloads)
     return result
+
+
+def _partial_groups(
+    pools: Mapping[str, Pool], groups: Mapping[str, list[Judged]]
+) -> Iterator[Located]:
+    if titles := sorted({pool.group.title for pool in pools.values()}):
+        headline = f"{some_names(titles)} may have more namespaces than the input"
+        detail = (
+            f"only the workloads in {some_names(sorted(pools))} were held to the shared budget;"
+            " `resource-policy plan` counts the whole group"
+        )
+        first = groups[next(iter(pools))][0].manifest
+        yield Located(
+            Finding.of(Check.GROUP_NOT_WHOLE, headline, detail), first.file, first.root.line
+        )
 
 
 def _known_namespaces(

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import partial
 from itertools import chain
 from typing import Any
+
+from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.quantity import format_quantity
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
+from resource_policy.cli.groups import planned_pools
 from resource_policy.cli.inputs import fails, moment, report_errors
 from resource_policy.cli.live import Cluster, Connection, Contents, connect
 from resource_policy.cli.offline import Located, warnings_of
 from resource_policy.cli.planned import (
     change_in,
     coming_objects,
+    deletions,
     ignored,
     settle_namespace,
     templates_in,
+    unmatched,
 )
 from resource_policy.cli.render.plan_text import print_plan
 from resource_policy.cli.render.results import (
@@ -37,11 +41,10 @@ from resource_policy.core.views.change import Change, holds_objects_of, with_kno
 from resource_policy.core.views.deploys import NO_DEPLOY
 from resource_policy.core.views.preview import (
     Preview,
-    of_deploy_alone,
-    preview_change,
     quota_homes,
     total_requested,
 )
+from resource_policy.core.views.previews import Previewer
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import read_all
@@ -78,13 +81,9 @@ def plan(
     with connect(connection) as cluster:
         namespaces, before = cluster.namespaces(namespace), cluster.policies_in(namespace)
         version = cluster.version()
-        if missing := sorted(set(delete) - before.keys()):
-            raise InputError(
-                f'--delete: there is no policy "{missing[0]}"; there are:'
-                f" {', '.join(sorted(before)) or 'none'}"
-            )
+        deleted, removed = deletions(delete, cluster, before, namespace)
         settle_namespace(found, connection.credentials.namespace())
-        change = change_in(found, cluster, namespaces, delete, later)
+        change = replace(change_in(found, cluster, namespaces, deleted, later), removed=removed)
         if namespace is None:
             namespaces = {**change.namespaces, **namespaces}
         for name in sorted(
@@ -96,25 +95,27 @@ def plan(
             )
         versions = change.versions(before, now)
         ruled = change.scope(namespaces, versions, now)
-        deployed = (change.deploys.keys() & namespaces.keys()) - ruled
+        deployed, policies = (
+            change.deploys.keys() & namespaces.keys(),
+            (before, change.policies_after(before)),
+        )
+        ruled |= change.relatives(ruled, namespaces, policies, now)
+        deployed = (deployed | change.relatives(deployed, namespaces, policies, now)) - ruled
         # An invalid policy's selector says nothing about where its objects are.
         stalled = {policy.name for policy in versions if policy.spec is None}
         contents = cluster.contents(namespaces if stalled else ruled | deployed, True, ask)
         if stalled:
             ruled |= {name for name in namespaces if holds_objects_of(contents.of(name), stalled)}
         _look_further(cluster, contents, found, change, ruled, deployed, ask)
-    if namespace:
-        before = with_known_uids(before, contents.of(namespace))
-    policies, previews = (before, change.policies_after(before)), []
-    for name in sorted(ruled | deployed):
-        held = contents.of(name)
-        judge = partial(
-            preview_change, *change.worlds(namespaces[name], policies, held, now), held, version
-        )
-        whole = judge(change.deploys.get(name, NO_DEPLOY))
-        previews.append(whole if name in ruled else of_deploy_alone(whole, judge()))
+        if namespace:
+            before = with_known_uids(before, contents.of(namespace))
+            policies = before, change.policies_after(before)
+        previewer = Previewer(change, policies, namespaces, contents.of, version, now)
+        pools = planned_pools(cluster, previewer, ruled | deployed, namespace)
+    previews = list(previewer.previews(ruled, deployed, pools))
     warnings = [
         *warnings_of(found, later or now, quota_homes(previews)),
+        *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),
         *(Located(*n) for n in found.notes),
     ]
     keys = {p.namespace: [*key_findings(p.regime.quotas, p.uses)] for p in previews if p.effects}
@@ -200,6 +201,7 @@ def _namespace_json(found: Preview) -> dict[str, Any]:
             "action": found.quota.action,
             "policy": found.quota.holder and found.quota.holder.name,
         },
+        "redundant": ["/".join(spare) for spare in (found.move.redundant if found.move else ())],
         "conflicts": [
             {"policy": c.policy, "reason": c.reason, "name": c.other, "message": c.message}
             for c in (*found.decision.clashes, *found.quota.clashes)

@@ -1,7 +1,8 @@
 """What the files given to `plan` would change, as `kubectl apply` would leave it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from msgspec import json
@@ -9,19 +10,29 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.cli.live import Cluster
+from resource_policy.cli.offline import Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import Namespace, Workload, is_custom
+from resource_policy.core.policy.override_warnings import unused_names
+from resource_policy.core.policy.selecting import select
 from resource_policy.core.views.change import Change, as_applied
 from resource_policy.core.views.deploys import Deploy, Deployed
+from resource_policy.core.views.handover import Object
 from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifest, Manifests, Subject
 from resource_policy.files.passed_over import count_words
 from resource_policy.kube import kinds, objects
 from resource_policy.kube.details import detail_of
 
 _POD_SECURITY = "pod-security.kubernetes.io/enforce"
+_POLICY_WORDS = ("", names.KIND.lower(), names.PLURAL, names.SHORT_NAME)
+_DELETABLE: dict[str, kinds.Kind[Any]] = {
+    **dict.fromkeys(("limitrange", "limitranges", "limits"), kinds.LIMIT_RANGES),
+    **dict.fromkeys(("resourcequota", "resourcequotas", "quota"), kinds.QUOTAS),
+}
 
 
 def settle_namespace(found: Manifests, default: str) -> None:
@@ -67,6 +78,41 @@ def change_in(
         for name, own in subjects.items()
     }
     return Change(policies, delete, namespaces, found.limit_ranges, found.quotas, at, deploys)
+
+
+def deletions(
+    targets: Sequence[str], cluster: Cluster, policies: Collection[str], only: str | None
+) -> tuple[list[str], dict[str, list[Object]]]:
+    """What --delete names: policies, and by namespace the other objects."""
+    deleted: list[str] = []
+    removed: dict[str, list[Object]] = {}
+    listed = cache(lambda kind: cluster.reader.list(kind, only))
+    for target in targets:
+        word, _, name = target.rpartition("/")
+        if (word := word.lower().partition(".")[0]) in _POLICY_WORDS:
+            deleted.append(name)
+            if name not in policies:
+                there = ", ".join(sorted(policies)) or "none"
+                raise InputError(f'--delete: there is no policy "{name}"; there are: {there}')
+            continue
+        if (kind := _DELETABLE.get(word)) is None:
+            raise InputError(
+                f'--delete: "{target}" is none of POLICY, limitrange/NAME and resourcequota/NAME'
+            )
+        if not (homes := [home for home, found in listed(kind).items() if name in found]):
+            where = f"namespace {only}" if only else "any namespace"
+            raise InputError(f'--delete: there is no {kind.name} "{name}" in {where}')
+        for home in homes:
+            removed.setdefault(home, []).append((kind.name.lower(), name))
+    return deleted, removed
+
+
+def unmatched(found: Manifests, every: Mapping[str, Namespace], now: datetime) -> Iterator[Located]:
+    """The names in overrides that none of the cluster's namespaces has."""
+    for policy, manifest in found.policies.values():
+        selected = (home for home in every.values() if select([policy], home, now).policies)
+        for warning in unused_names(policy, selected, now):
+            yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
 
 
 def templates_in(found: Manifests) -> dict[str, bytes]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
+from resource_policy.cli.groups import read_pools
 from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.render.pending import wait_json
 from resource_policy.cli.render.results import (
@@ -39,6 +40,7 @@ _SECTIONS = {
     "QuotaAtRisk": ("quotaAtRisk", "At risk from a quota: the next pod or rollout won't fit"),
     "Violating": ("violations", "Below the minimum, or in breach of a rule"),
 }
+_REFUSALS = (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER, Check.WAITING_FOR_SHARE)
 _Pending = tuple[str, Wait, dict[str, Any]]
 """The namespace, the pods that wait alike, and why."""
 _Troubles = list[tuple[str, Trouble]]
@@ -65,6 +67,7 @@ def report(
                 (f for n in sorted(namespaces) for f in askable(n, contents.of(n))),
             )
         read_webhooks(cluster, contents)
+        pools = read_pools(cluster, namespaces, policies, contents.of, version, namespace)
         short = any(pod.rejection for pods in contents.pods.values() for pod in pods.values())
         capacity = cluster.capacity(None if namespace else contents.pods) if short else None
     troubles: _Troubles = []
@@ -75,7 +78,7 @@ def report(
     keys: dict[str, list[Finding]] = {}
     for name, home in sorted(namespaces.items()):
         held = contents.of(name)
-        regime = held.regime(select(policies.values(), home, now), version)
+        regime = held.regime(select(policies.values(), home, now), version, pools.get(name))
         found = outlook(held, regime, home)
         said |= found.said
         keys[name] = [*key_findings(regime.quotas, found.uses if held.pods else ())]
@@ -135,9 +138,7 @@ def report(
     _print_pending(pending, limit or None)
     _print_killed(killed, limit or None)
     _print_expiries(ending, limit or None)
-    failed = {
-        ref for _, ref, f in warnings if f.rule in (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER)
-    }
+    failed = {ref for _, ref, f in warnings if f.rule in _REFUSALS}
     _print_summary(namespace, troubles, pending, len(failed))
     return 0
 
@@ -208,10 +209,10 @@ def _print_killed(killed: list[tuple[str, str]], limit: int | None) -> None:
 
 def _print_expiries(ending: list[dict[str, str]], limit: int | None) -> None:
     if ending:
-        heading("Exemptions that pods rely on, and that will expire")
+        heading("Exemptions and quota overrides that workloads rely on, and that will expire")
         print_table(
             ("NAMESPACE", "POLICY", "EXPIRES"), [list(row.values()) for row in ending[:limit]]
         )
-        print_rest(len(ending[:limit]), len(ending), "exemption")
+        print_rest(len(ending[:limit]), len(ending), "line")
         say(f"`resource-policy plan --at {ending[0]['expires']}` shows what the first will break.")
         say()

@@ -13,7 +13,6 @@ from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import heading, print_json, print_notes, print_table, say
 from resource_policy.core.model.findings import Finding, plural
-from resource_policy.core.views.preview import World
 from resource_policy.core.views.survey import (
     COMMON_RULES,
     VALUES,
@@ -22,6 +21,7 @@ from resource_policy.core.views.survey import (
     draft,
     survey_of,
 )
+from resource_policy.core.views.world import World
 
 _DRAFT = "baseline"
 _NOTES = {

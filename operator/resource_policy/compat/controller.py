@@ -19,7 +19,13 @@ from resource_policy.core.model.records import LimitRange, Pod, Policy
 from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.kube.kinds import LIMIT_RANGES
 
-_IDLE: Any = SimpleNamespace(consider=lambda _: NO_DECISION, errors={}, announce=lambda _: None)
+_IDLE: Any = SimpleNamespace(
+    consider=lambda _: NO_DECISION,
+    errors={},
+    announce=lambda _: None,
+    note=lambda *_: None,
+    tallied=tuple,
+)
 """In place of a part that wasn't given."""
 
 
@@ -81,7 +87,7 @@ class Reviewer(ReviewLoop, metaclass=Adapts):
         contests: ContestedObjects | None = None,
     ) -> None:
         owned, contests = (limit_ranges, _IDLE, _IDLE), contests or Contests(state)
-        super().__init__(state, {}, owned, flags, statuses, events, contests)
+        super().__init__(state, {}, owned, flags, statuses, events, contests, _IDLE)
 
 
 def _optional(name: str) -> property:

@@ -12,8 +12,9 @@ from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.policy.status import Standing, troubles_in
 from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.views.preview import Preview, World, preview_change
+from resource_policy.core.views.preview import Preview, preview_change
 from resource_policy.core.views.review import review_under
+from resource_policy.core.views.world import World
 from resource_policy.core.workloads.ownership import Workloads, families
 
 STATES: tuple[State, ...] = ("Blocked", "AtRisk", "Violating")

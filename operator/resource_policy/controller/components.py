@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from resource_policy.controller.budgets import Budgets
 from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.reviewer import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
@@ -51,10 +52,13 @@ class Components:
         self.limit_ranges = LimitRangeReconciler(state, queue, contests)
         self.statuses = Statuses(state, queue, events)
         self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors)
+        budgets = Budgets(state, self.quotas, clock)
         standings: dict[str, Standing] = {}
-        self.applied = AppliedPolicies(state, queue, contests, standings)
+        self.applied = AppliedPolicies(state, queue, contests, standings, budgets.told)
         owned = (self.limit_ranges, self.quotas, self.applied)
-        self.reviewer = ReviewLoop(state, standings, owned, flags, self.statuses, events, contests)
+        self.reviewer = ReviewLoop(
+            state, standings, owned, flags, self.statuses, events, contests, budgets
+        )
         self.reconcilers = (*owned[:2], self.statuses, flags, self.applied, events)
         queue.open_lanes(*self.reconcilers)
         self.writer = Writer(queue, client, options.write_rate, options.write_concurrency)
@@ -68,11 +72,16 @@ class Components:
         """Who hears of a changed record. The state comes first, as the others read it."""
         state, scheduling, kills = self.state, self.scheduling, self.oom_kills
         # A quota waits for its namespace's LimitRange, so it hears of that too.
-        at_once = (self.limit_ranges.on_change, self.quotas.on_change)
+        ranges, quotas = self.limit_ranges, self.quotas
         state.policies.listeners = [state.on_policy]
-        state.namespaces.listeners = [state.on_namespace, *at_once, kills.on_namespace]
-        state.limit_ranges.listeners = [state.on_limit_range, *at_once]
-        state.quotas.listeners = [state.on_quota, self.quotas.on_change]
+        state.namespaces.listeners = [
+            state.on_namespace,
+            ranges.on_change,
+            quotas.on_namespace,
+            kills.on_namespace,
+        ]
+        state.limit_ranges.listeners = [state.on_limit_range, ranges.on_change, quotas.on_change]
+        state.quotas.listeners = [state.on_quota, quotas.on_quota]
         state.applied.listeners = [self.applied.on_change]
         state.failures.listeners = [state.on_failure]
         holds = self.flags.holds

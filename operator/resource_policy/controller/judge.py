@@ -12,7 +12,13 @@ from resource_policy.controller.watch.state import State
 from resource_policy.core.model.troubles import Review, Trouble
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.views.ledger import Ledger
-from resource_policy.core.views.review import quota_troubles, review_family, review_under
+from resource_policy.core.views.review import (
+    needs_want,
+    note_want,
+    quota_troubles,
+    review_family,
+    review_under,
+)
 from resource_policy.core.workloads.ownership import Family, families
 
 Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
@@ -48,7 +54,10 @@ class Judge:
                 await self._settle(name, ledger, *step, regime)
             await self._pacer.breathe()
         await self._settle_quotas(name, ledger, regime)
-        return ledger.total()
+        review = ledger.total()
+        if quota := needs_want(regime):
+            note_want(review, regime, ledger.want(quota))
+        return review
 
     async def _settle(
         self, name: str, ledger: Ledger, top: str, family: Family | None, regime: Regime

@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from resource_policy.controller.budgets import Budgets
 from resource_policy.controller.judge import Judge
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.watch.state import State
@@ -23,6 +24,7 @@ from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
 from resource_policy.core.policy.desired import ranges_after
+from resource_policy.core.policy.override_warnings import unused_names
 from resource_policy.core.policy.selecting import next_expiry
 from resource_policy.core.policy.status import Standing, policy_status, status_manifest
 from resource_policy.core.policy.warnings import slow_policies
@@ -41,6 +43,7 @@ class ReviewLoop:
         statuses: Statuses,
         events: Events,
         contests: ContestedObjects,
+        budgets: Budgets,
     ) -> None:
         self.standings = standings
         self.complete = False
@@ -48,6 +51,7 @@ class ReviewLoop:
         self._state, self._flags, self._contests = state, flags, contests
         self._limit_ranges, self._quotas, self._applied = owned
         self._statuses, self._events = statuses, events
+        self._budgets = budgets
         self._pacer = Pacer()
         self._judge = Judge(state, self._pacer, self._announce_of_ledger)
         self._clock_read = datetime.now(UTC)
@@ -71,6 +75,7 @@ class ReviewLoop:
                 await self._flag(namespace)
                 self._review(namespace, await self._judge.review(namespace))
                 await self._pacer.breathe()
+            await self._review_groups()
             await self._update_statuses(epoch)
             if not self.complete:
                 await self._announce_what_arose_while_stopped()
@@ -78,6 +83,15 @@ class ReviewLoop:
             await self._pacer.rest()
             left = (self._expiry - datetime.now(UTC)).total_seconds() if self._expiry else 60
             await wait(state.changed, min(left, 60))
+
+    async def _review_groups(self) -> None:
+        for again, told in self._budgets.tallied():
+            for namespace in again:
+                self._review(namespace, await self._judge.review(namespace))
+                await self._pacer.breathe()
+            for namespace in told:
+                self._applied.consider(namespace)
+            await self._pacer.breathe()
 
     def _expire_exemptions(self) -> None:
         state, before, now = self._state, self._clock_read, datetime.now(UTC)
@@ -101,6 +115,8 @@ class ReviewLoop:
         state = self._state
         selection, namespace = state.selection(name), state.namespaces.within().get(name)
         active = namespace is not None and not namespace.terminating
+        self._budgets.note(name, review.want)
+        review.want = None
         decision, of_quota = state.decision(name), self._quotas.consider(name)
         error = self._limit_ranges.errors.get(name) or self._quotas.errors.get(name)
         standing = Standing(
@@ -146,6 +162,8 @@ class ReviewLoop:
             state.dirty_policies.discard(name)
             if (policy := state.policies.within().get(name)) and not policy.orphaning:
                 notes = [*self._notes(name), *_notes_of_holds(holds, standings)]
+                homes = (state.namespaces.within().get(s.namespace) for s in standings)
+                notes += unused_names(policy, filter(None, homes), self._clock_read)
                 work = partial(policy_status, policy, standings, self._clock_read, notes)
                 self._statuses.publish(
                     policy, await self._pacer.compute(len(standings) > _MANY_NAMESPACES, work)
@@ -185,8 +203,9 @@ class ReviewLoop:
     def _withdraw_passed(self, new: Standing, before: Iterable[Trouble]) -> None:
         """A quota's count lags behind its pods, which makes troubles that last a moment."""
         review = new.review
-        listed = {(t.ref, t.state) for t in review.troubles if t.state.startswith("Quota")}
-        if len(listed) == review.quota_at_risk + review.quota_blocked:
+        troubles = [t for t in review.troubles if t.state.startswith("Quota")]
+        if len(troubles) == review.quota_at_risk + review.quota_blocked:
+            listed = {(t.ref, t.state) for t in troubles if not t.passing}
             for trouble in before:
                 if trouble.state.startswith("Quota") and (trouble.ref, trouble.state) not in listed:
                     self._events.withdraw(notice_of(new.namespace, trouble))

@@ -7,7 +7,7 @@ from resource_policy.api.model import Path
 from resource_policy.core.model.details import Hook, PriorityClass
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler
+from resource_policy.core.model.quotas import Autoscaler, Pool
 from resource_policy.core.model.records import (
     LimitRange,
     Namespace,
@@ -134,6 +134,8 @@ class Manifests:
     errors: list[InputError] = field(default_factory=list)
     applied: dict[str, tuple[dict[str, Policy], list[str]]] = field(default_factory=dict)
     """From AppliedResourcePolicies: a namespace's policies, and its other LimitRanges' names."""
+    pools: dict[str, Pool] = field(default_factory=dict)
+    """From those too: what the rest of a namespace's group takes."""
     contents: dict[str, bytes] = field(default_factory=dict)
     """Each file as it was read."""
     builds: dict[str, Source] = field(default_factory=dict)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from pydantic import ValidationError
 
 from resource_policy.api import names
-from resource_policy.api.applied import AppliedSpec
+from resource_policy.api.applied import AppliedBudget, AppliedSpec
 from resource_policy.api.limits import FIELDS, LimitRangeItem, check_types_differ
 from resource_policy.api.model import FieldError, Path, field_errors
 from resource_policy.api.policy import SKIPPED_BUT_ENFORCING, ResourcePolicySpec
@@ -14,7 +14,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import PriorityClass
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import LimitRange, Policy, Ref, ResourceQuota
-from resource_policy.core.policy.applied import policies_in
+from resource_policy.core.policy.applied import policies_in, pool_in
 from resource_policy.core.policy.selecting import policy_from
 from resource_policy.core.quotas.keys import ineffective
 from resource_policy.core.workloads.strands import next_pod
@@ -109,7 +109,7 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     if kind == names.KIND:
         found.policies[name] = _policy(linter, name), manifest
     elif kind == names.APPLIED_KIND:
-        found.applied[manifest.namespace] = _applied(linter, manifest.namespace)
+        _applied(linter, manifest.namespace, found)
     elif kind == "Namespace":
         found.namespaces[name] = objects.namespace_record(linter.decode((), wire.Namespace))
         found.namespace_annotations[name] = details.mesh_annotations(linter.root)
@@ -238,11 +238,14 @@ def _policy(linter: Linter, name: str) -> Policy:
     return replace(policy_from(name, spec), skips_admission=skips)
 
 
-def _applied(linter: Linter, namespace: str) -> tuple[dict[str, Policy], list[str]]:
+def _applied(linter: Linter, namespace: str, found: Manifests) -> None:
     linter.mapping(("spec",))
     spec = linter.validated(("spec",), AppliedSpec)
+    shared = spec.quota_shared_by and linter.mapping(("status",), required=False).get("budget")
+    if shared and (pool := pool_in(spec, linter.validated(("status", "budget"), AppliedBudget))):
+        found.pools[namespace] = pool
     try:
-        return policies_in(namespace, spec), spec.other_limit_ranges
+        found.applied[namespace] = policies_in(namespace, spec), spec.other_limit_ranges
     except ValidationError as error:
         cause = field_errors(error, ())[0].cause
         raise linter.error(("spec",), f"{cause}; export it from the cluster again") from None

@@ -13,7 +13,7 @@ from resource_policy.api import names
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.model import field_errors
 from resource_policy.api.policy import ResourcePolicySpec
-from resource_policy.api.quantity import Amounts, parse_amounts
+from resource_policy.api.quantity import NOTHING, Amounts, QuantityError, parse_amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.details import PriorityClass, Webhook
@@ -84,8 +84,18 @@ def quota_record(found: wire.ResourceQuota) -> ResourceQuota:
         {intern(key): amount for key, amount in parse_amounts(found.status.used).items()}
     )
     quota = Quota(intern(found.metadata.name), _quota_terms(bytes(found.spec)), used)
-    enforced = _hard(bytes(found.status.hard)) == quota.terms.hard
-    return ResourceQuota(quota, *_marks(found.metadata), enforced)
+    in_force, notes = _hard(bytes(found.status.hard)), found.metadata.annotations
+    enforced = in_force == quota.terms.hard
+    share = quota.terms.hard if enforced else in_force, intern(notes.budget), _claim(notes.claim)
+    return ResourceQuota(quota, *_marks(found.metadata), enforced, *share)
+
+
+def _claim(text: str) -> Amounts:
+    """One that someone has spoilt is no claim."""
+    try:
+        return _hard(text.encode() or b"null")
+    except (MsgspecError, QuantityError):
+        return NOTHING
 
 
 @remembered(64, len)

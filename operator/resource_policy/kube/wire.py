@@ -337,8 +337,17 @@ class QuotaStatus(Wire):
     hard: Raw = NULL
 
 
+class QuotaAnnotations(Annotations):
+    budget: str = field(default="", name=names.BUDGET_ANNOTATION)
+    claim: str = field(default="", name=names.CLAIM_ANNOTATION)
+
+
+class QuotaMetadata(OwnedMetadata):
+    annotations: QuotaAnnotations = field(default_factory=QuotaAnnotations)
+
+
 class ResourceQuota(Wire):
-    metadata: OwnedMetadata
+    metadata: QuotaMetadata
     spec: Raw = NULL
     status: QuotaStatus = field(default_factory=QuotaStatus)
 

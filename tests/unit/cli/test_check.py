@@ -32,9 +32,8 @@ def test_the_examples_give_findings_with_file_and_line():
 
 
 def test_sarif_points_at_the_same_lines():
-    findings = [
-        f for w in cli("check", EXAMPLES, "-o", "json").json["workloads"] for f in w["findings"]
-    ]
+    found = cli("check", EXAMPLES, "-o", "json").json
+    findings = [*found["warnings"], *(f for w in found["workloads"] for f in w["findings"])]
     (run,) = cli("check", EXAMPLES, "-o", "sarif").json["runs"]
     places = [
         (r["ruleId"], r["level"], r["locations"][0]["physicalLocation"]["region"]["startLine"])

@@ -206,6 +206,26 @@ def print_namespace(found: dict[str, Any]) -> None:
             for q in found["quotas"]
         ]
         print_table(("QUOTA", "RESOURCE", "USED", "HARD", "LEFT"), rows)
+    if budget := found.get("budget"):
+        _print_budget(budget, [q for q in found["quotas"] if "share" in q])
+    for later in found.get("quotaLater", ()):
+        say(f"From {later['time']}, when an override expires: {_amounts(later['hard'])}", "yellow")
+
+
+def _print_budget(budget: dict[str, Any], lines: list[dict[str, Any]]) -> None:
+    say()
+    heading(
+        f"The policy's quota is shared by the namespaces with {budget['label']}={budget['group']}"
+    )
+    keys = [line["resource"] for line in lines]
+    rows = [
+        ["this namespace's share", *(line["share"] for line in lines)],
+        ["used here", *(line["usedHere"] for line in lines)],
+        ["used by the others", *(budget["elsewhere"].get(key, "?") for key in keys)],
+    ]
+    members = budget["namespaces"] or ()
+    rows += ([f"wanted in {m['name']}", *(m["wanted"].get(k, "?") for k in keys)] for m in members)
+    print_table(("", *keys), rows)
 
 
 def _from(found: dict[str, Any]) -> str:

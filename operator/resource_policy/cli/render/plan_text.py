@@ -44,8 +44,9 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
             by_fate[fate(effect.admitted, effect.findings)].append((namespace, effect))
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     _print_guardrails(previews, limit)
-    _print_limit_ranges(previews, limit)
-    _print_quotas(previews, limit)
+    _print_moves(previews, limit)
+    _print_limit_ranges([found for found in previews if not found.move], limit)
+    _print_quotas([found for found in previews if not found.move], limit)
     for name, section in _SECTIONS.items():
         _print_findings(section, by_fate[name], limit)
     others = [(found.namespace, *entry) for found in previews for entry in found.others]
@@ -82,6 +83,23 @@ def _print_guardrails(previews: list[Preview], limit: int | None) -> None:
         for detail in details:
             say(f"  {detail}")
     print_rest(len(shown), len(alike), "group")
+    say()
+
+
+def _print_moves(previews: list[Preview], limit: int | None) -> None:
+    if not (moves := [(found.namespace, found.move) for found in previews if found.move]):
+        return
+    where = some_names([name for name, _ in moves], _NAMES_SHOWN if limit else len(moves))
+    heading(f"Nothing changes in {where}")
+    say("The same pods are admitted there, and get the same defaults.")
+    homes: dict[tuple[str, str], list[str]] = {}
+    for namespace, move in moves:
+        for spare in (*move.deleted, *move.redundant):
+            homes.setdefault(spare, []).append(namespace)
+    say("Once the policies are Ready, these objects can go:")
+    for (kind, name), found in sorted(homes.items())[:limit]:
+        say(f"  {kind}/{name} in {some_names(found, _NAMES_SHOWN if limit else len(found))}")
+    print_rest(len(list(homes)[:limit]), len(homes), "name")
     say()
 
 
@@ -155,7 +173,10 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _print_quotas(previews: list[Preview], limit: int | None) -> None:
-    uses = [(found, line) for found in previews for line in found.quota_lines()]
+    # A group's lines are the same in all its namespaces.
+    lines = ((found, line) for found in previews for line in found.quota_lines())
+    once = {(u.pool.group if u.pool else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
+    uses = list(once.values())
     uses.sort(key=lambda entry: (not entry[1].over, entry[1].hard == entry[1].hard_before))
     notes = [
         f'{found.namespace}: policy "{clash.policy}": {clash.message}'
@@ -180,7 +201,8 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         limits = dict.fromkeys((use.hard_before, use.hard))
         hard = " -> ".join("none" if n is None else format_quota(use.key, n) for n in limits)
         name = use.quota + f" ({action})" * (action != "none")
-        rows.append([found.namespace, name, use.key, before, after + " (over)" * use.over, hard])
+        home = use.pool.group.title if use.pool else found.namespace
+        rows.append([home, name, use.key, before, after + " (over)" * use.over, hard])
     if rows:
         print_table(("NAMESPACE", "QUOTA", "RESOURCE", "USED", "AFTER", "HARD"), rows)
     for note in notes[:limit]:

@@ -13,7 +13,7 @@ from resource_policy.core.model.shape import Container, Shape
 from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy import Edit
 from resource_policy.core.quotas.budget import Use
-from resource_policy.core.views.preview import QuotaLine
+from resource_policy.core.views.quota_lines import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
 
 FATES = {
@@ -99,6 +99,7 @@ def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
     amounts = {"hard": use.hard, "before": use.before, "after": use.after}
     amounts |= {"hardBefore": use.hard_before} if isinstance(use, QuotaLine) else {}
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
+    line |= {"group": use.pool.group.name} if use.pool else {}
     return line | {k: None if n is None else format_quota(use.key, n) for k, n in amounts.items()}
 
 

@@ -56,7 +56,7 @@ CATALOG = {
         "Pods that break the rule and are not exempt", "namespace", "policy", "rule"
     ),
     "exemption_expiry_timestamp_seconds": _gauge(
-        "When the next exemption that pods rely on expires", "policy"
+        "When the next exemption or quota override that workloads rely on expires", "policy"
     ),
     "oom_kills_total": _counter("Containers killed for lack of memory", "namespace", "qos_class"),
     "at_risk_workloads": _gauge("Running workloads whose next pod would be refused", "namespace"),
@@ -67,6 +67,8 @@ CATALOG = {
         "Workloads whose next pod or rollout a quota will refuse", "namespace"
     ),
     "quota_blocked_workloads": _gauge("Workloads whose pods a quota is refusing", "namespace"),
+    "budget_hard": _gauge("A shared budget's total, in base units", "policy", "group", "resource"),
+    "budget_used": _gauge("What its namespaces use of it together", "policy", "group", "resource"),
     "worst_workloads": _gauge(
         "Pods of each of the worst workloads", "namespace", "kind", "workload", "state"
     ),

@@ -17,6 +17,8 @@ from resource_policy.controller.components import Components
 from resource_policy.controller.telemetry.catalog import MAX_WORST_WORKLOADS
 from resource_policy.controller.telemetry.exposition import Encoder, Series, encoded, family
 from resource_policy.controller.telemetry.scheduling import Waiting
+from resource_policy.controller.watch.groups import Tally
+from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.nodes.fit import needs_verdict
 from resource_policy.core.policy.status import Standing, troubles_in
@@ -53,6 +55,7 @@ class Metrics(Collector):
             parts.scheduling.waits.collect(),
             _pending(waiting),
             _namespaces(standings),
+            _budgets(list(parts.state.groups.tallies.items())),
             self._families(samples),
         )
 
@@ -132,6 +135,18 @@ def _pending(waiting: list[Waiting]) -> Iterator[Family]:
         samples[name] = {labels: milli / 1000 for labels, milli in samples[name].items()}
     for name in sorted(samples):
         yield family(name, samples.pop(name))
+
+
+def _budgets(tallies: list[tuple[Group, Tally]]) -> Iterator[Family]:
+    for name, side in (("budget_hard", "total"), ("budget_used", "whole.used")):
+        yield family(
+            name,
+            (
+                ((group.policy, group.name, key), attrgetter(side)(tally).get(key, 0) / 1000)
+                for group, tally in tallies
+                for key in tally.total
+            ),
+        )
 
 
 def _namespaces(standings: list[Standing]) -> Iterator[Family]:

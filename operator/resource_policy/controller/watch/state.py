@@ -8,8 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from resource_policy.controller.watch.feed import Feed
+from resource_policy.controller.watch.groups import Groups
 from resource_policy.controller.watch.workload_index import WorkloadIndex
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import (
     FailedCreate,
     LimitRange,
@@ -28,6 +30,7 @@ from resource_policy.core.policy.desired import (
 )
 from resource_policy.core.policy.regime import Regime, regime_of
 from resource_policy.core.policy.selecting import Selection, select
+from resource_policy.core.policy.teams import group_of
 from resource_policy.core.views.ledger import Ledger
 from resource_policy.kube import kinds
 
@@ -53,6 +56,7 @@ class State:
         self.ledgers: dict[str, Ledger] = {}
         """For the namespaces that are too large to review whole at each change."""
         self.workloads = WorkloadIndex(self.workload_feeds)
+        self.groups = Groups()
         self.stalled: tuple[str, ...] = ()
         self.synced = False
         """Set once every kind has been listed. Until then nothing is written or counted."""
@@ -115,7 +119,19 @@ class State:
 
     def regime(self, name: str, after: tuple[Decision, Decision] = AS_THEY_ARE) -> Regime:
         existing = self.limit_ranges.within(name), self.quotas.within(name)
-        return regime_of(self.selection(name), self.version, *existing, after)
+        if (group := self.group(name)) is None:
+            return regime_of(self.selection(name), self.version, *existing, after)
+        # What it wants of its share has to be known before that is first written.
+        after, pool = (after[0], self.quota_decision(name)), self.groups.pool(group, name)
+        return regime_of(self.selection(name), self.version, *existing, after, pool)
+
+    def group(self, name: str) -> Group | None:
+        holder = self.quota_decision(name).holder
+        return group_of(holder, self.namespaces.within()[name]) if holder else None
+
+    def members(self, group: Group) -> list[str]:
+        labelled = self.groups.labelled(group, self.namespaces.within())
+        return sorted(n for n in labelled if self.group(n) == group)
 
     def intended_regime(self, name: str) -> Regime:
         """As it will be once our own objects are written, so that a flag is worded only once."""
@@ -194,7 +210,8 @@ class State:
         self.stalled = tuple(p.name for p in self.policies.within().values() if p.error)
         self.reselect(*filter(None, (old, new)))
 
-    def on_namespace(self, _: str, name: str, *_versions: Namespace | None) -> None:
+    def on_namespace(self, _: str, name: str, *versions: Namespace | None) -> None:
+        self.groups.on_namespace(name, *versions)
         self._reselect_namespace(name)
 
     def on_limit_range(
@@ -208,7 +225,12 @@ class State:
         self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
     ) -> None:
         self._decisions.pop(namespace, None)
-        same = old and new and old.quota.terms == new.quota.terms
+        self.groups.on_quota(namespace, old, new)
+        same = (
+            old
+            and new
+            and _holds_the_same(old, new, self.group(namespace) if self.synced else None)
+        )
         (self.touch if same else self._rules_changed)(namespace)
 
     def on_failure(
@@ -234,3 +256,11 @@ class State:
             ledger.on_workload(old, new)
         self.workloads.on_change(namespace, old, new)
         self.touch(namespace)
+
+
+def _holds_the_same(old: ResourceQuota, new: ResourceQuota, group: Group | None) -> bool:
+    """Workloads are judged by a group's total, whatever their namespace's share is."""
+    before, after = old.quota.terms, new.quota.terms
+    if group and new.ours and before.hard.keys() == after.hard.keys():
+        return before.conditions == after.conditions
+    return before == after

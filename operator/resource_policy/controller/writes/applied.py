@@ -1,6 +1,6 @@
 """Writes each selected namespace's AppliedResourcePolicy."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,6 +9,7 @@ from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.owned import OwnedReconciler, owned_object
 from resource_policy.controller.writes.queue import WorkQueue
+from resource_policy.core.model.quotas import Group, Pool
 from resource_policy.core.model.records import Applied, Policy
 from resource_policy.core.policy.applied import (
     applied_spec,
@@ -38,9 +39,10 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         queue: WorkQueue,
         contests: ContestedObjects,
         standings: Mapping[str, Standing],
+        told: Callable[[Group, str], Pool | None] = lambda *_: None,
     ) -> None:
         super().__init__(state, queue, state.applied, contests)
-        self._standings = standings
+        self._standings, self._told = standings, told
         self._due: dict[str, float] = {}
         self._last: tuple[object, dict[str, Any], bytes] = (None, {}, b"")
 
@@ -53,6 +55,8 @@ class AppliedPolicies(OwnedReconciler[Applied]):
     def decision(self, namespace: str) -> Decision:
         home, current = self._state.namespaces.within().get(namespace), self._current(namespace)
         if home is None or home.terminating or namespace not in self._standings:
+            return NO_DECISION
+        if (group := self._state.group(namespace)) and not self._told(group, namespace):
             return NO_DECISION
 
         def right() -> bool:
@@ -137,4 +141,6 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         return self._last[1:]
 
     def _status(self, namespace: str) -> dict[str, Any]:
-        return applied_status(namespace, self._standings[namespace].review)
+        group = self._state.group(namespace)
+        pool = self._told(group, namespace) if group else None
+        return applied_status(namespace, self._standings[namespace].review, pool)

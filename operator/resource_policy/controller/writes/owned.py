@@ -67,7 +67,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         if decision.action != "none":
             self._enqueue(namespace, decision, urgent)
             was = self._in_place.pop(namespace, None)
-            if holder and was and (was.uid, was.generation) == (holder.uid, holder.generation):
+            if holder and was and _wish(was) == _wish(holder):
                 self._drifted.add(namespace)
             return decision
         if decision.other_heirs:
@@ -167,7 +167,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         self._queue.add(self, namespace, first=urgent)
 
     def _intent(self, holder: Policy, body: dict[str, Any]) -> Hashable:
-        return holder.uid, holder.generation
+        return _wish(holder)
 
     def _patch(self, body: dict[str, Any], current: R) -> tuple[Any, str]:
         return body, MERGE_PATCH
@@ -178,6 +178,11 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
 
     def _log(self, message: str, namespace: str) -> None:
         log.info(message, extra={"namespace": namespace})
+
+
+def _wish(policy: Policy) -> Hashable:
+    """An override that expires changes what it wants, and not its generation."""
+    return policy.uid, policy.generation, policy.quota
 
 
 def _owners(policy: Ref, heirs: Iterable[Ref], current: Owned | None) -> list[dict[str, Any]]:

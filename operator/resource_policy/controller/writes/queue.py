@@ -49,6 +49,9 @@ class Reconciler(ABC, Generic[K]):
     def contested(self, key: K, now: bool) -> None:
         """Something has begun, or has ceased, to undo the key's write again and again."""
 
+    def rests(self, key: K) -> None:
+        """Its write is over. What changed while that was under way has yet to be looked at."""
+
 
 Item = tuple[Reconciler[Any], Hashable]
 
@@ -60,6 +63,8 @@ class WorkQueue:
         self._lanes: dict[Reconciler[Any], deque[Item]] = {}
         # Behind every lane, so that writes that keep failing can't starve the others.
         self._retries: deque[Item] = deque()
+        self._hurried: deque[Item] = deque()
+        self._in_hurry: set[Item] = set()
         self._known: set[Item] = set()
         self._resting: dict[Item, asyncio.TimerHandle] = {}
         self._tried: dict[Item, tuple[Request, int]] = {}
@@ -88,16 +93,41 @@ class WorkQueue:
             self._tried.pop(item, None)
             self._enqueue(item)
 
+    def hurry(self, reconciler: Reconciler[K], key: K) -> None:
+        """For one of several steps that pods are waiting for. It goes ahead of every lane.
+
+        After a write it doesn't rest once its next one is known, unless it is in a fight.
+        """
+        item = (reconciler, key)
+        if item in self._in_hurry:
+            return
+        if item in self._resting:
+            last, _ = self._tried.get(item, (None, 0))
+            if self._truce(item) or reconciler.plan(key) in (None, last):
+                return
+            self._resting.pop(item).cancel()
+        elif item in self._tried:
+            return
+        elif item in self._known:
+            self._lanes[reconciler].remove(item)
+        self._known.add(item)
+        self._in_hurry.add(item)
+        self._hurried.append(item)
+        self.available.set()
+
     def take(self) -> tuple[Item, Request] | None:
         """Plan the most urgent key. None means that it needed no write, or that there is none."""
         lanes = [lane for owner, lane in self._lanes.items() if lane and not owner.paused]
-        lanes += [self._retries] * bool(self._retries)
+        lanes = (
+            [self._hurried] * bool(self._hurried) + lanes + [self._retries] * bool(self._retries)
+        )
         if not lanes:
             self.available.clear()
             return None
         rounds, turn = divmod(self._taken + 1, _TURN_OF_THE_REST)
         lane = lanes[0] if turn or len(lanes) == 1 else lanes[1 + rounds % (len(lanes) - 1)]
         reconciler, key = item = lane.popleft()
+        self._in_hurry.discard(item)
         if reconciler.paused:
             self._lanes[reconciler].append(item)
             return None
@@ -126,6 +156,7 @@ class WorkQueue:
                 item[0].contested(item[1], True)
         pause = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 10), _LONGEST_PAUSE)
         self._rest(item, max(pause, self._truce(item) if succeeded else 0))
+        item[0].rests(item[1])
 
     def _truce(self, item: Item) -> float:
         count = self._wins.get(item, (None, 0))[1]

@@ -123,7 +123,7 @@ def charged(
 def exceeded(quota: Quota, charge: Mapping[str, int]) -> list[str]:
     """Reaching the limit passes, and only what the request adds to is compared."""
     hard = quota.terms.hard
-    return sorted(key for key, n in charge.items() if quota.used.get(key, 0) + n > hard[key])
+    return sorted(key for key, n in charge.items() if quota.taken(key) + n > hard[key])
 
 
 def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str, str]]:

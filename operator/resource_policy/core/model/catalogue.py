@@ -56,6 +56,8 @@ class Check(StrEnum):
     AUTOSCALER_ABOVE_QUOTA = auto(), _W, "Its autoscaler's maximum doesn't fit a quota.", _QUOTA
     ROLLOUT_BLOCKED_AT_MAXIMUM = auto(), _W, "Its rollout would stick at its autoscaler's maximum."
     QUOTA_BRIEFLY_FULL = auto(), _W, "Its pods wait for room that a quota is about to get back."
+    WAITING_FOR_SHARE = auto(), _W, "Its group's budget has room, which has yet to move here."
+    GROUP_NOT_WHOLE = auto(), _W, "Other namespaces may share the budget, and were not counted."
     QUOTA_KEY_INEFFECTIVE = auto(), _W, "A quota has a key that counts nothing."
     AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
     HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
@@ -93,6 +95,14 @@ class Check(StrEnum):
     RULES_CONTRADICT = auto(), _W, "No container can meet all that the policy asks.", _POLICY
     QUOTA_NEEDS_DEFAULTS = auto(), _W, "The quota demands a value that has no default.", _POLICY
     EXEMPTION_EXPIRED = auto(), _W, "The exemption no longer exempts anything.", _POLICY
+    OVERRIDE_EXPIRED = auto(), _W, "The override no longer changes a quota.", _POLICY
+    OVERRIDE_MATCHES_NOTHING = (
+        auto(),
+        _W,
+        "An override names no selected namespace or group.",
+        _POLICY,
+    )
+    CAP_ENDS_WITH_OVERRIDE = auto(), _W, "A key has no cap once its override has expired.", _POLICY
     SLOWS_ADMISSION = (
         auto(),
         _W,

@@ -1,6 +1,7 @@
-"""ResourceQuotas, and the autoscalers whose ceilings they may cut short."""
+"""ResourceQuotas, the budgets that they are shares of, and the autoscalers that they cut short."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 
 from msgspec import Struct
 
@@ -8,11 +9,109 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import QuotaTerms
 
 
+class Override(Struct, frozen=True):
+    hard: Amounts
+    expires: datetime | None = None
+
+
+class QuotaTable(Struct, frozen=True):
+    """What makes a policy's quota differ from one namespace to the next."""
+
+    shared_by: str | None
+    overrides: tuple[Override, ...] = ()
+    by_name: dict[str, tuple[Override, ...]] | None = None
+    """None if they are all for the one namespace that the policy selects."""
+
+
+Later = tuple[tuple[datetime, Amounts], ...]
+"""When overrides expire, and the `hard` that each time leaves."""
+
+
+class Group(Struct, frozen=True, order=True, gc=False):
+    """Namespaces that share one budget."""
+
+    policy: str
+    label: str
+    name: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}={self.name}"
+
+    @property
+    def mark(self) -> str:
+        return f"{self.policy}: {self.title}"
+
+    @classmethod
+    def of_mark(cls, mark: str) -> "Group":
+        policy, _, title = mark.partition(": ")
+        label, _, name = title.partition("=")
+        return cls(policy, label, name)
+
+
+class Take(Struct, frozen=True, gc=False):
+    """What some namespaces take of a budget."""
+
+    used: Amounts = NOTHING
+    wanted: Amounts = NOTHING
+    """With their workloads at their replicas."""
+
+    def most(self, key: str) -> int:
+        return max(self.used.get(key, 0), self.wanted.get(key, 0))
+
+
+class Pool(Struct, frozen=True, gc=False):
+    """A shared budget, as one of its namespaces sees it."""
+
+    group: Group
+    others: Take = Take()
+    members: Mapping[str, Take] | None = None
+    """Each namespace, for a reader who may know of them."""
+    home: str = ""
+
+
 class Quota(Struct, frozen=True, gc=False):
     name: str
     terms: QuotaTerms
     used: Amounts = NOTHING
     """As the server last counted. It lacks what was never counted, as in a file."""
+    pool: Pool | None = None
+    """Set if `terms` has a group's total in place of this namespace's share."""
+
+    @property
+    def others(self) -> Take:
+        return self.pool.others if self.pool else _NO_OTHERS
+
+    def taken(self, key: str) -> int:
+        """What counts against its `hard` now."""
+        return self.used.get(key, 0) + self.others.used.get(key, 0)
+
+
+_NO_OTHERS = Take()
+
+
+class Ask(Struct, frozen=True, order=True, gc=False):
+    """Pods that a namespace lacks, or claims."""
+
+    each: tuple[tuple[str, int], ...]
+    count: int
+
+
+class Want(Struct, frozen=True, gc=False):
+    """What a namespace needs of its managed quota."""
+
+    take: Take = Take()
+    held: Amounts = NOTHING
+    asks: tuple[Ask, ...] = ()
+    """On top of `held`."""
+    ample: Amounts = NOTHING
+    """With room for a rollout, or for one more pod."""
+    lasting: Amounts = NOTHING
+    """The part that doesn't come and go with pods: that of workloads with replicas."""
+    least: Amounts = NOTHING
+    """Below this a workload or its rollout wouldn't fit."""
+    peak: Amounts = NOTHING
+    """With this much, no workload needs judging."""
 
 
 class Goal(Struct, frozen=True, gc=False):

@@ -11,13 +11,13 @@ from msgspec import Struct, json
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.api.policy import ResourcePolicySpec
-from resource_policy.api.quantity import Amounts
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Later, Quota, QuotaTable
 from resource_policy.core.model.shape import Shape, scheduled_requests
 
 PackedLabels = bytes
@@ -72,6 +72,9 @@ class Policy(Struct, frozen=True):
     """Whether it has the label that makes the admission bindings pass over it."""
     orphaning: bool = False
     """Whether it is being deleted with the wish that its objects stay. It has no spec then."""
+    table: QuotaTable | None = None
+    """In a Selection, `quota` has been looked up in it, and `later` is set."""
+    later: Later = ()
 
     @property
     def ref(self) -> Ref:
@@ -123,6 +126,11 @@ class ResourceQuota(Struct, frozen=True, gc=False):
     heirs: tuple[Ref, ...] = ()
     enforced: bool = False
     """Whether its status, which is what admission reads, has caught up with its spec."""
+    in_force: Amounts = NOTHING
+    """Its `status.hard`."""
+    budget: str = ""
+    """The mark of the group that it is a share of."""
+    claim: Amounts = NOTHING
 
     @property
     def ours(self) -> bool:

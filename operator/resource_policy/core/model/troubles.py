@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, summarize
+from resource_policy.core.model.quotas import Want
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared, shared_record, shared_table
 
@@ -100,11 +101,13 @@ class Review(Struct, gc=False):
     rule_violations: dict[tuple[str, str], int] = {}
     """Pods by policy and rule."""
     expiries: dict[str, datetime] = {}
-    """By policy, when the first exemption that a pod relies on ends."""
+    """By policy, when the first exemption or override that a workload relies on ends."""
     violating: dict[str, int] = {}
     """Pods by policy: each once, however many of its rules it breaks."""
     quota_at_risk: int = 0
     quota_blocked: int = 0
+    want: Want | None = None
+    """Of a namespace that shares a budget."""
 
     def note(self, trouble: Trouble, times: int = 1) -> None:
         """Count a trouble, without listing it."""

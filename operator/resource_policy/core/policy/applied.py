@@ -4,13 +4,17 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from datetime import datetime
 from typing import Any, get_args
 
+from msgspec.structs import replace
+
 from resource_policy.api import names
-from resource_policy.api.applied import AppliedDemand, AppliedSpec
+from resource_policy.api.applied import AppliedBudget, AppliedDemand, AppliedSpec
 from resource_policy.api.policy import Qos, ResourcePolicySpec
-from resource_policy.api.quantity import format_quantity
+from resource_policy.api.quantity import format_quantity, parse_amounts
+from resource_policy.api.quota import QuotaTerms, format_hard
 from resource_policy.api.rules import Bound, ResourceRule, Rule
 from resource_policy.api.selector import LabelSelector
 from resource_policy.api.status import MAX_ENTRIES
+from resource_policy.core.model.quotas import Group, Override, Pool, QuotaTable, Take
 from resource_policy.core.model.records import Applied, LimitRange, Policy
 from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.policy.desired import NO_DECISION, Action, Decision
@@ -59,6 +63,11 @@ def applied_spec(
         limits=limits and [limit.manifest() for limit in limits.limits],
         quotaPolicy=quota and quota.name,
         quota=quota and quota.quota and _without_empty(**quota.quota.manifest()),
+        quotaSharedBy=quota and quota.table and quota.table.shared_by,
+        quotaLater=[
+            _without_empty(time=time.isoformat(), hard=format_hard(hard))
+            for time, hard in (quota.later if quota else ())
+        ],
         minimums=[common(p, s.qos) for p, s in specs if s.qos],
         rules=rules,
         otherLimitRanges=sorted(other_ranges),
@@ -96,7 +105,8 @@ def decide_applied(
     return Decision(action, selection.policies[0])
 
 
-def applied_status(namespace: str, review: Review) -> dict[str, Any]:
+def applied_status(namespace: str, review: Review, pool: Pool | None = None) -> dict[str, Any]:
+    budget = pool and {"group": pool.group.name, "elsewhere": format_hard(pool.others.wanted)}
     listed = [
         troubled(*entry) for entry in ranked(((namespace, t) for t in review.troubles), MAX_ENTRIES)
     ]
@@ -104,7 +114,7 @@ def applied_status(namespace: str, review: Review) -> dict[str, Any]:
         "blockedWorkloads": review.blocked + review.quota_blocked,
         "atRiskWorkloads": review.at_risk + review.quota_at_risk,
         "violatingPods": sum(review.violating.values()),
-    } | _without_empty(workloads=listed)
+    } | _without_empty(workloads=listed, budget=budget)
 
 
 def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:
@@ -129,7 +139,27 @@ def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:
             "rules": [demand(found) for found in applied.rules if found.policy == name],
         }
         policies[name] = policy_from(name, ResourcePolicySpec.model_validate(spec))
+    if (holder := policies.get(applied.quota_policy or "")) and holder.quota:
+        policies[holder.name] = _with_table(holder, holder.quota, applied)
     return policies
+
+
+def _with_table(policy: Policy, today: QuotaTerms, applied: AppliedSpec) -> Policy:
+    """Each stage of its quota becomes an override of the next."""
+    stages = [today.hard, *(parse_amounts(later.hard) for later in applied.quota_later)]
+    overrides = tuple(map(Override, stages, (later.time for later in applied.quota_later)))
+    if not (overrides or applied.quota_shared_by):
+        return policy
+    table = QuotaTable(applied.quota_shared_by, overrides[::-1])
+    return replace(policy, quota=replace(today, hard=stages[-1]), table=table)
+
+
+def pool_in(spec: AppliedSpec, budget: AppliedBudget | None) -> Pool | None:
+    """The operator's last word on what the rest of the group takes."""
+    if not (budget and spec.quota_policy and spec.quota_shared_by):
+        return None
+    taken = parse_amounts(budget.elsewhere)
+    return Pool(Group(spec.quota_policy, spec.quota_shared_by, budget.group), Take(taken, taken))
 
 
 def _asked(name: str, asked: ResourceRule) -> dict[str, Any]:

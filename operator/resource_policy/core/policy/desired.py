@@ -18,6 +18,7 @@ from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.policy.teams import group_of
 
 Action = Literal["none", "create", "update", "delete"]
 _MOST_HEIRS = 8
@@ -85,7 +86,7 @@ def decide_quota(
 ) -> Decision:
     """Other quotas are no conflict: each applies, and none changes what another means."""
     current, stand_in = existing.get(names.QUOTA), existing.get(names.STAND_IN)
-    content = current and current.quota.terms
+    content = current and _as_total(current, selection.quota_winner, namespace)
     if stand_in and stand_in.ours:
         content = None  # A replacement is under way, so the quota is not yet in place.
         if not (current and (current.policy or selection.quota_winner)):
@@ -102,6 +103,16 @@ def decide_quota(
         taken = Clash(holder.name, "NameTaken", names.STAND_IN, message)
         return Decision("none", None, decision.previous, (*decision.clashes, taken))
     return decision
+
+
+def _as_total(found: ResourceQuota, winner: Policy | None, home: Namespace) -> QuotaTerms | None:
+    """A share of the right budget counts as that budget, as its amounts move on their own."""
+    terms, group = found.quota.terms, group_of(winner, home)
+    if found.budget != (group.mark if group else ""):
+        return None
+    if group and winner and winner.quota and winner.quota.hard.keys() == terms.hard.keys():
+        return replace(terms, hard=winner.quota.hard)
+    return terms
 
 
 def decide_both(

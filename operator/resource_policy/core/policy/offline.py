@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from itertools import islice
+
+from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
+from resource_policy.core.model.quotas import Pool
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
 from resource_policy.core.policy.desired import (
     NO_DECISION,
@@ -16,6 +20,7 @@ from resource_policy.core.policy.desired import (
 )
 from resource_policy.core.policy.regime import Regime, regime_of
 from resource_policy.core.policy.selecting import select
+from resource_policy.core.policy.teams import group_of
 from resource_policy.core.policy.warnings import Homes
 
 
@@ -28,26 +33,38 @@ def offline_rules(
     now: datetime,
     quotas: Mapping[str, ResourceQuota],
     version: Version,
+    told: Pool | None = None,
 ) -> tuple[Regime, list[Finding]]:
+    """`told` is from an exported AppliedResourcePolicy."""
+
     def note(rule: Check, headline: str, detail: str) -> Finding:
         return Finding.of(rule, f'namespace "{name}" {headline}', detail)
 
     known = declared or name in labels or None in labels or name in names.PROTECTED_NAMESPACES
-    namespace = Namespace(name, namespace_labels(name, declared, labels))
+    given = {told.group.label: told.group.name} if told else {}
+    namespace = Namespace(name, given | namespace_labels(name, declared, labels))
     undecided = [] if known else sorted(n for n, p in policies.items() if _needs_labels(p, name))
     selection = select((p for n, p in policies.items() if n not in undecided), namespace, now)
+    rivals = (p for p in selection.policies if p.quota or _needs_team(p))
+    if unplaced := [p for p in islice(rivals, 1) if _needs_team(p) and not (known or told)]:
+        selection = replace(
+            selection, policies=tuple(replace(p, quota=None) for p in selection.policies)
+        )
     decision, of_quota = decide_both(namespace, selection, existing, quotas, policies)
+    group = group_of(of_quota.holder, namespace)
+    pool = (told if told and told.group == group else Pool(group)) if group else None
     # Without its policy, an exported object of ours is simply a LimitRange or a quota.
     first, second = (made if made.holder else NO_DECISION for made in (decision, of_quota))
-    regime = regime_of(selection, version, existing, quotas, (first, second))
+    regime = regime_of(selection, version, existing, quotas, (first, second), pool)
     notes = [
         note(rule, f'has a conflict for policy "{clash.policy}"', clash.message)
         for rule, made in ((Check.LIMIT_RANGE_CONFLICT, decision), (Check.QUOTA_CONFLICT, of_quota))
         for clash in made.clashes
         if clash.reason != "Overridden"
     ]
-    if undecided:
-        listed = ", ".join(f'"{policy}"' for policy in undecided)
+    if undecided or unplaced:
+        missed = (*(f'"{n}"' for n in undecided), *(f'the quota of "{p.name}"' for p in unplaced))
+        listed = ", ".join(missed)
         detail = (
             f"its workloads were not checked against {listed}; add its Namespace manifest,"
             f" or pass --namespace-labels {name}:KEY=VALUE"
@@ -99,6 +116,11 @@ def quota_homes(
         given = {t.key: next(iter(t.values), "") for t in terms} | selector.match_labels
         place(Namespace(given.get(names.NAMESPACE_NAME_LABEL, ""), given), policy.name)
     return dict(homes)
+
+
+def _needs_team(policy: Policy) -> bool:
+    """Whether its quota depends on a label. One from an AppliedResourcePolicy is looked up."""
+    return bool((table := policy.table) and table.shared_by and table.by_name is not None)
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quantity import Amounts
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import COMPUTE, QuotaTerms
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import ResourceQuota
@@ -26,8 +26,15 @@ class Step(Struct, frozen=True):
     """What that quota is to have. None deletes it."""
 
 
-def next_step(decision: Decision, existing: Mapping[str, ResourceQuota]) -> Step | None:
-    """For a decision that has an action. None is a wait for the quota controller."""
+def next_step(
+    decision: Decision,
+    existing: Mapping[str, ResourceQuota],
+    notes: tuple[str, Amounts] = ("", NOTHING),
+) -> Step | None:
+    """For a decision that has an action. None is a wait for the quota controller.
+
+    `notes` are the mark and the claim that a share of a budget is to carry.
+    """
     ours = {name: found for name, found in existing.items() if found.ours}
     if (holder := decision.holder) is None:
         return Step(max(name for name, found in ours.items() if found.policy), None)
@@ -36,7 +43,7 @@ def next_step(decision: Decision, existing: Mapping[str, ResourceQuota]) -> Step
 
     def bring(name: str, terms: QuotaTerms) -> Step | None:
         found, marks = ours.get(name), (True, holder.ref, decision.heirs)
-        right = found and found.quota.terms == terms
+        right = found and found.quota.terms == terms and (found.budget, found.claim) == notes
         if found and right and (found.labelled, found.policy, found.heirs) == marks:
             return None
         return Step(name, terms)

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from resource_policy.api import names
+from resource_policy.api.quantity import Amounts
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import LimitRange, ResourceQuota
 from resource_policy.core.policy.desired import AS_THEY_ARE, Decision, quotas_after, ranges_after
 from resource_policy.core.policy.selecting import Selection
@@ -30,6 +33,24 @@ class Regime(Struct, frozen=True):
     def denies(self) -> bool:
         return any(demand.action == "Deny" for demand in self.selection.demands)
 
+    @property
+    def managed(self) -> Quota | None:
+        return next((quota for quota in self.quotas if quota.name == names.QUOTA), None)
+
+    def sharing(self, pool: Pool | None) -> "Regime":
+        """With the group's total for our quota, as a share that is too small will move."""
+        winner = self.selection.quota_winner if pool else None
+        if not (winner and (total := winner.quota)):
+            return self
+
+        def pooled(quota: Quota) -> Quota:
+            hard = Amounts({key: total.hard.get(key, n) for key, n in quota.terms.hard.items()})
+            terms = replace(quota.terms, hard=hard)
+            return Quota(quota.name, total if terms == total else terms, quota.used, pool)
+
+        ours = (names.QUOTA, names.STAND_IN)
+        return replace(self, quotas=tuple(pooled(q) if q.name in ours else q for q in self.quotas))
+
 
 def regime_of(
     selection: Selection,
@@ -37,8 +58,10 @@ def regime_of(
     ranges: Mapping[str, LimitRange],
     quotas: Mapping[str, ResourceQuota],
     after: tuple[Decision, Decision] = AS_THEY_ARE,
+    pool: Pool | None = None,
 ) -> Regime:
     """From a namespace's objects, as they are `after` the decisions on our LimitRange and quota."""
-    return Regime(
+    regime = Regime(
         ranges_after(after[0], ranges), selection, version, quotas_after(after[1], quotas)
     )
+    return regime.sharing(pool)

@@ -1,6 +1,6 @@
 """Which policies apply to a namespace, and which of their QoS rules to a pod."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -15,11 +15,12 @@ from resource_policy.core.model.records import Namespace, PackedLabels, Policy
 from resource_policy.core.policy.demand import reach
 from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.rules import ContainerRule, terms_of
+from resource_policy.core.policy.teams import for_namespace, table_of
 
 
 class Selection(Struct, frozen=True):
     policies: tuple[Policy, ...] = ()
-    """The valid policies that select the namespace, by rank."""
+    """The valid policies that select the namespace, by rank, each with its quota for it."""
     demands: tuple[QosRule | ContainerRule, ...] = ()
     """Their minimums, and then their rules."""
 
@@ -46,6 +47,7 @@ def policy_from(name: str, spec: ResourcePolicySpec) -> Policy:
         spec.priority,
         quota=spec.quota.terms() if spec.quota else None,
         rules=tuple(terms_of(name, rule) for rule in spec.rules),
+        table=table_of(spec.quota) if spec.quota else None,
     )
 
 
@@ -71,7 +73,11 @@ def select(policies: Iterable[Policy], namespace: Namespace, now: datetime) -> S
         }
 
     selecting = sorted(
-        (p for p in policies if p.spec and p.spec.namespace_selector.matches(namespace.labels)),
+        (
+            for_namespace(p, namespace, now)
+            for p in policies
+            if p.spec and p.spec.namespace_selector.matches(namespace.labels)
+        ),
         key=lambda policy: policy.rank,
     )
     minimums, rules = [], []
@@ -86,12 +92,12 @@ def select(policies: Iterable[Policy], namespace: Namespace, now: datetime) -> S
 
 def next_expiry(policies: Iterable[Policy], now: datetime) -> datetime | None:
     """When the passing of time alone next changes a selection."""
-    times = (
-        exemption.expires
-        for policy in policies
-        if policy.spec
-        for _, exemptions in policy.spec.exemption_lists()
-        for exemption in exemptions
-        if exemption.expires and not exemption.expired(now)
-    )
+    times = (time for policy in policies for time in _expiries(policy) if time and time > now)
     return min(times, default=None)
+
+
+def _expiries(policy: Policy) -> Iterator[datetime | None]:
+    for _, exemptions in policy.spec.exemption_lists() if policy.spec else ():
+        yield from (exemption.expires for exemption in exemptions)
+    if policy.table:
+        yield from (override.expires for override in policy.table.overrides)

@@ -1,7 +1,8 @@
 """Policies that are legal but harmful. Each rule has a stable ID."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -9,10 +10,11 @@ from resource_policy.api import names
 from resource_policy.api.limits import ASCENDING, Limit, LimitRangeItem
 from resource_policy.api.model import Path, format_path
 from resource_policy.api.policy import Qos, ResourcePolicySpec
-from resource_policy.api.quantity import NOTHING, format_quantity
-from resource_policy.api.quota import QuotaTerms
+from resource_policy.api.quantity import NOTHING, Amounts, format_quantity
+from resource_policy.api.quota import COMPUTE, QuotaTerms
 from resource_policy.api.resource_names import HUGEPAGES
 from resource_policy.api.selector import LabelSelector
+from resource_policy.api.team_quota import TeamQuota
 from resource_policy.core.apiserver.admission import Outcome, admit
 from resource_policy.core.apiserver.bounds import range_needs
 from resource_policy.core.apiserver.qos import is_below, qos_class
@@ -27,12 +29,13 @@ from resource_policy.core.model.records import Policy
 from resource_policy.core.model.shape import BARE_POD, Shape
 from resource_policy.core.policy.advice import clash_words
 from resource_policy.core.policy.minimum import QosRule, class_faults
+from resource_policy.core.policy.override_warnings import of_expiries
 from resource_policy.core.policy.rules import ContainerRule
 from resource_policy.core.policy.solver import Problem, solve
 
 _Warning = tuple[Check, Path, str]
 """The rule, the field and the words."""
-_MANY_POLICIES = 10
+MANY_POLICIES = 10
 _TINY = {"cpu": 10, "memory": 32 * 2**20 * 1000}
 """Up to these, a request is a placeholder and not a size."""
 _BYTES = ("memory", "storage", "ephemeral-storage")
@@ -61,8 +64,10 @@ def policy_warnings(policy: Policy, now: datetime, homes: Homes | None = None) -
                 found += _defaults_below_minimum(bare.stored, policy.spec.qos, path)
     found += _expired(policy.spec, now)
     found += _contradictions(policy, policy.spec)
-    found += _quota_without_defaults(bare.stored, policy, homes)
-    found += _ineffective_keys(policy)
+    if quota := policy.spec.quota:
+        found += _quota_without_defaults(bare.stored, quota, homes)
+        found += _ineffective_keys(quota)
+        found += of_expiries(quota, now)
     return [
         Finding.of(rule, format_path(path), text, policy=policy.name, path=path)
         for rule, path, text in sorted(found, key=lambda w: (w[0], format_path(w[1]), w[2]))
@@ -214,40 +219,49 @@ def _surely_overlap(first: LabelSelector | None, second: LabelSelector | None) -
     return not (first and first.keys() and second and second.keys()) or first == second
 
 
-def _quota_without_defaults(own: Shape, policy: Policy, homes: Homes | None) -> Iterator[_Warning]:
+def _quota_without_defaults(
+    own: Shape, quota: TeamQuota, homes: Homes | None
+) -> Iterator[_Warning]:
     """`own` is a bare pod under the policy's own limits."""
-    if policy.quota is None:
-        return
-    # Without its scopes, as the pods in them are not known here.
-    hard = policy.quota.hard
 
-    def lacking(bare: Shape) -> set[tuple[str | None, str | None]]:
-        found = missing_values(bare, [Quota(names.QUOTA, QuotaTerms(hard))])
-        return {(finding.side, finding.resource) for finding in found}
+    @cache
+    def lacks(ranges: tuple[Range, ...] | None, key: str) -> Finding | None:
+        # Without its scopes, as the pods in them are not known here.
+        bare = own if ranges is None else admit(BARE_POD, ranges)[0].stored
+        return next(missing_values(bare, [Quota(names.QUOTA, QuotaTerms(Amounts({key: 0})))]), None)
 
-    in_policy = lacking(own)
-    really = in_policy
-    if homes is not None:
-        really = {v for r in {*homes.values()} for v in lacking(admit(BARE_POD, r)[0].stored)}
-    for side, resource in really:
-        key, default = f"{side}s.{resource}", "defaultRequest" if side == "request" else "default"
-        whose = (
-            "the policy gives no default"
-            if (side, resource) in in_policy
-            else "a namespace gets its limits from elsewhere, without such a default"
-        )
-        yield (
-            Check.QUOTA_NEEDS_DEFAULTS,
-            ("spec", "quota", "hard", key if key in hard else resource or ""),
-            f"the quota refuses every container that sets no {resource} {side}, and {whose};"
-            f" add {default}.{resource} to a Container limit",
-        )
+    everywhere: Collection[tuple[Range, ...] | None] = (
+        [None] if homes is None else {*homes.values()}
+    )
+    said = set()
+    for (path, hard), override in zip(quota.tables(), (None, *quota.overrides), strict=True):
+        beside = everywhere
+        if homes and override and not quota.shared_by:
+            beside = {homes[name] for name in override.names if name in homes} or [None]
+        for key in sorted(hard.keys() & COMPUTE, reverse=True):
+            found = next(filter(None, (lacks(ranges, key) for ranges in beside)), None)
+            if found is None or (found.side, found.resource) in said:
+                continue
+            said.add((side := found.side, resource := found.resource))
+            whose = (
+                "the policy gives no default"
+                if lacks(None, key)
+                else "a namespace gets its limits from elsewhere, without such a default"
+            )
+            default = "defaultRequest" if side == "request" else "default"
+            yield (
+                Check.QUOTA_NEEDS_DEFAULTS,
+                (*path, key),
+                f"the quota refuses every container that sets no {resource} {side}, and {whose};"
+                f" add {default}.{resource} to a Container limit",
+            )
 
 
-def _ineffective_keys(policy: Policy) -> Iterator[_Warning]:
-    for key in policy.quota.hard if policy.quota else ():
+def _ineffective_keys(quota: TeamQuota) -> Iterator[_Warning]:
+    places = {key: path for path, hard in reversed([*quota.tables()]) for key in hard}
+    for key, path in places.items():
         if meant := working_key(key):
-            yield Check.QUOTA_KEY_INEFFECTIVE, ("spec", "quota", "hard", key), key_words(key, meant)
+            yield Check.QUOTA_KEY_INEFFECTIVE, (*path, key), key_words(key, meant)
 
 
 def slow_policies(policies: Iterable[Policy]) -> dict[str, Finding]:
@@ -257,7 +271,7 @@ def slow_policies(policies: Iterable[Policy]) -> dict[str, Finding]:
         for p in policies
         if p.spec and not p.spec.acts_at_admission and not p.skips_admission
     ]
-    if len(idle) < _MANY_POLICIES:
+    if len(idle) < MANY_POLICIES:
         return {}
     detail = (
         "many policies have no Warn or Deny, yet the API server spends time on each for every new"

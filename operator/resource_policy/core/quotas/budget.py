@@ -10,7 +10,7 @@ from resource_policy.api.quota import format_quota
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
-from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.quotas import Autoscaler, Pool, Quota
 from resource_policy.core.quotas.loads import Charges, Leaving, Load, add_charges, charges, larger
 from resource_policy.core.quotas.rollouts import peak, resolved, unavailable_that_fits
 
@@ -29,6 +29,8 @@ class Use(Struct, frozen=True):
     """Once all pods are replaced."""
     drawn_on: bool = True
     """Whether any pod is or will be charged for it."""
+    pool: Pool | None = None
+    """If it is set, the amounts are those of the whole group."""
 
 
 class Budget:
@@ -70,13 +72,15 @@ class Budget:
                 freed = self._freed[line] = min(freed, max(0, used - held.get(line, 0)))
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
+                used += quota.others.used.get(key, 0)
                 self.uses[line] = Use(
                     quota.name,
                     key,
                     quota.terms.hard[key],
                     used,
-                    after,
+                    after + quota.others.wanted.get(key, 0),
                     bool(used) or line in wanted,
+                    quota.pool,
                 )
         self._takers: dict[tuple[str, str], list[Load]] = {}
         self._named: dict[tuple[str, str], str] = {}
@@ -118,7 +122,7 @@ class Budget:
             detail = (
                 f"{use.key}: {_shown(use, use.before)} of {_shown(use, use.hard)} is used; {why}"
             )
-            headline = f'waits for room in ResourceQuota "{use.quota}"'
+            headline = f"waits for room in {_title(use)}"
             about = {"resource": use.key, "quota": use.quota}
             found.append(Finding.of(Check.QUOTA_BRIEFLY_FULL, headline, detail, **about))
         return tuple(found)
@@ -139,8 +143,9 @@ class Budget:
             if total > use.hard and (
                 load.occasional or load in self._largest(line) or (grows and not only_largest)
             ):
+                whole = "group" if use.pool else "namespace"
                 detail = (
-                    f"{use.key}: the namespace needs {_shown(use, total)} of"
+                    f"{use.key}: the {whole} needs {_shown(use, total)} of"
                     f" {_shown(use, use.hard)}"
                     f"{', with one run of it' * load.occasional}{self._who(line, load)};"
                     f" {_raise(use, total)}, or {self._what_to_lower(line, load)}"
@@ -212,7 +217,7 @@ class Budget:
             detail = (
                 f"{use.key}: with maxSurge {surge} and maxUnavailable {unavailable} of"
                 f" {plural(count, 'replica')}, it can remove no old pod until a new one of"
-                f" {_shown(use, load.each[line])} fits in {_shown(use, use.hard)};"
+                f" {_shown(use, load.each[line])} fits in {_shown(use, use.hard)}{_elsewhere(use)};"
                 f" {_raise(use, use.hard + more)}{strategy}"
             )
             verb = "can't finish a rollout in"
@@ -237,7 +242,8 @@ class Budget:
             )
             for load in (*takers, *([also] if also and also not in takers else ()))
         ]
-        return f"; the most is taken by {', '.join(shares)}" if shares else ""
+        most = f"; the most {'here ' * bool(use.pool)}is taken by {', '.join(shares)}"
+        return _elsewhere(use) + most * bool(shares)
 
     def _what_to_lower(self, line: tuple[str, str], load: Load) -> str:
         defaulted = any(found.from_defaults.get(line) for found in (load, *self._largest(line)))
@@ -254,11 +260,27 @@ def _shown(use: Use, amount: int) -> str:
     return format_quota(use.key, amount)
 
 
+def _elsewhere(use: Use) -> str:
+    """What the rest of its group takes."""
+    if not (use.pool and (amount := use.pool.others.most(use.key))):
+        return ""
+    members = ((-take.most(use.key), name) for name, take in (use.pool.members or {}).items())
+    largest = heapq.nsmallest(_NAMED, (m for m in members if m[0] and m[1] != use.pool.home))
+    named = ", ".join(f"{name} {_shown(use, -taken)}" for taken, name in largest)
+    return f"; other namespaces take {_shown(use, amount)}" + f" ({named})" * bool(named)
+
+
+def _title(use: Use) -> str:
+    if use.pool:
+        return f'the budget that policy "{use.pool.group.policy}" gives {use.pool.group.title}'
+    return f'ResourceQuota "{use.quota}"'
+
+
 def _raise(use: Use, needed: int) -> str:
     return f"raise the quota by {_shown(use, needed - use.hard)} to {_shown(use, needed)}"
 
 
 def _finding(rule: Check, verb: str, use: Use, detail: str, needed: int) -> Finding:
-    headline = f'{verb} ResourceQuota "{use.quota}"'
+    headline = f"{verb} {_title(use)}"
     found = Finding.of(rule, headline, detail, resource=use.key, wanted=needed, quota=use.quota)
     return replace(found, gaps=((use.key, needed - use.hard),))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.troubles import tally
 from resource_policy.core.quotas.loads import Charges, Draw, larger
@@ -41,14 +42,21 @@ class Headroom:
                     largest, {(refusal.quota, k): n for k, n in refusal.asked.items()}
                 )
 
+    def peak(self, quota: Quota) -> Amounts:
+        """What would be used if all grew to their size, and the largest then doubled."""
+        return Amounts(
+            {
+                key: max(quota.used.get(key, 0), self._held.get(line, 0))
+                + self._growth.get(line, 0)
+                + 2 * self._largest[line]
+                for key in quota.terms.hard
+                if (line := (quota.name, key)) in self._largest
+            }
+        )
+
     def is_ample(self, quotas: tuple[Quota, ...]) -> bool:
-        """Whether all could grow to their size, and the largest could then double."""
         return not self._refused and all(
-            max(quota.used.get(key, 0), self._held.get(line, 0))
-            + self._growth.get(line, 0)
-            + 2 * self._largest.get(line, 0)
-            <= hard
+            peak + quota.others.most(key) <= quota.terms.hard[key]
             for quota in quotas
-            for key, hard in quota.terms.hard.items()
-            if (line := (quota.name, key)) in self._largest
+            for key, peak in self.peak(quota).items()
         )

@@ -1,6 +1,6 @@
 """A planned change, and the namespaces that it bears on."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
 from resource_policy.core.policy.desired import replacing
 from resource_policy.core.policy.selecting import next_expiry, select
+from resource_policy.core.policy.teams import in_groups
 from resource_policy.core.views.deploys import Deploys
+from resource_policy.core.views.handover import LIMIT_RANGE, Object
 from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.views.preview import World
+from resource_policy.core.views.world import World
 
 
 class Change(Struct, frozen=True):
@@ -23,6 +25,8 @@ class Change(Struct, frozen=True):
     at: datetime | None = None
     """Another time than now, at which to judge the result."""
     deploys: Deploys = {}
+    removed: Mapping[str, Collection[Object]] = {}
+    """The LimitRanges and quotas that are deleted, by namespace."""
 
     def policies_after(self, before: Mapping[str, Policy]) -> dict[str, Policy]:
         # Applying keeps a policy's UID, and with it the ownership of its objects.
@@ -46,8 +50,30 @@ class Change(Struct, frozen=True):
         self, namespaces: Mapping[str, Namespace], versions: list[Policy], now: datetime
     ) -> set[str]:
         selected = {n for n, found in namespaces.items() if select(versions, found, now).policies}
-        named = {*self.namespaces, *self.limit_ranges, *self.quotas} & namespaces.keys()
+        named = {
+            *self.namespaces,
+            *self.limit_ranges,
+            *self.quotas,
+            *self.removed,
+        } & namespaces.keys()
         return {name for name in selected | named if not namespaces[name].terminating}
+
+    def relatives(
+        self,
+        of: Iterable[str],
+        namespaces: Mapping[str, Namespace],
+        policies: tuple[Mapping[str, Policy], Mapping[str, Policy]],
+        now: datetime,
+    ) -> set[str]:
+        """The namespaces that may share a budget with these, before or afterwards."""
+        if not any(p.table and p.table.shared_by for side in policies for p in side.values()):
+            return set()
+        sides = (
+            w for name in of for w in self.worlds(namespaces[name], policies, Inventory(), now)
+        )
+        groups = (pool.group for world in sides if (pool := world.lone_pool(world.selection())))
+        homes = (*namespaces.values(), *(h for n, h in self.namespaces.items() if n in namespaces))
+        return in_groups((home for home in homes if not home.terminating), groups)
 
     def worlds(
         self,
@@ -67,6 +93,8 @@ class Change(Struct, frozen=True):
         quotas = dict(held.quotas)
         for key, new in self.quotas.get(name, {}).items():
             quotas[key] = replace(quotas.get(key, new), quota=replacing(quotas.get(key), new).quota)
+        for kind, key in self.removed.get(name, ()):
+            (ranges if kind == LIMIT_RANGE else quotas).pop(key, None)
         old = World(namespace, policies[0], now, held.limit_ranges, held.quotas)
         return old, World(relabelled, policies[1], self.at or now, ranges, quotas)
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.details import NO_DETAIL, Detail, Webhook
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota, by_target, scaled
+from resource_policy.core.model.quotas import Autoscaler, Pool, Quota, by_target, scaled
 from resource_policy.core.model.records import (
     FailedCreate,
     LimitRange,
@@ -74,8 +74,8 @@ class Inventory(Struct, frozen=True, dict=True):
     def _scalers(self) -> dict[tuple[str, str], tuple[Autoscaler, ...]]:
         return by_target(self.autoscalers.values())
 
-    def regime(self, selection: Selection, version: Version) -> Regime:
-        return regime_of(selection, version, self.limit_ranges, self.quotas)
+    def regime(self, selection: Selection, version: Version, pool: Pool | None = None) -> Regime:
+        return regime_of(selection, version, self.limit_ranges, self.quotas, pool=pool)
 
     def seen(self, quotas: tuple[Quota, ...]) -> Seen:
         other = self.beside_loads(quotas) if quotas else {}

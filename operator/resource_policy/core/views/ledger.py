@@ -14,9 +14,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Quota, Want
 from resource_policy.core.model.records import FailedCreate, Pod, Ref, Workload
 from resource_policy.core.model.troubles import Review, State, Trouble, tally
+from resource_policy.core.quotas.appetite import Appetite
 from resource_policy.core.quotas.headroom import Headroom
 from resource_policy.core.quotas.loads import Draw
 from resource_policy.core.views.review import Part, kept
@@ -45,6 +46,7 @@ class Ledger:
         """By policy, the worst first."""
         self._expiries: dict[tuple[str, datetime], int] = {}
         self._headroom = Headroom()
+        self._appetite: Appetite | None = None
         self._of_quotas = Review()
         self._quota_causes: dict[tuple[str, State], int] = {}
 
@@ -114,6 +116,8 @@ class Ledger:
                 tally(self._expiries, entry, sign)
             if found.draw:
                 self._headroom.add(found.draw, sign)
+                if self._appetite:
+                    self._appetite.add(found.draw, sign)
             for trouble in found.review.troubles:
                 ranked = self._troubles.setdefault(trouble.policy, [])
                 position = bisect_left(ranked, trouble.rank, key=attrgetter("rank"))
@@ -124,6 +128,10 @@ class Ledger:
 
     def has_room(self, quotas: tuple[Quota, ...]) -> bool:
         return self._headroom.is_ample(quotas)
+
+    def want(self, quota: Quota) -> Want:
+        self._appetite = self._appetite or Appetite(self.every_draw())
+        return self._appetite.want(quota, self._headroom)
 
     def every_draw(self) -> list[Draw]:
         return [part.draw for part in self._parts.values() if part.draw]

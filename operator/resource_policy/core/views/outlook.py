@@ -12,9 +12,10 @@ from resource_policy.core.model.troubles import Review, State, Trouble
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.reckoning import reckon
+from resource_policy.core.quotas.share_gaps import waiting_for_share
 from resource_policy.core.views.cautions import cautions
 from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.views.review import combined, review_family
+from resource_policy.core.views.review import combined, review_family, with_want
 from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.core.workloads.server_words import (
@@ -47,7 +48,7 @@ def outlook(held: Inventory, regime: Regime, home: Namespace | None = None) -> O
     parts = [review_family(family, regime) for family in found]
     draws = [part.draw for part in parts if part.draw]
     uses, reckoned = reckon(draws, regime.quotas, held.seen(regime.quotas))
-    review = combined(parts, regime.quotas, verdicts := list(reckoned))
+    review = with_want(combined(parts, regime.quotas, verdicts := list(reckoned)), regime, draws)
     warnings = [(verdict.draw.ref, finding) for verdict in verdicts for finding in verdict.warnings]
     troubles: dict[Ref, _States] = {}
     for trouble in (trouble for trouble in review.troubles if trouble.state != "Violating"):
@@ -67,6 +68,12 @@ def outlook(held: Inventory, regime: Regime, home: Namespace | None = None) -> O
     return Outlook(review, warnings, uses, said)
 
 
+def uses_in(held: Inventory, regime: Regime) -> list[Use]:
+    """Just the lines of its quotas."""
+    draws = (review_family(family, regime).draw for family in held.families())
+    return reckon(list(filter(None, draws)), regime.quotas, held.seen(regime.quotas))[0]
+
+
 def _believe(family: Family, held: Inventory, regime: Regime, states: _States) -> Iterator[Finding]:
     """Adds to `states` what the server refuses beyond them, and yields what is only a warning."""
     heard, short = open_complaints(family, held.pods), any(m.short for m in family.members)
@@ -84,7 +91,7 @@ def _believe(family: Family, held: Inventory, regime: Regime, states: _States) -
     if not states.keys().isdisjoint(_BLOCKED):
         return
     if heard:
-        yield failed_create(heard)
+        yield from waiting_for_share(heard, held.quotas, regime) or [failed_create(heard)]
     elif short and not (family.pods or family.leaving or _is_known(family)):
         yield _NO_CAUSE
 

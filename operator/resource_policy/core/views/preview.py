@@ -1,7 +1,6 @@
 """What a change of policies, labels, LimitRanges or quotas would do to one namespace."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,18 +8,14 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
 from resource_policy.core.apiserver.bounds import check_claim
-from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.limits import Claim, Range
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import (
-    LimitRange,
     Namespace,
-    Policy,
     Ref,
-    ResourceQuota,
     Workload,
 )
 from resource_policy.core.model.shape import CPU_AND_MEMORY
@@ -31,17 +26,20 @@ from resource_policy.core.policy.desired import (
 )
 from resource_policy.core.policy.guardrails import removed_guardrails
 from resource_policy.core.policy.regime import Regime, regime_of
-from resource_policy.core.policy.selecting import Selection, select
 from resource_policy.core.policy.warnings import Homes
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.declared import claim_draw
 from resource_policy.core.quotas.hooks import take_turns
 from resource_policy.core.quotas.loads import Draw, leaving
 from resource_policy.core.quotas.reckoning import Verdict, reckon
+from resource_policy.core.quotas.share_gaps import beyond_share
 from resource_policy.core.views.cautions import cautions
 from resource_policy.core.views.deploys import NO_DEPLOY, Deploy, Deployed
 from resource_policy.core.views.effects import Effect, differences, effect_on, running_pods_flagged
+from resource_policy.core.views.handover import Handover, like_for_like
 from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.quota_lines import QuotaLine, quota_lines
+from resource_policy.core.views.world import World
 from resource_policy.core.workloads.ownership import Family
 from resource_policy.core.workloads.refusals import reported, standing, told_by_server
 from resource_policy.core.workloads.selectors import selector_findings
@@ -62,21 +60,6 @@ _NO_PODS = Finding.of(
 )
 
 
-class QuotaLine(Struct, frozen=True):
-    """One key of one quota. None is for a side on which it isn't there, or isn't predicted."""
-
-    quota: str
-    key: str
-    hard_before: int | None
-    hard: int | None
-    before: int | None
-    after: int | None
-
-    @property
-    def over(self) -> bool:
-        return self.hard is not None and self.after is not None and self.after > self.hard
-
-
 class Preview(Struct, frozen=True):
     namespace: str
     decision: Decision
@@ -93,25 +76,11 @@ class Preview(Struct, frozen=True):
     quotas_before: tuple[Quota, ...] = ()
     regime: Regime = Regime()
     """After the change."""
+    move: Handover | None = None
+    """Set if policies only take over what other objects do today."""
 
     def quota_lines(self) -> Iterator[QuotaLine]:
-        old = {(q.name, key): q for q in self.quotas_before for key in sorted(q.terms.hard)}
-        for use in self.uses:
-            quota = old.pop((use.quota, use.key), None)
-            was = quota.terms.hard[use.key] if quota else None
-            yield QuotaLine(use.quota, use.key, was, use.hard, use.before, use.after)
-        for quota in self.regime.quotas:
-            for key in sorted(key for key in quota.terms.hard if not is_modelled(key)):
-                was = (
-                    earlier.terms.hard[key]
-                    if (earlier := old.pop((quota.name, key), None))
-                    else None
-                )
-                yield QuotaLine(
-                    quota.name, key, was, quota.terms.hard[key], quota.used.get(key), None
-                )
-        for (name, key), quota in old.items():
-            yield QuotaLine(name, key, quota.terms.hard[key], None, quota.used.get(key), None)
+        return quota_lines(self.quotas_before, self.regime.quotas, self.uses)
 
     @property
     def findings(self) -> Iterator[Finding]:
@@ -131,19 +100,6 @@ class Preview(Struct, frozen=True):
         ]
 
 
-class World(Struct, frozen=True):
-    """What decides a namespace's rules, on one side of a change."""
-
-    namespace: Namespace
-    policies: Mapping[str, Policy]
-    now: datetime
-    limit_ranges: Mapping[str, LimitRange] = {}
-    quotas: Mapping[str, ResourceQuota] = {}
-
-    def selection(self) -> Selection:
-        return select(self.policies.values(), self.namespace, self.now)
-
-
 class _Judged(Struct):
     family: Family
     deployed: Deployed | None
@@ -158,15 +114,23 @@ def preview_change(
     held: Inventory,
     version: Version = NEWEST_TESTED,
     deploy: Deploy = NO_DEPLOY,
+    pool: Pool | None = None,
 ) -> Preview:
-    today, selection, held = (
-        held.regime(old.selection(), version),
-        new.selection(),
-        deploy.onto(held),
-    )
+    """`pool` has what the rest of its group takes after the change, if it shares a budget."""
+    before, selection, held = old.selection(), new.selection(), deploy.onto(held)
+    today = held.regime(before, version, old.lone_pool(before))
     objects = new.limit_ranges, new.quotas
     decision, of_quota = decide_both(new.namespace, selection, *objects, new.policies)
-    planned = regime_of(selection, version, *objects, (decision, of_quota))
+    planned = regime_of(
+        selection, version, *objects, (decision, of_quota), pool or new.lone_pool(selection)
+    )
+    if (
+        (ours := planned.managed)
+        and ours.pool
+        and today.managed
+        and ours.terms != today.managed.terms
+    ):
+        of_quota = replace(of_quota, action="update")
     regimes, homes, quotas = (today, planned), (old.namespace, new.namespace), planned.quotas
     judged, draws, others = [], [], []
     for family, deployed in deploy.paired(held.families()):
@@ -189,7 +153,8 @@ def preview_change(
     effects = [_concluded(found, next(verdicts), held, regimes) for found in judged]
     for verdict in (verdict for verdict in verdicts if verdict.draw.ref in claims):
         ref = verdict.draw.ref
-        if refusals := (*check_claim(claims[ref], planned.ranges), *verdict.ahead):
+        refusals = (*check_claim(claims[ref], planned.ranges), *verdict.ahead)
+        if refusals := refusals or beyond_share(verdict.draw, held.quotas, planned):
             others.append((ref, refusals))
     others += _frozen(
         (c for n, c in sorted((held.claims or {}).items()) if _claim_ref(n) not in claims), planned
@@ -198,7 +163,8 @@ def preview_change(
     name = new.namespace.name
     gone = removed_guardrails(name, today, planned)
     result = Preview(name, decision, *limits, effects, of_quota, tuple(uses), tuple(others), gone)
-    return replace(result, quotas_before=today.quotas, regime=planned)
+    move = like_for_like(old, new, today, planned) if deploy == NO_DEPLOY else None
+    return replace(result, quotas_before=today.quotas, regime=planned, move=move)
 
 
 def _judge(
@@ -267,6 +233,8 @@ def _concluded(
     family, findings = found.family, (*found.effect.findings, *verdict.ahead)
     findings += () if has_errors(verdict.ahead) else verdict.refused
     known = [finding for finding in findings if finding.severity == "error"]
+    if family.ref.kind == "Pod" and found.effect.action == "create" and not known:
+        findings += beyond_share(found.draw, held.quotas, regimes[1])
     asked = tuple(dry_run_refusals(family, found.templates, regimes, known, bool(found.deployed)))
     # The change is not its cause, so it doesn't fail the plan.
     foreign = () if asked else foreign_refusal(open_complaints(family, held.pods))

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
-from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.quotas import Quota, Want
 from resource_policy.core.model.records import Profile
 from resource_policy.core.model.sharing import shared_table
 from resource_policy.core.model.troubles import Review, State, Trouble, compacted, tally
 from resource_policy.core.policy.advice import advised_running, of_injected
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches, by_policy
+from resource_policy.core.quotas.appetite import Appetite, relied_on
 from resource_policy.core.quotas.headroom import Headroom
 from resource_policy.core.quotas.loads import Draw, charges, leaving, loads_of
 from resource_policy.core.quotas.reckoning import Seen, Verdict, reckon
@@ -45,7 +46,28 @@ def kept(part: Part) -> Part:
 
 
 def review_under(found: Iterable[Family], regime: Regime) -> Review:
-    return combined([review_family(family, regime) for family in found], regime.quotas)
+    parts = [review_family(family, regime) for family in found]
+    return with_want(combined(parts, regime.quotas), regime, [p.draw for p in parts if p.draw])
+
+
+def needs_want(regime: Regime) -> Quota | None:
+    """The managed quota, if it is shared or if an override of it will expire."""
+    quota, winner = regime.managed, regime.selection.quota_winner
+    return quota if quota and winner and (quota.pool or winner.later) else None
+
+
+def with_want(review: Review, regime: Regime, draws: Sequence[Draw]) -> Review:
+    if quota := needs_want(regime):
+        note_want(review, regime, Appetite(draws).want(quota, Headroom(draws)))
+    return review
+
+
+def note_want(review: Review, regime: Regime, want: Want) -> None:
+    quota, winner = regime.managed, regime.selection.quota_winner
+    assert quota is not None and winner is not None
+    review.want = want if quota.pool else None
+    if time := relied_on(want, quota.others, quota.terms.hard, winner.later):
+        review.expires(winner.name, time)
 
 
 def combined(

@@ -21,7 +21,8 @@ from resource_policy.core.policy.rules import ContainerRule, terms_of
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection, policy_from
 from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.views.preview import Preview, World, preview_change, total_requested
+from resource_policy.core.views.preview import Preview, preview_change, total_requested
+from resource_policy.core.views.world import World
 from resource_policy.core.workloads.assessment import assess_under
 
 COMMON_RULES: dict[str, dict[str, dict[str, str]]] = {

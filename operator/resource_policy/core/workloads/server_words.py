@@ -102,7 +102,7 @@ def _replacement_fits(refusal: Refusal, family: Family, regime: Regime, deployed
         return sum(amount * count for amount, count in each) if deployed else min(each)[0]
 
     return all(
-        quota.used.get(key, 0) - freed(key) + amount <= quota.terms.hard[key]
+        quota.taken(key) - freed(key) + amount <= quota.terms.hard[key]
         for key, amount in refusal.asked.items()
         if key in quota.terms.hard
     )

@@ -1,0 +1,82 @@
+"""A policy's quota: a ResourceQuota's spec, the table of teams, and the label that makes a team."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Self
+
+from msgspec.structs import replace
+from pydantic import Field, model_validator
+
+from resource_policy.api.exemption import Time
+from resource_policy.api.limits import Quantities
+from resource_policy.api.model import FieldError, Model, Path
+from resource_policy.api.quantity import parse_amounts
+from resource_policy.api.quota import QuotaSpec, refusals
+from resource_policy.api.resource_names import DNS_LABEL
+from resource_policy.api.selector import MAX_VALUES, LabelKey, LabelValue
+
+MAX_OVERRIDES = 512
+MAX_OVERRIDE_VALUES = 4096
+"""In all. The API server checks them within a budget."""
+TOO_MANY_VALUES = f"at most {MAX_OVERRIDE_VALUES} values in all; split the policy"
+NEEDS_REASON = "is required with expires"
+NEEDS_HARD = "needs a value, such as requests.cpu: 8"
+NOT_A_NAMESPACE = "is not the name of a namespace (for the value of a label, set sharedBy)"
+
+
+class QuotaOverride(Model):
+    """Other amounts for some namespaces or groups."""
+
+    names: list[LabelValue] = Field(
+        min_length=1,
+        max_length=MAX_VALUES,
+        description="Namespaces, or with sharedBy the values of that label.",
+    )
+    hard: Quantities = Field(description="They replace those keys, and leave the others.")
+    reason: str = Field("", max_length=1024, description="Why. It is required with expires.")
+    expires: Time | None = Field(
+        None, description="When the override ends, such as 2027-03-31T00:00:00Z."
+    )
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.hard:
+            raise FieldError(("hard",), NEEDS_HARD)
+        if self.expires and not self.reason.strip():
+            raise FieldError(("reason",), NEEDS_REASON)
+        return self
+
+
+class TeamQuota(QuotaSpec):
+    shared_by: LabelKey | None = Field(
+        None,
+        description="A namespace label. Namespaces with one value of it share one budget, and each"
+        " one's ResourceQuota is its share. One without the label has hard to itself.",
+    )
+    overrides: list[QuotaOverride] = Field(
+        [], max_length=MAX_OVERRIDES, description="They apply to hard in order, key by key."
+    )
+
+    def tables(self) -> Iterator[tuple[Path, dict[str, Any]]]:
+        """Each `hard`, with its place in the policy."""
+        yield ("spec", "quota", "hard"), self.hard
+        for index, override in enumerate(self.overrides):
+            yield ("spec", "quota", "overrides", index, "hard"), override.hard
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_plain_quota(cls, data: Any) -> Any:
+        return data.model_dump(by_alias=True) if type(data) is QuotaSpec else data
+
+    @model_validator(mode="after")
+    def _overrides_fit(self) -> Self:
+        if sum(len(override.hard) for override in self.overrides) > MAX_OVERRIDE_VALUES:
+            raise FieldError(("overrides",), TOO_MANY_VALUES)
+        terms = self.terms()
+        for index, override in enumerate(self.overrides):
+            for error in refusals(replace(terms, hard=parse_amounts(override.hard))):
+                raise FieldError(("overrides", index, *error.path), error.cause)
+            for name in () if self.shared_by else override.names:
+                if not re.fullmatch(DNS_LABEL, name):
+                    raise FieldError(("overrides", index, "names"), f'"{name}" {NOT_A_NAMESPACE}')
+        return self

@@ -1,0 +1,47 @@
+"""A namespace's quotas before and after a change, line by line."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from resource_policy.core.apiserver.quota import is_modelled
+from resource_policy.core.model.quotas import Pool, Quota
+from resource_policy.core.quotas.budget import Use
+
+
+class QuotaLine(Struct, frozen=True):
+    """One key of one quota. None is for a side on which it isn't there, or isn't predicted."""
+
+    quota: str
+    key: str
+    hard_before: int | None
+    hard: int | None
+    before: int | None
+    after: int | None
+    pool: Pool | None = None
+
+    @property
+    def over(self) -> bool:
+        return self.hard is not None and self.after is not None and self.after > self.hard
+
+
+def quota_lines(
+    before: Iterable[Quota], after: Iterable[Quota], uses: Iterable[Use]
+) -> Iterator[QuotaLine]:
+    old = {(quota.name, key): quota for quota in before for key in sorted(quota.terms.hard)}
+
+    def was(name: str, key: str) -> int | None:
+        return quota.terms.hard[key] if (quota := old.pop((name, key), None)) else None
+
+    def used(quota: Quota, key: str) -> int | None:
+        return quota.taken(key) if key in quota.used else None
+
+    for use in uses:
+        amounts = was(use.quota, use.key), use.hard, use.before, use.after
+        yield QuotaLine(use.quota, use.key, *amounts, use.pool)
+    for quota in after:
+        for key in sorted(key for key in quota.terms.hard if not is_modelled(key)):
+            hard = was(quota.name, key), quota.terms.hard[key]
+            yield QuotaLine(quota.name, key, *hard, used(quota, key), None, quota.pool)
+    for (name, key), quota in old.items():
+        yield QuotaLine(name, key, quota.terms.hard[key], None, used(quota, key), None)

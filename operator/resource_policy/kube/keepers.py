@@ -1,0 +1,66 @@
+"""Which tool keeps an object, and would put it back after a deletion."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, json
+
+from resource_policy.api import names
+from resource_policy.kube import wire
+
+_BY_KEY = {
+    "argocd.argoproj.io/": "Argo CD",
+    "kustomize.toolkit.fluxcd.io/": "Flux",
+    "helm.toolkit.fluxcd.io/": "Flux",
+    "meta.helm.sh/": "Helm",
+    "generate.kyverno.io/": "Kyverno",
+    "capsule.clastix.io/": "Capsule",
+    "resourcequota.management.cattle.io/": "Rancher",
+    "configmanagement.gke.io/": "Config Sync",
+}
+_BY_MANAGER = {
+    "argocd": "Argo CD",
+    "kustomize-controller": "Flux",
+    "helm": "Helm",
+    "Terraform": "Terraform",
+}
+
+
+class _Metadata(wire.Identity):
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    owner_references: tuple[wire.Owner, ...] = ()
+    managed_fields: tuple[wire.Manager, ...] = ()
+
+
+class _Object(Struct):
+    metadata: _Metadata
+
+
+class Keepers:
+    """An observer of the listing of one kind."""
+
+    def __init__(self) -> None:
+        self.found: dict[tuple[str, str], str] = {}
+        """By namespace and name."""
+
+    def __call__(self, page: bytes, _: Sequence[object]) -> None:
+        for item in json.decode(page, type=wire.Page[_Object]).items or ():
+            if keeper := _keeper(item.metadata):
+                self.found[item.metadata.namespace, item.metadata.name] = keeper
+
+
+def _keeper(metadata: _Metadata) -> str:
+    keys, managers = (*metadata.labels, *metadata.annotations), metadata.managed_fields
+    managed_by = metadata.labels.get(names.MANAGED_BY_LABEL, "")
+    signs = (
+        *(tool for start, tool in _BY_KEY.items() if any(key.startswith(start) for key in keys)),
+        *(
+            t
+            for start, t in _BY_MANAGER.items()
+            if any(m.manager.startswith(start) for m in managers)
+        ),
+        *(f"its owner {owner.kind:.63}/{owner.name:.253}" for owner in metadata.owner_references),
+        *[managed_by] * (managed_by not in ("", names.OPERATOR)),
+        *["a GitOps tool"] * ("app.kubernetes.io/instance" in metadata.labels),
+    )
+    return signs[0] if signs else ""

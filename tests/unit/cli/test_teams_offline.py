@@ -1,0 +1,77 @@
+"""`check` under a table of teams and a shared budget."""
+
+import pytest
+
+from tests.commands import check, rules
+from tests.lab import objects
+from tests.lab.objects import container_limits, namespace, workload
+
+RAISE = {"reason": "launch", "expires": "2999-01-01T00:00:00Z"}
+
+
+def policy(**quota):
+    return objects.policy("teams", {}, limits=container_limits(default={"cpu": 1}), quota=quota)
+
+
+def web(home, replicas):
+    return workload("StatefulSet", home, "web", replicas=replicas)
+
+
+TEAMS = policy(
+    hard={"cpu": 2, "pods": 50},
+    sharedBy="team",
+    overrides=[
+        {"names": ["ml"], "hard": {"cpu": 6}},
+        {"names": ["ml"], "hard": {"cpu": 9}} | RAISE,
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags", "cpu"),
+    [
+        ({"team": "ml"}, (), "9"),
+        ({"team": "ml"}, ("--at", RAISE["expires"]), "6"),
+        ({"team": "web"}, (), "2"),
+        ({"other": "ml"}, (), "2"),
+    ],
+)
+def test_overrides_apply_in_order_and_key_by_key(labels, flags, cpu):
+    found = check(TEAMS, namespace("ml", labels), web("ml", 1), flags=flags).json
+    assert {line["resource"]: line["hard"] for line in found["quotas"]} == {
+        "cpu": cpu,
+        "pods": "50",
+    }
+
+
+@pytest.mark.parametrize(("replicas", "code"), [(4, 0), (5, 1)])
+def test_a_groups_namespaces_are_added_up_and_may_be_more(replicas, code):
+    homes = [namespace(name, {"team": "ml"}) for name in "ab"]
+    found = check(TEAMS, *homes, web("a", 5), web("b", replicas))
+    assert (found.code, rules(found.json["warnings"])) == (code, ["group-not-whole"])
+    assert ("the group needs 10 of 9; other namespaces take 5 (b 5)" in found.out) == bool(code)
+
+
+def test_without_the_label_the_quota_is_said_to_be_unchecked():
+    found = check(TEAMS, web("a", 5)).json
+    assert found["quotas"] == [] and 'the quota of "teams"' in found["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("override", "rule", "field"),
+    [
+        ({"hard": {"pods": 9}} | RAISE, "cap-ends-with-override", "hard.pods"),
+        (
+            {"hard": {"cpu": 9}} | RAISE | {"expires": "2020-01-01T00:00:00Z"},
+            "override-expired",
+            "expires",
+        ),
+        ({"hard": {"nvidia.com/gpu": 1}}, "quota-key-ineffective", "hard.nvidia.com/gpu"),
+        ({"hard": {"limits.memory": "1Gi"}}, "quota-needs-defaults", "hard.limits.memory"),
+    ],
+)
+def test_a_harmful_override_is_warned_of_at_its_field(override, rule, field):
+    (found,) = check(policy(hard={"cpu": 2}, overrides=[{"names": ["a"]} | override])).json[
+        "warnings"
+    ]
+    assert (found["rule"], found["field"]) == (rule, f"spec.quota.overrides[0].{field}")
