@@ -40,12 +40,12 @@ def _moves():
             api.create(objects.namespace(name, fleet.LABELS | {"team": "ml"}))
         api.create(objects.policy("teams", fleet.LABELS, quota={"hard": TOTAL, "sharedBy": "team"}))
         Operator(cluster).wait_until_ready()
-        eventually(lambda: sum(shares(api, team, "requests.cpu")) == 20)
+        eventually(lambda: round(sum(shares(api, team, "requests.cpu")), 3) == 20)
         times = []
         with Watcher(api, team, {"ml": TOTAL}):
             for number in range(MOVES):
                 times.append(_one_move(api, team[number % GROUP], team[(number - 1) % GROUP]))
-                eventually(lambda: sum(shares(api, team, "requests.cpu")) == 20)
+                eventually(lambda: round(sum(shares(api, team, "requests.cpu")), 3) == 20)
     detail = f"median {statistics.median(times):.2g} s"
     yield at_most("From a workload to its share, the slowest of 20", max(times), 5, " s", detail)
 

@@ -30,7 +30,9 @@ def relabel(lab, namespace, team):
 
 
 def until_shared(lab, namespaces, total=12):
-    return eventually(lambda: sum(found := shares(lab.api, namespaces, CPU)) == total and found)
+    return eventually(
+        lambda: round(sum(found := shares(lab.api, namespaces, CPU)), 3) == total and found
+    )
 
 
 def tenant(lab, namespace):
@@ -180,3 +182,43 @@ def test_claims_and_counts_of_other_objects_get_room_too(lab):
         }
         eventually(lambda found=found: lab.api.create(found))
     eventually(lambda: sum(shares(lab.api, [a, b], "configmaps")) == 8)
+
+
+def test_pods_that_can_not_be_created_hold_no_room_that_another_needs(lab):
+    a, b, c = (lab.namespace(team="ml") for _ in range(3))
+    lab.start()
+    share_out(lab)
+    broken = workload("Deployment", a, "broken", ONE, replicas=6)
+    broken["spec"]["template"]["spec"]["priorityClassName"] = "absent"
+    lab.api.create(broken)
+    lab.api.create(workload("StatefulSet", b, "db", ONE, replicas=6))
+    lab.wait_for_pods(b, 1)
+    eventually(lambda: shares(lab.api, [c], CPU) == [0])
+    scale(lab, c, 9)
+    lab.wait_for_pods(c, 9)
+
+
+def test_a_workload_that_loses_the_last_room_to_a_pod_to_come_is_at_risk(lab):
+    a, b = (lab.namespace(team="ml") for _ in range(2))
+    operator = lab.start()
+    share_out(lab)
+    half = {"requests": {"cpu": 6}}
+    lab.api.create(workload("StatefulSet", a, "db", half, replicas=2))
+    eventually(lambda: shares(lab.api, [b], CPU) == [0])
+    scale(lab, b, 2)
+    (event, *_) = eventually(lambda: lab.events(b, "QuotaWillBeExceeded"))
+    assert "the group needs 14 of 12" in event["message"]
+    assert operator.scrape().total("quota_at_risk_workloads", namespace=b) == 1
+    assert "the group needs 14 of 12" in str(lab.report(b)["quotaAtRisk"])
+
+
+def test_a_count_that_is_too_small_to_share_is_named(lab):
+    team = sorted(lab.namespace(team="ml") for _ in range(3))
+    lab.start()
+    share_out(lab, {"services.loadbalancers": 2})
+    assert shares(lab.api, team, "services.loadbalancers") == [1, 1, 0]
+    assert "3 namespaces share the 2 left" in str(lab.report(team[0])["warnings"])
+    told = ["used up its share" in lab.explain(n, f"namespace/{n}") for n in team]
+    assert told == [False, False, True]
+    deleting = lab.cli("plan", "--delete", "resourcequota/resource-policy", "-n", team[0])
+    assert "puts it back" in deleting.out + deleting.err and "can go" not in deleting.out

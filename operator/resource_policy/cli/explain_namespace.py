@@ -12,6 +12,7 @@ from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.shape import BARE_POD
 from resource_policy.core.quotas.keys import key_findings
+from resource_policy.core.quotas.share_gaps import full_shares
 from resource_policy.core.workloads.assessment import NextPod, assess_under
 
 
@@ -57,6 +58,7 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
         "notes": [
             *missing,
             *(f.message for f in key_findings((q.quota for q in quotas.values()), ())),
+            *(finding.message for finding in full_shares(quotas, regime)),
         ],
     }
 

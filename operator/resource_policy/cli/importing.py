@@ -44,7 +44,8 @@ def import_policies(connection: Connection, namespace: str | None, everywhere: b
     notes = [*(note.message for note in cluster.notes), *_notes(taken, keepers)]
     if not policies:
         where = f"namespace {namespace}" if namespace else "any namespace"
-        for note in (*notes, f"There is no LimitRange or ResourceQuota to import in {where}."):
+        nothing = f"There is no {'other ' * bool(notes)}LimitRange or ResourceQuota to import"
+        for note in (*notes, f"{nothing} in {where}."):
             say(note, "yellow", error=True)
         return 0
     moved = [found for found in taken.values() if found.replaced]
@@ -71,7 +72,7 @@ def import_policies(connection: Connection, namespace: str | None, everywhere: b
         )
         for line in text.splitlines():
             say(line)
-    for line in _steps(taken, [policy["metadata"]["name"] for policy in policies]):
+    for line in _steps(taken, keepers, [policy["metadata"]["name"] for policy in policies]):
         say(f"# {line}")
     for note in () if sys.stdout.isatty() else notes:
         say(note, "yellow", error=True)
@@ -92,7 +93,7 @@ def _notes(taken: Mapping[str, Taken], keepers: _Keepers) -> Iterator[str]:
         yield f"{what} in {some_names(found_in, len(found_in))} {words}."
 
 
-def _steps(taken: Mapping[str, Taken], policies: list[str]) -> Iterator[str]:
+def _steps(taken: Mapping[str, Taken], keepers: _Keepers, policies: list[str]) -> Iterator[str]:
     replaced = {home: found.replaced for home, found in taken.items()}
     yield "Afterwards, in this order:"
     for home, objects in replaced.items():
@@ -102,5 +103,6 @@ def _steps(taken: Mapping[str, Taken], policies: list[str]) -> Iterator[str]:
     listed = " ".join(f"{names.SHORT_NAME}/{name}" for name in policies)
     yield f"  kubectl wait --for=condition=Ready --timeout=10m {listed}"
     for home, objects in replaced.items():
-        if old := [f"{kind}/{name}" for kind, name in objects if name != names.OWNED]:
+        unkept = (o for o in objects if (home, o[1]) not in keepers[o[0]].found)
+        if old := [f"{kind}/{name}" for kind, name in unkept if name != names.OWNED]:
             yield f"  kubectl delete -n {home} {' '.join(old)}"

@@ -107,6 +107,8 @@ def plan(
         if stalled:
             ruled |= {name for name in namespaces if holds_objects_of(contents.of(name), stalled)}
         _look_further(cluster, contents, found, change, ruled, deployed, ask)
+        if namespace and any(p.table and p.table.overrides for p in change.policies.values()):
+            cluster.not_checked("whether each override matches a namespace", "-n leaves them out")
         if namespace:
             before = with_known_uids(before, contents.of(namespace))
             policies = before, change.policies_after(before)
@@ -133,7 +135,10 @@ def plan(
     else:
         say(f"Context: {context}")
         print_notes(notes)
-        print_plan(previews, warnings, limit or None)
+        if previews or paths or delete:
+            print_plan(previews, warnings, limit or None)
+        else:
+            say("No exemption or override expires in that time, so nothing would change.")
     every = chain(notes, (warning.finding for warning in warnings), *(p.findings for p in previews))
     return int(fails(every, fail_on))
 

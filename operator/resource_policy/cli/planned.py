@@ -12,7 +12,7 @@ from resource_policy.api import names
 from resource_policy.cli.live import Cluster
 from resource_policy.cli.offline import Located
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import Namespace, Workload, is_custom
 from resource_policy.core.policy.override_warnings import unused_names
@@ -102,6 +102,10 @@ def deletions(
         if not (homes := [home for home, found in listed(kind).items() if name in found]):
             where = f"namespace {only}" if only else "any namespace"
             raise InputError(f'--delete: there is no {kind.name} "{name}" in {where}')
+        if managed := sorted(home for home in homes if listed(kind)[home][name].ours):
+            headline = f"{target} in {some_names(managed)} is a policy's"
+            detail = "the operator puts it back for as long as a policy supplies it"
+            cluster.notes.append(Finding.of(Check.NOT_CHECKED, headline, detail))
         for home in homes:
             removed.setdefault(home, []).append((kind.name.lower(), name))
     return deleted, removed

@@ -95,6 +95,8 @@ class Ask(Struct, frozen=True, order=True, gc=False):
 
     each: tuple[tuple[str, int], ...]
     count: int
+    stalled: bool = False
+    """Whether something else than room keeps them from being created."""
 
 
 class Want(Struct, frozen=True, gc=False):

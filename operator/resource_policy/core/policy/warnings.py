@@ -237,7 +237,7 @@ def _quota_without_defaults(
     for (path, hard), override in zip(quota.tables(), (None, *quota.overrides), strict=True):
         beside = everywhere
         if homes and override and not quota.shared_by:
-            beside = {homes[name] for name in override.names if name in homes} or [None]
+            beside = {homes[name] for name in override.names if name in homes} or everywhere
         for key in sorted(hard.keys() & COMPUTE, reverse=True):
             found = next(filter(None, (lacks(ranges, key) for ranges in beside)), None)
             if found is None or (found.side, found.resource) in said:

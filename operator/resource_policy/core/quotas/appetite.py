@@ -25,7 +25,7 @@ class Appetite:
         self._leaving: dict[str, int] = {}
         self._wanted: dict[str, int] = {}
         self._lasting: dict[str, int] = {}
-        self._asks: dict[_Size, int] = {}
+        self._asks: dict[tuple[_Size, bool], int] = {}
         self._refused: dict[str, int] = {}
         self._spares: dict[_Size, int] = {}
         """What each workload would like on top, for a rollout or a run."""
@@ -41,7 +41,7 @@ class Appetite:
         refused = _largest(tuple(amounts.items()) for amounts in asked)
         for key in refused:
             tally(self._refused, key, sign)
-        lacking = False
+        lacking, stalled = False, draw.stalled and not refused
         for load in draw.loads:
             _add(self._held, load.held, sign)
             spare, must = _on_top(load)
@@ -52,14 +52,18 @@ class Appetite:
             _add(self._wanted, load.wanted, sign)
             _add(self._lasting, load.wanted, sign * (load.target[0] in _WITH_REPLICAS))
             if load.count > load.running:
-                lacking = True
-                self._ask((_size(load.each), _pairs(refused)), sign * (load.count - load.running))
+                lacking, missing = True, load.count - load.running
+                # A StatefulSet may wait for each pod to be ready before it creates the next.
+                due = 1 if load.target[0] == "StatefulSet" and not refused else missing
+                sizes = _size(load.each), _pairs(refused)
+                self._ask(sizes, sign * due, stalled)
+                self._ask(sizes, sign * (missing - due), True)
         if not lacking:  # A rollout's next pod, a CronJob's, or whatever the server refused.
-            self._ask((*map(_size, draw.waiting), _pairs(refused)), sign)
+            self._ask((*map(_size, draw.waiting), _pairs(refused)), sign, stalled)
 
-    def _ask(self, sizes: Iterable[_Size], count: int) -> None:
-        if size := _pairs(_largest(sizes)):
-            tally(self._asks, size, count)
+    def _ask(self, sizes: Iterable[_Size], count: int, stalled: bool) -> None:
+        if count and (size := _pairs(_largest(sizes))):
+            tally(self._asks, (size, stalled), count)
 
     def want(self, quota: Quota, headroom: Headroom) -> Want:
         spare, must = _largest(self._spares), _largest(self._musts)
@@ -72,7 +76,7 @@ class Appetite:
             held[key] = max(held[key] + unseen, used * (key in self._refused))
             ample[key] = wanted[key] + spare.get(key, _ONE * bool(unseen))
             least[key] = wanted[key] + must.get(key, 0)
-        asks = tuple(sorted(Ask(*entry) for entry in self._asks.items()))
+        asks = tuple(sorted(Ask(size, n, stalled) for (size, stalled), n in self._asks.items()))
         lasting, peak = Amounts(self._lasting), headroom.peak(quota)
         return Want(Take(quota.used, wanted), held, asks, ample, lasting, least, peak)
 

@@ -90,9 +90,13 @@ def reckon(
             for refusal in draw.reported
             if refusal.stands(quotas)
         ]
+        refusers = {refusal.quota for refusal in draw.reported}
         # Our own words come before the server's, and what lasts before what passes.
         causes = [merged(short), draw.refused, *told]
         refused = next(filter(has_errors, causes), None) or next(filter(None, causes), ())
+        if not refused and any(found.pool and found.name in refusers for found in quotas):
+            # Its share refuses it, and the room that the group has left may be meant for others.
+            at_risk, dormant = (*at_risk, *dormant), ()
         return Verdict(draw, refused, at_risk, dormant, tuple(dict.fromkeys(warnings)))
 
     return list(budget.uses.values()), map(verdict, draws, loads)

@@ -1,18 +1,23 @@
 """What a group's budget has room for, and the namespace's share has not."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
-from resource_policy.core.apiserver.quota import exceeded
+from resource_policy.core.apiserver.quota import exceeded, is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.loads import Draw
 from resource_policy.core.workloads.refusals import Complaint, read_under
 
 _Quotas = Mapping[str, ResourceQuota]
+_MORE_OF_A_COUNT = (
+    "no room moves for an object that you create yourself, so raise the total until one is left"
+    " for each namespace, or cap this key with a ResourceQuota in each namespace instead"
+)
 
 
 def beyond_share(draw: Draw, quotas: _Quotas, regime: Regime) -> tuple[Finding, ...]:
@@ -33,12 +38,23 @@ def beyond_share(draw: Draw, quotas: _Quotas, regime: Regime) -> tuple[Finding, 
 def waiting_for_share(
     heard: Iterable[Complaint], quotas: _Quotas, regime: Regime
 ) -> tuple[Finding, ...]:
-    advice = "room moves within seconds, so if this lasts, see whether the operator is running"
+    advice = (
+        "room moves within seconds unless the group wants more than its total, so if this lasts,"
+        " see whether the operator is running"
+    )
     for complaint in heard:
         refusal = read_under(complaint.message, regime)
         if refusal and refusal.quota == names.QUOTA and refusal.asked:
             return _gap("waits for a larger share", refusal.asked, quotas, regime, advice)
     return ()
+
+
+def full_shares(quotas: _Quotas, regime: Regime) -> Iterator[Finding]:
+    """Of the objects that people create, for which no controller asks for room."""
+    total = regime.managed
+    keys = (k for k in (total.terms.hard if total else ()) if not is_modelled(k))
+    one = {key: 1000 for key in keys if total and total.taken(key) < total.terms.hard[key]}
+    yield from _gap("this namespace has used up its share", one, quotas, regime, _MORE_OF_A_COUNT)
 
 
 def _gap(
@@ -60,3 +76,13 @@ def _gap(
         )
         for key in exceeded(share, {k: n for k, n in asked.items() if k in share.terms.hard})
     )
+
+
+def too_few_to_share(total: Quota) -> Iterator[Finding]:
+    if not (total.pool and (members := len(total.pool.members or ()))):
+        return
+    for key, hard in sorted(total.terms.hard.items()):
+        if not is_modelled(key) and 0 < (left := (hard - total.taken(key)) // 1000) < members:
+            headline = f"the budget of {total.pool.group.title} leaves a namespace no room"
+            detail = f"{key}: {members} namespaces share the {left} left; {_MORE_OF_A_COUNT}"
+            yield Finding.of(Check.WAITING_FOR_SHARE, headline, detail, quota=total.name)

@@ -6,7 +6,7 @@ to the same one, and it comes to rest.
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, product
 
 from msgspec import Struct
 
@@ -40,7 +40,8 @@ def split(total: Mapping[str, int], members: Sequence[Member]) -> list[Amounts]:
 def _needs(total: Mapping[str, int], members: Sequence[Member]) -> list[dict[str, int]]:
     """What each holds; then whole pods that it lacks; then room for its rollouts.
 
-    Each is granted first to those whose share has room for it already.
+    Each is granted first to those whose share has room for it already. Pods that can't be created
+    for another cause come after all other pods.
     """
     levels = [{key: m.want.held.get(key, 0) for key in total} for m in members]
     needs = [
@@ -59,8 +60,10 @@ def _needs(total: Mapping[str, int], members: Sequence[Member]) -> list[dict[str
 
     asks = sorted(_asks(total, members))
     lacking = [count for *_, count in asks]
-    for in_share in (True, False):
-        for number, (_, index, each, _) in enumerate(asks):
+    for turn, in_share in product((False, True), (True, False)):
+        for number, (stalled, _, index, each, _) in enumerate(asks):
+            if stalled != turn:
+                continue
             level = levels[index]
             fitting = ((ceiling(index, key, in_share) - level[key]) // n for key, n in each)
             granted = max(0, min(lacking[number], *fitting))
@@ -70,7 +73,7 @@ def _needs(total: Mapping[str, int], members: Sequence[Member]) -> list[dict[str
                 grow(index, key, level[key])
     unmet = {
         (index, key)
-        for (_, index, each, _), count in zip(asks, lacking, strict=True)
+        for (*_, index, each, _), count in zip(asks, lacking, strict=True)
         for key, _ in (each if count else ())
     }
     for in_share in (True, False):
@@ -85,13 +88,13 @@ def _needs(total: Mapping[str, int], members: Sequence[Member]) -> list[dict[str
 
 def _asks(
     total: Mapping[str, int], members: Sequence[Member]
-) -> Iterator[tuple[float, int, list[tuple[str, int]], int]]:
+) -> Iterator[tuple[bool, float, int, list[tuple[str, int]], int]]:
     """Each with the part of the budget that it would take, as the small ones are served first."""
     for index, member in enumerate(members):
         for ask in member.want.asks:
             if each := [(key, amount) for key, amount in ask.each if amount > 0 and key in total]:
                 part = max(amount * ask.count / (total[key] or 1) for key, amount in each)
-                yield part, index, each, ask.count
+                yield ask.stalled, part, index, each, ask.count
 
 
 def _column(total: int, grain: int, needs: list[int], current: list[int | None]) -> list[int]:

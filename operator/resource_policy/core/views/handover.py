@@ -28,7 +28,9 @@ def like_for_like(old: World, new: World, today: Regime, planned: Regime) -> Han
         ),
         *((QUOTA, name) for name in sorted(old.quotas.keys() - new.quotas.keys())),
     )
-    redundant = _redundant(planned)
+    restored = {(LIMIT_RANGE, r.name) for r in planned.ranges}
+    restored |= {(QUOTA, quota.name) for quota in planned.quotas}
+    deleted, redundant = tuple(o for o in deleted if o not in restored), _redundant(planned)
     if not (deleted or redundant) or _effect(today) != _effect(planned):
         return None
     return Handover(deleted, redundant)

@@ -15,8 +15,8 @@ def pods(count):
     return NOTHING if count is None else Amounts({"pods": count * 1000})
 
 
-def member(held=0, share=None, lacks=0, size=1, ample=0):
-    asks = (Ask((("pods", size * 1000),), lacks),) if lacks else ()
+def member(held=0, share=None, lacks=0, size=1, ample=0, stalled=False):
+    asks = (Ask((("pods", size * 1000),), lacks, stalled),) if lacks else ()
     return Member(Want(held=pods(held), asks=asks, ample=pods(ample)), pods(share), pods(held))
 
 
@@ -39,6 +39,9 @@ def member(held=0, share=None, lacks=0, size=1, ample=0):
         (10, [member(4, 5, lacks=1), member(5, 5, lacks=9)], [5, 5]),
         # Missing pods come before another's room for a rollout.
         (10, [member(4, 6, ample=6), member(4, 4, lacks=2)], [4, 6]),
+        # Pods that can't be created have room only while no one else lacks it.
+        (10, [member(0, 8, lacks=8, stalled=True), member(2, 2, lacks=5)], [3, 7]),
+        (10, [member(0, 5, lacks=8, stalled=True), member(2, 5)], [8, 2]),
         (10, [member(15), member(5), member(0)], [8, 2, 0]),
     ],
 )
