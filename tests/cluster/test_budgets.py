@@ -222,3 +222,12 @@ def test_a_count_that_is_too_small_to_share_is_named(lab):
     assert told == [False, False, True]
     deleting = lab.cli("plan", "--delete", "resourcequota/resource-policy", "-n", team[0])
     assert "puts it back" in deleting.out + deleting.err and "can go" not in deleting.out
+
+
+def test_an_orphaned_share_holds_no_room_in_a_later_budget_of_that_name(lab):
+    a, b = lab.namespace(team="ml", stays="yes"), lab.namespace(team="ml")
+    lab.start()
+    share_out(lab)
+    lab.cluster.kubectl("delete", "respol", "main", "--cascade=orphan")
+    lab.policy(labels={"stays": "yes"}, quota={"hard": TOTAL, "sharedBy": "team"})
+    eventually(lambda: shares(lab.api, [a, b], CPU) == [12, 6])

@@ -101,3 +101,16 @@ def test_the_server_admits_and_defaults_the_same_pods_throughout(lab, seed):
         thread.join()
     assert all(found == before for found in rounds) and "kubectl delete" in imported.out
     assert lab.cli("import", "-A").out.count("kind: ResourcePolicy") == 0
+
+
+def test_names_that_read_as_numbers_and_an_empty_quota_of_our_name_move_in_too(lab):
+    for home in ("0089", "1e3"):
+        lab.api.create(objects.namespace(home))
+        lab.namespaces.append(home)
+        lab.quota(home, {"pods": 5})
+    lab.api.create(objects.quota("0089", OWNED, {}))
+    lab.start()
+    follow(lab, lab.cli("import", "-A").out)
+    for home in ("0089", "1e3"):
+        (quota,) = lab.api.list("resourcequotas", home)
+        assert (quota["metadata"]["name"], quota["status"]["hard"]) == (OWNED, {"pods": "5"})

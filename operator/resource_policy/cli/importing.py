@@ -14,6 +14,7 @@ from resource_policy.core.policy.warnings import MANY_POLICIES
 from resource_policy.core.views.handover import LIMIT_RANGE, QUOTA
 from resource_policy.core.views.importing import Taken, policies_for, take_over
 from resource_policy.core.views.world import World
+from resource_policy.files.scalars import resolve
 from resource_policy.kube import kinds
 from resource_policy.kube.keepers import Keepers
 
@@ -26,6 +27,14 @@ class _Dumper(yaml.SafeDumper):
 
     def ignore_aliases(self, data: object) -> bool:
         return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """kubectl takes more words for numbers and booleans than this library does."""
+        style = None if resolve(text) == text else "'"
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def import_policies(connection: Connection, namespace: str | None, everywhere: bool) -> int:

@@ -24,7 +24,7 @@ from resource_policy.core.policy.warnings import Homes, policy_warnings
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.declared import Declared, declared_budget
 from resource_policy.core.quotas.keys import key_findings, said_once
-from resource_policy.core.quotas.takes import pools_of, taken_by
+from resource_policy.core.quotas.takes import at_least, pools_of, taken_by
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
@@ -124,10 +124,15 @@ def judge(
     pools = pools_of(
         take
         for name, regime in regimes.items()
-        if regime.managed and regime.managed.pool and name not in found.pools
-        for take in taken_by(name, regime.managed, budget(name, regime)[1])
+        if regime.managed and (pool := regime.managed.pool)
+        for take in taken_by(
+            name, regime.managed, budget(name, regime.sharing(Pool(pool.group)))[1]
+        )
     )
-    result.notes += _partial_groups(pools, groups)
+    result.notes += _partial_groups(
+        {n: p for n, p in pools.items() if n not in found.pools}, groups
+    )
+    pools |= {n: at_least(pools[n], found.pools[n]) for n in pools.keys() & found.pools.keys()}
     for name, group in limited.items():
         each, result.uses[name] = budget(name, regimes[name].sharing(pools.get(name)))
         for judged, findings in zip(group, each, strict=True):

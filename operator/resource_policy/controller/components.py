@@ -80,7 +80,11 @@ class Components:
             quotas.on_namespace,
             kills.on_namespace,
         ]
-        state.limit_ranges.listeners = [state.on_limit_range, ranges.on_change, quotas.on_change]
+        state.limit_ranges.listeners = [
+            state.on_limit_range,
+            ranges.on_change,
+            quotas.on_limit_range,
+        ]
         state.quotas.listeners = [state.on_quota, quotas.on_quota]
         state.applied.listeners = [self.applied.on_change]
         state.failures.listeners = [state.on_failure]

@@ -244,6 +244,11 @@ def _applied(linter: Linter, namespace: str, found: Manifests) -> None:
     shared = spec.quota_shared_by and linter.mapping(("status",), required=False).get("budget")
     if shared and (pool := pool_in(spec, linter.validated(("status", "budget"), AppliedBudget))):
         found.pools[namespace] = pool
+    elif spec.quota_shared_by and "status" not in linter.root:
+        headline = f'the budget of namespace "{namespace}" may be shared'
+        detail = "its export has no status, so the others were not counted; export it whole"
+        note = Finding.of(Check.GROUP_NOT_WHOLE, headline, detail)
+        found.notes.append((note, linter.file, linter.root.line))
     try:
         found.applied[namespace] = policies_in(namespace, spec), spec.other_limit_ranges
     except ValidationError as error:

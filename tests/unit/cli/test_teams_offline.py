@@ -75,3 +75,24 @@ def test_a_harmful_override_is_warned_of_at_its_field(override, rule, field):
         "warnings"
     ]
     assert (found["rule"], found["field"]) == (rule, f"spec.quota.overrides[0].{field}")
+
+
+def exported(home, **rest):
+    spec = {"policies": [{"name": "p", "priority": 0}], "quotaPolicy": "p", "quotaSharedBy": "team"}
+    return {
+        "apiVersion": "resourcepolicy.dev/v1alpha1",
+        "kind": "AppliedResourcePolicy",
+        "metadata": {"name": "resource-policy", "namespace": home},
+        "spec": spec | {"quota": {"hard": {"pods": "10"}}},
+    } | rest
+
+
+@pytest.mark.parametrize(("elsewhere", "replicas", "after"), [(1, 8, "16"), (6, 2, "8")])
+def test_exports_count_the_larger_of_the_operators_sum_and_the_inputs(elsewhere, replicas, after):
+    status = {"budget": {"group": "ml", "elsewhere": {"pods": str(elsewhere)}}}
+    found = check(*(m for h in "ab" for m in (exported(h, status=status), web(h, replicas))))
+    assert [line["after"] for line in found.json["quotas"]] == [after] * 2
+
+
+def test_an_export_without_its_status_says_that_others_were_not_counted():
+    assert rules(check(exported("a"), web("a", 10)).json["warnings"]) == ["group-not-whole"]

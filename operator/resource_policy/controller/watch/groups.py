@@ -35,7 +35,7 @@ class Groups:
         return self._labelled[group.label].get(group.name, ())
 
     def marked(self, group: Group) -> Collection[str]:
-        """The namespaces in which a quota of ours has its mark."""
+        """The namespaces in which a quota has its mark, and has not been orphaned."""
         return self._marked.get(group.mark, ())
 
     def on_namespace(self, name: str, *versions: Namespace | None) -> None:
@@ -43,7 +43,7 @@ class Groups:
             _refile(index, name, *(v.labels.get(label) if v else None for v in versions))
 
     def on_quota(self, namespace: str, *versions: ResourceQuota | None) -> None:
-        marks = (v.budget if v and v.budget and v.ours else None for v in versions)
+        marks = (v.budget if v and v.budget and v.ours and v.policy else None for v in versions)
         _refile(self._marked, namespace, *marks)
 
     def tally(self, group: Group, total: Amounts, members: Collection[str]) -> Tally:

@@ -22,7 +22,7 @@ from resource_policy.core.policy.desired import Decision, ranges_after, ranges_o
 from resource_policy.core.policy.quota_steps import awaits_defaults, next_step
 from resource_policy.kube.client import Request
 from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import QUOTAS
+from resource_policy.kube.kinds import LIMIT_RANGES, QUOTAS
 
 _AT_ONCE = 20
 _LATER = 0.1
@@ -90,6 +90,11 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
             self.reshare(group)
         self.on_change(name, name)
 
+    def on_limit_range(self, namespace: str, name: str, *_: object) -> None:
+        self.on_change(namespace, name)
+        if self._state.synced and (group := self._state.group(namespace)):
+            self._reshare_soon(group)
+
     def on_quota(
         self, namespace: str, name: str, old: ResourceQuota | None, new: ResourceQuota | None
     ) -> None:
@@ -143,8 +148,8 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
             self._queue.add(self, namespace)
 
     def _is_stuck(self, namespace: str) -> bool:
-        refused = namespace in self._refused and self.must_wait(namespace)
-        return refused or namespace in self.errors
+        hindered = namespace in self._refused or self._contests.has(namespace, LIMIT_RANGES.name)
+        return (hindered and self.must_wait(namespace)) or namespace in self.errors
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         if request.method == "DELETE" and error is None:

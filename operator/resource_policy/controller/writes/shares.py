@@ -90,7 +90,11 @@ class Shares:
         gone = {*state.groups.marked(group)}.difference(plan.members)
         leavers = [self._slot(name, Want(), group, terms) for name in gone]
         # A new quota is full until all are counted, so none is made while another can't be yet.
-        early = any(self._waits(name) and not self._stuck(name) for name in plan.members)
+        early = any(
+            not (slot.stuck or (slot.spec or NOTHING).keys() >= terms.hard.keys())
+            and self._waits(name)
+            for name, slot in zip(plan.members, slots, strict=True)
+        )
         plan.arrived = True
         for name, slot, move, target in zip(
             plan.members, slots, *next_moves(terms.hard, slots, leavers), strict=True

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.quotas import Group, Pool, Quota, Take
 from resource_policy.core.quotas.budget import Use
@@ -49,3 +51,12 @@ def taken_by(
         used = Amounts(quota.used | {use.key: use.before for use in own})
         wanted = Amounts(quota.used | {use.key: use.after for use in own})
         yield namespace, quota.pool.group, Take(used, wanted)
+
+
+def at_least(counted: Pool, told: Pool) -> Pool:
+    """The others take what the operator says, unless those in the input alone take more."""
+    if counted.group != told.group:
+        return counted
+    keys = counted.others.wanted.keys() | told.others.wanted.keys()
+    most = Amounts({key: max(counted.others.most(key), told.others.most(key)) for key in keys})
+    return replace(counted, others=Take(told.others.used, most))

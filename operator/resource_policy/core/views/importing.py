@@ -106,7 +106,8 @@ def _take_quotas(quotas: Mapping[str, ResourceQuota], taken: Taken) -> None:
         taken.leave(QUOTA, alike, fault)
     else:
         taken.quota = merged
-        taken.replaced += ((QUOTA, name) for name in alike)
+        empty = [names.QUOTA] * (names.QUOTA in quotas and names.QUOTA not in terms)
+        taken.replaced += ((QUOTA, name) for name in (*alike, *empty))
 
 
 def _fault(model: type[LimitRangeItem | QuotaSpec], manifest: dict[str, Any]) -> str:
