@@ -80,9 +80,8 @@ def _stat(panel: Panel) -> Any:
         result=models.ValueMappingResult(text="No data", color="red"),
     )
     mappings = [models.SpecialValueMap(options=missing)]
-    if panel.alarm == "at zero":
-        words = {"0": "Down or stale", "1": "Up"}
-        results = {value: models.ValueMappingResult(text=text) for value, text in words.items()}
+    if panel.words:
+        results = {str(n): models.ValueMappingResult(text=t) for n, t in enumerate(panel.words)}
         mappings.append(models.ValueMap(options=results))
     return (
         stat.Panel()

@@ -21,6 +21,8 @@ class Panel:
     unit: str = "short"
     width: int = 4
     alarm: Literal["above zero", "at zero", "never"] = "above zero"
+    words: tuple[str, ...] = ()
+    """What a stat shows for 0, for 1 and so on."""
 
 
 def _selected(name: str, *matchers: str) -> str:
@@ -75,6 +77,20 @@ _WAITS = (
 )
 _FULLNESS = f"{_gauge('budget_used')} / ({_gauge('budget_hard')} > 0)"
 
+_CONTAINERS = '{namespace=~"$namespace", container!="", container!="POD"}'
+_WORKING_SET = f"container_memory_working_set_bytes{_CONTAINERS}"
+
+
+def _requested_and_used(unit: str, series: str) -> dict[str, str]:
+    """For the ten namespaces that request the most. A container may be scraped twice."""
+    requested = f"topk(10, {_gauge(f'requested_{unit}')})"
+    used = f"sum by (namespace) (max by (namespace, pod, container) ({series}))"
+    return {
+        "{{namespace}} requested": requested,
+        "{{namespace}} used": f"{used} and on (namespace) {requested}",
+    }
+
+
 ROWS: dict[str, list[Panel]] = {
     "Is anything stuck now?": [
         Panel(
@@ -82,6 +98,7 @@ ROWS: dict[str, list[Panel]] = {
             "Whether an operator is running with fresh data. If not, other panels show no data.",
             {"": f"max({P}ready) or vector(0)"},
             alarm="at zero",
+            words=("Down or stale", "Up"),
         ),
         Panel(
             "Short of CPU",
@@ -216,6 +233,33 @@ ROWS: dict[str, list[Panel]] = {
             "graph",
             "percentunit",
             width=12,
+        ),
+    ],
+    "Who requests more than they use?": [
+        Panel(
+            "Container series",
+            "Whether this Prometheus has the kubelets' cAdvisor series. Without them, the graphs"
+            " beside this show only what is requested.",
+            {"": f"sgn(count({_WORKING_SET})) or {_ZERO}"},
+            alarm="at zero",
+            words=("Missing: usage is not shown", "Found"),
+        ),
+        Panel(
+            "CPU requested and used",
+            "Cores. `resource-policy recommend -n NAMESPACE` says what to set.",
+            _requested_and_used(
+                "cpu_cores", f"rate(container_cpu_usage_seconds_total{_CONTAINERS}[5m])"
+            ),
+            "graph",
+            width=10,
+        ),
+        Panel(
+            "Memory requested and used",
+            "The working set. `resource-policy recommend -n NAMESPACE` says what to set.",
+            _requested_and_used("memory_bytes", _WORKING_SET),
+            "graph",
+            "bytes",
+            10,
         ),
     ],
     "Who is below policy?": [

@@ -3,7 +3,17 @@ import os
 import platform
 from pathlib import Path
 
-from tests.benchmarks import admission, budgets, check, churn, fan_out, lopsided, real_pods, scale
+from tests.benchmarks import (
+    admission,
+    budgets,
+    check,
+    churn,
+    fan_out,
+    lopsided,
+    real_pods,
+    scale,
+    sizing,
+)
 from tests.benchmarks.results import chart, progress, table
 from tests.lab import binaries
 
@@ -14,6 +24,7 @@ BENCHMARKS = {
     "fan-out": fan_out.run,
     "admission": admission.run,
     "budgets": budgets.run,
+    "sizing": sizing.run,
     "check": check.run,
     "churn": churn.run,
 }

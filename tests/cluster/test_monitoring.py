@@ -11,6 +11,7 @@ from resource_policy.api import names
 from resource_policy.controller.telemetry.catalog import CATALOG
 from tests.lab import objects
 from tests.lab.binaries import ROOT
+from tests.lab.history import MINUTE, used
 from tests.lab.objects import container_limits, pod, workload
 from tests.lab.processes import eventually
 from tests.lab.prometheus import Prometheus
@@ -117,7 +118,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "TooLarge": 1, "Fragmented": 1, "Full": 1, "Unknown": 0,
         "CPU waiting": 6, "Memory waiting": 11 * GIB, "Violations": 1, "Exempt": 1,
         "Blocked by a quota": 1, "At risk from a quota": 6, "Rule violations": 1,
-        "At-risk workloads": 1, "Policy warnings": 1, "Conflicts": 1,
+        "Container series": 0, "At-risk workloads": 1, "Policy warnings": 1, "Conflicts": 1,
         "Stalled policies": 0, "Unready policies": 0, "Stale watches": 0, "Queue": 0,
     }  # fmt: skip
     expected = {title: {"": value} for title, value in numbers.items()} | {
@@ -136,6 +137,8 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "Quota at risk by namespace": {shop: 6},
         "Fullest budgets": {"ml/teams/secrets": 0.25},
         "Budget use by group": {"ml": 0.25},
+        "CPU requested and used": {f"{shop} requested": 12},
+        "Memory requested and used": {f"{shop} requested": 14 * GIB},
         "Worst workloads": {
             f"Deployment/{shop}/Blocked/blocked": 0,
             f"ReplicaSet/{shop}/QuotaBlocked/over": 0,
@@ -188,6 +191,12 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
             ]
         )
     )
+    twice = [s for job in "ab" for s in used(shop, "full", 0.5, 1024, 10 * MINUTE, job=job)]
+    prometheus.load([*twice, *used(shop, "full", 9, 9, 10 * MINUTE, container="")])
+    board = shown(prometheus)
+    assert board["Container series"] == {"": 1}
+    assert board["CPU requested and used"][f"{shop} used"] == Between(0.45, 0.55)
+    assert board["Memory requested and used"][f"{shop} used"] == GIB
     exported = {sample.name for sample in operators[0].scrape().samples}
     assert {names.METRIC_PREFIX + name for name in CATALOG} <= exported
 
@@ -196,7 +205,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     eventually(
         lambda: (
             {title: values for title, values in shown(prometheus).items() if values}
-            == {"Operator": {"": 0}}
+            == {"Operator": {"": 0}, "Container series": {"": 1}}
         )
     )
     eventually(lambda: alerts() == ["ResourcePolicyOperatorDown"])

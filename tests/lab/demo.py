@@ -1,6 +1,7 @@
 """`make demo` and `make lab`: the operator at work on a local control plane."""
 
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from resource_policy.api import names
 from tests.lab import binaries, objects
 from tests.lab.budgets import shares
 from tests.lab.cluster import Cluster
+from tests.lab.history import DAY, Store, used
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually, isolated_environment
 from tests.lab.prometheus import Prometheus
@@ -32,7 +34,7 @@ def kubectl(cluster, command, check=True):
     return result
 
 
-def resource_policy(cluster, command):
+def resource_policy(cluster, command, saved_as=None):
     result = subprocess.run(
         [COMMAND, *command.split()],
         capture_output=True,
@@ -41,7 +43,11 @@ def resource_policy(cluster, command):
         env=isolated_environment(KUBECONFIG=str(cluster.kubeconfig)),
     )
     assert result.returncode in (0, 1), result.stderr
-    show(f"resource-policy {command}", result.stdout + result.stderr)
+    if saved_as:
+        saved_as.write_text(result.stdout)
+        print(f"$ resource-policy {command} > {saved_as}")
+    else:
+        show(f"resource-policy {command}", result.stdout + result.stderr)
 
 
 def start(cluster):
@@ -97,6 +103,7 @@ def tour(cluster, operator):
     resource_policy(cluster, f"plan -f {EXAMPLES}/quota/policy.yaml")
 
     share_a_budget(cluster)
+    find_the_numbers(cluster)
 
     step("With `action: Deny`, the API server itself refuses such pods")
     print("(After an install, the API server takes up to 30 s to find the new CRD.)", flush=True)
@@ -129,6 +136,32 @@ def share_a_budget(cluster):
     eventually(lambda: len(api.list("pods", "ml-training")) == 10)
     eventually(lambda: sum(shares(api, team, "requests.cpu")) == 4)
     kubectl(cluster, quotas)
+
+
+def find_the_numbers(cluster):
+    step("A container has no requests. Its two weeks of usage are made up, as no pod runs here")
+    kubectl(cluster, f"apply -f {EXAMPLES}/unsized.yaml")
+    pods = eventually(lambda: len(found := cluster.api.list("pods", "media")) == 2 and found)
+
+    def daily(low, high):
+        return lambda age: low + (high - low) * math.sin(math.pi * age / DAY) ** 2
+
+    cores, mebibytes = daily(0.04, 0.22), daily(180, 310)
+    made_up = [
+        series
+        for pod in pods
+        for series in used(
+            "media", pod["metadata"]["name"], cores, mebibytes, 14 * DAY, 0, "resize"
+        )
+    ]
+    with Store(cluster, made_up) as store:
+        command, sizes = (
+            f"recommend -n media --prometheus {store.url}",
+            cluster.folder / "sizes.json",
+        )
+        resource_policy(cluster, command)
+        resource_policy(cluster, f"{command} -o json", sizes)
+    resource_policy(cluster, f"fix -f {EXAMPLES}/unsized.yaml --sizes {sizes}")
 
 
 def stay(cluster, operator):

@@ -4,7 +4,7 @@ import urllib3
 import yaml
 
 from resource_policy.api import names
-from tests.lab import binaries
+from tests.lab import binaries, history
 from tests.lab.processes import eventually, free_port
 
 SHIPPED = binaries.ROOT / "manifests/monitoring/prometheus"
@@ -31,9 +31,13 @@ class Prometheus:
             binaries.prometheus(),
             f"--config.file={folder}/config.yaml",
             f"--storage.tsdb.path={folder}/data",
+            "--web.enable-remote-write-receiver",
             f"--web.listen-address={self.address}",
         )
         eventually(lambda: sum(value for _, value in self.query("up")) == len(operators), 60)
+
+    def load(self, series):
+        history.load(f"http://{self.address}/api/v1/write", series, 15)
 
     def call(self, route, **fields):
         url = f"http://{self.address}/api/v1/{route}"

@@ -7,6 +7,7 @@ the cluster libraries.
 import contextlib
 import gc
 import io
+import os
 import re
 import sys
 import traceback
@@ -17,6 +18,35 @@ import typer
 from typer import Argument, Option
 
 from resource_policy import __version__
+from resource_policy.cli.flags import (
+    As,
+    AsGroups,
+    AskServer,
+    At,
+    Authority,
+    Context,
+    DefaultNamespace,
+    Everywhere,
+    Exclude,
+    FailOn,
+    Files,
+    Headers,
+    History,
+    InNamespace,
+    Kubeconfig,
+    Kustomizations,
+    Limit,
+    Login,
+    Match,
+    MoreFiles,
+    NamespaceLabels,
+    Output,
+    PrometheusUrl,
+    ServerVersion,
+    Timeout,
+    TokenFile,
+    env,
+)
 from resource_policy.cli.render.terminal import flush, say
 from resource_policy.files.errors import InputError
 from resource_policy.kube.errors import ClusterError
@@ -24,6 +54,7 @@ from resource_policy.kube.errors import ClusterError
 if TYPE_CHECKING:
     from resource_policy.cli.inputs import Inputs
     from resource_policy.cli.live import Connection
+    from resource_policy.prometheus.access import Settings
 
 app = typer.Typer(
     help="Keep LimitRanges, quotas and pods' resources to a policy, and see what it will break.",
@@ -33,60 +64,6 @@ app = typer.Typer(
 )
 
 
-def _env(name: str) -> str:
-    return f"RESOURCE_POLICY_{name}"
-
-
-Files = Annotated[
-    list[str] | None,
-    Option("-f", "--filename", metavar="PATH", help="A file, a folder, or - for standard input."),
-]
-MoreFiles = Annotated[list[str] | None, Argument(metavar="PATH", help="More input, as for -f.")]
-Kubeconfig = Annotated[
-    str | None,
-    Option(metavar="PATH", envvar=_env("KUBECONFIG"), help="The kubeconfig, if not $KUBECONFIG."),
-]
-Context = Annotated[str | None, Option(envvar=_env("CONTEXT"), help="The kubeconfig context.")]
-Timeout = Annotated[str, Option(help="How long to wait for one answer, such as 30s or 2m.")]
-Output = Annotated[Literal["text", "json"], Option("-o", "--output", help="The output format.")]
-Limit = Annotated[int, Option(min=0, help="Entries in each section of the text; 0 for all.")]
-InNamespace = Annotated[
-    str | None, Option("-n", "--namespace", help="The namespace, if not the context's.")
-]
-
-
-Everywhere = Annotated[bool, Option("-A", "--all-namespaces", help="All namespaces.")]
-As = Annotated[str | None, Option("--as", metavar="USER", help="The user to impersonate.")]
-AsGroups = Annotated[
-    list[str] | None, Option("--as-group", metavar="GROUP", help="A group to impersonate.")
-]
-Kustomizations = Annotated[
-    list[str] | None, Option("-k", "--kustomize", metavar="DIR", help="A kustomization to build.")
-]
-Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Files or folders to leave out.")]
-DefaultNamespace = Annotated[
-    str, Option("-n", "--namespace", help="The namespace of objects that name none.")
-]
-NamespaceLabels = Annotated[
-    list[str] | None,
-    Option(
-        metavar="[NS:]KEY=VALUE,...",
-        help="Labels of a namespace, or without NS of every one that has no manifest.",
-    ),
-]
-ServerVersion = Annotated[str, Option(help="The version whose rules apply.")]
-At = Annotated[
-    str | None, Option(metavar="TIME", help="Judge at this time, for exemptions and overrides.")
-]
-FailOn = Annotated[
-    Literal["error", "warning", "never"], Option(help="The findings that mean exit code 1.")
-]
-AskServer = Annotated[
-    bool,
-    Option(
-        "--ask-server", help="Submit each workload's next pod as a dry run, and use the answer."
-    ),
-]
 _MICRO = dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1e-6)
 _UNITS = {"ns": 1e-9, **_MICRO, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 
@@ -112,36 +89,36 @@ def run(
         str,
         Option(
             metavar="HOST:PORT",
-            envvar=_env("METRICS_ADDRESS"),
+            envvar=env("METRICS_ADDRESS"),
             help="Where to serve /metrics, /healthz and /readyz. No host means all interfaces.",
         ),
     ] = "127.0.0.1:8080",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     write_rate: Annotated[
-        float, Option(min=0.1, envvar=_env("WRITE_RATE"), help="The most writes a second.")
+        float, Option(min=0.1, envvar=env("WRITE_RATE"), help="The most writes a second.")
     ] = 100,
     write_concurrency: Annotated[
-        int, Option(min=1, max=64, envvar=_env("WRITE_CONCURRENCY"), help="The most at a time.")
+        int, Option(min=1, max=64, envvar=env("WRITE_CONCURRENCY"), help="The most at a time.")
     ] = 8,
     watch_timeout: Annotated[
         int,
         Option(
             min=1,
             max=3600,
-            envvar=_env("WATCH_TIMEOUT"),
+            envvar=env("WATCH_TIMEOUT"),
             help="Seconds after which a watch is renewed. A longer silence means stale data.",
         ),
     ] = 20,
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"],
-        Option(envvar=_env("LOG_LEVEL"), case_sensitive=False, help="The lowest level to log."),
+        Option(envvar=env("LOG_LEVEL"), case_sensitive=False, help="The lowest level to log."),
     ] = "info",
     event_renewal: Annotated[
         int,
         Option(
             min=1,
-            envvar=_env("EVENT_RENEWAL"),
+            envvar=env("EVENT_RENEWAL"),
             help="Seconds after which a lasting trouble gets a new Event.",
         ),
     ] = 2700,
@@ -192,12 +169,15 @@ def fix(
     exclude: Exclude = None,
     at: At = None,
     write: Annotated[bool, Option("--write", help="Change the files.")] = False,
+    sizes: Annotated[
+        str | None, Option(metavar="FILE", help="An earlier `recommend -o json`, to apply as well.")
+    ] = None,
 ) -> None:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.fix import fix
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    _finish(lambda: fix(_inputs(files, more, *flags), write))
+    _finish(lambda: fix(_inputs(files, more, *flags), write, sizes))
 
 
 @app.command()
@@ -280,19 +260,60 @@ def survey(
     namespace: InNamespace = None,
     everywhere: Everywhere = False,
     output: Annotated[
-        Literal["text", "json", "yaml"], Option("-o", "--output", help="yaml is a draft policy.")
+        Literal["text", "json", "csv", "yaml"],
+        Option("-o", "--output", help="yaml is a draft policy."),
     ] = "text",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     request_timeout: Timeout = "30s",
     user: As = None,
     groups: AsGroups = None,
+    by: Annotated[
+        str | None, Option(metavar="LABEL", help="Add up the namespaces by this label of theirs.")
+    ] = None,
+    prometheus: PrometheusUrl = None,
+    prometheus_header: Headers = None,
+    prometheus_token_file: TokenFile = None,
+    prometheus_login: Login = None,
+    prometheus_ca: Authority = None,
+    match: Match = None,
+    history: History = "14d",
 ) -> None:
-    """Show how pods set their resources today, and draft a first policy."""
+    """Show who has what capacity and how pods set their resources, and draft a first policy."""
     from resource_policy.cli.survey import survey
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: survey(cluster, namespace, everywhere, output))
+    login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
+    settings = _prometheus(prometheus, *login, match, history)
+    _finish(lambda: survey(cluster, namespace, everywhere, output, by, settings))
+
+
+@app.command()
+def recommend(
+    namespace: InNamespace = None,
+    everywhere: Everywhere = False,
+    prometheus: PrometheusUrl = None,
+    prometheus_header: Headers = None,
+    prometheus_token_file: TokenFile = None,
+    prometheus_login: Login = None,
+    prometheus_ca: Authority = None,
+    match: Match = None,
+    history: History = "14d",
+    output: Output = "text",
+    limit: Limit = 50,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    request_timeout: Timeout = "2m",
+    user: As = None,
+    groups: AsGroups = None,
+) -> None:
+    """Say which requests and limits to set, from what containers have used."""
+    from resource_policy.cli.recommend import recommend
+
+    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
+    login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
+    settings = _prometheus(prometheus, *login, match, history)
+    _finish(lambda: recommend(cluster, settings, namespace, everywhere, output, limit))
 
 
 @app.command("import")
@@ -335,6 +356,15 @@ def _connection(
     return Connection(
         Credentials(kubeconfig, context, user=user, groups=tuple(groups or ())), seconds
     )
+
+
+def _prometheus(url: str | None, headers: list[str] | None, *flags: Any) -> "Settings":
+    from resource_policy.prometheus.access import Settings
+
+    # The library would split this variable at each space.
+    headers = headers or [os.environ.get(env("PROMETHEUS_HEADER"), "")]
+    token_file, login, ca, match, history = flags
+    return Settings(url, headers, token_file, login, ca, match or (), history)
 
 
 def _seconds(duration: str) -> float:

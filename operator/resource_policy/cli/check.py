@@ -17,6 +17,7 @@ from resource_policy.cli.render.sarif import sarif
 from resource_policy.cli.render.terminal import (
     heading,
     plain,
+    point_to_recommend,
     print_json,
     print_policy_warning,
     say,
@@ -120,6 +121,7 @@ def _print_text(judgement: Judgement, summary: dict[str, Any]) -> None:
             say(f"{manifest.file}:{manifest.root.line}: {manifest.title} {headline}", colour)
             for finding in group:
                 say(f"  line {lines[finding]}: {finding.detail}")
+    point_to_recommend(found.finding for found in judgement.findings if not found.known)
     parts = [f"{plural(summary['workloads'], 'workload')} checked: {fate_words(summary)}"]
     if summary["notChecked"]:
         parts.append(f"{plural(summary['notChecked'], 'object')} not checked")

@@ -12,11 +12,13 @@ from resource_policy.cli.offline import Judged, Judgement, declared
 from resource_policy.cli.overlay_harm import harm
 from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
 from resource_policy.cli.render.results import change_words
-from resource_policy.cli.render.terminal import say
+from resource_policy.cli.render.terminal import ASK_RECOMMEND, say
+from resource_policy.cli.sizes_file import Sizes, read_sizes
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import has_errors, plural, some_names
 from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.policy.remedy import Edit, edit_words, with_examples
+from resource_policy.core.sizing.applying import Sizing, applied
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.mending import Mending, first_memory_limits, mending, new_errors
 from resource_policy.files.changes import changes_of
@@ -35,13 +37,15 @@ class _Plan:
     intent: Intent
     refused: dict[str, str] = dataclasses.field(default_factory=dict)
     """By part, why its edits are not made."""
+    sizing: Sizing | None = None
 
     @property
     def made(self) -> list[Edit]:
         return [edit for edit in self.mending.edits if edit.part.name not in self.refused]
 
 
-def fix(inputs: Inputs, write_files: bool) -> int:
+def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int:
+    sizes = read_sizes(sizes_file) if sizes_file else {}
     found, judging = inputs.read()
     before = judging(found)
     errors = [
@@ -56,7 +60,7 @@ def fix(inputs: Inputs, write_files: bool) -> int:
         # The policy that would ask for something else may be in what couldn't be read.
         report_errors([*errors, InputError("nothing was changed, as the input is incomplete")])
         return 2
-    plans = list(_plans(before))
+    plans = list(_plans(before, sizes))
     proof = _proved(plans, found, partial(harm, found, judging, inputs.namespace))
     mended = {id(plan.judged.subject): _mended(plan) for plan in plans}
     after = judging(
@@ -72,7 +76,10 @@ def fix(inputs: Inputs, write_files: bool) -> int:
     print_resources(piped)
     print_patches(proof.patches)
     _print_warnings(after, changed, proof)
-    left = _print_left(after, {id(plan.judged.manifest): plan for plan in plans})
+    undecided = _print_left(after, {id(plan.judged.manifest): plan for plan in plans})
+    left = len(undecided | _print_sizing(plans, sizes))
+    if any(plan.mending.needs_sizes for plan in plans):
+        say(ASK_RECOMMEND, error=True)
     _print_totals(before, after)
     in_files = sum(not plan.intent.manifest.place.rendered for plan in changed)
     rendered = len(piped) + sum(map(len, proof.patches.values()))
@@ -92,10 +99,16 @@ def intent_of(manifest: Manifest, edits: Iterable[Edit]) -> Intent:
     return Intent(manifest, {name: changes_of(own) for name, own in parts.items()})
 
 
-def _plans(judgement: Judgement) -> Iterator[_Plan]:
+def _plans(judgement: Judgement, sizes: Sizes) -> Iterator[_Plan]:
     for judged in judgement.workloads:
         pod = judged.subject and judged.subject.content
-        if isinstance(pod, NextPod) and has_errors(f.finding for f in judged.findings):
+        if not isinstance(pod, NextPod):
+            continue
+        if own := sizes.get(judged.manifest.title):
+            sizing = applied(pod, own, judged.regime, judged.dependents)
+            intent = intent_of(judged.manifest, sizing.mending.edits)
+            yield _Plan(judged, pod, sizing.mending, intent, sizing=sizing)
+        elif has_errors(f.finding for f in judged.findings):
             found = mending(pod, judged.regime, judged.dependents)
             yield _Plan(judged, pod, found, intent_of(judged.manifest, found.edits))
 
@@ -153,7 +166,7 @@ def _print_warnings(after: Judgement, changed: list[_Plan], proof: Proof) -> Non
         )
 
 
-def _print_left(after: Judgement, plans: Mapping[int, _Plan]) -> int:
+def _print_left(after: Judgement, plans: Mapping[int, _Plan]) -> set[object]:
     left = [j for j in after.workloads if has_errors(f.finding for f in j.findings)]
     for judged in left:
         lines = {}
@@ -170,7 +183,42 @@ def _print_left(after: Judgement, plans: Mapping[int, _Plan]) -> int:
         for finding in (f.finding for f in judged.findings if f.finding.severity == "error"):
             if finding.container not in lines:
                 say(f"  it {finding.message}", error=True)
-    return len(left)
+    return {id(judged.manifest) for judged in left}
+
+
+def _print_sizing(plans: list[_Plan], sizes: Sizes) -> set[object]:
+    """Returns what is left for the user, as `_print_left` does."""
+    left: set[object] = set()
+    for plan, sizing in ((plan, plan.sizing) for plan in plans if plan.sizing):
+        where = _where(plan.judged.manifest)
+        for edit in (edit for edit in sizing.lowered if edit in plan.made):
+            risk = "OOM-killed" if edit.side == "limits" else "evicted sooner"
+            say(
+                f"{where}: warning: this lowers the memory {edit.side.removesuffix('s')} of"
+                f" {edit.part.title} to {edit.value_words}; it can be {risk} if it needs more",
+                "yellow",
+                error=True,
+            )
+        unproved = (
+            f"{part_title(name)}: {why}; by hand, "
+            + edit_words([edit for edit in sizing.mending.edits if edit.part.name == name])
+            for name, why in plan.refused.items()
+        )
+        for words in (*sizing.left, *unproved):
+            say(f"{where}: a size is not applied: {words}", "red", error=True)
+            left.add(id(plan.judged.manifest))
+    matched = {plan.judged.manifest.title for plan in plans if plan.sizing}
+    if several := sorted(title for title, own in sizes.items() if own is None):
+        words = f"{some_names(several, len(several))}: each has several shapes, so set them by hand"
+        say(f"warning: {words}", "yellow", error=True)
+    if unmatched := sorted(title for title, own in sizes.items() if own and title not in matched):
+        say(
+            f"warning: no manifest matches the sizes of {some_names(unmatched, len(unmatched))};"
+            " give -n for manifests that name no namespace, and -k for an overlay",
+            "yellow",
+            error=True,
+        )
+    return left if matched else {*several, *unmatched}
 
 
 def _print_totals(before: Judgement, after: Judgement) -> None:

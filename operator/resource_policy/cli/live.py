@@ -11,7 +11,7 @@ from msgspec import MsgspecError, json
 from msgspec.structs import replace
 from pydantic import ValidationError
 from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedBudget, AppliedSpec, AppliedStatus
@@ -49,6 +49,7 @@ T = TypeVar("T")
 # Up to this many namespaces are read one by one, and more with one list for the whole cluster.
 _FEW = 10
 _REPORT_EVERY = 5000
+_NAMESPACES_A_LINE = 25
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Contents:
     """By UID, if they were asked for."""
     webhooks: Sequence[Webhook] = ()
     rules_unread: bool = False
+    kills: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def of(self, namespace: str) -> Inventory:
         return Inventory(
@@ -102,9 +104,13 @@ class Cluster:
         reader: Reader,
         notes: list[Finding] | None = None,
         progress: Callable[[str, bool], None] = lambda *_: None,
+        track: Callable[[Sequence[str], str], Iterable[str]] = lambda names, _: names,
     ) -> None:
-        """`progress` is told what is going on, and whether that is worth a line of its own."""
-        self.reader, self.progress = reader, progress
+        """`progress` is told what is going on, and whether that is worth a line of its own.
+
+        `track` shows how far a loop over namespaces has come.
+        """
+        self.reader, self.progress, self.track = reader, progress, track
         self.notes = [] if notes is None else notes
         """What could not be read or is not known, which every command must pass on."""
         self.knows_policies = self.lists_policies = True
@@ -196,6 +202,7 @@ class Cluster:
             Evidence(look.past),
             look.templates,
             rules_unread=listed is None or not self.knows_policies,
+            kills=look.kills,
         )
 
     def priority_classes(self, quotas: Iterable[QuotaTerms]) -> dict[str, PriorityClass]:
@@ -269,9 +276,9 @@ def connect(connection: Connection) -> Iterator[Cluster]:
     """Progress goes to stderr: a spinner on a terminal, else a line now and then."""
     client = Client(connection.credentials, connection.timeout)
     client.headers()  # Before the spinner, as a plugin may prompt.
-    columns = (SpinnerColumn(), TextColumn("{task.description}"))
+    columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn())
     spinner = Progress(*columns, console=Console(stderr=True), transient=True)
-    task, interactive = spinner.add_task("Connecting"), sys.stderr.isatty()
+    task, interactive = spinner.add_task("Connecting", total=None), sys.stderr.isatty()
     notes: list[Finding] = []
 
     def progress(words: str, worth_a_line: bool) -> None:
@@ -282,8 +289,17 @@ def connect(connection: Connection) -> Iterator[Cluster]:
     def on_page(plural: str, count: int) -> None:
         progress(f"Reading {plural}: {count:,}", count > 0 and count % _REPORT_EVERY == 0)
 
+    def track(names: Sequence[str], words: str) -> Iterator[str]:
+        bar = spinner.add_task(words, total=len(names))
+        for done, name in enumerate(names):
+            line = f"{words}: {done:,} of {len(names):,} namespaces"
+            spinner.update(bar, completed=done, description=line)
+            if done and not (interactive or done % _NAMESPACES_A_LINE):
+                say(line, error=True)
+            yield name
+
     def on_skip(text: str) -> None:
         notes.append(Finding.of(Check.NOT_CHECKED, "an object was not checked", text))
 
     with spinner if interactive else nullcontext():
-        yield Cluster(Reader(client, on_page, on_skip), notes, progress)
+        yield Cluster(Reader(client, on_page, on_skip), notes, progress, track)

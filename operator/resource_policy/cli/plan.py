@@ -8,7 +8,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quantity import format_quantity
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
 from resource_policy.cli.groups import planned_pools
 from resource_policy.cli.inputs import fails, moment, report_errors
@@ -29,6 +28,7 @@ from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
     podless_json,
+    requests_json,
     use_json,
 )
 from resource_policy.cli.render.terminal import print_json, print_notes, say
@@ -174,18 +174,10 @@ def _look_further(
 def _document(
     previews: list[Preview], warnings: list[Located], notes: list[Finding]
 ) -> dict[str, Any]:
-    requests = {
-        name: {
-            "before": format_quantity(name, old),
-            "after": format_quantity(name, new),
-            "change": format_quantity(name, new - old),
-        }
-        for name, (old, new) in total_requested(previews).items()
-    }
     return {
         "namespaces": map(_namespace_json, previews),
         "workloads": chain.from_iterable(map(_workloads_json, previews)),
-        "requests": requests,
+        "requests": requests_json(total_requested(previews)),
         "quotas": (use_json(p.namespace, line) for p in previews for line in p.quota_lines()),
         "warnings": [
             *(warning.json() for warning in warnings),

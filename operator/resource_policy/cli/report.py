@@ -17,6 +17,7 @@ from resource_policy.cli.render.results import (
 )
 from resource_policy.cli.render.terminal import (
     heading,
+    point_to_recommend,
     print_findings,
     print_json,
     print_notes,
@@ -138,6 +139,7 @@ def report(
     _print_pending(pending, limit or None)
     _print_killed(killed, limit or None)
     _print_expiries(ending, limit or None)
+    point_to_recommend(finding for _, trouble in troubles for finding in trouble.findings)
     failed = {ref for _, ref, f in warnings if f.rule in _REFUSALS}
     _print_summary(namespace, troubles, pending, len(failed))
     return 0

@@ -1,4 +1,4 @@
-"""`resource-policy survey`: how pods set their resources today, and a first policy for them."""
+"""`resource-policy survey`: who has what capacity, how pods set resources, and a first policy."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -8,11 +8,17 @@ import yaml
 
 from resource_policy.api import names
 from resource_policy.api.policy import QOS_CLASSES
-from resource_policy.api.quantity import format_quantity
-from resource_policy.cli.live import Connection, connect
+from resource_policy.api.quantity import Amounts, format_quantity
+from resource_policy.cli.live import Cluster, Connection, connect
+from resource_policy.cli.measuring import historian_for, measure
+from resource_policy.cli.render.capacity import group_json, print_capacity, print_csv
 from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import heading, print_json, print_notes, print_table, say
 from resource_policy.core.model.findings import Finding, plural
+from resource_policy.core.model.shape import CPU_AND_MEMORY
+from resource_policy.core.policy.selecting import select
+from resource_policy.core.quotas.takes import sum_of
+from resource_policy.core.views.capacity import Footprint, footprint_of, together
 from resource_policy.core.views.survey import (
     COMMON_RULES,
     VALUES,
@@ -22,8 +28,12 @@ from resource_policy.core.views.survey import (
     survey_of,
 )
 from resource_policy.core.views.world import World
+from resource_policy.kube import kinds
+from resource_policy.kube.errors import ApiError
+from resource_policy.prometheus.access import Settings
 
 _DRAFT = "baseline"
+_NO_LABEL = "(none)"
 _NOTES = {
     "namespaceSelector": "Narrow this to a label of your own once namespaces have one.",
     "limits": "What a container that sets no request gets: today's median, rounded up.",
@@ -31,22 +41,51 @@ _NOTES = {
 }
 
 
-def survey(connection: Connection, namespace: str | None, everywhere: bool, output: str) -> int:
-    now = datetime.now(UTC)
+def survey(
+    connection: Connection,
+    namespace: str | None,
+    everywhere: bool,
+    output: str,
+    by: str | None = None,
+    settings: Settings | None = None,
+) -> int:
+    now, drafting = datetime.now(UTC), output == "yaml"
+    measured = settings and settings.url and not drafting
+    historian = historian_for(settings, connection, now) if settings and measured else None
     with connect(connection) as cluster:
         namespace = None if everywhere else namespace or connection.credentials.namespace()
         namespaces, version = cluster.namespaces(namespace), cluster.version()
-        policies = cluster.policies_in(namespace) if output == "yaml" else {}
-        contents = cluster.contents([namespace] if namespace else None, claims=output == "yaml")
+        policies = cluster.policies_in(namespace) if drafting or historian else {}
+        contents = cluster.contents([namespace] if namespace else None, claims=drafting)
+        members: dict[str, list[Footprint]] = {}
+        for name in () if drafting else cluster.track(sorted(namespaces), "Adding up"):
+            inventory, home, advice = contents.of(name), namespaces[name], None
+            if historian:
+                regime = inventory.regime(select(policies.values(), home, now), version)
+                advice = measure(historian, contents, name, regime).advice
+            if inventory.pods or inventory.workloads or inventory.quotas or namespace:
+                group = (home.labels.get(by) or _NO_LABEL) if by else name
+                members.setdefault(group, []).append(footprint_of(inventory, version, advice))
+        cluster.notes += historian.conclude() if historian else ()
+        allocatable = None if drafting else _allocatable(cluster)
+    if by and members.keys() == {_NO_LABEL}:
+        cluster.not_checked("groups", f'no namespace with workloads has the label "{by}"')
+    added = ((name, together(parts)) for name, parts in members.items())
+    groups = dict(sorted(added, key=lambda entry: entry[1].gravity, reverse=True))
+    if output == "csv":
+        for note in cluster.notes:
+            say(f"warning: {note.message}", "yellow", error=True)
+        print_csv(groups)
+        return 0
     surveys = {name: survey_of(contents.of(name), version) for name in sorted(namespaces)}
     # No policy can select the others, so they have no say in a draft.
     open_ = [
         n for n in surveys if n not in names.PROTECTED_NAMESPACES and not namespaces[n].protected
     ]
     total = Survey()
-    for name in open_ if output == "yaml" else surveys:
+    for name in open_ if drafting else surveys:
         total.add(surveys[name])
-    if output == "yaml":
+    if drafting:
         selector = {"matchLabels": {names.NAMESPACE_NAME_LABEL: namespace}} if namespace else {}
         held = {name: contents.of(name) for name in open_}
         worlds = [
@@ -58,6 +97,8 @@ def survey(connection: Connection, namespace: str | None, everywhere: bool, outp
         listed = ({"name": name} | _json(found) for name, found in surveys.items())
         print_json(
             {
+                "groups": (group_json(*entry) for entry in groups.items()),
+                "allocatable": allocatable and allocatable.formatted(),
                 "namespaces": listed,
                 "total": _json(total),
                 "warnings": list(map(finding_json, cluster.notes)),
@@ -65,9 +106,22 @@ def survey(connection: Connection, namespace: str | None, everywhere: bool, outp
         )
     else:
         print_notes(cluster.notes)
+        print_capacity(groups, by or "namespace", allocatable, bool(historian))
         shown = {name: found for name, found in surveys.items() if found.workloads or namespace}
         _print_text(shown | ({"(all)": total} if len(shown) != 1 else {}))
     return 0
+
+
+def _allocatable(cluster: Cluster) -> Amounts | None:
+    """None for someone who may not list nodes, who has little use for it."""
+    try:
+        nodes = cluster.reader.list(kinds.NODES).get("", {}).values()
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return None
+    total = sum_of(node.allocatable for node in nodes)
+    return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
 
 
 def _json(found: Survey) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
-from msgspec import MsgspecError, Raw, json
+from msgspec import MsgspecError, Raw, convert, json
 
 from resource_policy.api.quantity import QuantityError
 from resource_policy.core.model.details import Detail
@@ -36,13 +37,15 @@ _template = json.Decoder(wire.Template).decode
 
 
 class SecondLook:
-    """All by the UID of a workload. Jobs must be read before pods."""
+    """By the UID of a workload. Jobs must be read before pods."""
 
     def __init__(self, keep_templates: bool = False) -> None:
         self.details: dict[str, Detail] = {}
         self.templates: dict[str, bytes] = {}
         self.past: dict[str, tuple[Profile, Shape]] = {}
         """The latest finished pod of a Job or a CronJob, with its Job's template."""
+        self.kills: dict[str, dict[str, float]] = {}
+        """By a pod's UID, when each of its containers was last OOM-killed; 0 if it doesn't say."""
         self._keep_templates = keep_templates
         self._jobs: dict[str, tuple[str, Shape]] = {}
         self._latest: dict[str, str] = {}
@@ -60,6 +63,8 @@ class SecondLook:
                     self._keep(uid, bytes(spec.template))
 
     def at_pods(self, data: bytes, records: Sequence[object]) -> None:
+        if any(isinstance(record, Pod) and record.oom_kills for record in records):
+            self._note_kills(data)
         ended = [not (isinstance(record, Pod) and record.live) for record in records]
         if not (self._jobs and any(ended)):
             return
@@ -77,6 +82,13 @@ class SecondLook:
                     if created >= self._latest.get(head, ""):
                         self._latest[head] = created
                         self.past[head] = pods.profile_of(pod), template
+
+    def _note_kills(self, data: bytes) -> None:
+        with suppress(MsgspecError):
+            for pod in _pods(data).items or ():
+                for container, end in pods.last_oom_kills(pod.status):
+                    time = convert(end.finished_at, datetime).timestamp() if end.finished_at else 0
+                    self.kills.setdefault(pod.metadata.uid, {})[container.name] = time
 
     def _keep(self, uid: str, template: bytes) -> None:
         if self._keep_templates:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from resource_policy.cli.render.terminal import heading, print_table, say
+from resource_policy.cli.render.terminal import ASK_RECOMMEND, heading, print_table, say
 from resource_policy.core.model.findings import plural, some_names
+from resource_policy.core.model.shape import CPU_AND_MEMORY
 
 _POD_LEVEL = "(pod level)"
 
@@ -126,6 +127,8 @@ def _print_change(pod: dict[str, Any], running: bool = False) -> None:
         )
         where = ", in its injector's settings" * (edit["container"] in pod.get("injected", ()))
         say(f"  {edit['container'] or _POD_LEVEL}: {words}{where}")
+    if any("choose" in edit and edit["field"].endswith(CPU_AND_MEMORY) for edit in pod["change"]):
+        say(ASK_RECOMMEND)
     for effect in pod.get("changeEffects", ()):
         say(f"  but {effect}", "yellow")
     for clash in clashes:

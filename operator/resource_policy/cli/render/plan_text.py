@@ -6,6 +6,7 @@ from resource_policy.cli.offline import Located
 from resource_policy.cli.render.results import change_words, fate_words, title
 from resource_policy.cli.render.terminal import (
     heading,
+    point_to_recommend,
     print_findings,
     print_policy_warning,
     print_rest,
@@ -58,6 +59,7 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         say()
     _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
     _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
+    point_to_recommend(finding for _, effect in effects for finding in effect.findings)
     gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")

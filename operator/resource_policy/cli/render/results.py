@@ -77,6 +77,17 @@ def change_words(resource: str, old: int, new: int) -> str:
     return f"{resource} {before} -> {after} ({'+' * (new >= old)}{change})"
 
 
+def requests_json(totals: Mapping[str, tuple[int, int]]) -> dict[str, Any]:
+    return {
+        name: {
+            "before": format_quantity(name, old),
+            "after": format_quantity(name, new),
+            "change": format_quantity(name, new - old),
+        }
+        for name, (old, new) in totals.items()
+    }
+
+
 def resources_json(shape: Shape) -> dict[str, Any]:
     document = {"resources": {part.name: _sides(part) for part in shape.containers}}
     return document | ({"podResources": _sides(shape.pod_level)} if shape.pod_level else {})

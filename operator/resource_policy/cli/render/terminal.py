@@ -15,6 +15,7 @@ from resource_policy.core.model.findings import Finding, by_headline, plural
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _PIPE_WIDTH = 400
+ASK_RECOMMEND = "Where no number is given, `resource-policy recommend` finds one from real usage."
 # Controls that JSON allows unescaped, and the characters that reorder text, in UTF-8.
 _UNSAFE = re.compile(
     rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
@@ -113,6 +114,11 @@ def print_policy_warning(finding: Finding, where: str) -> None:
 def print_notes(notes: Iterable[Finding]) -> None:
     for note in notes:
         say(f"warning: {note.message} [{note.rule}]", "yellow")
+
+
+def point_to_recommend(findings: Iterable[Finding]) -> None:
+    if any(finding.needs_size for finding in findings):
+        say(ASK_RECOMMEND)
 
 
 def print_rest(shown: int, total: int, noun: str) -> None:

@@ -47,6 +47,8 @@ CATALOG = {
     "cluster_requested_memory_bytes": _gauge("Memory requested by the pods on all nodes"),
     "largest_free_cpu_cores": _gauge("The most unrequested CPU on one uncordoned node"),
     "largest_free_memory_bytes": _gauge("The most unrequested memory on one uncordoned node"),
+    "requested_cpu_cores": _gauge("CPU requested by its pods, pending ones too", "namespace"),
+    "requested_memory_bytes": _gauge("Memory requested by its pods, pending ones too", "namespace"),
     "pods": _gauge("Pods by QoS class", "namespace", "qos_class"),
     "qos_violations": _gauge(
         "Pods below the policy's minimum and not exempt", "namespace", "policy", "qos_class"

@@ -168,6 +168,9 @@ def _namespaces(standings: list[Standing]) -> Iterator[Family]:
     for state in ("at_risk", "blocked", "quota_at_risk", "quota_blocked"):
         counts = (((s.namespace,), count) for s in standings if (count := getattr(s.review, state)))
         yield family(f"{state}_workloads", counts)
+    for name, unit in _UNITS.items():
+        amounts = (((s.namespace,), n / 1000) for s in standings if (n := getattr(s.review, name)))
+        yield family(f"requested_{unit}", amounts)
     expiries = sorted(
         ((when, p) for s in standings for p, when in s.review.expiries.items()), reverse=True
     )

@@ -62,6 +62,9 @@ class Check(StrEnum):
     AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
     HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
     INJECTION_NOT_SEEN = auto(), _W, "A webhook may add containers that no pod shows."
+    NO_USAGE = auto(), _W, "Prometheus has nothing on what a container uses."
+    SHORT_HISTORY = auto(), _W, "Too little history was found to lower a value."
+    SIZE_KEPT = auto(), _W, "A value stays, although the usage calls for another."
     RANDOM_DEFAULTS = auto(), _W, "LimitRanges set different defaults, so the outcome varies."
     RUNNING_PODS_BELOW_MINIMUM = auto(), _W, "Its running pods are below a minimum.", _RESTART
     RUNNING_PODS_BREAK_RULE = auto(), _W, "Its running pods break a rule.", _RESTART

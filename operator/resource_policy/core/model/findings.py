@@ -69,6 +69,11 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
         return self.rule, self.container, self.policy, self.policy_rule, self.resource
 
     @property
+    def needs_size(self) -> bool:
+        """Whether its fix leaves an amount of CPU or memory for the pod's owner to choose."""
+        return any(name in ("cpu", "memory") and not any(pair) for name, *pair in self.proposal)
+
+    @property
     def message(self) -> str:
         return f"{self.headline}: {self.detail}"
 

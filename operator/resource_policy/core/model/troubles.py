@@ -108,6 +108,9 @@ class Review(Struct, gc=False):
     quota_blocked: int = 0
     want: Want | None = None
     """Of a namespace that shares a budget."""
+    cpu: int = 0
+    memory: int = 0
+    """What its live pods request, as is `cpu`."""
 
     def note(self, trouble: Trouble, times: int = 1) -> None:
         """Count a trouble, without listing it."""
@@ -132,6 +135,8 @@ class Review(Struct, gc=False):
         for sums, counts in tables:
             for key, count in counts.items():
                 tally(sums, key, count * times)
+        self.cpu += other.cpu * times
+        self.memory += other.memory * times
         for trouble in other.troubles:
             self.note(trouble, times)
 

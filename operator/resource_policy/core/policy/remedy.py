@@ -20,6 +20,7 @@ from resource_policy.core.model.needs import Need
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import (
     BARE_POD,
+    CPU_AND_MEMORY,
     Container,
     Shape,
     aggregate,
@@ -48,6 +49,10 @@ class Edit(Struct, frozen=True):
     @property
     def path(self) -> Path:
         return ("resources", self.side, self.resource) if self.side else ("resources",)
+
+    @property
+    def needs_size(self) -> bool:
+        return self.amount is None and not self.remove and self.resource in CPU_AND_MEMORY
 
     @property
     def words(self) -> str:

@@ -7,6 +7,7 @@ from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.apiserver.quota import counts_claims, is_modelled
 from resource_policy.core.model.quotas import Ask, Later, Quota, Take, Want
+from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import tally
 from resource_policy.core.quotas.headroom import Headroom
 from resource_policy.core.quotas.loads import Charges, Draw, Load
@@ -78,6 +79,10 @@ class Appetite:
             least[key] = wanted[key] + must.get(key, 0)
         asks = tuple(sorted(Ask(size, n, stalled) for (size, stalled), n in self._asks.items()))
         lasting, peak = Amounts(self._lasting), headroom.peak(quota)
+        # In a namespace at rest most of them are equal, and there may be thousands of these.
+        held, wanted, ample, lasting, least, peak = map(
+            shared, (held, wanted, ample, lasting, least, peak)
+        )
         return Want(Take(quota.used, wanted), held, asks, ample, lasting, least, peak)
 
 

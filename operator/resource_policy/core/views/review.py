@@ -9,6 +9,7 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.findings import Finding, merged
 from resource_policy.core.model.quotas import Quota, Want
 from resource_policy.core.model.records import Profile
+from resource_policy.core.model.shape import scheduled_requests
 from resource_policy.core.model.sharing import shared_table
 from resource_policy.core.model.troubles import Review, State, Trouble, compacted, tally
 from resource_policy.core.policy.advice import advised_running, of_injected
@@ -186,6 +187,9 @@ def _count(family: Family, regime: Regime, result: Review) -> None:
     for profile, count in family.pods.items():
         found = qos_class(profile.shape)
         tally(result.classes, found, count)
+        requests = scheduled_requests(profile.shape)
+        result.cpu += count * requests.get("cpu", 0)
+        result.memory += count * requests.get("memory", 0)
         ruling = breaches(profile.shape, profile.labels, regime.selection)
         if not (ruling.findings or ruling.exempted):
             continue

@@ -18,6 +18,8 @@ class Mending(Struct, frozen=True):
     edits: list[Edit]
     decisions: dict[str, list[str]]
     """By the name of the part that is left alone."""
+    needs_sizes: bool = False
+    """Whether some are left because nothing says how much CPU or memory they need."""
 
 
 def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS) -> Mending:
@@ -49,7 +51,8 @@ def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS
                 f"{edit.words}, but then it {worse[0].message}"
             )
         edits = []
-    return Mending(edits, {name: words for name, words in decisions.items() if words})
+    left = {name: words for name, words in decisions.items() if words}
+    return Mending(edits, left, any(edit.needs_size for edit in found.edits))
 
 
 def side_effects(

@@ -1,0 +1,205 @@
+"""Recommended sizes, as text and as JSON."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any
+
+from resource_policy.api.quantity import format_quantity
+from resource_policy.api.quota import format_quota
+from resource_policy.cli.render.results import (
+    assessment_json,
+    change_words,
+    finding_json,
+    identity_json,
+    requests_json,
+    resources_json,
+    title,
+    use_json,
+)
+from resource_policy.cli.render.terminal import (
+    heading,
+    print_findings,
+    print_rest,
+    print_table,
+    say,
+)
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, has_errors, plural
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
+from resource_policy.core.sizing.sizes import MEBIBYTE
+from resource_policy.core.sizing.usage import Usage, days_words
+from resource_policy.core.views.recommendation import Advice, Aftermath, worth
+
+Results = Mapping[str, tuple[list[Advice], Aftermath]]
+"""By namespace."""
+_Row = tuple[str, Advice, Container, Container]
+_HUNGERS = ("OOM-killed", "throttled", "above request", "")
+_HEADERS = ("WORKLOAD", "CONTAINER", "", "HAS", "USED", "OVER", "SET", "STARVED")
+
+
+def whole_words(resource: str, amount: int) -> str:
+    """Memory in whole mebibytes, rounded up."""
+    unit = 1 if resource == "cpu" else MEBIBYTE
+    return format_quantity(resource, -(-amount // unit) * unit)
+
+
+def print_sizes(results: Results, limit: int | None) -> None:
+    every = [(name, one) for name, (advice, _) in results.items() for one in advice]
+    rows = sorted(((n, one, *pair) for n, one in every for pair in one.containers()), key=_rank)
+    if rows:
+        say("Sizes are request / limit, with * for a default. Used is CPU's p95 and memory's peak.")
+        print_table(_HEADERS, map(_cells, rows[:limit]))
+        print_rest(len(rows[:limit]), len(rows), "container")
+        say()
+    workloads = [entry for entry in _workloads(results) if entry[2]]
+    workloads.sort(
+        key=lambda e: (not has_errors(e[2]), all(f.rule == Check.NO_USAGE for f in e[2]))
+    )
+    for name, shapes, findings in workloads[:limit]:
+        print_findings(f"{name}/{shapes[0].ref.kind}/{shapes[0].ref.name}", findings)
+    print_rest(len(workloads[:limit]), len(workloads), "workload")
+    if workloads:
+        say()
+    totals = (change_words(name, *pair) for name, pair in _totals(results).items())
+    say(f"Total requests once pods are replaced: {', '.join(totals)}")
+    _print_quotas(results, limit)
+    counts = _summary(results)
+    heading(
+        f"{plural(counts['workloads'], 'workload')}: {counts['changed']:,} to change,"
+        f" {counts['starved']:,} starved, {counts['withoutUsage']:,} without usage"
+    )
+    if counts["changed"]:
+        say("Save this with `-o json > sizes.json`, and `fix --sizes sizes.json` writes the diff.")
+
+
+def _print_quotas(results: Results, limit: int | None) -> None:
+    lines: dict[str, bool] = {}
+    for name, (_, aftermath) in results.items():
+        for quota, own in groupby(aftermath.uses, lambda use: use.quota):
+            uses = list(own)
+            amounts = ", ".join(
+                f"{u.key} {format_quota(u.key, u.after)} of {format_quota(u.key, u.hard)}"
+                for u in uses
+            )
+            pool = uses[0].pool
+            what = (
+                f"The budget of {pool.group.title}"
+                if pool
+                else f'ResourceQuota "{quota}" in {name}'
+            )
+            line = f"{what} {{}}: {amounts}"
+            lines[line] = lines.get(line, True) and aftermath.holds(quota)
+    shown = sorted(lines, key=lines.__getitem__)[:limit]
+    for line in shown:
+        verdict = "still holds, rollouts too" if lines[line] else "does not hold"
+        say(line.replace("{}", verdict), None if lines[line] else "red")
+    print_rest(len(shown), len(lines), "quota")
+
+
+def _rank(row: _Row) -> tuple[int, float]:
+    _, one, old, new = row
+    saved = worth(*(old.requests.get(n, 0) - new.requests.get(n, 0) for n in CPU_AND_MEMORY))
+    saved *= max(1, one.effect.pods)
+    return _HUNGERS.index(hunger := one.hunger(old)), saved if hunger else -saved
+
+
+def _cells(row: _Row) -> list[str | list[str]]:
+    namespace, one, old, new = row
+    usage = one.usages.get(old.name, Usage())
+    own = next(part for part in one.written.containers if part.name == old.name)
+
+    def pair(part: Container, name: str, defaults: Iterable[bool] = (False, False)) -> str:
+        return " / ".join(
+            format_quantity(name, side[name]) + "*" * default if name in side else "-"
+            for side, default in zip((part.requests, part.limits), defaults, strict=True)
+        )
+
+    names = list(CPU_AND_MEMORY)
+    return [
+        title(namespace, one.ref, one.effect.pods),
+        old.name + {"init container": " (init)", "sidecar": " (sidecar)"}.get(old.role, ""),
+        names,
+        [pair(old, n, (n not in own.requests | own.limits, n not in own.limits)) for n in names],
+        ["-" if (used := usage.of(n)) is None else whole_words(n, used) for n in names],
+        days_words(usage.days) if usage.days else "-",
+        [pair(new, n) if pair(new, n) != pair(old, n) else "as it is" for n in names],
+        one.hunger(old),
+    ]
+
+
+def sizes_json(results: Results, notes: list[Finding]) -> dict[str, Any]:
+    def workload(name: str, shapes: list[Advice], findings: tuple[Finding, ...]) -> dict[str, Any]:
+        return {
+            **identity_json(name, shapes[0].ref),
+            **_shape_json(shapes[0]),
+            "pods": sum(one.effect.pods for one in shapes),
+            "changed": any(one.effect.changed for one in shapes),
+            "findings": list(map(finding_json, findings)),
+        } | ({"shapes": list(map(_shape_json, shapes))} if len(shapes) > 1 else {})
+
+    return {
+        "workloads": (workload(*entry) for entry in _workloads(results)),
+        "warnings": list(map(finding_json, notes)),
+        "quotas": [
+            use_json(name, use) | {"holds": aftermath.holds(use.quota)}
+            for name, (_, aftermath) in results.items()
+            for use in aftermath.uses
+        ],
+        "requests": requests_json(_totals(results)),
+        "errors": [],
+        "summary": _summary(results),
+    }
+
+
+def _shape_json(one: Advice) -> dict[str, Any]:
+    written = {"written": resources_json(one.written)["resources"]}
+    return {
+        "pods": one.effect.pods,
+        **assessment_json(one.effect.after),
+        "changed": one.effect.changed,
+        "before": assessment_json(one.effect.before) | written,
+        "usage": {
+            part.name: {
+                **{
+                    n: None if (u := usage.of(n)) is None else whole_words(n, u)
+                    for n in CPU_AND_MEMORY
+                },
+                "days": round(usage.days, 2),
+                "starved": one.hunger(part) or None,
+            }
+            for part, _ in one.containers()
+            if (usage := one.usages.get(part.name))
+        },
+    }
+
+
+def _workloads(results: Results) -> Iterator[tuple[str, list[Advice], tuple[Finding, ...]]]:
+    for name, (advice, aftermath) in results.items():
+        for ref, group in groupby(advice, lambda one: one.ref):
+            shapes = list(group)
+            own = (finding for one in shapes for finding in one.findings)
+            ahead = aftermath.findings.get(ref, ())
+            yield name, shapes, tuple(dict.fromkeys((*own, *ahead)))
+
+
+def _totals(results: Results) -> dict[str, tuple[int, int]]:
+    every = [one for advice, _ in results.values() for one in advice]
+    return {
+        name: (
+            sum(one.effect.pods * one.requested(name)[0] for one in every),
+            sum(one.effect.pods * one.requested(name)[1] for one in every),
+        )
+        for name in CPU_AND_MEMORY
+    }
+
+
+def _summary(results: Results) -> dict[str, int]:
+    each = [shapes for _, shapes, _ in _workloads(results)]
+    return {
+        "workloads": len(each),
+        "changed": sum(any(one.effect.changed for one in shapes) for shapes in each),
+        "starved": sum(
+            any(one.hunger(old) for one in shapes for old, _ in one.containers()) for shapes in each
+        ),
+        "withoutUsage": sum(not any(one.usages for one in shapes) for shapes in each),
+    }

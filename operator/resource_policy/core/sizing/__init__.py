@@ -1,0 +1,1 @@
+"""From a container's history to its size."""

@@ -1,0 +1,90 @@
+"""Sizes that were worked out for a live workload, as edits to its manifest."""
+
+from collections.abc import Mapping
+from itertools import product
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import format_quantity
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.remedy import Edit, edit_words
+from resource_policy.core.policy.solver import Pair
+from resource_policy.core.sizing.resizing import edits_for, pair_of, with_edits
+from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.core.workloads.dependents import Dependents
+from resource_policy.core.workloads.mending import Mending, mending, new_errors, side_effects
+
+
+class Sized(Struct, frozen=True):
+    """One container. Both sides include the defaults."""
+
+    before: Container
+    after: Container
+    written: Container
+    """What its template said itself, as far as that is known."""
+
+
+class Sizing(Struct, frozen=True):
+    mending: Mending
+    """The sizes, with the remedy for all that is left."""
+    lowered: list[Edit]
+    left: list[str]
+    """Why some sizes are not applied."""
+
+
+def applied(
+    pod: NextPod, sizes: Mapping[str, Sized], regime: Regime, dependents: Dependents
+) -> Sizing:
+    parts = {part.name: part for part in pod.shape.containers}
+    left = [f'container "{name}" is not in the manifest' for name in sizes if name not in parts]
+    edits: list[Edit] = []
+    for name, resource in product((name for name in sizes if name in parts), CPU_AND_MEMORY):
+        part, sized = parts[name], sizes[name]
+        own, old, new = (pair_of(p, resource) for p in (part, sized.before, sized.after))
+        if old == new or new in (own, _copied(own)):
+            continue
+        if _has_changed(own, old, new, pair_of(sized.written, resource)):
+            left.append(
+                f"{part.title}: its {resource} request and limit are {_words(resource, own)},"
+                f" and were {_words(resource, old)} when it was measured"
+            )
+            continue
+        limit = own[1] if new[1] == old[1] else new[1]
+        follows = own[0] is None and (limit or old[0]) == new[0]
+        edits += edits_for(part, resource, (None if follows else new[0], limit))
+    for resource in CPU_AND_MEMORY:
+        own_edits = [edit for edit in edits if edit.resource == resource]
+        for name, effect in side_effects(pod, own_edits, regime, dependents):
+            if held := [edit for edit in own_edits if edit.part.name == name and edit in edits]:
+                left.append(f"{held[0].part.title}: {edit_words(held)}, but {effect}")
+                edits = [edit for edit in edits if edit not in held]
+    rest = mending(with_edits(pod, edits), regime, dependents)
+    every = list({(e.part.name, e.side, e.resource): e for e in (*edits, *rest.edits)}.values())
+    if edits and (worse := new_errors(pod, every, regime)):
+        left.append(f"with its sizes it {worse[0].message}")
+        return Sizing(mending(pod, regime, dependents), [], left)
+    lowered = [
+        edit
+        for edit in every
+        if edit.resource == "memory" and edit.amount and edit.part.name in sizes
+        if edit.amount < getattr(sizes[edit.part.name].before, edit.side).get("memory", 0)
+    ]
+    return Sizing(replace(rest, edits=every), lowered, left)
+
+
+def _copied(own: Pair) -> Pair:
+    return own[1] if own[0] is None else own[0], own[1]
+
+
+def _has_changed(own: Pair, old: Pair, new: Pair, written: Pair) -> bool:
+    """A value that the manifest lacks came from a default, unless its template had it."""
+    return any(
+        value not in (was, will_be) and (value is not None or said is not None)
+        for value, was, will_be, said in zip(_copied(own), old, new, written, strict=True)
+    )
+
+
+def _words(resource: str, pair: Pair) -> str:
+    return " and ".join("unset" if n is None else format_quantity(resource, n) for n in pair)

@@ -1,0 +1,155 @@
+"""A pod with the sizes that its usage calls for, as far as its rules and dependents allow."""
+
+from collections.abc import Iterator, Mapping
+from itertools import chain, product
+
+from msgspec.structs import replace
+
+from resource_policy.core.apiserver.qos import is_below
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.remedy import Edit, edit_words, remedy, with_examples
+from resource_policy.core.policy.solver import Pair, Problem
+from resource_policy.core.sizing.sizes import ENOUGH_DAYS, Frame, is_short, size
+from resource_policy.core.sizing.usage import Usage, days_words
+from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.workloads.dependents import Dependents
+from resource_policy.core.workloads.mending import mending, new_errors, side_effects
+
+_ROUNDS = 5
+_UNSET: Pair = (None, None)
+_Changes = dict[tuple[str, str], list[Edit]]
+"""By the container's name and the resource."""
+
+
+def resized(
+    pod: NextPod, usages: Mapping[str, Usage], regime: Regime, dependents: Dependents
+) -> tuple[NextPod, list[Finding]]:
+    """One change can allow another, or tie a limit, so it goes on until nothing moves."""
+    for _ in range(_ROUNDS):
+        step = _Step(pod, regime, dependents)
+        before, pod = pod, step.take(usages)
+        if pod == before:
+            break
+    return pod, [*_gaps(pod, usages), *step.notes]
+
+
+def with_edits(pod: NextPod, edits: list[Edit]) -> NextPod:
+    return replace(pod, shape=with_examples(pod.shape, edits))
+
+
+def edits_for(part: Container, resource: str, own: Pair) -> list[Edit]:
+    """Those after which the manifest says `own`."""
+    written = pair_of(part, resource)
+    return [
+        Edit(part, side, resource, new, remove=new is None)
+        for side, old, new in zip(("requests", "limits"), written, own, strict=True)
+        if new != old
+    ]
+
+
+def pair_of(part: Container, resource: str) -> Pair:
+    return part.requests.get(resource), part.limits.get(resource)
+
+
+class _Step:
+    def __init__(self, pod: NextPod, regime: Regime, dependents: Dependents) -> None:
+        self._pod, self._regime, self._dependents = pod, regime, dependents
+        self._today = assess_under(pod, regime, advise=False)
+        self.notes: list[Finding] = []
+
+    def take(self, usages: Mapping[str, Usage]) -> NextPod:
+        pod, changes = self._pod, dict(self._wanted(usages))
+        for key in list(changes):
+            if pod.shape.pod_level:
+                self._keep(changes.pop(key), "the pod's own spec.resources decide what it gets")
+            elif key[0] in pod.injected:
+                self._keep(changes.pop(key), "it is injected, so that is a setting of its injector")
+        for resource in CPU_AND_MEMORY:
+            edits = [e for e in chain(*changes.values()) if e.resource == resource]
+            for name, effect in side_effects(pod, edits, self._regime, self._dependents):
+                if (name, resource) in changes:
+                    self._keep(changes.pop((name, resource)), effect)
+        whole, fault = self._tried([*chain(*changes.values())])
+        if not fault:
+            return whole
+        # A bound on the whole pod has room for some of them.
+        taken: list[Edit] = []
+        for edits in changes.values():
+            if fault := self._tried(taken + edits)[1]:
+                self._keep(edits, f"then it {fault.message}")
+            else:
+                taken += edits
+        return self._tried(taken)[0]
+
+    def _wanted(self, usages: Mapping[str, Usage]) -> Iterator[tuple[tuple[str, str], list[Edit]]]:
+        pod, stored = self._pod, {part.name: part for part in self._today.stored.containers}
+        problems = remedy(pod.shape, pod.labels, self._regime).problems
+        for part, name in product(pod.shape.containers, CPU_AND_MEMORY):
+            if (usage := usages.get(part.name)) is None:
+                continue
+            problem = problems.get((part.name, name)) or Problem(name, _UNSET, (_UNSET,), ())
+            frame = self._frame(stored[part.name], problem)
+            found = size(usage, frame)
+            if found.kept:
+                self._note(part, name, found.kept)
+            if (found.request, found.limit) != (frame.request, frame.limit):
+                request, limit = aim = found.request, found.limit or None
+                fewest = ((request, problem.own[1]), (problem.own[0], limit), aim)
+                own = next((o for o in fewest if {*problem.stored(o)} == {aim}), aim)
+                yield (part.name, name), edits_for(part, name, own)
+
+    def _frame(self, stored: Container, problem: Problem) -> Frame:
+        name, needs, (low, high) = problem.resource, problem.needs, problem.span
+        heaps = (heap for heap in self._dependents.detail.heaps if heap.container == stored.name)
+        guaranteed = self._today.qos_class == "Guaranteed" and not self._pod.shape.pod_level
+        return Frame(
+            name,
+            stored.requests.get(name, 0),
+            stored.limits.get(name, 0),
+            guaranteed or any(need.equal for need in needs),
+            any(need.limit or "limit" in need.stated for need in needs),
+            min((need.ratio for need in needs if need.ratio), default=0),
+            low or 0,
+            high or 0,
+            max(heaps, key=lambda heap: heap.amount, default=None) if name == "memory" else None,
+            problem.met_by(problem.own),
+        )
+
+    def _tried(self, edits: list[Edit]) -> tuple[NextPod, Finding | None]:
+        """With the remedy for all that is left, and the first error that is new."""
+        pod, regime = self._pod, self._regime
+        rest = mending(with_edits(pod, edits), regime, self._dependents).edits
+        mended = [*edits, *(edit for edit in rest if edit.part.name not in pod.injected)]
+        after = assess_under(with_edits(pod, mended), regime, advise=False)
+        if not (self._today.admitted and is_below(after.qos_class, self._today.qos_class)):
+            edits = mended
+        return with_edits(pod, edits), next(iter(new_errors(pod, edits, regime)), None)
+
+    def _keep(self, edits: list[Edit], why: str) -> None:
+        words = f"its usage would {edit_words(edits)}, but {why}"
+        self._note(edits[0].part, edits[0].resource, words)
+
+    def _note(self, part: Container, resource: str, words: str) -> None:
+        about = {"path": value_path("request", resource), "resource": resource}
+        headline, detail = f"isn't sized by its {resource} usage alone", f"{part.title}: {words}"
+        self.notes.append(Finding.of(Check.SIZE_KEPT, headline, detail, part.name, **about))
+
+
+def _gaps(pod: NextPod, usages: Mapping[str, Usage]) -> Iterator[Finding]:
+    for part in pod.shape.containers:
+        usage = usages.get(part.name, Usage())
+        if missing := [name for name in CPU_AND_MEMORY if usage.of(name) is None]:
+            why = "it may not have run in that time"
+            if part.role == "init container" or len(missing) == 1:
+                why = "it may end before it is scraped twice"
+            detail = f"{part.title}: no {' or '.join(missing)} usage was found; {why}"
+            yield Finding.of(Check.NO_USAGE, "lacks usage", detail, part.name)
+        if len(missing) < len(CPU_AND_MEMORY) and is_short(usage):
+            detail = (
+                f"{part.title}: {days_words(usage.days)} of history can raise a value, but it takes"
+                f" {ENOUGH_DAYS} days to lower one; look again then"
+            )
+            yield Finding.of(Check.SHORT_HISTORY, "has a short history", detail, part.name)

@@ -1,0 +1,144 @@
+"""The request and the limit that one container's usage of one resource calls for."""
+
+from msgspec import Struct
+
+from resource_policy.api.quantity import format_quantity
+from resource_policy.core.model.details import Heap
+from resource_policy.core.model.needs import request_for
+from resource_policy.core.sizing.usage import Usage
+
+MEBIBYTE = 2**20 * 1000
+ENOUGH_DAYS = 7
+_CPU_STEPS = (1000, 500, 100, 50, 10, 5, 1)
+_MEMORY_STEPS = tuple(MEBIBYTE << power for power in range(10, -1, -1))
+
+
+class Frame(Struct, frozen=True):
+    """What a container has of a resource today, and what it is held to. 0 is unset."""
+
+    resource: str
+    request: int = 0
+    limit: int = 0
+    equal: bool = False
+    needs_limit: bool = False
+    ratio: int = 0
+    low: int = 0
+    high: int = 0
+    heap: Heap | None = None
+    met: bool = True
+    """Whether today's values meet all that."""
+
+
+class Size(Struct, frozen=True):
+    request: int
+    limit: int
+    kept: str = ""
+    """Why it isn't what the usage alone calls for, unless the history is too short."""
+
+
+def rounded(resource: str, amount: int) -> int:
+    """Up to the roundest number within a tenth."""
+    steps = _CPU_STEPS if resource == "cpu" else _MEMORY_STEPS
+    options = [-(-amount // step) * step for step in steps]
+    return next((option for option in options if option * 10 <= amount * 11), options[-1])
+
+
+def needed(resource: str, used: int) -> int:
+    if resource == "cpu":
+        return max(10, -(-used * 11 // 10))
+    margin = max(min(used * 35 // 100, 256 * MEBIBYTE), used * 15 // 100)
+    return max(32 * MEBIBYTE, used + margin)
+
+
+def is_short(usage: Usage) -> bool:
+    return round(usage.days, 1) < ENOUGH_DAYS
+
+
+def killed_at(usage: Usage, limit: int) -> int | None:
+    """The highest limit that has killed it; 0 if that isn't known, and None if none has.
+
+    A status shows a kill until the next one, so an old one counts only while the usage is close.
+    """
+    peak = usage.memory or 0
+    limits = (
+        # Today's limit can be the one only if the samples come close to it.
+        kill.limit or limit * (peak * 5 > limit * 4)
+        for kill in usage.kills
+        if not kill.old or peak * 2 >= (kill.limit or limit)
+    )
+    return max(limits, default=None)
+
+
+def size(usage: Usage, frame: Frame) -> Size:
+    name, used = frame.resource, usage.of(frame.resource)
+    killer = killed_at(usage, frame.limit) if name == "memory" else None
+    floor = -(-(killer or 0) * 5 // 4)
+    if used is None and not floor:
+        return Size(frame.request, frame.limit)
+    usual, highest = (
+        max(floor, needed(name, amount or 0))
+        for amount in (used, usage.cpu_peak if name == "cpu" else used)
+    )
+    kept = _no_cut(usage, frame, killer)
+    no_cut = bool(kept) or is_short(usage) or used is None
+    today = max(frame.request, frame.limit * frame.equal)
+    request = _settled(name, highest if frame.equal else usual, today, floor)
+    if no_cut:
+        kept, request = kept * (request < today or bool(usage.throttled)), max(request, today)
+    elif frame.heap:
+        room = rounded(name, needed(name, frame.heap.amount))
+        if request < (least := min(room, today or room)):
+            kept, request = f"its heap may grow to {frame.heap.flag}", least
+        highest = max(highest, room)
+    request = max(request, frame.low)
+    if 0 < frame.high < request:
+        needs, most = (format_quantity(name, amount) for amount in (request, frame.high))
+        kept = f"it needs {needs}, and at most {most} is allowed; have that bound raised"
+        if today > frame.high:
+            return Size(frame.request, frame.limit, kept)
+        request, floor = frame.high, frame.high * bool(floor)
+    request, limit = _with_limit(frame, request, highest, no_cut)
+    slight = _is_near(request, frame.request) and _is_near(limit, frame.limit)
+    if slight and frame.met and frame.request >= floor:
+        return Size(frame.request, frame.limit, kept)
+    return Size(request, limit, kept)
+
+
+def _no_cut(usage: Usage, frame: Frame, killer: int | None) -> str:
+    if frame.resource != "cpu":
+        return "it was OOM-killed, at a limit that is not on record" * (killer == 0)
+    if usage.throttled:
+        return (
+            f"it was throttled in {usage.throttled:.0%} of a day's periods, so it needs more than"
+            " it used; raise or remove its cpu limit, and measure again"
+        )
+    tied = frame.equal or bool(frame.ratio)
+    return "its runs are too brief for a rate to show their peak" * (usage.brief and tied)
+
+
+def _with_limit(frame: Frame, request: int, highest: int, no_cut: bool) -> tuple[int, int]:
+    """`highest` is what a limit has to hold."""
+    name, limit = frame.resource, frame.limit
+    if frame.equal:
+        return request, request
+    enough = max(request, _settled(name, highest, limit))
+    if limit < request and (limit or frame.needs_limit):
+        limit = min(enough, frame.high or enough)
+    elif 0 < frame.high < limit and not no_cut:
+        limit = frame.high
+    if frame.ratio and limit * 1000 > request * frame.ratio:
+        unit = 1 if name == "cpu" else MEBIBYTE
+        allowed = request * frame.ratio // 1000 // unit * unit
+        limit = limit if no_cut else max(allowed, min(limit, enough))
+        if limit > allowed:
+            request = min(limit, rounded(name, request_for(name, limit, frame.ratio)))
+    return request, limit
+
+
+def _settled(resource: str, wanted: int, today: int, floor: int = 0) -> int:
+    new = rounded(resource, wanted)
+    return today if today >= floor and (_is_near(wanted, today) or _is_near(new, today)) else new
+
+
+def _is_near(new: int, today: int) -> bool:
+    return new == today or abs(new - today) * 10 < today

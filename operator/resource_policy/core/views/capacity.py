@@ -1,0 +1,120 @@
+"""What a namespace or a team is given, asks for and uses."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api import names
+from resource_policy.api.quantity import Amounts
+from resource_policy.api.quota import QuotaTerms
+from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.shape import CPU_AND_MEMORY, as_submitted, scheduled_requests
+from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.quotas.appetite import Appetite
+from resource_policy.core.quotas.headroom import Headroom
+from resource_policy.core.quotas.takes import sum_of
+from resource_policy.core.sizing.sizes import rounded
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.recommendation import Advice, worth
+from resource_policy.core.views.review import review_family
+
+_BOUNDLESS = Quota(
+    names.QUOTA, QuotaTerms(Amounts({f"requests.{name}": 10**30 for name in CPU_AND_MEMORY}))
+)
+
+
+class Footprint(Struct, frozen=True):
+    """All by resource, and of live pods."""
+
+    quota: Amounts
+    """It lacks a resource that isn't capped everywhere."""
+    requested: Amounts
+    from_defaults: Amounts
+    ample: Amounts
+    """With autoscalers at their maximum, and room for the largest rollout or run."""
+    used: Amounts | None = None
+    freed: Amounts | None = None
+    unmeasured: int = 0
+    """The pods that `used` has nothing of."""
+
+    @property
+    def suggested(self) -> Amounts:
+        """It holds today's requests, and the recommended ones where those are larger."""
+        growth = {name: max(0, -amount) for name, amount in (self.freed or {}).items()}
+        needs = {name: amount + growth.get(name, 0) for name, amount in self.ample.items()}
+        return Amounts({n: rounded(n, need * 11 // 10) for n, need in needs.items() if need})
+
+    @property
+    def gravity(self) -> tuple[float, ...]:
+        """What could be freed, then how full the quota is, and then what nobody chose."""
+        fullness = (self.requested[name] / hard for name, hard in self.quota.items() if hard)
+        freed, defaulted, requested = (
+            worth(*(table.get(name, 0) for name in CPU_AND_MEMORY))
+            for table in (self.freed or Amounts(), self.from_defaults, self.requested)
+        )
+        return abs(freed), max(fullness, default=0), defaulted, requested
+
+
+def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | None) -> Footprint:
+    live = [pod.profile for pod in held.pods.values() if pod.live]
+    requested = _total(scheduled_requests(profile.shape) for profile in live)
+    own = _total(scheduled_requests(as_submitted(p.shape, p.defaulted)) for p in live)
+    hards = [q.quota.terms.hard for q in held.quotas.values() if not q.quota.terms.conditions]
+    caps = {
+        name: [hard[key] for hard in hards for key in (name, f"requests.{name}") if key in hard]
+        for name in CPU_AND_MEMORY
+    }
+    ample = _ample(held, version)
+    found = Footprint(
+        Amounts({name: min(amounts) for name, amounts in caps.items() if amounts}),
+        requested,
+        Amounts({name: requested[name] - own[name] for name in CPU_AND_MEMORY}),
+        Amounts({name: max(requested[name], ample[f"requests.{name}"]) for name in CPU_AND_MEMORY}),
+    )
+    if advice is None:
+        return found
+    used = (
+        Amounts({name: one.running * (usage.of(name) or 0) for name in CPU_AND_MEMORY})
+        for one in advice
+        for part in one.written.containers
+        if part.role != "init container" and (usage := one.usages.get(part.name))
+    )
+    freed = (
+        Amounts({name: one.running * (old - new)})
+        for one in advice
+        for name in CPU_AND_MEMORY
+        for old, new in [one.requested(name)]
+    )
+    unmeasured = sum(one.running for one in advice if not one.usages)
+    if live and unmeasured == len(live):
+        return replace(found, unmeasured=unmeasured)
+    return replace(found, used=_total(used), freed=_total(freed), unmeasured=unmeasured)
+
+
+def together(parts: Sequence[Footprint]) -> Footprint:
+    capped = [name for name in CPU_AND_MEMORY if all(name in part.quota for part in parts)]
+    used, freed = ([t for p in parts if (t := getattr(p, side))] for side in ("used", "freed"))
+    return Footprint(
+        Amounts({name: sum(part.quota[name] for part in parts) for name in capped}),
+        _total(part.requested for part in parts),
+        _total(part.from_defaults for part in parts),
+        _total(part.ample for part in parts),
+        _total(used) if used else None,
+        _total(freed) if freed else None,
+        sum(part.unmeasured for part in parts),
+    )
+
+
+def _total(tables: Iterable[Amounts]) -> Amounts:
+    total = sum_of(tables)
+    return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
+
+
+def _ample(held: Inventory, version: Version) -> Amounts:
+    at_most = {n: replace(a, minimum=a.maximum or a.minimum) for n, a in held.autoscalers.items()}
+    regime = replace(held.regime(Selection(), version), quotas=(_BOUNDLESS,))
+    parts = (review_family(f, regime) for f in replace(held, autoscalers=at_most).families())
+    draws = [part.draw for part in parts if part.draw]
+    return Appetite(draws).want(_BOUNDLESS, Headroom()).ample

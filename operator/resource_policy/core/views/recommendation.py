@@ -1,0 +1,130 @@
+"""A namespace's workloads at the sizes that their usage calls for, and its quotas beside them."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.quotas import Pool
+from resource_policy.core.model.records import Ref
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, scheduled_requests
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.quotas.budget import Use
+from resource_policy.core.quotas.loads import Draw, leaving, loads_of
+from resource_policy.core.quotas.reckoning import Seen, reckon
+from resource_policy.core.sizing.lineage import Variant
+from resource_policy.core.sizing.resizing import resized
+from resource_policy.core.sizing.sizes import killed_at
+from resource_policy.core.sizing.usage import Usage
+from resource_policy.core.views.effects import ShapeEffect
+from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.workloads.assessment import Assessment, assess_under
+from resource_policy.core.workloads.strands import Strand
+
+Usages = Mapping[str, Usage]
+"""By the container's name."""
+_GIBIBYTES_A_CORE = 4
+
+
+def worth(cpu: int, memory: int) -> float:
+    """In cores, at the proportions of a general-purpose node."""
+    return (cpu + memory / 2**30 / _GIBIBYTES_A_CORE) / 1000
+
+
+class Advice(Struct, frozen=True):
+    """For one shape of a workload."""
+
+    ref: Ref
+    effect: ShapeEffect
+    written: Shape
+    """Today's, without the defaults."""
+    usages: Usages
+    findings: tuple[Finding, ...]
+    running: int
+
+    def requested(self, resource: str) -> tuple[int, int]:
+        """By one pod, before and after."""
+        sides = self.effect.before, self.effect.after
+        old, new = (scheduled_requests(side.stored).get(resource, 0) for side in sides)
+        return old, new
+
+    def containers(self) -> Iterator[tuple[Container, Container]]:
+        sides = self.effect.before, self.effect.after
+        return zip(*(side.stored.containers for side in sides), strict=True)
+
+    def hunger(self, today: Container) -> str:
+        """How a container is starved, if it is."""
+        usage = self.usages.get(today.name, Usage())
+        if killed_at(usage, today.limits.get("memory", 0)) is not None:
+            return "OOM-killed"
+        if usage.throttled:
+            return "throttled"
+        short = any((usage.of(name) or 0) > today.requests.get(name, 0) for name in CPU_AND_MEMORY)
+        return "above request" * short
+
+
+class Aftermath(Struct, frozen=True):
+    """What the quotas make of the new sizes."""
+
+    uses: list[Use]
+    findings: dict[Ref, tuple[Finding, ...]]
+    refusing: set[str | None]
+    """Those that refuse some pod whatever room they have."""
+
+    def holds(self, quota: str) -> bool:
+        over = any(use.after > use.hard for use in self.uses if use.quota == quota)
+        found = (f for findings in self.findings.values() for f in findings if f.quota == quota)
+        return not (over or quota in self.refusing or has_errors(found))
+
+
+class Recommendation(Struct, frozen=True):
+    advice: list[Advice]
+    regime: Regime
+    draws: list[Draw]
+    seen: Seen
+
+    def aftermath(self, pool: Pool | None = None) -> Aftermath:
+        """`pool` has what the rest of its group takes, if it shares a budget."""
+        uses, verdicts = reckon(self.draws, self.regime.sharing(pool).quotas, self.seen)
+        refusing = {finding.quota for draw in self.draws for finding in draw.doomed}
+        return Aftermath(uses, {verdict.draw.ref: verdict.ahead for verdict in verdicts}, refusing)
+
+
+def recommended(
+    held: Inventory, regime: Regime, measured: Mapping[Variant, Usages]
+) -> Recommendation:
+    advice, quotas = [], regime.quotas
+    judged: dict[Ref, list[tuple[Strand, Assessment]]] = {}
+    for variant, usages in measured.items():
+        ref, head = variant.family.ref, variant.strands[0].template
+        # An autoscaler aims at a custom owner, or at the workload that this has made.
+        dependents = held.dependents(head.ref if head else ref)
+        dependents = replace(
+            dependents, autoscalers=dependents.autoscalers or held.dependents(ref).autoscalers
+        )
+        pod, notes = resized(variant.pod, usages, regime, dependents)
+        before, after = assess_under(variant.pod, regime, advise=False), assess_under(pod, regime)
+        findings = (*after.findings, *dependents.findings(after.stored), *notes)
+        effect = ShapeEffect(variant.count, before, after)
+        advice.append(Advice(ref, effect, variant.pod.shape, usages, findings, variant.running))
+        sized = {part.name: part for part in pod.shape.containers}
+        for strand in variant.strands if quotas else ():
+            own = strand.pod.shape
+            shape = replace(own, containers=tuple(sized.get(c.name, c) for c in own.containers))
+            strand = replace(strand, pod=replace(strand.pod, shape=shape))
+            fate = assess_under(strand.pod, regime, advise=False)
+            judged.setdefault(ref, []).append((strand, fate))
+    draws = [
+        Draw(
+            ref,
+            family.pod_count,
+            loads_of(ref, judged[ref], family.strands().running, quotas),
+            [],
+            (),
+            tuple(f for _, fate in judged[ref] for f in fate.refusals if f.quota),
+            leaving=leaving(family.leaving, quotas),
+        )
+        for ref, family in {v.family.ref: v.family for v in measured if quotas}.items()
+    ]
+    return Recommendation(advice, regime, draws, held.seen(quotas))

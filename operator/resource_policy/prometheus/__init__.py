@@ -1,0 +1,1 @@
+"""Reading what containers have used. Only the commands do this, and never the operator."""

@@ -1,0 +1,53 @@
+"""What stands before a Prometheus in production: TLS, a path prefix, a login and a rate limit."""
+
+import json
+import ssl
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import urllib3
+
+PREFIX = "/select/0/prometheus"
+
+
+class Gateway:
+    """`script` holds the next answers to give in place of the real ones, or to add to them."""
+
+    def __init__(self, cluster, target):
+        self.requests, self.script, self.ca = [], [], cluster.ca
+        gateway = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                gateway.requests.append((self.path, dict(self.headers), body.decode()))
+                status, headers, data = gateway._answer(target, self.path, body)
+                self.send_response(status)
+                for header in {"Content-Length": len(data), **headers}.items():
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.write(data)
+
+            def log_message(self, *_):
+                pass
+
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(cluster.ca, cluster.ca.with_suffix(".key"))
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"https://127.0.0.1:{self._server.server_port}{PREFIX}"
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def _answer(self, target, path, body):
+        scripted = self.script.pop(0) if self.script else {}
+        if isinstance(scripted, tuple):
+            return scripted
+        if not path.startswith(PREFIX):
+            return 404, {}, b"404 page not found"
+        form = {"Content-Type": "application/x-www-form-urlencoded"}
+        real = urllib3.request("POST", target + path.removeprefix(PREFIX), body=body, headers=form)
+        return real.status, {}, json.dumps(real.json() | scripted).encode()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
