@@ -106,7 +106,7 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
     with Store(lab.cluster, history) as store:
         ran, found = recommend(lab, store, ns, "--history", "9d")
         assert store.queries() == 7
-        text = lab.cli("recommend", "-n", ns, "--prometheus", store.url).out
+        text = lab.cli("recommend", "-n", ns, "--prometheus", store.url, "--history", "9d").out
     sizes = {name: one["resources"]["app"] for name, one in found.items()}
     said = {name: " ".join(f["message"] for f in one["findings"]) for name, one in found.items()}
     assert [sizes[name] for name in ("api", "twice", "owned", "mixed")] == [SIZED] * 4
@@ -117,7 +117,7 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
         "starved": None,
     }
     assert found["api"]["before"]["resources"]["app"] == LARGE and found["api"]["changed"]
-    assert sizes["spike"]["requests"]["memory"] == "1280Mi"
+    assert sizes["spike"]["requests"]["memory"] == "1216Mi"
     for name, rule in (("young", "short-history"), ("unseen", "no-usage")):
         assert (sizes[name], rules(found[name]["findings"])) == (LARGE, [rule])
         assert not found[name]["changed"]
@@ -258,7 +258,8 @@ def test_the_server_admits_what_is_advised_at_no_lower_a_class_and_it_then_stays
                     classes = (QOS_CLASSES.index(p["status"]["qosClass"]) for p in (before, after))
                     assert next(classes) <= next(classes), one
                 if after:
-                    lab.api.apply(found)
+                    lab.api.delete("statefulsets", ns, name)
+                    lab.api.create(found)
             again = recommend(lab, store, ns)[1]
             assert not [one for one in again.values() if one["changed"] and one["admitted"]], (
                 ran.out

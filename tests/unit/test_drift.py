@@ -59,7 +59,7 @@ def test_every_alert_has_a_runbook_entry():
 
 
 def test_every_flag_and_variable_is_documented():
-    manual = read("docs/commands.md") + read("docs/install.md")
+    manual = "".join(read(f"docs/{page}.md") for page in ("commands", "install", "sizing"))
     for command in typer.main.get_command(app).commands.values():
         for option in (param for param in command.params if param.opts[0].startswith("-")):
             assert any(f"`{flag}" in manual for flag in option.opts), option.opts
@@ -69,7 +69,7 @@ def test_every_flag_and_variable_is_documented():
 
 def test_the_manual_has_each_finding_of_the_catalogue_with_its_severity_and_no_other():
     listed = set()
-    for page in ("commands", "policy", "quotas"):
+    for page in ("commands", "policy", "quotas", "sizing"):
         for table in re.findall(r"(?:^\|.*\n)+", read(f"docs/{page}.md"), re.MULTILINE):
             head, _, *rows = (line.split("|")[1:3] for line in table.splitlines())
             severity = {"Error": "error", "Warning": "warning"}.get(head[0].strip())

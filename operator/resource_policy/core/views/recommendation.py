@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors
-from resource_policy.core.model.quotas import Pool
+from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, scheduled_requests
 from resource_policy.core.policy.regime import Regime
@@ -86,9 +88,34 @@ class Recommendation(Struct, frozen=True):
 
     def aftermath(self, pool: Pool | None = None) -> Aftermath:
         """`pool` has what the rest of its group takes, if it shares a budget."""
-        uses, verdicts = reckon(self.draws, self.regime.sharing(pool).quotas, self.seen)
+        quotas = self.regime.sharing(pool).quotas
+        uses, verdicts = reckon(self.draws, quotas, self.seen)
+        findings = {verdict.draw.ref: verdict.ahead for verdict in verdicts}
+        # The rollout to larger pods can fit where the one after it doesn't.
+        for later in reckon([*map(_replaced, self.draws)], _filled(quotas, uses), self.seen)[1]:
+            if not has_errors(findings[later.draw.ref]):
+                stuck = (f for f in later.ahead if f.rule == Check.ROLLOUT_BLOCKED_BY_QUOTA)
+                findings[later.draw.ref] += tuple(stuck)
         refusing = {finding.quota for draw in self.draws for finding in draw.doomed}
-        return Aftermath(uses, {verdict.draw.ref: verdict.ahead for verdict in verdicts}, refusing)
+        return Aftermath(uses, findings, refusing)
+
+
+def _replaced(draw: Draw) -> Draw:
+    loads = [
+        load if load.occasional else replace(load, held=load.wanted, running=load.count)
+        for load in draw.loads
+    ]
+    return replace(draw, loads=loads, leaving=())
+
+
+def _filled(quotas: tuple[Quota, ...], uses: list[Use]) -> tuple[Quota, ...]:
+    """As they will be once the pods are replaced."""
+
+    def used(quota: Quota) -> Amounts:
+        own = (use for use in uses if use.quota == quota.name)
+        return Amounts({u.key: u.after - quota.others.wanted.get(u.key, 0) for u in own})
+
+    return tuple(replace(quota, used=used(quota)) for quota in quotas)
 
 
 def recommended(
