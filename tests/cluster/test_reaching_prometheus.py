@@ -63,6 +63,7 @@ def test_a_prefix_a_query_headers_a_token_and_a_ca_work_from_flags_or_variables(
         ([(401, {}, f"bad password {SECRET}".encode())], "refused access (HTTP 401: bad password"),
         ([(302, {"Location": "/login"}, b"")], "redirects elsewhere"),
         ([(200, {}, b"<html>Grafana</html>")], "comes before /api/v1"),
+        ([(404, {}, f"Cannot POST {'/x' * 30}?t={SECRET}".encode())], "?t=***"),
         ([(502, {}, b"")], "is failing (HTTP 502)"),
         ([(429, {"Retry-After": "0"}, b"")] * 7, "stays too busy"),
         ([{}, {"warnings": ["store 2 is down"]}], "partial answer (store 2 is down)"),

@@ -78,6 +78,14 @@ def each_trap(lab, ns):
     yield series("container_cpu_cfs_periods_total", 10, **who)
     yield series("container_cpu_cfs_throttled_periods_total", 4, **who)
 
+    lab.api.create(workload("StatefulSet", ns, "db", {"limits": {"memory": "2560Mi"}}))
+    yield from used(ns, "db-0", 0.1, 400)
+    for limit, since, until in ((512, 9, 7), (2048, 7, 2), (2560, 2, 0)):
+        who = {"namespace": ns, "pod": "db-0", "container": "app", "uid": str(limit)}
+        yield series(limits, limit * MIB, since * DAY, until * DAY, resource="memory", **who)
+        if until:
+            yield series(KILLED, 1, until * DAY + HOUR, until * DAY, reason="OOMKilled", **who)
+
     lab.api.create(workload("CronJob", ns, "nightly", LARGE))
     for day in range(1, 10):
         run = f"nightly-2900{day}000-x7k2p"
@@ -125,6 +133,7 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
         n: [side["memory"] for side in sizes[n].values()] for n in ("killed", "past", "stale")
     }
     assert memory == {"killed": ["320Mi"] * 2, "past": ["640Mi"] * 2, "stale": ["128Mi", "256Mi"]}
+    assert sizes["db"]["limits"]["memory"] == sizes["db"]["requests"]["memory"] == "2560Mi"
     assert sizes["slowed"]["requests"]["cpu"] == "1" and "throttled in 40%" in said["slowed"]
     assert sizes["nightly"]["requests"] == {"cpu": "600m", "memory": "288Mi"}
     shapes = [shape["resources"]["app"]["requests"]["cpu"] for shape in found["ray"]["shapes"]]
@@ -135,7 +144,7 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
     assert "cpu request to 110m" in said["scaled"] and "a target of 1455%" in said["scaled"]
     assert sizes["java"]["requests"]["memory"] == "2560Mi" and "-Xmx2g" in said["java"]
     rows = [line.split()[0].split("/")[2] for line in text.splitlines() if " pod) " in line]
-    assert {*rows[:3]} == {"killed", "past", "slowed"}
+    assert {*rows[:4]} == {"db", "killed", "past", "slowed"}
     with Store(lab.cluster, history, "--query.max-samples=6000") as small:
         assert (
             recommend(lab, small, ns, "--history", "9d")[0].json["workloads"]
@@ -150,17 +159,19 @@ def test_sizes_become_a_diff_and_the_quota_and_the_capacity_are_told(lab, tmp_pa
     lab.quota(a, {"requests.cpu": 4})
     lab.quota(b, {"requests.cpu": 1})
     lab.api.create(objects.node("n"))
+    lab.api.create(pod(c := lab.namespace(), "huge"))
     web = workload("Deployment", a, "web", replicas=2)
     busy = workload("Deployment", b, "busy", {"requests": {"cpu": "100m"}})
     for manifest in (web, busy):
         eventually(lambda m=manifest: lab.api.dry_run(m).status == 201 and lab.api.create(m))
     history = [s for name in pods_of(lab, a, "web", 2) for s in used(a, name, 0.1, 200)]
-    history += used(b, *pods_of(lab, b, "busy"), 0.7, 200)
+    history += used(b, *pods_of(lab, b, "busy"), 0.7, 200) + used(c, "huge", 3.9, 200)
     with Store(lab.cluster, history) as store:
         ran = lab.cli("recommend", "-A", "--prometheus", store.url, "-o", "json")
         holds = {q["namespace"]: (q["after"], q["holds"]) for q in ran.json["quotas"]}
         assert (holds[a], holds[b]) == (("220m", True), ("800m", False))
         assert "rollout-blocked-by-quota" in rules(recommend(lab, store, b)[1]["busy"]["findings"])
+        assert rules(recommend(lab, store, c)[1]["huge"]["findings"]) == ["larger-than-nodes"]
         by_team = ("survey", "-A", "--by", "team", "--prometheus", store.url)
         surveyed, table = lab.cli(*by_team, "-o", "json").json, lab.cli(*by_team, "-o", "csv").out
         assert "WOULD FREE" in lab.cli(*by_team).out.splitlines()[1]
@@ -178,7 +189,7 @@ def test_sizes_become_a_diff_and_the_quota_and_the_capacity_are_told(lab, tmp_pa
         "fromDefaults": {"cpu": "2", "memory": "0"},
         "used": {"cpu": "900m", "memory": "600Mi"},
         "wouldFree": {"cpu": "1080m", "memory": "-864Mi"},
-        "suggestedQuota": {"cpu": "3600m", "memory": "1Gi"},
+        "suggestedQuota": {"cpu": "5500m", "memory": "1664Mi"},
     }
     assert surveyed["allocatable"] == {"cpu": "4", "memory": "8Gi"}
     row = next(row for row in csv.DictReader(io.StringIO(table)) if row["name"] == lab.id)

@@ -3,15 +3,15 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import groupby
 
 from msgspec.structs import replace
 
-from resource_policy.api.quota import format_quota
 from resource_policy.cli.inputs import Inputs, report_errors
 from resource_policy.cli.offline import Judged, Judgement, declared
 from resource_policy.cli.overlay_harm import harm
 from resource_policy.cli.render.edits import part_title, print_diff, print_patches, print_resources
-from resource_policy.cli.render.results import change_words
+from resource_policy.cli.render.results import change_words, quota_title, verdict_line
 from resource_policy.cli.render.terminal import ASK_RECOMMEND, say
 from resource_policy.cli.sizes_file import Sizes, read_sizes
 from resource_policy.core.model.catalogue import Check
@@ -61,7 +61,7 @@ def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int
         report_errors([*errors, InputError("nothing was changed, as the input is incomplete")])
         return 2
     plans = list(_plans(before, sizes))
-    proof = _proved(plans, found, partial(harm, found, judging, inputs.namespace))
+    proof = _proved(plans, found, partial(harm, found, judging, inputs.namespace, sizes=sizes))
     mended = {id(plan.judged.subject): _mended(plan) for plan in plans}
     after = judging(
         dataclasses.replace(found, subjects=[mended.get(id(s), s) for s in found.subjects])
@@ -104,8 +104,9 @@ def _plans(judgement: Judgement, sizes: Sizes) -> Iterator[_Plan]:
         pod = judged.subject and judged.subject.content
         if not isinstance(pod, NextPod):
             continue
-        if own := sizes.get(judged.manifest.title):
-            sizing = applied(pod, own, judged.regime, judged.dependents)
+        if (own := sizes.get(judged.manifest.title)) and own.containers is not None:
+            sizing = applied(pod, own.containers, judged.regime, judged.dependents)
+            sizing.left.extend(own.starving)
             intent = intent_of(judged.manifest, sizing.mending.edits)
             yield _Plan(judged, pod, sizing.mending, intent, sizing=sizing)
         elif has_errors(f.finding for f in judged.findings):
@@ -192,10 +193,12 @@ def _print_sizing(plans: list[_Plan], sizes: Sizes) -> set[object]:
     for plan, sizing in ((plan, plan.sizing) for plan in plans if plan.sizing):
         where = _where(plan.judged.manifest)
         for edit in (edit for edit in sizing.lowered if edit in plan.made):
-            risk = "OOM-killed" if edit.side == "limits" else "evicted sooner"
+            risk = "throttled" if edit.resource == "cpu" else "OOM-killed"
+            risk = risk if edit.side == "limits" else "evicted sooner"
             say(
-                f"{where}: warning: this lowers the memory {edit.side.removesuffix('s')} of"
-                f" {edit.part.title} to {edit.value_words}; it can be {risk} if it needs more",
+                f"{where}: warning: this lowers the {edit.resource} {edit.side.removesuffix('s')}"
+                f" of {edit.part.title} to {edit.value_words};"
+                f" it can be {risk} if it needs more",
                 "yellow",
                 error=True,
             )
@@ -208,10 +211,10 @@ def _print_sizing(plans: list[_Plan], sizes: Sizes) -> set[object]:
             say(f"{where}: a size is not applied: {words}", "red", error=True)
             left.add(id(plan.judged.manifest))
     matched = {plan.judged.manifest.title for plan in plans if plan.sizing}
-    if several := sorted(title for title, own in sizes.items() if own is None):
+    if several := sorted(title for title, own in sizes.items() if own.containers is None):
         words = f"{some_names(several, len(several))}: each has several shapes, so set them by hand"
         say(f"warning: {words}", "yellow", error=True)
-    if unmatched := sorted(title for title, own in sizes.items() if own and title not in matched):
+    if unmatched := sorted(sizes.keys() - matched - {*several}):
         say(
             f"warning: no manifest matches the sizes of {some_names(unmatched, len(unmatched))};"
             " give -n for manifests that name no namespace, and -k for an overlay",
@@ -235,18 +238,12 @@ def _print_totals(before: Judgement, after: Judgement) -> None:
     )
     say(f"Total requests: {', '.join(changes)}", error=True)
     for namespace, uses in after.uses.items():
-        troubled = {
-            f.finding.quota
+        findings = [
+            f.finding
             for j in after.workloads
             if j.manifest.namespace == namespace
             for f in j.findings
-            if f.finding.severity == "error" and f.finding.rule != Check.QUOTA_VALUE_MISSING
-        }
-        for quota in dict.fromkeys(use.quota for use in uses):
-            lines = (
-                f"{u.key} {format_quota(u.key, u.after)} of {format_quota(u.key, u.hard)}"
-                for u in uses
-                if u.quota == quota
-            )
-            verdict = "does not hold" if quota in troubled else "still holds"
-            say(f'ResourceQuota "{quota}" in {namespace} {verdict}: {", ".join(lines)}', error=True)
+            if f.finding.rule != Check.QUOTA_VALUE_MISSING
+        ]
+        for quota, own in groupby(uses, lambda use: use.quota):
+            say(verdict_line(quota_title(quota, namespace), [*own], findings)[1], error=True)

@@ -15,6 +15,7 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedBudget, AppliedSpec, AppliedStatus
+from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.apiserver.quota import counts_claims
@@ -230,6 +231,15 @@ class Cluster:
         return capacity_of(
             nodes.values(), (pod for pods in all_pods.values() for pod in pods.values())
         )
+
+    def node_sizes(self) -> list[Amounts] | None:
+        """What each can allocate. None for a user who may not list them."""
+        try:
+            return [node.allocatable for node in self.reader.list(kinds.NODES).get("", {}).values()]
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return None
 
     def get_if_allowed(
         self, kind: kinds.Kind[Any], namespace: str | None, name: str

@@ -1,7 +1,9 @@
 """Sizing a namespace's workloads from their usage, for `recommend` and `survey`."""
 
+from collections.abc import Collection
 from datetime import datetime
 
+from resource_policy.api.quantity import Amounts
 from resource_policy.cli.live import Connection, Contents
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.sizing.lineage import Lineage
@@ -17,7 +19,13 @@ def historian_for(settings: Settings, connection: Connection, now: datetime) -> 
     return Historian(Client(access_from(settings), connection.timeout), now.timestamp(), history)
 
 
-def measure(historian: Historian, contents: Contents, name: str, regime: Regime) -> Recommendation:
+def measure(
+    historian: Historian,
+    contents: Contents,
+    name: str,
+    regime: Regime,
+    nodes: Collection[Amounts] = (),
+) -> Recommendation:
     held = contents.of(name)
     kills = {
         (pod_name, part.name): (part.limits.get("memory", 0), times[part.name])
@@ -27,4 +35,4 @@ def measure(historian: Historian, contents: Contents, name: str, regime: Regime)
         if part.name in times
     }
     lineage = Lineage(held.families(), held.pods, held.workloads)
-    return recommended(held, regime, historian.read(name, lineage, kills))
+    return recommended(held, regime, historian.read(name, lineage, kills), nodes)

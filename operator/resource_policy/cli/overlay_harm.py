@@ -3,8 +3,11 @@
 import dataclasses
 from collections.abc import Callable
 
-from resource_policy.cli.offline import Judgement
+from resource_policy.cli.offline import Judged, Judgement
+from resource_policy.cli.sizes_file import Sizes
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.shape import CPU_AND_MEMORY, Shape
+from resource_policy.core.sizing.resizing import pair_of
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.manifests import add_source
@@ -18,6 +21,7 @@ def harm(
     namespace: str,
     before: Source,
     after: Source,
+    sizes: Sizes | None = None,
 ) -> str | None:
     try:
         old, new = (judging(_under(found, source, namespace)) for source in (before, after))
@@ -35,9 +39,26 @@ def harm(
                     f" ({finding.fault})" * bool(finding.fault)
                 )
         if was.assessment and now.assessment:
+            if sizes and not _is_measured(was.assessment.stored, now, sizes):
+                return (
+                    f"would get sizes for {now.manifest.title} that were not measured there;"
+                    " give each overlay with -k, and not its base with -f"
+                )
             for _, effect in now.dependents.moved(was.assessment.stored, now.assessment.stored):
                 return f"would be changed further: in its {title}, {effect}"
     return None
+
+
+def _is_measured(before: Shape, now: Judged, sizes: Sizes) -> bool:
+    """What one environment uses says nothing of another that shares its base."""
+    own = (sizes[now.manifest.title].containers if now.manifest.title in sizes else None) or {}
+    after = now.assessment.stored if now.assessment else before
+    return all(
+        new.name in own and pair_of(own[new.name].after, name) == pair_of(new, name)
+        for old, new in zip(before.containers, after.containers, strict=False)
+        for name in CPU_AND_MEMORY
+        if pair_of(old, name) != pair_of(new, name)
+    )
 
 
 def _under(found: Manifests, source: Source, namespace: str) -> Manifests:

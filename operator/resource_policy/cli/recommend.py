@@ -28,7 +28,7 @@ def recommend(
     with connect(connection) as cluster:
         only = None if everywhere else namespace or connection.credentials.namespace()
         homes, policies = cluster.namespaces(only), cluster.policies_in(only)
-        version = cluster.version()
+        version, nodes = cluster.version(), {*(cluster.node_sizes() or ())}
         # One at a time, so that the pods of just one are in memory.
         for name in cluster.track(sorted(n for n in homes if not homes[n].terminating), "Sizing"):
             contents = cluster.contents([name])
@@ -37,7 +37,7 @@ def recommend(
             regime = held.regime(
                 selection := world.selection(), version, world.lone_pool(selection)
             )
-            found[name] = measure(historian, contents, name, regime)
+            found[name] = measure(historian, contents, name, regime, nodes)
             if only:
                 pools = read_pools(cluster, homes, policies, contents.of, version, only)
         notes = list(dict.fromkeys((*cluster.notes, *historian.conclude())))

@@ -8,17 +8,15 @@ import yaml
 
 from resource_policy.api import names
 from resource_policy.api.policy import QOS_CLASSES
-from resource_policy.api.quantity import Amounts, format_quantity
-from resource_policy.cli.live import Cluster, Connection, connect
+from resource_policy.api.quantity import format_quantity
+from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.measuring import historian_for, measure
 from resource_policy.cli.render.capacity import group_json, print_capacity, print_csv
 from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import heading, print_json, print_notes, print_table, say
 from resource_policy.core.model.findings import Finding, plural
-from resource_policy.core.model.shape import CPU_AND_MEMORY
 from resource_policy.core.policy.selecting import select
-from resource_policy.core.quotas.takes import sum_of
-from resource_policy.core.views.capacity import Footprint, footprint_of, together
+from resource_policy.core.views.capacity import Footprint, cpu_and_memory, footprint_of, together
 from resource_policy.core.views.survey import (
     COMMON_RULES,
     VALUES,
@@ -28,8 +26,6 @@ from resource_policy.core.views.survey import (
     survey_of,
 )
 from resource_policy.core.views.world import World
-from resource_policy.kube import kinds
-from resource_policy.kube.errors import ApiError
 from resource_policy.prometheus.access import Settings
 
 _DRAFT = "baseline"
@@ -67,7 +63,8 @@ def survey(
                 group = (home.labels.get(by) or _NO_LABEL) if by else name
                 members.setdefault(group, []).append(footprint_of(inventory, version, advice))
         cluster.notes += historian.conclude() if historian else ()
-        allocatable = None if drafting else _allocatable(cluster)
+        nodes = None if drafting else cluster.node_sizes()
+    allocatable = None if nodes is None else cpu_and_memory(nodes)
     if by and members.keys() == {_NO_LABEL}:
         cluster.not_checked("groups", f'no namespace with workloads has the label "{by}"')
     added = ((name, together(parts)) for name, parts in members.items())
@@ -110,18 +107,6 @@ def survey(
         shown = {name: found for name, found in surveys.items() if found.workloads or namespace}
         _print_text(shown | ({"(all)": total} if len(shown) != 1 else {}))
     return 0
-
-
-def _allocatable(cluster: Cluster) -> Amounts | None:
-    """None for someone who may not list nodes, who has little use for it."""
-    try:
-        nodes = cluster.reader.list(kinds.NODES).get("", {}).values()
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
-    total = sum_of(node.allocatable for node in nodes)
-    return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
 
 
 def _json(found: Survey) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Where a Prometheus is and how to get in, from what the user typed. No error repeats a secret."""
 
 import base64
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +58,7 @@ def access_from(settings: Settings) -> Access:
         )
     headers = dict(_header(line) for text in settings.headers for line in text.splitlines() if line)
     secrets = [*headers.values(), *(value for _, value in parse_qsl(url.query))]
+    secrets += (pair.partition("=")[2] for pair in url.query.split("&"))
     login = settings.login
     if url.username is not None:
         login = login or f"{unquote(url.username)}:{unquote(url.password or '')}"
@@ -65,7 +67,7 @@ def access_from(settings: Settings) -> Access:
     if login:
         if ":" not in login:
             raise InputError("--prometheus-login: write USER:PASSWORD")
-        secrets += login.partition(":")[2], base64.b64encode(login.encode()).decode()
+        secrets += login.partition(":")[2], base64.b64encode(os.fsencode(login)).decode()
         headers["Authorization"] = f"Basic {secrets[-1]}"
     if settings.token_file:
         secrets.append(_token(settings.token_file))

@@ -139,7 +139,7 @@ class Client:
             raise self._error("is failing", said, "try again when it is up")
         if not (status == 200 and answer and answer.status == "success" and answer.data):
             advice = "give the URL that comes before /api/v1, with any path prefix"
-            raise self._error("doesn't answer as a Prometheus does", said[:80], advice)
+            raise self._error("doesn't answer as a Prometheus does", said, advice)
         gaps = [words for words in answer.warnings or () if not words.startswith(_OF_THE_QUERY)]
         if gaps or answer.is_partial:
             advice = "a size from it could be too small, so try again when all its stores are up"
@@ -183,7 +183,7 @@ class Client:
         for secret in sorted(self._access.secrets, key=len, reverse=True):
             for part in (secret, secret.rpartition(" ")[2]):
                 said = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "***", said)
-        said = " ".join(said.split())[:300]
+        said = " ".join(said.split())[:200]
         return PrometheusError(
             f"{self.name} {what}{f' ({said})' * bool(said)}{f'; {advice}' * bool(advice)}"
         )

@@ -15,6 +15,7 @@ _PERIODS = {
     True: "container_cpu_cfs_throttled_periods_total",
 }
 _CONTAINERS = ('container!=""', 'container!="POD"', 'pod!=""')
+_LAST_REASON = "kube_pod_container_status_last_terminated_reason"
 _OWNED = {"Pod": "pod", "ReplicaSet": "replicaset", "Job": "job_name"}
 _CLUSTER_LABELS = ("cluster", "cluster_name", "cluster_id", "k8s_cluster", "k8s_cluster_name")
 _POINTS_AT_ONCE = 400_000
@@ -36,7 +37,7 @@ class Historian:
     def read(
         self, namespace: str, lineage: Lineage, kills: Kills
     ) -> dict[Variant, dict[str, Usage]]:
-        found: dict[Variant, dict[str, History]] = {v: {} for v in lineage.variants()}
+        found: dict[Variant, dict[str, History]] = {v: {} for v in lineage.variants}
         if not found:
             return {}
         width = sum(max(1, v.running) * len(v.pod.shape.containers) for v in found)
@@ -61,7 +62,7 @@ class Historian:
             for labels, points in queries.periods(throttled):
                 history(*_who(labels)).add_periods(points, throttled)
         shown = {who: Kill(limit, 0 < time < self._start) for who, (limit, time) in kills.items()}
-        for who, kill in (queries.kills() | shown).items():
+        for who, kill in (*queries.kills(), *shown.items()):
             history(*who).kills.add(kill)
         if not owners:
             self._orphans += (f"{namespace}/{p}" for p in sorted(seen) if not lineage.of(p, owners))
@@ -151,23 +152,25 @@ class _Queries:
             owner = labels.get("owner_kind", ""), labels.get("owner_name", "")
             yield from (((kind, labels[n]), owner) for kind, n in _OWNED.items() if n in labels)
 
-    def kills(self) -> dict[tuple[str, str], Kill]:
-        """It looks one window further back, to tell a kill that was before the history."""
+    def kills(self) -> Iterator[tuple[tuple[str, str], Kill]]:
+        """It looks an hour further back, to tell a kill that was before the history."""
 
         def query(window: int) -> str:
-            reason, limits = (
-                f"max by (pod,container) (max_over_time({self._of(*parts)}[{window}s]))"
-                for parts in (
-                    ("kube_pod_container_status_last_terminated_reason", 'reason="OOMKilled"'),
-                    ("kube_pod_container_resource_limits", 'resource="memory"'),
-                )
-            )
-            return f"({limits} and ({reason} > 0)) or ({reason} > 0) * 0"
+            killed = self._of(_LAST_REASON, 'reason="OOMKilled"')
+            limits = self._of("kube_pod_container_resource_limits", 'resource="memory"')
+            # A StatefulSet's pods use their names again, with other limits.
+            reason = f"(max by (pod,container,uid) (max_over_time({killed}[{window}s])) > 0)"
+            limit = f"min by (pod,container,uid) (min_over_time({limits}[{window}s]))"
+            return f"({limit} and {reason}) or {reason} * 0"
 
-        found: dict[tuple[str, str], Kill] = {}
-        for labels, ((time, limit), *_) in self._over(query, self._day, self._day):
-            found.setdefault(_who(labels), Kill(round(limit) * 1000, time <= self._start))
-        return found
+        last: dict[tuple[str, ...], float] = {}
+        for labels, points in self._over(query, HOUR, HOUR):
+            key = *_who(labels), labels.get("uid", "")
+            for time, limit in points:
+                # The reason stays set, so a kill is where it appears.
+                if time - last.get(key, 0) > HOUR:
+                    yield _who(labels), Kill(round(limit) * 1000, time <= self._start)
+                last[key] = time
 
     def _each(self, function: str, metric: str, window: int, *more: str) -> str:
         by, series = ",".join(("pod", "container", *more)), self._of(metric, *_CONTAINERS)

@@ -1,6 +1,6 @@
 """The JSON forms and names that the commands share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,7 +13,7 @@ from resource_policy.core.model.shape import Container, Shape
 from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy import Edit
 from resource_policy.core.quotas.budget import Use
-from resource_policy.core.views.quota_lines import QuotaLine
+from resource_policy.core.views.quota_lines import QuotaLine, verdict_on
 from resource_policy.core.workloads.assessment import Assessment
 
 FATES = {
@@ -112,6 +112,19 @@ def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
     line |= {"group": use.pool.group.name} if use.pool else {}
     return line | {k: None if n is None else format_quota(use.key, n) for k, n in amounts.items()}
+
+
+def quota_title(quota: str, namespace: str) -> str:
+    return f'ResourceQuota "{quota}" in {namespace}'
+
+
+def verdict_line(what: str, uses: Sequence[Use], findings: Iterable[Finding]) -> tuple[bool, str]:
+    """`uses` are those of one quota."""
+    holds, words = verdict_on(uses[0].quota, uses, findings)
+    lines = (
+        f"{u.key} {format_quota(u.key, u.after)} of {format_quota(u.key, u.hard)}" for u in uses
+    )
+    return holds, f"{what} {words}: {', '.join(lines)}"
 
 
 def edit_json(edit: Edit) -> dict[str, Any]:

@@ -5,16 +5,17 @@ from itertools import groupby
 from typing import Any
 
 from resource_policy.api.quantity import format_quantity
-from resource_policy.api.quota import format_quota
 from resource_policy.cli.render.results import (
     assessment_json,
     change_words,
     finding_json,
     identity_json,
+    quota_title,
     requests_json,
     resources_json,
     title,
     use_json,
+    verdict_line,
 )
 from resource_policy.cli.render.terminal import (
     heading,
@@ -26,14 +27,15 @@ from resource_policy.cli.render.terminal import (
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors, plural
 from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
+from resource_policy.core.quotas.budget import Use
 from resource_policy.core.sizing.sizes import MEBIBYTE
-from resource_policy.core.sizing.usage import Usage, days_words
+from resource_policy.core.sizing.usage import OOM_KILLED, Usage, days_words
 from resource_policy.core.views.recommendation import Advice, Aftermath, worth
 
 Results = Mapping[str, tuple[list[Advice], Aftermath]]
 """By namespace."""
 _Row = tuple[str, Advice, Container, Container]
-_HUNGERS = ("OOM-killed", "throttled", "above request", "")
+_HUNGERS = (OOM_KILLED, "throttled", "near limit", "above request", "")
 _HEADERS = ("WORKLOAD", "CONTAINER", "", "HAS", "USED", "OVER", "SET", "STARVED")
 
 
@@ -73,27 +75,17 @@ def print_sizes(results: Results, limit: int | None) -> None:
 
 
 def _print_quotas(results: Results, limit: int | None) -> None:
-    lines: dict[str, bool] = {}
+    # A shared budget is one line for all its namespaces.
+    quotas: dict[str, tuple[list[Use], list[Finding]]] = {}
     for name, (_, aftermath) in results.items():
         for quota, own in groupby(aftermath.uses, lambda use: use.quota):
-            uses = list(own)
-            amounts = ", ".join(
-                f"{u.key} {format_quota(u.key, u.after)} of {format_quota(u.key, u.hard)}"
-                for u in uses
-            )
-            pool = uses[0].pool
-            what = (
-                f"The budget of {pool.group.title}"
-                if pool
-                else f'ResourceQuota "{quota}" in {name}'
-            )
-            line = f"{what} {{}}: {amounts}"
-            lines[line] = lines.get(line, True) and aftermath.holds(quota)
-    shown = sorted(lines, key=lines.__getitem__)[:limit]
-    for line in shown:
-        verdict = "still holds, rollouts too" if lines[line] else "does not hold"
-        say(line.replace("{}", verdict), None if lines[line] else "red")
-    print_rest(len(shown), len(lines), "quota")
+            pool = (uses := list(own))[0].pool
+            what = f"The budget of {pool.group.title}" if pool else quota_title(quota, name)
+            quotas.setdefault(what, (uses, []))[1].extend(aftermath.every_finding)
+    lines = sorted(verdict_line(what, *entry) for what, entry in quotas.items())
+    for holds, line in lines[:limit]:
+        say(line, None if holds else "red")
+    print_rest(len(lines[:limit]), len(lines), "quota")
 
 
 def _rank(row: _Row) -> tuple[int, float]:

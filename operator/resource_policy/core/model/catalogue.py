@@ -65,6 +65,7 @@ class Check(StrEnum):
     NO_USAGE = auto(), _W, "Prometheus has nothing on what a container uses."
     SHORT_HISTORY = auto(), _W, "Too little history was found to lower a value."
     SIZE_KEPT = auto(), _W, "A value stays, although the usage calls for another."
+    LARGER_THAN_NODES = auto(), _W, "At its new size, the pod fits on no node."
     RANDOM_DEFAULTS = auto(), _W, "LimitRanges set different defaults, so the outcome varies."
     RUNNING_PODS_BELOW_MINIMUM = auto(), _W, "Its running pods are below a minimum.", _RESTART
     RUNNING_PODS_BREAK_RULE = auto(), _W, "Its running pods break a rule.", _RESTART

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from resource_policy.api.quota import format_quota
+from resource_policy.api.quota import format_quota, in_bytes
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
@@ -83,6 +83,7 @@ class Budget:
                     quota.pool,
                 )
         self._takers: dict[tuple[str, str], list[Load]] = {}
+        self._surges: Charges = {}
         self._named: dict[tuple[str, str], str] = {}
 
     def refusing(self, pod: Charges) -> Iterator[Finding]:
@@ -148,7 +149,8 @@ class Budget:
                     f"{use.key}: the {whole} needs {_shown(use, total)} of"
                     f" {_shown(use, use.hard)}"
                     f"{', with one run of it' * load.occasional}{self._who(line, load)};"
-                    f" {_raise(use, total)}, or {self._what_to_lower(line, load)}"
+                    f" {_raise(use, total)}{self._or_with_surge(line, total)},"
+                    f" or {self._what_to_lower(line, load)}"
                 )
                 findings.append(_finding(Check.QUOTA_EXCEEDED, "doesn't fit", use, detail, total))
         return findings if full else list(self._rollout(load))
@@ -206,6 +208,8 @@ class Budget:
         surge, unavailable = resolved(template, count)
         for line in sorted(line for line in load.each if excess(line, unavailable) > 0):
             use, more = self.uses[line], excess(line, unavailable)
+            if in_bytes(use.key) and more % 1000**2 and more % (1024 * 1000):
+                more += -(use.hard + more) % (2**20 * 1000)  # Pods of two sizes have an odd mean.
             enough = unavailable_that_fits(
                 count, lambda n: all(excess(k, n) <= 0 for k in load.each)
             )
@@ -222,6 +226,22 @@ class Budget:
             )
             verb = "can't finish a rollout in"
             yield _finding(Check.ROLLOUT_BLOCKED_BY_QUOTA, verb, use, detail, use.hard + more)
+
+    def _or_with_surge(self, line: tuple[str, str], total: int) -> str:
+        """A quota that just holds them all stops a rollout that has to add a pod first."""
+        if line not in self._surges:
+            self._surges[line] = max(
+                (
+                    load.each.get(line, 0)
+                    for load in self._loads
+                    if load.count and load.template and load.template.rolling
+                    if not resolved(load.template, load.count)[1]
+                ),
+                default=0,
+            )
+        use, pod = self.uses[line], self._surges[line]
+        ample = use.after + pod
+        return f" ({_shown(use, ample)} with room for a rollout)" if pod and ample > total else ""
 
     def _largest(self, line: tuple[str, str]) -> list[Load]:
         if line not in self._takers:

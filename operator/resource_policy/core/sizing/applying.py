@@ -1,20 +1,19 @@
 """Sizes that were worked out for a live workload, as edits to its manifest."""
 
 from collections.abc import Mapping
-from itertools import product
+from itertools import chain, product
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from resource_policy.api.quantity import format_quantity
 from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.remedy import Edit, edit_words
 from resource_policy.core.policy.solver import Pair
-from resource_policy.core.sizing.resizing import edits_for, pair_of, with_edits
+from resource_policy.core.sizing.resizing import edits_for, pair_of, with_edits, with_remedy
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.dependents import Dependents
-from resource_policy.core.workloads.mending import Mending, mending, new_errors, side_effects
+from resource_policy.core.workloads.mending import Mending, new_errors, side_effects
 
 
 class Sized(Struct, frozen=True):
@@ -30,6 +29,7 @@ class Sizing(Struct, frozen=True):
     mending: Mending
     """The sizes, with the remedy for all that is left."""
     lowered: list[Edit]
+    """Those that lower memory, or a CPU limit."""
     left: list[str]
     """Why some sizes are not applied."""
 
@@ -39,39 +39,61 @@ def applied(
 ) -> Sizing:
     parts = {part.name: part for part in pod.shape.containers}
     left = [f'container "{name}" is not in the manifest' for name in sizes if name not in parts]
+    wanted = {
+        (name, resource): _edits(parts[name], resource, sized)
+        for (name, sized), resource in product(sizes.items(), CPU_AND_MEMORY)
+        if name in parts
+    }
+    # The rules in the input may have adjusted a size when an earlier run wrote it.
+    final = with_edits(pod, with_remedy(pod, [*chain(*wanted.values())], regime, dependents).edits)
     edits: list[Edit] = []
-    for name, resource in product((name for name in sizes if name in parts), CPU_AND_MEMORY):
-        part, sized = parts[name], sizes[name]
-        own, old, new = (pair_of(p, resource) for p in (part, sized.before, sized.after))
-        if old == new or new in (own, _copied(own)):
+    for (part, result), resource in product(
+        zip(pod.shape.containers, final.shape.containers, strict=True), CPU_AND_MEMORY
+    ):
+        if not wanted.get((part.name, resource)) or pair_of(result, resource) == pair_of(
+            part, resource
+        ):
             continue
-        if _has_changed(own, old, new, pair_of(sized.written, resource)):
+        sized = sizes[part.name]
+        own, old, new, written = (
+            pair_of(side, resource) for side in (part, sized.before, sized.after, sized.written)
+        )
+        if _has_changed(own, old, new, written):
             left.append(
                 f"{part.title}: its {resource} request and limit are {_words(resource, own)},"
                 f" and were {_words(resource, old)} when it was measured"
             )
-            continue
-        limit = own[1] if new[1] == old[1] else new[1]
-        follows = own[0] is None and (limit or old[0]) == new[0]
-        edits += edits_for(part, resource, (None if follows else new[0], limit))
+        else:
+            edits += wanted[part.name, resource]
     for resource in CPU_AND_MEMORY:
         own_edits = [edit for edit in edits if edit.resource == resource]
         for name, effect in side_effects(pod, own_edits, regime, dependents):
             if held := [edit for edit in own_edits if edit.part.name == name and edit in edits]:
                 left.append(f"{held[0].part.title}: {edit_words(held)}, but {effect}")
                 edits = [edit for edit in edits if edit not in held]
-    rest = mending(with_edits(pod, edits), regime, dependents)
-    every = list({(e.part.name, e.side, e.resource): e for e in (*edits, *rest.edits)}.values())
-    if edits and (worse := new_errors(pod, every, regime)):
+    found = with_remedy(pod, edits, regime, dependents)
+    if edits and (worse := new_errors(pod, found.edits, regime)):
         left.append(f"with its sizes it {worse[0].message}")
-        return Sizing(mending(pod, regime, dependents), [], left)
+        found = with_remedy(pod, [], regime, dependents)
     lowered = [
         edit
-        for edit in every
-        if edit.resource == "memory" and edit.amount and edit.part.name in sizes
-        if edit.amount < getattr(sizes[edit.part.name].before, edit.side).get("memory", 0)
+        for edit in found.edits
+        if edit.amount and edit.part.name in sizes
+        if edit.resource == "memory" or edit.side == "limits"
+        if edit.amount < getattr(sizes[edit.part.name].before, edit.side).get(edit.resource, 0)
     ]
-    return Sizing(replace(rest, edits=every), lowered, left)
+    return Sizing(found, lowered, left)
+
+
+def _edits(part: Container, resource: str, sized: Sized) -> list[Edit]:
+    """What comes from a default and stays the same is not written out."""
+    own, old, new = (pair_of(side, resource) for side in (part, sized.before, sized.after))
+    if old == new or new in (own, _copied(own)):
+        return []
+    limit = own[1] if new[1] == old[1] else new[1]
+    default = old[0] if own[1] is None else None
+    follows = own[0] is None and (limit or default) == new[0]
+    return edits_for(part, resource, (None if follows else new[0], limit))
 
 
 def _copied(own: Pair) -> Pair:

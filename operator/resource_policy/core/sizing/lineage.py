@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from resource_policy.core.model.records import Pod, Workload, is_custom
-from resource_policy.core.model.shape import Shape
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.ownership import Family, Workloads, pod_ref, top_owner
 from resource_policy.core.workloads.strands import Strand, resubmitted
@@ -47,39 +46,45 @@ class Variant(Struct, eq=False):
 
 class Lineage:
     def __init__(self, found: list[Family], pods: Mapping[str, Pod], workloads: Workloads) -> None:
-        self._variants = {family.ref.uid: _variants_of(family) for family in found}
-        self._known: dict[str, Variant | None] = {}
-        self._owners = {(f.ref.kind, f.ref.name): f.ref.uid for f in found}
-        self._owners |= {(m.ref.kind, m.ref.name): f.ref.uid for f in found for m in f.members}
-        self._stems = {
-            (kind if kind in _FORMS else "", name): uid
-            for (kind, name), uid in self._owners.items()
-            if kind != "Pod"
-        }
-        self._stems |= {("", n): uid for (kind, n), uid in self._owners.items() if kind == "Job"}
+        families = {family.ref.uid: _variants_of(family) for family in found}
         members = {member.ref.uid: member for family in found for member in family.members}
+        self.variants = [variant for own in families.values() for variant in own.values()]
+        self._known: dict[str, Variant | None] = {}
+        self._owners: dict[Named, list[Variant]] = {}
+        """The variants that a pod of each owner can be of."""
+        for family in found:
+            own = families[family.ref.uid]
+            self._owners[family.ref.kind, family.ref.name] = [*own.values()]
+            for member in family.members:
+                exact = own.get(_key_of(member, members))
+                self._owners[member.ref.kind, member.ref.name] = (
+                    [exact] if exact else [*own.values()]
+                )
+        self._stems = {
+            (form, name): variants
+            for (kind, name), variants in self._owners.items()
+            for form in {"Pod": (), "Job": ("Job", "")}.get(kind, (kind if kind in _FORMS else "",))
+        }
         for name, pod in pods.items():
-            top = top_owner(pod_ref(name, pod), workloads, pods)
-            if not (variants := self._variants.get(top.uid)):
+            top, owner = top_owner(pod_ref(name, pod), workloads, pods), pod.profile.owner
+            if not (own := families.get(top.uid, {})):
                 continue
-            variant = variants.get(_shape_of(pod, members)) or _nearest(name, variants)
-            self._known[name] = variant
+            parent = members.get(owner.uid) if owner else None
+            key = _key_of(parent, members) if parent else resubmitted(pod.profile).shape
+            variant = self._known[name] = own.get(key) or _nearest(name, [*own.values()])
             variant.names.append(name)
             variant.running += pod.live
-            if is_custom(top) and pod.profile.owner and (stem := next(_stems_in(name), None)):
-                self._stems.setdefault(stem, top.uid)
-
-    def variants(self) -> list[Variant]:
-        return [variant for variants in self._variants.values() for variant in variants.values()]
+            if is_custom(top) and owner and (stem := next(_stems_in(name), None)):
+                self._stems.setdefault(stem, [*own.values()])
 
     def of(self, pod: str, owners: Mapping[Named, Named]) -> Variant | None:
         """`owners` is what kube-state-metrics has recorded, which may be nothing."""
         if pod not in self._known:
-            variants = self._variants.get(self._family(pod, owners) or "")
+            variants = self._candidates(pod, owners)
             self._known[pod] = _nearest(pod, variants) if variants else None
         return self._known[pod]
 
-    def _family(self, pod: str, owners: Mapping[Named, Named]) -> str | None:
+    def _candidates(self, pod: str, owners: Mapping[Named, Named]) -> list[Variant]:
         child = "Pod", pod
         for _ in range(_DEEPEST):
             if child not in owners:
@@ -87,49 +92,48 @@ class Lineage:
             if (child := owners[child]) in self._owners:
                 return self._owners[child]
         if child[0] not in ("Pod", "ReplicaSet", "Job"):
-            return None  # Its workload is gone, or it never had one.
-        found = (self._stems[stem] for stem in _stems_in(pod) if stem in self._stems)
-        return next(found, None) or self._cut_short(pod)
+            return []  # Its workload is gone, or it never had one.
+        if fitting := [stem for stem in _stems_in(pod) if stem in self._stems]:
+            return self._stems[max(fitting, key=lambda stem: len(stem[1]))]
+        return self._cut_short(pod) if len(pod) == _LONGEST else []
 
-    def _cut_short(self, pod: str) -> str | None:
+    def _cut_short(self, pod: str) -> list[Variant]:
         """A generated name loses the end of its stem, and not its random part."""
-        if len(pod) != _LONGEST:
-            return None
         start, rest = pod[:_STEM], re.compile(f"{_SAFE}*-?")
         found = {
-            uid
-            for (_, stem), uid in self._stems.items()
+            variant
+            for (_, stem), variants in self._stems.items()
             if stem.startswith(start)
             or (start.startswith(f"{stem}-") and rest.fullmatch(start, len(stem) + 1))
+            for variant in variants
         }
-        return found.pop() if len(found) == 1 else None
+        return [*found] if len(found) == 1 else []
 
 
-def _variants_of(family: Family) -> dict[Shape, Variant]:
+def _variants_of(family: Family) -> dict[object, Variant]:
     strands = sorted((s for s in family.strands().all() if not s.caveat), key=lambda s: -s.count)
-    found: dict[Shape, Variant] = {}
+    found: dict[object, Variant] = {}
     for strand in strands:
         template = strand.template
         superseded = template and template.ref.kind == "ReplicaSet" and not strand.count
         if not (found and superseded):
-            shape = template.shape if template else strand.pod.shape
-            found.setdefault(shape, Variant(family, [])).strands.append(strand)
+            key = _key_of(template, {}) if template else strand.pod.shape
+            found.setdefault(key, Variant(family, [])).strands.append(strand)
     return found
 
 
-def _shape_of(pod: Pod, members: Mapping[str, Workload]) -> Shape:
-    shape, owner = resubmitted(pod.profile).shape, pod.profile.owner
+def _key_of(member: Workload, members: Mapping[str, Workload]) -> object:
+    """Each lasting workload is sized by itself. Jobs and ReplicaSets that are alike are one."""
     for _ in range(_DEEPEST):
-        if owner and (member := members.get(owner.uid)):
-            shape, owner = member.shape, member.owner
-    return shape
+        member = members.get(member.owner.uid, member) if member.owner else member
+    return member.shape if member.ref.kind in ("Job", "ReplicaSet") else member.ref.uid
 
 
 def _stems_in(pod: str) -> Iterator[Named]:
     return ((kind, found[1]) for kind, form in _FORMS.items() if (found := form.fullmatch(pod)))
 
 
-def _nearest(pod: str, variants: Mapping[Shape, Variant]) -> Variant:
+def _nearest(pod: str, variants: list[Variant]) -> Variant:
     """The one that has a pod whose name begins most like this one's."""
 
     def shared(name: str) -> int:
@@ -139,5 +143,5 @@ def _nearest(pod: str, variants: Mapping[Shape, Variant]) -> Variant:
         )
 
     if len(variants) == 1:
-        return next(iter(variants.values()))
-    return max(variants.values(), key=lambda variant: max(map(shared, variant.names), default=0))
+        return variants[0]
+    return max(variants, key=lambda variant: max(map(shared, variant.names), default=0))

@@ -16,7 +16,7 @@ from resource_policy.core.sizing.sizes import ENOUGH_DAYS, Frame, is_short, size
 from resource_policy.core.sizing.usage import Usage, days_words
 from resource_policy.core.workloads.assessment import NextPod, assess_under
 from resource_policy.core.workloads.dependents import Dependents
-from resource_policy.core.workloads.mending import mending, new_errors, side_effects
+from resource_policy.core.workloads.mending import Mending, mending, new_errors, side_effects
 
 _ROUNDS = 5
 _UNSET: Pair = (None, None)
@@ -38,6 +38,16 @@ def resized(
 
 def with_edits(pod: NextPod, edits: list[Edit]) -> NextPod:
     return replace(pod, shape=with_examples(pod.shape, edits))
+
+
+def with_remedy(pod: NextPod, edits: list[Edit], regime: Regime, dependents: Dependents) -> Mending:
+    """And what mends the rest, unless that would lower the class of a pod that is admitted."""
+    rest = mending(with_edits(pod, edits), regime, dependents)
+    both = (*edits, *(edit for edit in rest.edits if edit.part.name not in pod.injected))
+    every = list({(edit.part.name, edit.side, edit.resource): edit for edit in both}.values())
+    before, after = (assess_under(p, regime, advise=False) for p in (pod, with_edits(pod, every)))
+    lower = before.admitted and is_below(after.qos_class, before.qos_class)
+    return replace(rest, edits=edits if lower else every)
 
 
 def edits_for(part: Container, resource: str, own: Pair) -> list[Edit]:
@@ -119,14 +129,10 @@ class _Step:
         )
 
     def _tried(self, edits: list[Edit]) -> tuple[NextPod, Finding | None]:
-        """With the remedy for all that is left, and the first error that is new."""
-        pod, regime = self._pod, self._regime
-        rest = mending(with_edits(pod, edits), regime, self._dependents).edits
-        mended = [*edits, *(edit for edit in rest if edit.part.name not in pod.injected)]
-        after = assess_under(with_edits(pod, mended), regime, advise=False)
-        if not (self._today.admitted and is_below(after.qos_class, self._today.qos_class)):
-            edits = mended
-        return with_edits(pod, edits), next(iter(new_errors(pod, edits, regime)), None)
+        """With the first error that is new."""
+        edits = with_remedy(self._pod, edits, self._regime, self._dependents).edits
+        worse = new_errors(self._pod, edits, self._regime)
+        return with_edits(self._pod, edits), next(iter(worse), None)
 
     def _keep(self, edits: list[Edit], why: str) -> None:
         words = f"its usage would {edit_words(edits)}, but {why}"

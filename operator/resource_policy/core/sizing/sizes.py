@@ -9,6 +9,7 @@ from resource_policy.core.sizing.usage import Usage
 
 MEBIBYTE = 2**20 * 1000
 ENOUGH_DAYS = 7
+_BRIEF = "its runs are too brief for the samples to show their peak"
 _CPU_STEPS = (1000, 500, 100, 50, 10, 5, 1)
 _MEMORY_STEPS = tuple(MEBIBYTE << power for power in range(10, -1, -1))
 
@@ -75,28 +76,28 @@ def size(usage: Usage, frame: Frame) -> Size:
     floor = -(-(killer or 0) * 5 // 4)
     if used is None and not floor:
         return Size(frame.request, frame.limit)
-    usual, highest = (
-        max(floor, needed(name, amount or 0))
-        for amount in (used, usage.cpu_peak if name == "cpu" else used)
-    )
-    kept = _no_cut(usage, frame, killer)
-    no_cut = bool(kept) or is_short(usage) or used is None
-    today = max(frame.request, frame.limit * frame.equal)
-    request = _settled(name, highest if frame.equal else usual, today, floor)
-    if no_cut:
-        kept, request = kept * (request < today or bool(usage.throttled)), max(request, today)
-    elif frame.heap:
+    if usage.brief and frame.needs_limit and not frame.limit and not floor:
+        return Size(frame.request, frame.limit, f"{_BRIEF}, so choose its first limit yourself")
+    usual = max(floor, needed(name, used or 0))
+    highest = max(usual, needed(name, usage.cpu_peak)) if name == "cpu" else usual
+    today = max(frame.request, frame.limit) if frame.equal else frame.request
+    request, kept = _settled(name, highest if frame.equal else usual, today, floor), ""
+    if frame.heap:
         room = rounded(name, needed(name, frame.heap.amount))
         if request < (least := min(room, today or room)):
-            kept, request = f"its heap may grow to {frame.heap.flag}", least
+            kept, request = f"its heap may take {frame.heap.flag}", least
         highest = max(highest, room)
-    request = max(request, frame.low)
+    doubt = _doubt(usage, frame, killer)
+    if doubt and (request < today or (name == "cpu" and usage.throttled)):
+        kept = doubt
+    no_cut = bool(doubt) or is_short(usage) or used is None
+    request = max(request, frame.low, today if no_cut else 0)
     if 0 < frame.high < request:
         needs, most = (format_quantity(name, amount) for amount in (request, frame.high))
         kept = f"it needs {needs}, and at most {most} is allowed; have that bound raised"
         if today > frame.high:
             return Size(frame.request, frame.limit, kept)
-        request, floor = frame.high, frame.high * bool(floor)
+        request, floor = frame.high, min(floor, frame.high)
     request, limit = _with_limit(frame, request, highest, no_cut)
     slight = _is_near(request, frame.request) and _is_near(limit, frame.limit)
     if slight and frame.met and frame.request >= floor:
@@ -104,16 +105,16 @@ def size(usage: Usage, frame: Frame) -> Size:
     return Size(request, limit, kept)
 
 
-def _no_cut(usage: Usage, frame: Frame, killer: int | None) -> str:
-    if frame.resource != "cpu":
-        return "it was OOM-killed, at a limit that is not on record" * (killer == 0)
-    if usage.throttled:
+def _doubt(usage: Usage, frame: Frame, killer: int | None) -> str:
+    """Why it may need more than it has been seen to use."""
+    if killer == 0:
+        return "it was OOM-killed, at a limit that is not on record"
+    if frame.resource == "cpu" and usage.throttled:
         return (
             f"it was throttled in {usage.throttled:.0%} of a day's periods, so it needs more than"
             " it used; raise or remove its cpu limit, and measure again"
         )
-    tied = frame.equal or bool(frame.ratio)
-    return "its runs are too brief for a rate to show their peak" * (usage.brief and tied)
+    return _BRIEF if usage.brief and (frame.equal or frame.ratio) else ""
 
 
 def _with_limit(frame: Frame, request: int, highest: int, no_cut: bool) -> tuple[int, int]:

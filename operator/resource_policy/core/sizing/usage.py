@@ -8,6 +8,7 @@ from itertools import accumulate
 from msgspec import Struct
 
 RATE_WINDOW = 300
+OOM_KILLED = "OOM-killed"
 HOUR, DAY = 3600, 86400
 Points = Sequence[tuple[float, float]]
 """Values by their time, the oldest first."""

@@ -33,7 +33,10 @@ class Footprint(Struct, frozen=True):
     requested: Amounts
     from_defaults: Amounts
     ample: Amounts
-    """With autoscalers at their maximum, and room for the largest rollout or run."""
+    """With autoscalers at their maximum, and room for the largest rollout or run.
+
+    That is at today's sizes, and at the recommended ones where those are larger.
+    """
     used: Amounts | None = None
     freed: Amounts | None = None
     unmeasured: int = 0
@@ -41,10 +44,7 @@ class Footprint(Struct, frozen=True):
 
     @property
     def suggested(self) -> Amounts:
-        """It holds today's requests, and the recommended ones where those are larger."""
-        growth = {name: max(0, -amount) for name, amount in (self.freed or {}).items()}
-        needs = {name: amount + growth.get(name, 0) for name, amount in self.ample.items()}
-        return Amounts({n: rounded(n, need * 11 // 10) for n, need in needs.items() if need})
+        return Amounts({n: rounded(n, need * 11 // 10) for n, need in self.ample.items() if need})
 
     @property
     def gravity(self) -> tuple[float, ...]:
@@ -59,8 +59,8 @@ class Footprint(Struct, frozen=True):
 
 def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | None) -> Footprint:
     live = [pod.profile for pod in held.pods.values() if pod.live]
-    requested = _total(scheduled_requests(profile.shape) for profile in live)
-    own = _total(scheduled_requests(as_submitted(p.shape, p.defaulted)) for p in live)
+    requested = cpu_and_memory(scheduled_requests(profile.shape) for profile in live)
+    own = cpu_and_memory(scheduled_requests(as_submitted(p.shape, p.defaulted)) for p in live)
     hards = [q.quota.terms.hard for q in held.quotas.values() if not q.quota.terms.conditions]
     caps = {
         name: [hard[key] for hard in hards for key in (name, f"requests.{name}") if key in hard]
@@ -88,9 +88,20 @@ def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | N
         for old, new in [one.requested(name)]
     )
     unmeasured = sum(one.running for one in advice if not one.usages)
-    if live and unmeasured == len(live):
+    if not any(one.usages for one in advice):
         return replace(found, unmeasured=unmeasured)
-    return replace(found, used=_total(used), freed=_total(freed), unmeasured=unmeasured)
+    saved, shapes = (
+        cpu_and_memory(freed),
+        {u: s for one in advice for u, s in one.templates.items()},
+    )
+    sized = {uid: replace(w, shape=shapes.get(uid, w.shape)) for uid, w in held.workloads.items()}
+    later = _ample(replace(held, workloads=sized), version)
+    ample = Amounts(
+        {n: max(now - min(0, saved[n]), later[f"requests.{n}"]) for n, now in found.ample.items()}
+    )
+    return replace(
+        found, ample=ample, used=cpu_and_memory(used), freed=saved, unmeasured=unmeasured
+    )
 
 
 def together(parts: Sequence[Footprint]) -> Footprint:
@@ -98,16 +109,16 @@ def together(parts: Sequence[Footprint]) -> Footprint:
     used, freed = ([t for p in parts if (t := getattr(p, side))] for side in ("used", "freed"))
     return Footprint(
         Amounts({name: sum(part.quota[name] for part in parts) for name in capped}),
-        _total(part.requested for part in parts),
-        _total(part.from_defaults for part in parts),
-        _total(part.ample for part in parts),
-        _total(used) if used else None,
-        _total(freed) if freed else None,
+        cpu_and_memory(part.requested for part in parts),
+        cpu_and_memory(part.from_defaults for part in parts),
+        cpu_and_memory(part.ample for part in parts),
+        cpu_and_memory(used) if used else None,
+        cpu_and_memory(freed) if freed else None,
         sum(part.unmeasured for part in parts),
     )
 
 
-def _total(tables: Iterable[Amounts]) -> Amounts:
+def cpu_and_memory(tables: Iterable[Amounts]) -> Amounts:
     total = sum_of(tables)
     return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from resource_policy.core.apiserver.quota import is_modelled
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.quotas.budget import Use
 
@@ -45,3 +47,18 @@ def quota_lines(
             yield QuotaLine(quota.name, key, *hard, used(quota, key), None, quota.pool)
     for (name, key), quota in old.items():
         yield QuotaLine(name, key, quota.terms.hard[key], None, used(quota, key), None)
+
+
+def verdict_on(quota: str, uses: Iterable[Use], findings: Iterable[Finding]) -> tuple[bool, str]:
+    """Whether it holds the workloads at their new sizes, and that in words."""
+    own = [finding for finding in findings if finding.quota == quota]
+    errors = {finding.rule for finding in own if finding.severity == "error"}
+    if any(use.after > use.hard for use in uses if use.quota == quota):
+        return False, "does not hold"
+    if errors:
+        stuck = errors == {Check.ROLLOUT_BLOCKED_BY_QUOTA}
+        return False, "does not hold" + " a rollout" * stuck
+    cramped = (Check.AUTOSCALER_ABOVE_QUOTA, Check.ROLLOUT_BLOCKED_AT_MAXIMUM)
+    if any(finding.rule in cramped for finding in own):
+        return True, "still holds, but not an autoscaler's maximum"
+    return True, "still holds"

@@ -1,13 +1,14 @@
 """A namespace's workloads at the sizes that their usage calls for, and its quotas beside them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, scheduled_requests
@@ -18,9 +19,10 @@ from resource_policy.core.quotas.reckoning import Seen, reckon
 from resource_policy.core.sizing.lineage import Variant
 from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import killed_at
-from resource_policy.core.sizing.usage import Usage
+from resource_policy.core.sizing.usage import OOM_KILLED, Usage
 from resource_policy.core.views.effects import ShapeEffect
 from resource_policy.core.views.inventory import Inventory
+from resource_policy.core.views.quota_lines import verdict_on
 from resource_policy.core.workloads.assessment import Assessment, assess_under
 from resource_policy.core.workloads.strands import Strand
 
@@ -44,6 +46,8 @@ class Advice(Struct, frozen=True):
     usages: Usages
     findings: tuple[Finding, ...]
     running: int
+    templates: dict[str, Shape]
+    """Its workloads' templates afterwards, by UID."""
 
     def requested(self, resource: str) -> tuple[int, int]:
         """By one pod, before and after."""
@@ -59,9 +63,11 @@ class Advice(Struct, frozen=True):
         """How a container is starved, if it is."""
         usage = self.usages.get(today.name, Usage())
         if killed_at(usage, today.limits.get("memory", 0)) is not None:
-            return "OOM-killed"
+            return OOM_KILLED
         if usage.throttled:
             return "throttled"
+        if 0 < today.limits.get("memory", 0) * 9 <= (usage.memory or 0) * 10:
+            return "near limit"
         short = any((usage.of(name) or 0) > today.requests.get(name, 0) for name in CPU_AND_MEMORY)
         return "above request" * short
 
@@ -71,13 +77,15 @@ class Aftermath(Struct, frozen=True):
 
     uses: list[Use]
     findings: dict[Ref, tuple[Finding, ...]]
-    refusing: set[str | None]
-    """Those that refuse some pod whatever room they have."""
+    refusals: list[Finding]
+    """Of pods that a quota refuses whatever room it has."""
 
     def holds(self, quota: str) -> bool:
-        over = any(use.after > use.hard for use in self.uses if use.quota == quota)
-        found = (f for findings in self.findings.values() for f in findings if f.quota == quota)
-        return not (over or quota in self.refusing or has_errors(found))
+        return verdict_on(quota, self.uses, self.every_finding)[0]
+
+    @property
+    def every_finding(self) -> Iterator[Finding]:
+        return chain(self.refusals, *self.findings.values())
 
 
 class Recommendation(Struct, frozen=True):
@@ -93,11 +101,15 @@ class Recommendation(Struct, frozen=True):
         findings = {verdict.draw.ref: verdict.ahead for verdict in verdicts}
         # The rollout to larger pods can fit where the one after it doesn't.
         for later in reckon([*map(_replaced, self.draws)], _filled(quotas, uses), self.seen)[1]:
-            if not has_errors(findings[later.draw.ref]):
-                stuck = (f for f in later.ahead if f.rule == Check.ROLLOUT_BLOCKED_BY_QUOTA)
-                findings[later.draw.ref] += tuple(stuck)
-        refusing = {finding.quota for draw in self.draws for finding in draw.doomed}
-        return Aftermath(uses, findings, refusing)
+            stuck = [f for f in later.ahead if f.rule == Check.ROLLOUT_BLOCKED_BY_QUOTA]
+            findings[later.draw.ref] = _larger_of(findings[later.draw.ref], stuck)
+        return Aftermath(uses, findings, [f for draw in self.draws for f in draw.doomed])
+
+
+def _larger_of(*findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Of two that say the same of one key, the one that asks for more."""
+    ranked = sorted(chain(*findings), key=lambda finding: finding.wanted or 0)
+    return tuple({(f.rule, f.quota, f.resource or f.detail): f for f in ranked}.values())
 
 
 def _replaced(draw: Draw) -> Draw:
@@ -119,8 +131,9 @@ def _filled(quotas: tuple[Quota, ...], uses: list[Use]) -> tuple[Quota, ...]:
 
 
 def recommended(
-    held: Inventory, regime: Regime, measured: Mapping[Variant, Usages]
+    held: Inventory, regime: Regime, measured: Mapping[Variant, Usages], nodes: Collection[Amounts]
 ) -> Recommendation:
+    """`nodes` are the sizes of the cluster's nodes, if they are known."""
     advice, quotas = [], regime.quotas
     judged: dict[Ref, list[tuple[Strand, Assessment]]] = {}
     for variant, usages in measured.items():
@@ -133,12 +146,16 @@ def recommended(
         pod, notes = resized(variant.pod, usages, regime, dependents)
         before, after = assess_under(variant.pod, regime, advise=False), assess_under(pod, regime)
         findings = (*after.findings, *dependents.findings(after.stored), *notes)
+        findings += _outgrown(before.stored, after.stored, nodes)
         effect = ShapeEffect(variant.count, before, after)
-        advice.append(Advice(ref, effect, variant.pod.shape, usages, findings, variant.running))
-        sized = {part.name: part for part in pod.shape.containers}
+        templates = {
+            t.ref.uid: _like(t.shape, pod.shape) for s in variant.strands if (t := s.template)
+        }
+        advice.append(
+            Advice(ref, effect, variant.pod.shape, usages, findings, variant.running, templates)
+        )
         for strand in variant.strands if quotas else ():
-            own = strand.pod.shape
-            shape = replace(own, containers=tuple(sized.get(c.name, c) for c in own.containers))
+            shape = _like(strand.pod.shape, pod.shape)
             strand = replace(strand, pod=replace(strand.pod, shape=shape))
             fate = assess_under(strand.pod, regime, advise=False)
             judged.setdefault(ref, []).append((strand, fate))
@@ -155,3 +172,19 @@ def recommended(
         for ref, family in {v.family.ref: v.family for v in measured if quotas}.items()
     ]
     return Recommendation(advice, regime, draws, held.seen(quotas))
+
+
+def _like(shape: Shape, sized: Shape) -> Shape:
+    parts = {part.name: part for part in sized.containers}
+    return replace(shape, containers=tuple(parts.get(c.name, c) for c in shape.containers))
+
+
+def _outgrown(before: Shape, after: Shape, nodes: Collection[Amounts]) -> tuple[Finding, ...]:
+    def fits(pod: Shape) -> bool:
+        asked = scheduled_requests(pod)
+        return any(all(asked.get(n, 0) <= node.get(n, 0) for n in CPU_AND_MEMORY) for node in nodes)
+
+    if fits(after) or not fits(before):
+        return ()
+    detail = "its new requests are larger than any node; add a larger one first, or spread its load"
+    return (Finding.of(Check.LARGER_THAN_NODES, "would stay Pending", detail),)

@@ -4,11 +4,11 @@ import pytest
 
 from resource_policy.core.sizing.lineage import Lineage
 from tests import records
-from tests.lab.objects import workload
+from tests.lab.objects import custom, workload
 
 LONG = "a" * 52
 KINDS = {"api": "Deployment", "api-db": "StatefulSet", "agent": "DaemonSet", "mail": "CronJob"}
-KINDS |= {"load": "Job", LONG: "Deployment", "b" * 60: "Deployment"}
+KINDS |= {"load": "Job", "api-https": "DaemonSet", LONG: "Deployment", "b" * 60: "Deployment"}
 HELD = records.inventory(*(workload(kind, "ns", name) for name, kind in KINDS.items()))
 
 
@@ -18,6 +18,7 @@ HELD = records.inventory(*(workload(kind, "ns", name) for name, kind in KINDS.it
         ("api-7d9f8b6c5-x7k2p", {}, "api"),
         ("api-worker-x7k2p", {}, None),
         ("api-worker-7d9f8b6c5-x7k2p", {}, None),
+        ("api-https-x7k2p", {}, "api-https"),
         ("api-db-12", {}, "api-db"),
         ("agent-x7k2p", {}, "agent"),
         ("agent-debug", {}, None),
@@ -35,3 +36,12 @@ def test_a_past_pod_goes_by_its_owners_or_else_by_its_name(pod, owners, name):
     chain = {tuple(k.split("/")): tuple(v.split("/")) for k, v in owners.items()}
     found = Lineage(HELD.families(), HELD.pods, HELD.workloads).of(pod, chain)
     assert (found and found.family.ref.name) == name
+
+
+def test_the_workloads_of_a_custom_owner_are_sized_apart_though_they_are_alike():
+    parts = (workload("Deployment", "ns", "shop-web"), workload("CronJob", "ns", "shop-backup"))
+    held = records.inventory(*(records.owned_by(part, custom("ns", "shop")) for part in parts))
+    lineage = Lineage(held.families(), held.pods, held.workloads)
+    chain = {("Pod", "x"): ("Job", "j"), ("Job", "j"): ("CronJob", "shop-backup")}
+    assert len(lineage.variants) == 2
+    assert lineage.of("x", chain).strands[0].template.ref.name == "shop-backup"

@@ -44,6 +44,8 @@ def memory(peak, days=14, *kills):
         (cpu(100, days=0.1), "50m 0", {}, "110m 0"),
         (cpu(100, throttled=0.3), "1 1", {}, "1 1"),
         (cpu(100, brief=True), "1 1", {"equal": True}, "1 1"),
+        (cpu(30, brief=True), "0 0", {"needs_limit": True}, "0 0"),
+        (memory(200, 1), "0 0", {"equal": True, "heap": HEAP}, "1280Mi 1280Mi"),
         (memory(1), "1Gi 0", {}, "32Mi 0"),
         (memory(200), "0 0", {}, "288Mi 0"),
         (memory(1024), "0 0", {}, "1280Mi 0"),
