@@ -9,7 +9,7 @@ import yaml
 
 from tests.benchmarks import fleet
 from tests.benchmarks.results import at_most, timed
-from tests.lab import objects
+from tests.lab import binaries, objects
 from tests.lab.operator import COMMAND
 
 
@@ -24,6 +24,30 @@ def run():
     yield at_most("`check`, one file of 12 workloads", seconds[12], 0.5, " s")
     detail = f"1,000 in {seconds[1000]:.2g} s, 10,000 in {seconds[10_000]:.2g} s"
     yield at_most("`check`, 5,000 workloads", seconds[5000], 5, " s", detail)
+    ours, render, start = _chart()
+    detail = f"{ours:.2g} s; a render takes {render:.2g} s, and a start {start:.2g} s"
+    yield at_most(
+        "`check --chart`, beyond its start", (ours - start) / render, 3, " renders", detail
+    )
+
+
+def _chart():
+    """The start is a `check` of the same workloads, rendered beforehand."""
+    helm, chart = binaries.tool("helm"), binaries.ROOT / "tests/cases/shop-chart"
+    check = [COMMAND, "check", "-f", binaries.ROOT / "manifests/examples/rules/fixed-memory.yaml"]
+
+    def run(*command, stdin=None):
+        options = {"capture_output": True, "env": {"PATH": str(helm.parent)}, "input": stdin}
+        return subprocess.run(command, **options).stdout
+
+    rendered = run(helm, "template", chart)
+    assert b"server.resources" in run(*check, "--chart", chart)
+    actions = (
+        lambda: run(*check, "--chart", chart),
+        lambda: run(helm, "template", chart),
+        lambda: run(*check, "-", stdin=rendered),
+    )
+    return map(statistics.median, zip(*(map(timed, actions) for _ in range(9)), strict=True))
 
 
 def _seconds(file, size):

@@ -285,3 +285,15 @@ def following(manifest, advice):
     if advice["changed"] and "podResources" in advice:
         spec["resources"] = advice["podResources"]
     return manifest
+
+
+def test_a_workloads_helm_release_is_named(lab):
+    web = workload("Deployment", ns := lab.namespace(), "web")
+    web["metadata"]["annotations"] = {"meta.helm.sh/release-name": "shop"}
+    lab.api.create(web)
+    (name,) = pods_of(lab, ns, "web")
+    for target in ("deploy/web", f"pod/{name}"):
+        assert 'the Helm release "shop"' in lab.explain(ns, target)
+    with Store(lab.cluster, used(ns, name, 0.1, 200, HOUR)) as store:
+        assert recommend(lab, store, ns)[1]["web"]["helmRelease"] == "shop"
+        assert "Helm release shop" in lab.cli("recommend", "-n", ns, "--prometheus", store.url).out

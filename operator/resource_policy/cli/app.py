@@ -24,6 +24,8 @@ from resource_policy.cli.flags import (
     AskServer,
     At,
     Authority,
+    BuildOptions,
+    ChartPath,
     Context,
     DefaultNamespace,
     Everywhere,
@@ -42,9 +44,11 @@ from resource_policy.cli.flags import (
     NamespaceLabels,
     Output,
     PrometheusUrl,
+    Release,
     ServerVersion,
     Timeout,
     TokenFile,
+    ValuesFiles,
     env,
 )
 from resource_policy.cli.render.terminal import flush, say
@@ -141,7 +145,8 @@ def check(
     namespace_labels: NamespaceLabels = None,
     kubernetes_version: ServerVersion = "1.34",
     output: Annotated[
-        Literal["text", "json", "sarif"], Option("-o", "--output", help="The output format.")
+        Literal["text", "json", "sarif", "junit"],
+        Option("-o", "--output", help="The output format."),
     ] = "text",
     kustomize: Kustomizations = None,
     exclude: Exclude = None,
@@ -150,12 +155,19 @@ def check(
         str | None, Option(metavar="FILE", help="An earlier `check -o json`, whose findings pass.")
     ] = None,
     fail_on: FailOn = "error",
+    chart: ChartPath = None,
+    values: ValuesFiles = None,
+    release: Release = None,
+    build_option: BuildOptions = None,
 ) -> None:
     """Say what a cluster would do with these manifests, offline."""
     from resource_policy.cli.check import check_inputs
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    _finish(lambda: check_inputs(_inputs(files, more, *flags), output, baseline, fail_on))
+    rendering = (chart, values, release, build_option)
+    _finish(
+        lambda: check_inputs(_inputs(files, more, *flags, *rendering), output, baseline, fail_on)
+    )
 
 
 @app.command()
@@ -172,12 +184,17 @@ def fix(
     sizes: Annotated[
         str | None, Option(metavar="FILE", help="An earlier `recommend -o json`, to apply as well.")
     ] = None,
+    chart: ChartPath = None,
+    values: ValuesFiles = None,
+    release: Release = None,
+    build_option: BuildOptions = None,
 ) -> None:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.fix import fix
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    _finish(lambda: fix(_inputs(files, more, *flags), write, sizes))
+    rendering = (chart, values, release, build_option)
+    _finish(lambda: fix(_inputs(files, more, *flags, *rendering), write, sizes))
 
 
 @app.command()
@@ -336,9 +353,14 @@ def import_(
 def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":
     from resource_policy.cli.inputs import Inputs
 
-    namespace, labels, version, built, exclude, at = flags
-    paths = _paths(files, more, built)
-    return Inputs(paths, namespace, labels or (), version, built or (), exclude or (), at)
+    namespace, labels, version, built, exclude, at, chart, values, release, options = flags
+    paths, rendering = (
+        _paths(files, more, built or chart),
+        (chart, values or (), release, options or ()),
+    )
+    return Inputs(
+        paths, namespace, labels or (), version, built or (), exclude or (), at, *rendering
+    )
 
 
 def _connection(

@@ -6,6 +6,7 @@ from typing import Any
 from resource_policy.cli.baseline import Baseline
 from resource_policy.cli.inputs import Inputs, fails, report_errors, without_collection
 from resource_policy.cli.offline import Judged, Judgement
+from resource_policy.cli.render.junit import junit
 from resource_policy.cli.render.results import (
     FATES,
     assessment_json,
@@ -21,7 +22,9 @@ from resource_policy.cli.render.terminal import (
     print_json,
     print_policy_warning,
     say,
+    write,
 )
+from resource_policy.cli.tracing import trace, without_repeats
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import by_headline, has_errors, plural
 from resource_policy.core.workloads.assessment import fate
@@ -37,13 +40,16 @@ def check_inputs(
     found, judging = inputs.read()
     with without_collection():
         judgement = judging(found)
+    trace(judgement, found)
     summary = _summary(judgement, earlier.mark(judgement) if earlier else None, found)
     if output == "json":
-        print_json(_document(judgement, found.errors) | {"summary": summary})
+        print_json(_document(judgement, found) | {"summary": summary})
     elif output == "sarif":
-        print_json(sarif(judgement, found.errors))
+        print_json(sarif(judgement, found.errors, bool(earlier)))
+    elif output == "junit":
+        write(junit(judgement, found.errors, fail_on))
     elif judgement.findings or judgement.workloads or not found.errors:
-        _print_text(judgement, summary)
+        _print_text(judgement, summary, found)
     if found.errors:
         report_errors(found.errors)
         return 2
@@ -81,15 +87,16 @@ def _summary(judgement: Judgement, mended: int | None, found: Manifests) -> dict
     return summary
 
 
-def _document(judgement: Judgement, errors: list[InputError]) -> dict[str, Any]:
+def _document(judgement: Judgement, found: Manifests) -> dict[str, Any]:
     def workload(judged: Judged) -> dict[str, Any]:
         manifest = judged.manifest
+        spot = found.spot(manifest.file, manifest.root.line)
         return {
             "kind": manifest.kind,
             "namespace": manifest.namespace,
             "name": manifest.name,
-            "file": plain(manifest.file),
-            "line": manifest.root.line,
+            "file": plain(spot.file),
+            "line": spot.line,
             **(
                 assessment_json(judged.assessment)
                 if judged.assessment
@@ -103,25 +110,30 @@ def _document(judgement: Judgement, errors: list[InputError]) -> dict[str, Any]:
         "warnings": [note.json() for note in judgement.notes],
         "quotas": [use_json(name, use) for name, uses in judgement.uses.items() for use in uses],
         "errors": [
-            {"file": plain(e.file), "line": e.line or None, "message": e.cause} for e in errors
+            {"file": plain(e.file), "line": e.line or None, "message": e.cause}
+            for e in found.errors
         ],
     }
 
 
-def _print_text(judgement: Judgement, summary: dict[str, Any]) -> None:
-    for note in (note for note in judgement.notes if not note.known):
+def _print_text(judgement: Judgement, summary: dict[str, Any], found: Manifests) -> None:
+    for note, others in without_repeats(note for note in judgement.notes if not note.known):
         print_policy_warning(note.finding, f"{note.file}:{note.line}")
+        if others:
+            say(f"  {others}")
     for judged in judgement.workloads:
-        manifest, lines = (
-            judged.manifest,
-            {f.finding: f.line for f in judged.findings if not f.known},
-        )
-        for headline, group in by_headline(lines).items():
-            colour = "red" if has_errors(group) else "yellow"
-            say(f"{manifest.file}:{manifest.root.line}: {manifest.title} {headline}", colour)
-            for finding in group:
-                say(f"  line {lines[finding]}: {finding.detail}")
-    point_to_recommend(found.finding for found in judgement.findings if not found.known)
+        manifest, own = judged.manifest, {f.finding: f for f in judged.findings if not f.known}
+        for headline, group in by_headline(own).items():
+            colour, spot = (
+                "red" if has_errors(group) else "yellow",
+                found.spot(manifest.file, manifest.root.line),
+            )
+            say(f"{spot.file}:{spot.line}: {manifest.title} {headline}", colour)
+            for located in map(own.__getitem__, group):
+                here = located.file == spot.file and not located.key
+                place = f"line {located.line}" if here else located.where
+                say(f"  {place}: {located.finding.detail}")
+    point_to_recommend(f.finding for f in judgement.findings if not f.known)
     parts = [f"{plural(summary['workloads'], 'workload')} checked: {fate_words(summary)}"]
     if summary["notChecked"]:
         parts.append(f"{plural(summary['notChecked'], 'object')} not checked")

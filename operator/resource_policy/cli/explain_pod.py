@@ -25,6 +25,7 @@ from resource_policy.core.views.world import World
 from resource_policy.core.workloads.strands import resubmitted
 from resource_policy.kube import kinds, pods, wire
 from resource_policy.kube.errors import ApiError
+from resource_policy.kube.keepers import release_and_owner
 
 
 def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
@@ -52,6 +53,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
         "namespace": namespace,
         "name": name,
         "qosClass": found,
+        "helmRelease": _release(cluster, namespace, data),
         "oomKills": list(_oom_kills(parsed, shape)),
         "resize": _resize(parsed, pod),
         "why": why_class(shape),
@@ -82,6 +84,16 @@ def _regime(cluster: Cluster, namespace: str) -> Regime:
     world = World(home, policies, datetime.now(UTC), held.limit_ranges, held.quotas)
     selection = world.selection()
     return held.regime(selection, cluster.version(), world.lone_pool(selection))
+
+
+def _release(cluster: Cluster, namespace: str, data: bytes | None) -> str | None:
+    """Helm marks what it applies, which is the pod's owner, or that one's."""
+    readable, found = {kind.name: kind for kind in kinds.WORKLOADS}, None
+    for _ in range(3):
+        release, owner = release_and_owner(data) if data else (None, None)
+        found, kind = release or found, readable.get(owner.kind if owner else "")
+        data = cluster.get_if_allowed(kind, namespace, owner.name) if kind and owner else None
+    return found
 
 
 def _oom_kills(parsed: wire.Pod, shape: Shape) -> Iterator[dict[str, Any]]:

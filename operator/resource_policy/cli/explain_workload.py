@@ -76,6 +76,7 @@ def explain_workload(
     return {
         **identity_json(namespace, family.ref),
         "pods": family.pod_count,
+        "helmRelease": held.releases.get(ref.uid),
         "oomKilledPods": sorted(killed),
         "troubles": [
             trouble_json(namespace, t, found.said.get(ref)) | {"state": t.state} for t in troubles

@@ -35,6 +35,16 @@ AsGroups = Annotated[
 Kustomizations = Annotated[
     list[str] | None, Option("-k", "--kustomize", metavar="DIR", help="A kustomization to build.")
 ]
+BuildOptions = Annotated[
+    list[str] | None, Option(metavar="FLAG", help="A flag for kustomize, such as --enable-helm.")
+]
+ChartPath = Annotated[
+    str | None, Option("--chart", metavar="DIR", help="A Helm chart to render, or its .tgz.")
+]
+ValuesFiles = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Values for the chart. `fix` edits the last.")
+]
+Release = Annotated[str | None, Option(metavar="NAME", help="The name of the chart's release.")]
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Files or folders to leave out.")]
 DefaultNamespace = Annotated[
     str, Option("-n", "--namespace", help="The namespace of objects that name none.")

@@ -4,8 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 
-import yaml
-
 from resource_policy.api import names
 from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.render.terminal import say
@@ -14,27 +12,12 @@ from resource_policy.core.policy.warnings import MANY_POLICIES
 from resource_policy.core.views.handover import LIMIT_RANGE, QUOTA
 from resource_policy.core.views.importing import Taken, policies_for, take_over
 from resource_policy.core.views.world import World
-from resource_policy.files.scalars import resolve
+from resource_policy.files.yaml_text import dumped
 from resource_policy.kube import kinds
 from resource_policy.kube.keepers import Keepers
 
 _STEM = "imported"
 _Keepers = Mapping[str, Keepers]
-
-
-class _Dumper(yaml.SafeDumper):
-    """It writes a value out each time that it is used."""
-
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        """kubectl takes more words for numbers and booleans than this library does."""
-        style = None if resolve(text) == text else "'"
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def import_policies(connection: Connection, namespace: str | None, everywhere: bool) -> int:
@@ -70,15 +53,7 @@ def import_policies(connection: Connection, namespace: str | None, everywhere: b
     for policy in policies:
         if len(policies) >= MANY_POLICIES:
             policy["metadata"]["labels"] = {names.ADMISSION_LABEL: "none"}
-        text = yaml.dump(
-            policy,
-            None,
-            _Dumper,
-            sort_keys=False,
-            default_flow_style=None,
-            width=100,
-            explicit_start=True,
-        )
+        text = dumped(policy, default_flow_style=None, width=100, explicit_start=True)
         for line in text.splitlines():
             say(line)
     for line in _steps(taken, keepers, [policy["metadata"]["name"] for policy in policies]):

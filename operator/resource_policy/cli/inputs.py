@@ -1,6 +1,7 @@
 """The flags that say which manifests to judge and how, for `check` and `fix`."""
 
 import gc
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,9 @@ from resource_policy.core.apiserver.versions import OLDEST, Version, parse_versi
 from resource_policy.core.model.findings import Finding
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
+from resource_policy.files.helm import Chart
 from resource_policy.files.manifests import read_all
+from resource_policy.files.sources import read_source
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,29 @@ class Inputs:
     kustomizations: Sequence[str] = ()
     exclude: Sequence[str] = ()
     at: str | None = None
+    chart: str | None = None
+    values: Sequence[str] = ()
+    release: str | None = None
+    build_options: Sequence[str] = ()
 
     def read(self) -> tuple[Manifests, Callable[[Manifests], Judgement]]:
         """What the files hold, and how to judge that."""
         judging = partial(
             judge, labels=_labels(self.labels), version=_version(self.version), now=moment(self.at)
         )
+        for option in (o for o in self.build_options if re.match("-o|--output", o)):
+            raise InputError(f'--build-option "{option}": the output has to be read, not saved')
+        sources = self.exclude, self.kustomizations, self._chart(), self.build_options
         with without_collection():
-            return read_all(self.paths, self.namespace, self.exclude, self.kustomizations), judging
+            return read_all(self.paths, self.namespace, *sources), judging
+
+    def _chart(self) -> Chart | None:
+        if not self.chart:
+            if self.values or self.release:
+                raise InputError("--values and --release are for a chart; give --chart too")
+            return None
+        values, release = list(map(read_source, self.values)), self.release or "release-name"
+        return Chart(self.chart, values, release, self.namespace, _version(self.version))
 
 
 @contextmanager

@@ -80,6 +80,7 @@ class Contents:
     webhooks: Sequence[Webhook] = ()
     rules_unread: bool = False
     kills: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    releases: Mapping[str, str] = field(default_factory=dict)
 
     def of(self, namespace: str) -> Inventory:
         return Inventory(
@@ -96,6 +97,7 @@ class Contents:
             evidence=self.evidence,
             webhooks=self.webhooks,
             rules_unread=self.rules_unread,
+            releases=self.releases,
         )
 
 
@@ -204,6 +206,7 @@ class Cluster:
             look.templates,
             rules_unread=listed is None or not self.knows_policies,
             kills=look.kills,
+            releases=look.releases,
         )
 
     def priority_classes(self, quotas: Iterable[QuotaTerms]) -> dict[str, PriorityClass]:

@@ -42,12 +42,22 @@ class Located:
     line: int
     known: bool = False
     """Whether the baseline has it."""
+    key: str = ""
+    """In a chart's values."""
+    template: str = ""
+
+    @property
+    def where(self) -> str:
+        """With the key that sets it, or else the template, if it is from a chart."""
+        source = self.key or (self.template and f"from {self.template}")
+        return f"{self.file}:{self.line}" + f" ({source})" * bool(source)
 
     def json(self) -> dict[str, Any]:
+        optional = {"known": self.known, "valuesKey": self.key, "template": self.template}
         return (
             finding_json(self.finding)
             | {"file": plain(self.file), "line": self.line}
-            | ({"known": True} if self.known else {})
+            | {name: value for name, value in optional.items() if value}
         )
 
 

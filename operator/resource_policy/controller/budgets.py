@@ -36,7 +36,7 @@ class Budgets:
             self._told.pop(namespace, None)
             self._off.pop(namespace, None)
             return
-        self._groups[namespace], wants[namespace] = shared(group), want
+        self._groups[namespace], wants[namespace] = shared(group), shared(want)
         tally, holder = state.groups.tallies.get(group), state.quota_decision(namespace).holder
         same = tally and holder and holder.quota and tally.total == holder.quota.hard
         if self._tell(namespace, want, old) or want != old or not same:

@@ -5,6 +5,7 @@ from typing import Any
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Autoscaler, Goal
+from resource_policy.files.documents import is_placeholder
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.lint import Linter
@@ -56,7 +57,7 @@ def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
         found.notes.append((note, error.file, error.line))
         return
     home = linter.root["metadata"].get("namespace") or namespace
-    found.autoscalers.setdefault(home, {})[
+    found.autoscalers.setdefault(namespace if is_placeholder(home) else home, {})[
         f"keda-hpa-{record.name}" if record.keda else record.name
     ] = record
 

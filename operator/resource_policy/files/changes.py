@@ -1,12 +1,12 @@
 """Changes to the `resources` of a container or a pod, apart from any text that they go into."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from resource_policy.api.model import Path
 from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
 from resource_policy.core.policy.remedy import Edit
-from resource_policy.files.editing import Changes
+from resource_policy.files.editing import NULL, Changes
 
 SIDES = ("requests", "limits")
 
@@ -54,11 +54,33 @@ def at(node: Any, path: Path) -> Any:
     return node
 
 
+def get(node: Any, path: Path) -> Any:
+    """None if it isn't there."""
+    try:
+        return at(node, path)
+    except (LookupError, TypeError):
+        return None
+
+
+def put(changes: Changes, keys: Path, value: Any) -> None:
+    for key in keys[:-1]:
+        changes = changes.setdefault(str(key), {})
+    changes[str(keys[-1])] = value
+
+
+def leaves(changes: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if isinstance(changes, dict):
+        for key, change in changes.items():
+            yield from leaves(change, (*path, key))
+    else:
+        yield path, changes
+
+
 def apply(node: dict[str, Any], changes: Changes) -> None:
     for key, change in changes.items():
         if isinstance(change, dict):
             apply(node.setdefault(key, {}), change)
-        elif change is None:
+        elif change is None or change is NULL:
             node.pop(key, None)
         else:
             node[key] = change

@@ -61,7 +61,12 @@ class Fields(dict[str, Any]):
 
 
 def looks_unrendered(text: object) -> bool:
-    return isinstance(text, str) and ("{{" in text or "${" in text or "{%" in text)
+    return isinstance(text, str) and ("{{" in text or "{%" in text or is_placeholder(text))
+
+
+def is_placeholder(text: object) -> bool:
+    """Of a tool that fills in single values, and leaves the rest of the file as it is."""
+    return isinstance(text, str) and (text == "_" or "${" in text or "$(" in text)
 
 
 def parse(text: str, file: str) -> Iterator[tuple[Any, int]]:

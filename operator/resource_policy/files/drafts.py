@@ -1,7 +1,6 @@
 """A file's text with those changes that can be made so that it reads exactly as intended."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -9,28 +8,24 @@ from typing import Any
 import yaml
 
 from resource_policy.api.model import Path
-from resource_policy.files.changes import apply, at, comparable, respelt
+from resource_policy.files.changes import apply, at, comparable, leaves, respelt
 from resource_policy.files.documents import parse
 from resource_policy.files.editing import Changes, Editor, Quoted, Splice, spliced
 from resource_policy.files.errors import InputError
 from resource_policy.files.sifting import sift
-from resource_policy.files.sources import decoded, normalized
+from resource_policy.files.sources import normalized
 from resource_policy.files.spans import Span, descend, documents_in
+from resource_policy.files.text_edits import Rewritten
 
-_ENCODINGS = {
-    "utf-8-sig": ("utf-8",),
-    "utf-16": ("utf-16-le", "utf-16-be"),
-    "utf-32": ("utf-32-le", "utf-32-be"),
-}
 Group = list[Path]
 """Changes that are made together or not at all, as they go through one anchor."""
 
 
-class Draft:
+class Draft(Rewritten):
     def __init__(self, file: str, data: bytes, wanted: Mapping[Path, Changes]) -> None:
         """`wanted` is by the path of a mapping, which starts with the number of its document."""
-        self.file, self.data, self._wanted = file, data, wanted
-        self.before = self.after = decoded(data, file)
+        super().__init__(file, data)
+        self._wanted = wanted
         self.made: set[Path] = set()
         self.shared: set[Path] = set()
         """Those that go through an anchor."""
@@ -59,21 +54,13 @@ class Draft:
         paths = set(chain.from_iterable(groups))
         return self.encoded(self._text((0, len(self.before)), paths) or self.before)
 
-    def encoded(self, text: str) -> bytes:
-        """In the file's own encoding, with its byte order mark."""
-        name = json.detect_encoding(self.data)
-        for encoding in _ENCODINGS.get(name, ()):
-            if self.data.startswith(mark := "\ufeff".encode(encoding)):
-                return mark + text.encode(encoding)
-        return text.encode(name)
-
     def _grouped(self, documents: list[Span]) -> dict[int, list[Group]]:
         by_document: dict[Any, dict[Span | Path, Group]] = {}
         for path, changes in self._wanted.items():
             mapping = descend(documents, path)[-1]
             spelt = respelt(changes, partial(_written, mapping))
             self._splices[path] = list(self._editor.splices(mapping, spelt))
-            trail = (span for leaf in _leaves(changes, path) for span in descend(documents, leaf))
+            trail = (span for leaf, _ in leaves(changes, path) for span in descend(documents, leaf))
             anchor = next((span for span in trail if span.shared), None)
             by_document.setdefault(path[0], {}).setdefault(anchor or path, []).append(path)
             self.shared |= {path} if anchor else set()
@@ -113,11 +100,3 @@ def _written(mapping: Span, side: str, resource: str) -> str | None:
             return None
         found = pair[1].real
     return Quoted(found.value, found.style) if found.style in ("'", '"') else found.value
-
-
-def _leaves(changes: Any, path: Path) -> Iterator[Path]:
-    if isinstance(changes, dict):
-        for key, change in changes.items():
-            yield from _leaves(change, (*path, key))
-    else:
-        yield path

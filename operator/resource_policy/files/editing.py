@@ -1,5 +1,6 @@
 """Changing some values in a YAML or JSON text, and leaving every other character as it is."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -26,6 +27,14 @@ class Quoted(str):
         self = super().__new__(cls, text)
         self.quote = quote
         return self
+
+
+class _Null(str):
+    pass
+
+
+NULL = _Null("null")
+"""A null that is written out, which removes what a chart or a base sets."""
 
 
 class Splice(NamedTuple):
@@ -68,26 +77,55 @@ class Editor:
             holder = mapping.holder(key)
             pair = holder.own(key) if holder else None
             if pair is None or (holder is not mapping and isinstance(change, str)):
-                added |= {key: found} if (found := _without_removals(change)) else {}
+                added |= {key: found} if (found := without_removals(change)) else {}
             elif change is None or self._empties(pair[1].real, change):
                 removed.append(pair[0])
             elif isinstance(change, str):
                 yield self._scalar(pair[1], change)
             elif pair[1].real.kind == "mapping":
                 yield from self.splices(pair[1].real, change)
-            elif found := _without_removals(change):
+            elif found := without_removals(change):
                 yield from self._in_place_of_null(mapping, *pair, found)
         if mapping.flow:
             yield from self._in_flow(mapping, removed, added)
         else:
             yield from self._in_block(mapping, removed, added)
 
+    def item_splice(self, root: Span, key: str, items: list[Any], block: str) -> Splice:
+        """For more items at the end of a list. `block` is those items as lines of YAML."""
+        name, old = root.own(key) or (None, None)
+        inline = json.dumps(items, ensure_ascii=False)
+        if old and old.children and old.flow:
+            return Splice(old.children[-1].end, old.children[-1].end, f", {inline[1:-1]}")
+        if root.flow and old:
+            return Splice(old.start, old.end, f" {inline}")
+        if root.flow:
+            end = root.children[-1].end
+            return Splice(end, end, f", {self._word(key)}: {inline}")
+        lists = (old, *root.children[1::2])
+        like = next((s for s in lists if s and s.kind == "list" and not s.flow), None)
+        dash = self._text.rfind("-", 0, like.children[0].start) if like else 0
+        margin = " " * self._column(root.children[0].start)
+        indent = " " * self._column(dash) if like else margin
+        lines = "".join(f"{self._newline}{indent}{line}" for line in block.splitlines())
+        if name and old and not old.children:
+            end = self._line_end(old.end)
+            return Splice(name.end + 1, end, self._text[max(old.end, name.end + 1) : end] + lines)
+        end = self._end_of_lines((old or root).end)
+        lines += self._newline * (end == len(self._text))  # A block scalar ends with one.
+        return Splice(end, end, lines if old else f"{self._newline}{margin}{key}:{lines}")
+
+    def _end_of_lines(self, last: int) -> int:
+        """A block scalar's span has taken in its line ends."""
+        ended = re.search(r"(\r\n|\r|\n)\Z", self._text[max(0, last - 2) : last])
+        return last - len(ended[0]) if ended else self._line_end(last)
+
     def _empties(self, value: Span, change: Changes | str) -> bool:
         if isinstance(change, str) or value.kind != "mapping" or not value.children or value.shared:
             return False
         if value.flow and self._has_comment(value):
             return False
-        return not _without_removals(change) and all(
+        return not without_removals(change) and all(
             key.value in change and change[key.value] is None for key, _ in value.pairs()
         )
 
@@ -95,6 +133,7 @@ class Editor:
         style = old.real.style if old.real.style in ("'", '"') else ""
         if self._json and not value.isdigit():
             style = '"'
+        style *= value is not NULL
         lead = " " * (old.start == old.end) + (old.anchor and f"&{old.anchor} ")
         return Splice(old.start, old.end, f"{lead}{style}{value}{style}")
 
@@ -115,11 +154,10 @@ class Editor:
             yield from self._without_lines(key, value)
         if added:
             indent = " " * self._column(mapping.children[0].start)
-            # A block scalar's span has taken in its line ends.
             kept = [value for key, value in mapping.pairs() if key not in removed]
-            last = kept[-1].end if kept else mapping.children[0].start - len(indent)
-            ended = re.search(r"(\r\n|\r|\n)\Z", self._text[max(0, last - 2) : last])
-            end = last - len(ended[0]) if ended else self._line_end(last)
+            end = self._end_of_lines(
+                kept[-1].end if kept else mapping.children[0].start - len(indent)
+            )
             yield Splice(end, end, self._lines(added, indent))
 
     def _without_lines(self, key: Span, value: Span) -> Iterator[Splice]:
@@ -192,7 +230,7 @@ class Editor:
 
     def _word(self, text: str) -> str:
         quote = '"' if self._json else text.quote if isinstance(text, Quoted) else ""
-        return f"{quote}{text}{quote}"
+        return text if text is NULL else f"{quote}{text}{quote}"
 
     def _inline(self, value: Changes | str) -> str:
         if isinstance(value, str):
@@ -247,7 +285,7 @@ class Editor:
         return match.start() if match else len(self._text)
 
 
-def _without_removals(change: Any) -> Any:
+def without_removals(change: Any) -> Any:
     if not isinstance(change, dict):
         return change
-    return {key: kept for key, value in change.items() if (kept := _without_removals(value))}
+    return {key: kept for key, value in change.items() if (kept := without_removals(value))}

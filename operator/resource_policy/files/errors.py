@@ -4,5 +4,7 @@
 class InputError(Exception):
     def __init__(self, cause: str, file: str = "", line: int = 0, unrendered: bool = False) -> None:
         self.cause, self.file, self.line, self.unrendered = cause, file, line, unrendered
+        self.bears_on: str | None = None
+        """The namespace whose rules it may hide; empty for none, and None for any."""
         where = f"{file}:{line}: " if line else f"{file}: " if file else ""
         super().__init__(where + cause)

@@ -1,7 +1,8 @@
 """The objects that were found in files, and where each is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from resource_policy.api.model import Path
 from resource_policy.core.model.details import Hook, PriorityClass
@@ -34,6 +35,8 @@ class Place(NamedTuple):
     """The number of its document, then its place in that if it is an item of a list."""
     origin: str = ""
     """The template that Helm made it from."""
+    named: bool = True
+    """False if its file was only found in a folder."""
 
 
 @dataclass(slots=True)
@@ -120,6 +123,24 @@ class Subject:
     """False if the file doesn't say how many pods it has."""
 
 
+class Spot(NamedTuple):
+    file: str
+    line: int
+    key: str = ""
+    """In a chart's values."""
+    template: str = ""
+
+
+class Tracer(Protocol):
+    """It leads from a program's output back to the user's files."""
+
+    def of_line(self, line: int) -> Spot:
+        """Where the object on that line of the output comes from."""
+
+    def of_value(self, manifest: Manifest, part: str, path: Path) -> Spot:
+        """Where a field of a container, or of the pod, is set or belongs."""
+
+
 @dataclass
 class Manifests:
     policies: dict[str, tuple[Policy, Manifest]] = field(default_factory=dict)
@@ -146,6 +167,14 @@ class Manifests:
     priority_classes: dict[str, PriorityClass] = field(default_factory=dict)
     namespace_annotations: dict[str, dict[str, str]] = field(default_factory=dict)
     """Those that a mesh looks at."""
+    tracers: dict[str, Tracer] = field(default_factory=dict)
+    """For each kustomization that was built, and for the chart."""
+    build_options: Sequence[str] = ()
+    bases: set[str] = field(default_factory=set)
+    """The real paths of files that a kustomization lists, and so may complete."""
+
+    def spot(self, file: str, line: int) -> Spot:
+        return self.tracers[file].of_line(line) if file in self.tracers else Spot(file, line)
 
     def heads(self) -> list[Subject]:
         """An export of a Deployment with its ReplicaSets and pods counts once."""

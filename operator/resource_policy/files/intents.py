@@ -34,6 +34,18 @@ class Intent:
         return _shifts(part, old, comparable(new))
 
 
+Part = tuple[Intent, str]
+
+
+def intended(objects: list[Any], intents: Iterable[Intent]) -> Any:
+    """A build's documents with just these changes, in a form to compare."""
+    copy = comparable(objects)
+    for intent in intents:
+        for name, changes in intent.changes.items():
+            apply(at(copy, intent.path(name)), changes)
+    return comparable(copy)
+
+
 def unintended(before: list[Any], after: list[Any], meant: Iterable[Shift]) -> str | None:
     """For two comparable builds: a difference that is none of those that were meant.
 

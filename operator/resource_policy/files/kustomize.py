@@ -2,28 +2,27 @@
 
 import os
 import shutil
-import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from resource_policy.files.documents import parse
 from resource_policy.files.errors import InputError
+from resource_policy.files.programs import output_of
 from resource_policy.files.sources import (
     BARE_KUSTOMIZATION,
     Source,
-    decoded,
-    normalized,
     read_source,
 )
 
 NAMES = ("kustomization.yaml", "kustomization.yml", BARE_KUSTOMIZATION)
-_BUILD_SECONDS = 300
+PATCH_KEYS = ("patchesStrategicMerge", "patches", "patchesJson6902")
+"""In the order in which they are applied."""
 _CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
 
 
-def build(folder: str) -> Source:
-    return build_copy(folder, Path(folder).resolve())
+def build(folder: str, options: Sequence[str] = ()) -> Source:
+    return build_copy(folder, Path(folder).resolve(), *options)
 
 
 def build_copy(folder: str, copy: Path, *flags: str) -> Source:
@@ -36,19 +35,7 @@ def build_copy(folder: str, copy: Path, *flags: str) -> Source:
         raise InputError("building it needs kustomize or kubectl, and neither is on PATH", folder)
     if not (file := kustomization_in(Path(folder))):
         raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
-    try:
-        ran = subprocess.run(
-            [*command, copy, *flags],
-            capture_output=True,
-            stdin=subprocess.DEVNULL,
-            timeout=_BUILD_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise InputError(f"can't build it: {error}", folder) from None
-    if ran.returncode:
-        cause = " ".join(ran.stderr.decode(errors="replace").split())
-        raise InputError(f"{Path(program).name} can't build it: {cause:.600}", folder)
-    return Source(str(file), normalized(decoded(ran.stdout, folder)), True, True)
+    return Source(str(file), output_of([*command, str(copy), *flags], "build", folder), True, True)
 
 
 def is_kustomization(file: str) -> bool:
@@ -57,6 +44,12 @@ def is_kustomization(file: str) -> bool:
 
 def changes_nothing(settings: Mapping[str, Any]) -> bool:
     return settings.keys() <= _CHANGES_NOTHING
+
+
+def name_before(name: str, settings: Mapping[str, Any]) -> str:
+    """A kustomization sets its own prefix and suffix after its patches."""
+    name = name.removeprefix(str(settings.get("namePrefix", "")))
+    return name.removesuffix(str(settings.get("nameSuffix", "")))
 
 
 def kustomization_in(folder: Path) -> Path | None:
@@ -86,11 +79,18 @@ class Overlays:
     def is_patch(self, file: str) -> bool:
         return bool(self._patches) and Path(file).resolve() in self._patches
 
+    def bases(self) -> set[str]:
+        return {str(path) for file in self.files for path in self._listed(file)}
+
+    def _listed(self, file: Path) -> set[Path]:
+        names = map(str, items_of(self._settings[file], "resources"))
+        return {(file.parent / name).resolve() for name in names if name.isprintable()}
+
     def unbuilt(self, built: Iterable[str]) -> Iterator[Path]:
         """Those whose output differs from the files that were read."""
         done = {Path(folder).resolve() for folder in built}
         for file, settings in self._settings.items():
-            listed = {(file.parent / str(name)).resolve() for name in _items(settings, "resources")}
+            listed = self._listed(file)
             plain = changes_nothing(settings) and listed <= self._files
             involved = file.resolve() in self._files or not self._files.isdisjoint(
                 listed | self._patches_of(file)
@@ -99,8 +99,7 @@ class Overlays:
                 yield file
 
     def _patches_of(self, file: Path) -> set[Path]:
-        keys = ("patches", "patchesStrategicMerge", "patchesJson6902")
-        entries = (entry for key in keys for entry in _items(self._settings[file], key))
+        entries = (entry for key in PATCH_KEYS for entry in items_of(self._settings[file], key))
         names = (entry.get("path") if isinstance(entry, dict) else entry for entry in entries)
         # An entry can be a patch itself, in place of a path.
         return {
@@ -108,6 +107,6 @@ class Overlays:
         }
 
 
-def _items(settings: Mapping[str, Any], key: str) -> list[Any]:
+def items_of(settings: Mapping[str, Any], key: str) -> list[Any]:
     found = settings.get(key)
     return found if isinstance(found, list) else []

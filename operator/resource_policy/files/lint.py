@@ -17,7 +17,9 @@ from resource_policy.api.model import Path, field_errors, format_path
 from resource_policy.api.quantity import QuantityError, parse_quantity
 from resource_policy.api.resource_names import DNS_LABEL
 from resource_policy.api.selector import check_label
-from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
+from resource_policy.core.model.records import UNKNOWN_VALUE
+from resource_policy.files.changes import get
+from resource_policy.files.documents import UNRENDERED, Fields, is_placeholder, looks_unrendered
 from resource_policy.files.errors import InputError
 
 T = TypeVar("T")
@@ -95,12 +97,15 @@ class Linter:
         for key in ("name", "generateName", "namespace"):
             self._text((*path, key), node.get(key, ""))
         # A namespace or a label that is slightly off would quietly match no policy.
-        if node.get("namespace"):
+        if node.get("namespace") and not is_placeholder(node["namespace"]):
             self.name((*path, "namespace"), DNS_LABEL)
         labels = self.mapping((*path, "labels"), required=False)
         for key in labels.lines:
             value = labels.setdefault(key, "")
             self._text((*path, "labels", key), value)
+            if is_placeholder(key) or is_placeholder(value):
+                labels[key] = UNKNOWN_VALUE
+                continue
             try:
                 check_label(key, value)
             except ValueError as error:
@@ -108,7 +113,7 @@ class Linter:
         return node
 
     def name(self, path: Path, pattern: str) -> None:
-        if not re.fullmatch(pattern, name := self.at(path) or ""):
+        if not (re.fullmatch(pattern, name := self.at(path) or "") or is_placeholder(name)):
             raise self.error(path, f'"{name:.80}" is not a name; use a-z, 0-9 and "-"')
 
     def pod_spec(self, path: Path) -> None:
@@ -159,7 +164,13 @@ class Linter:
         except ValidationError as error:
             cause, _, where = str(error).partition(" - at `$")
             parts = re.findall(r"\.(\w+)|\[(\d+)\]", where)
-            raise self.error((*path, *(key or int(index) for key, index in parts)), cause) from None
+            fault = (*path, *(key or int(index) for key, index in parts))
+            if not is_placeholder(get(self.root, fault)):
+                raise self.error(fault, cause) from None
+            if fault[-1] in _MISPLACED or not isinstance(holder := self.at(fault[:-1]), dict):
+                raise self.error(fault, UNRENDERED) from None
+        del holder[fault[-1]]  # Amounts have been linted already, so it is none of those.
+        return self.decode(path, form)
 
     def validated(self, path: Path, model: type[M]) -> M:
         try:
@@ -170,7 +181,7 @@ class Linter:
             raise self.error(first.path, first.cause) from None
 
     def _text(self, path: Path, value: object) -> None:
-        if looks_unrendered(value):
+        if looks_unrendered(value) and not is_placeholder(value):
             raise self.error(path, UNRENDERED)
         if not isinstance(value, str):
             read = json.encode(value).decode()

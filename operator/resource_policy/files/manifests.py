@@ -2,72 +2,121 @@
 
 import re
 import shlex
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files import kustomize
+from resource_policy.files.chart_keys import ChartKeys
 from resource_policy.files.documents import Fields, parse
 from resource_policy.files.errors import InputError
-from resource_policy.files.found import Manifests, Place
+from resource_policy.files.found import Manifests, Place, Tracer
+from resource_policy.files.helm import Chart, origins_in
 from resource_policy.files.lint import Linter
 from resource_policy.files.objects import add_object
+from resource_policy.files.overlay_sources import OverlaySources
 from resource_policy.files.sources import Source, find_files, read_source
 
-_HELM_SOURCE = re.compile(r"^# Source: (\S.*)$", re.MULTILINE)
+_OF_RULES = re.compile(
+    r"resourcepol|namespaceSelector|limitrange|resourcequota|priorityclass|autoscal|scaledobject"
+    r"|kind\W+namespace|kustomiz",
+    re.IGNORECASE,
+)
 
 
 def read_all(
-    paths: Iterable[str], namespace: str, exclude: Sequence[str] = (), built: Sequence[str] = ()
+    paths: Iterable[str],
+    namespace: str,
+    exclude: Sequence[str] = (),
+    built: Sequence[str] = (),
+    chart: Chart | None = None,
+    build_options: Sequence[str] = (),
 ) -> Manifests:
     """Where an object is given twice, the later one stands, as after `kubectl apply`."""
-    found, files = Manifests(), []
-    for entry in find_files(paths, exclude):
+    found, files = Manifests(build_options=build_options), []
+    of_chart = [chart.path, *(source.file for source in chart.values)] if chart else []
+    for entry in find_files(paths, exclude, of_chart):
         if isinstance(entry, InputError):
             found.errors.append(entry)
         else:
             files.append(entry)
     overlays = kustomize.Overlays([file for file, _ in files])
-    readers = [partial(read_source, *entry) for entry in files if not overlays.is_patch(entry[0])]
-    for read in (*readers, *(partial(kustomize.build, folder) for folder in built)):
-        try:
-            source = read()
-            if not source.rendered:
-                found.contents[source.file] = source.data
-            elif kustomize.is_kustomization(source.file):
-                found.builds[source.file] = source
-            add_source(found, source, namespace)
-        except InputError as error:
-            found.errors.append(error)
+    found.bases = overlays.bases()
+    for file, named in (entry for entry in files if not overlays.is_patch(entry[0])):
+        with _noting(found):
+            source = read_source(file, named)
+            found.contents |= {} if source.rendered else {source.file: source.data}
+            _add_file(found, source, namespace)
+    for folder in built:
+        with _noting(found):
+            source = kustomize.build(folder, build_options)
+            found.builds[source.file] = source
+            _add_traced(found, source, namespace, OverlaySources(source))
+    if chart:
+        with _noting(found):
+            keys, first = ChartKeys(chart, chart.render()), len(found.subjects)
+            found.contents |= {s.file: s.data for s in chart.values if not s.rendered}
+            _add_traced(found, keys.rendered, namespace, keys)
+            keys.manifests = [
+                s.manifest
+                for s in found.subjects[first:]
+                if s.manifest.kind != "PersistentVolumeClaim"
+            ]
     found.kustomizations = [*found.builds, *map(str, overlays.files)]
     found.notes += found.passed_over.notes()
-    for file in (unbuilt := list(overlays.unbuilt(built))):
+    for overlay in (unbuilt := list(overlays.unbuilt(built))):
         detail = (
             f"its patches and other changes were not judged;"
-            f" pass -k {shlex.quote(str(file.parent))}"
+            f" pass -k {shlex.quote(str(overlay.parent))}"
         )
         note = Finding.of(Check.KUSTOMIZATION_NOT_BUILT, "the kustomization was not built", detail)
-        found.notes.append((note, str(file), 1))
+        found.notes.append((note, str(overlay), 1))
     if not (found.objects or found.errors):
         cause = "no Kubernetes objects found" + "; to build a kustomization, use -k" * bool(unbuilt)
         found.errors.append(InputError(cause, ", ".join(file for file, _ in files[:3])))
     return found
 
 
+@contextmanager
+def _noting(found: Manifests) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        found.errors.append(error)
+
+
+def _add_file(found: Manifests, source: Source, namespace: str) -> None:
+    try:
+        add_source(found, source, namespace)
+    except InputError as error:
+        # One that was named and shows no kind may be a policy that was cut short.
+        known = "kind:" in source.text or not source.named
+        if known and not (_OF_RULES.search(source.text) or kustomize.is_kustomization(source.file)):
+            error.bears_on = ""
+        raise
+
+
+def _add_traced(found: Manifests, source: Source, namespace: str, tracer: Tracer) -> None:
+    found.tracers[source.file], first = tracer, len(found.errors)
+    add_source(found, source, namespace)
+    for index, error in enumerate(found.errors[first:], first):
+        spot = tracer.of_line(error.line)
+        found.errors[index] = InputError(f"as rendered, {error.cause}", spot.file, spot.line)
+        found.errors[index].bears_on = error.bears_on
+
+
 def add_source(found: Manifests, source: Source, namespace: str) -> None:
     """A bad object is noted, and the rest are read. Raises InputError for bad syntax."""
     before = found.objects, len(found.errors)
-    origins = _helm_origins(source.text)
+    origin_of = origins_in(source.text)
     for number, (document, line) in enumerate(parse(source.text, source.file)):
         if isinstance(document, Fields):
-            origin = origins[at - 1][1] if (at := bisect_left(origins, (line,))) else ""
             add_object(
                 found,
                 Linter(source.file, document),
                 namespace,
-                Place(source.rendered, (number,), origin),
+                Place(source.rendered, (number,), origin_of(line), source.named),
             )
         elif source.named:
             cause = "not a Kubernetes object: expected a mapping with apiVersion and kind"
@@ -85,12 +134,3 @@ def add_source(found: Manifests, source: Source, namespace: str) -> None:
         detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
         note = Finding.of(Check.NOT_CHECKED, "nothing in this file was checked", detail)
         found.notes.append((note, source.file, 1))
-
-
-def _helm_origins(text: str) -> list[tuple[int, str]]:
-    """Each line where `helm template` names the file that the next object is from."""
-    origins, line, position = [], 1, 0
-    for match in _HELM_SOURCE.finditer(text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
-        origins.append((line, match[1].strip()))
-    return origins

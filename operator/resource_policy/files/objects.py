@@ -1,5 +1,8 @@
 """Telling each document's kind, linting it, and decoding it as a cluster's object would be."""
 
+import os
+import re
+
 from msgspec.structs import replace
 from pydantic import ValidationError
 
@@ -9,7 +12,7 @@ from resource_policy.api.limits import FIELDS, LimitRangeItem, check_types_diffe
 from resource_policy.api.model import FieldError, Path, field_errors
 from resource_policy.api.policy import SKIPPED_BUT_ENFORCING, ResourcePolicySpec
 from resource_policy.api.quota import QuotaSpec
-from resource_policy.api.resource_names import DNS_SUBDOMAIN
+from resource_policy.api.resource_names import DNS_LABEL, DNS_SUBDOMAIN
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import PriorityClass
 from resource_policy.core.model.findings import Finding
@@ -19,7 +22,8 @@ from resource_policy.core.policy.selecting import policy_from
 from resource_policy.core.quotas.keys import ineffective
 from resource_policy.core.workloads.strands import next_pod
 from resource_policy.files import autoscalers
-from resource_policy.files.documents import UNRENDERED, Fields, looks_unrendered
+from resource_policy.files.changes import get
+from resource_policy.files.documents import UNRENDERED, Fields, is_placeholder, looks_unrendered
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifest, Manifests, Place, Subject
 from resource_policy.files.lint import Linter, closest
@@ -77,7 +81,19 @@ def add_object(found: Manifests, linter: Linter, namespace: str, place: Place) -
         elif kind:
             _add_other(found, linter, namespace, place)
     except InputError as error:
+        error.bears_on = _bearing(linter.root, namespace)
         found.errors.append(error)
+
+
+def _bearing(root: Fields, namespace: str) -> str | None:
+    kind, home = root.get("kind"), get(root, ("metadata", "namespace")) or namespace
+    if not isinstance(kind, str):
+        return None
+    if kind in ("LimitRange", "ResourceQuota", names.APPLIED_KIND):
+        return home if isinstance(home, str) and re.fullmatch(DNS_LABEL, home) else None
+    if kind in _KINDS:
+        return None if kind in (names.KIND, "Namespace") else ""
+    return "" if template_in(root) else None
 
 
 def _is_list(kind: str, root: Fields) -> bool:
@@ -97,6 +113,8 @@ def _manifest(linter: Linter, namespace: str, template: Path | None, place: Plac
     if not (name := metadata.get("name") or metadata.get("generateName")):
         raise linter.error(("metadata", "name"), "is required")
     home = metadata.get("namespace") or namespace
+    home = namespace if is_placeholder(home) else home
+    name = namespace if root["kind"] == "Namespace" and is_placeholder(name) else name
     return Manifest(root["kind"], home, name, linter.file, root, template or (), place)
 
 
@@ -104,6 +122,10 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     kind, name, owner = manifest.kind, manifest.name, _owner(linter)
     # Who owns it in a cluster makes no difference to what it admits.
     linter.root["metadata"].pop("ownerReferences", None)
+    if is_placeholder(linter.root["metadata"].get("namespace")):
+        detail = f'it was judged in "{manifest.namespace}"; give the real one with -n'
+        note = Finding.of(Check.NOT_CHECKED, "an object's namespace is a placeholder", detail)
+        found.notes.append((note, linter.file, linter.root.line_of("metadata", "namespace")))
     if kind in (names.KIND, "Namespace"):
         linter.name(("metadata", "name"), DNS_SUBDOMAIN)
     if kind == names.KIND:
@@ -111,7 +133,8 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     elif kind == names.APPLIED_KIND:
         _applied(linter, manifest.namespace, found)
     elif kind == "Namespace":
-        found.namespaces[name] = objects.namespace_record(linter.decode((), wire.Namespace))
+        record = objects.namespace_record(linter.decode((), wire.Namespace))
+        found.namespaces[name] = replace(record, name=name)
         found.namespace_annotations[name] = details.mesh_annotations(linter.root)
     elif kind == "LimitRange":
         found.limit_ranges.setdefault(manifest.namespace, {})[name] = _limit_range(linter)
@@ -130,7 +153,21 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     else:
         workload, sized = built_in_workload(linter, manifest.template, name)
         pod = replace(next_pod(workload), unstored=True)
+        _check_whole(found, linter, manifest)
         found.subjects.append(Subject(manifest, pod, owner, workload, sized))
+
+
+def _check_whole(found: Manifests, linter: Linter, manifest: Manifest) -> None:
+    """A patch that no kustomization names looks like a workload, and is not to be mended as one."""
+    spec = (*manifest.template, "spec")
+    lists = (linter.indexes((*spec, key)) for key in ("initContainers", "containers"))
+    images: list[Path] = [(*path, "image") for paths in lists for path in paths]
+    selector: list[Path] = [("spec", "selector")] * (linter.root["apiVersion"] == "apps/v1")
+    gaps = [gap for own in (images, selector) for gap in [p for p in own if not linter.at(p)][:1]]
+    # A sketch that was given by name is still judged.
+    if len(gaps) > manifest.place.named and os.path.realpath(manifest.file) not in found.bases:
+        cause = "is required; if this is a patch, name it in its kustomization, or --exclude it"
+        raise linter.error(gaps[0], cause)
 
 
 def _add_other(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:

@@ -11,6 +11,7 @@ import yaml
 
 from resource_policy.files.changes import SIDES, at, comparable, resources_after
 from resource_policy.files.intents import Intent
+from resource_policy.files.kustomize import name_before
 
 Patch = dict[str, Any]
 
@@ -31,9 +32,7 @@ def patches_for(intent: Intent, settings: Mapping[str, Any], built: list[Any]) -
     if not operations:
         return []
     text = yaml.safe_dump(operations, sort_keys=False, default_flow_style=None, width=1000)
-    # A kustomization sets its own prefix, suffix and namespace after its patches.
-    name = manifest.name.removeprefix(str(settings.get("namePrefix", "")))
-    name = name.removesuffix(str(settings.get("nameSuffix", "")))
+    name = name_before(manifest.name, settings)
     target = {"kind": manifest.kind, "name": re.escape(name).replace("\\-", "-")}
     metadata = manifest.root["metadata"]
     if "namespace" not in settings:

@@ -4,27 +4,32 @@ A file is read again. A kustomization is built again with its new patch, and so 
 in the input that draws on an edited file. No file of the user's is written.
 """
 
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from resource_policy.files.changes import apply, at, comparable
+from resource_policy.files.changes import comparable
+from resource_policy.files.chart_keys import ChartKeys
+from resource_policy.files.chart_proof import prove_values
 from resource_policy.files.documents import parse
 from resource_policy.files.drafts import Draft, Group
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
-from resource_policy.files.intents import Intent, Shift, unintended
+from resource_policy.files.intents import Intent, Part, Shift, intended, unintended
+from resource_policy.files.overlay_sources import OverlaySources
+from resource_policy.files.overlay_updates import Update, texts_with, update_for
 from resource_policy.files.patches import Patch, patches_for
 from resource_policy.files.sifting import sift
-from resource_policy.files.sources import Source
+from resource_policy.files.sources import Source, read_source
+from resource_policy.files.text_edits import Rewritten, appended
 from resource_policy.files.trial_builds import Overlay
 
 Harm = Callable[[Source, Source], str | None]
 """Given an overlay's output before and after, what is worse about it."""
-Part = tuple[Intent, str]
+_Attempt = tuple[Mapping[str, str] | None, list[Intent]]
+"""New texts by file, unless they can't be made, and what they are to change."""
 _SHARED = "an anchor shares it with something that shouldn't change"
 _LAYOUT = "its layout can't be edited safely"
 _MISSED = "no patch was found that changes it and nothing else"
@@ -32,7 +37,7 @@ _MISSED = "no patch was found that changes it and nothing else"
 
 @dataclass
 class Proof:
-    drafts: list[Draft] = field(default_factory=list)
+    drafts: list[Rewritten] = field(default_factory=list)
     patches: dict[str, list[Patch]] = field(default_factory=dict)
     """To add to each kustomization, once the drafts are saved."""
     refused: dict[Part, str] = field(default_factory=dict)
@@ -41,23 +46,51 @@ class Proof:
     """The kustomizations that draw on an edited file. Others may, outside the input."""
     contents: dict[str, bytes] = field(default_factory=dict)
     """The files that the proof rests on, as they were."""
+    values: str = ""
+    """For a chart that was given no values file, the text of one."""
 
 
-def prove(intents: Iterable[Intent], found: Manifests, harm: Harm) -> Proof:
-    """For objects in files and in kustomizations."""
+def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool = False) -> Proof:
+    """With `whole`, an overlay's edits are drafts too, in its own patches where they can be."""
     files, built = dict[str, list[Intent]](), dict[str, list[Intent]]()
+    charts = dict[ChartKeys, list[Intent]]()
     for intent in intents:
         manifest = intent.manifest
-        (built if manifest.built else files).setdefault(manifest.file, []).append(intent)
-    if not (files or built):
-        return Proof()
+        if isinstance(keys := found.tracers.get(manifest.file), ChartKeys):
+            charts.setdefault(keys, []).append(intent)
+        else:
+            (built if manifest.built else files).setdefault(manifest.file, []).append(intent)
+    proof = _in_files(files, built, found, harm, whole) if files or built else Proof()
+    for keys, own in charts.items():
+        values, refused = prove_values(own, keys)
+        proof.refused |= refused
+        if keys.chart.values:
+            proof.drafts += [values] * (values.after != values.before)
+        else:
+            proof.values = values.after
+    proof.contents |= found.contents
+    return proof
+
+
+def _in_files(
+    files: Mapping[str, list[Intent]],
+    built: Mapping[str, list[Intent]],
+    found: Manifests,
+    harm: Harm,
+    whole: bool,
+) -> Proof:
     trial = _Trial(found, [*built, *found.kustomizations], harm)
     trial.edit(files, found.contents)
     # Bases first, as their patches come through to what is built on them.
     for overlay in sorted(trial.overlays, key=lambda overlay: len(overlay.files)):
-        trial.patch(overlay, built.get(overlay.file, ()))
-    for contents in (*(overlay.contents for overlay in trial.overlays), found.contents):
-        trial.proof.contents |= contents
+        if own := built.get(overlay.file):
+            if whole and isinstance(sources := found.tracers.get(overlay.file), OverlaySources):
+                trial.update(overlay, own, sources)
+            trial.patch(overlay, own)
+    for overlay in trial.overlays:
+        trial.proof.contents |= overlay.contents
+    if whole:
+        trial.proof.drafts, trial.proof.patches = trial.rewritten(), {}
     return trial.proof
 
 
@@ -65,13 +98,14 @@ class _Trial:
     def __init__(self, found: Manifests, kustomizations: list[str], harm: Harm) -> None:
         self.proof, self._harm, self._builds = Proof(), harm, found.builds
         unique = {Path(file).resolve(): file for file in reversed(kustomizations)}
-        every = map(Overlay, reversed(unique.values()))
+        every = (Overlay(file, found.build_options) for file in reversed(unique.values()))
         # A component is built as a part of those that use it.
         self.overlays = [
             o for o in every if o.settings.get("kind") != "Component" or o.file in found.builds
         ]
         self._replaced: dict[Path, bytes] = {}
         self._meant: list[Shift] = []
+        self._files: dict[Path, Rewritten] = {}
 
     def edit(self, files: Mapping[str, list[Intent]], contents: Mapping[str, bytes]) -> None:
         parts, drafts, refused = {}, list[Draft](), self.proof.refused
@@ -106,24 +140,41 @@ class _Trial:
             for path in own.keys() - draft.made:
                 refused.setdefault(own[path], _SHARED if path in draft.shared else _LAYOUT)
         self.proof.drafts = [draft for draft in drafts if draft.made]
-        edited = {Path(draft.file).resolve() for draft in self.proof.drafts}
-        self.proof.users = [overlay.folder for overlay in self.overlays if edited & overlay.files]
+        self._files = {Path(draft.file).resolve(): draft for draft in self.proof.drafts}
+        self.proof.users = [o.folder for o in self.overlays if o.files & self._files.keys()]
+
+    def update(self, overlay: Overlay, intents: Sequence[Intent], sources: OverlaySources) -> None:
+        """What fails here is left for a new patch."""
+
+        def attempt(*batches: Sequence[Update]) -> _Attempt:
+            updates = [update for batch in batches for update in batch]
+            texts = texts_with(updates, lambda file: self._file(file).after)
+            return texts, [update.intent for update in updates]
+
+        with suppress(InputError):
+            start = _objects(overlay.build(self._replaced))
+            updates = [found for i in intents if (found := update_for(i, sources)).writes]
+            kept, _ = sift(updates, lambda *both: self._fault(overlay, start, attempt(*both)))
+            self._accept(attempt(kept))
 
     def patch(self, overlay: Overlay, intents: Sequence[Intent]) -> None:
-        if not intents:
-            return
         try:
-            # An edit of its base may have mended it already, wholly or in part.
+            # An edit of its base or of its own patches may have mended it, wholly or in part.
             now = _documents(overlay.build(self._replaced))
             left = {i: iter(patches_for(i, overlay.settings, now)) for i in intents}
         except (InputError, LookupError) as error:
             why = error.cause if isinstance(error, InputError) else "it was changed meanwhile"
             self.proof.refused |= {(i, name): why for i in intents for name in i.changes}
             return
-        start = comparable(now)
-        kept: list[tuple[Intent, Patch]] = []
+        start, kept = comparable(now), list[tuple[Intent, Patch]]()
+
+        def attempt(*batches: Sequence[tuple[Intent, Patch]]) -> _Attempt:
+            entries = [entry for batch in (kept, *batches) for entry in batch]
+            text = appended(self._file(overlay.file).after, "patches", [p for _, p in entries])
+            return {overlay.file: text} if text else None, [intent for intent, _ in entries]
+
         while batch := [(i, p) for i, options in left.items() if (p := next(options, None))]:
-            passed, failed = sift(batch, partial(self._patch_fault, overlay, start, kept))
+            passed, failed = sift(batch, lambda *both: self._fault(overlay, start, attempt(*both)))
             kept += passed
             for intent, _ in passed:
                 del left[intent]
@@ -132,28 +183,41 @@ class _Trial:
             self.proof.refused |= {(i, name): why for (i, _), why in failed for name in i.changes}
         if kept:
             self.proof.patches[overlay.file] = [patch for _, patch in kept]
-            self._replaced, self._meant = self._patched(overlay, kept)
+            self._accept(attempt())
 
-    def _patch_fault(
-        self, overlay: Overlay, start: list[Any], *batches: Sequence[tuple[Intent, Patch]]
-    ) -> str | None:
-        entries = [entry for batch in batches for entry in batch]
-        replaced, meant = self._patched(overlay, entries)
+    def rewritten(self) -> list[Rewritten]:
+        return [file for file in self._files.values() if file.after != file.before]
+
+    def _file(self, name: str) -> Rewritten:
+        if (path := Path(name).resolve()) not in self._files:
+            self._files[path] = Rewritten(name, read_source(name).data)
+        return self._files[path]
+
+    def _fault(self, overlay: Overlay, start: list[Any], attempt: _Attempt) -> str | None:
+        texts, intents = attempt
+        if texts is None:
+            return _LAYOUT
+        replaced, meant = self._with(texts, intents)
         try:
-            if _objects(overlay.build(replaced)) != _changed(start, (i for i, _ in entries)):
+            if _objects(overlay.build(replaced)) != intended(start, intents):
                 return _MISSED
         except (InputError, LookupError):
             return _MISSED
-        users = self._users({Path(overlay.file).resolve()})
+        users = self._users({Path(file).resolve() for file in texts})
         return self._upset([user for user in users if user is not overlay], replaced, meant)
 
-    def _patched(
-        self, overlay: Overlay, entries: list[tuple[Intent, Patch]]
+    def _with(
+        self, texts: Mapping[str, str], intents: list[Intent]
     ) -> tuple[dict[Path, bytes], list[Shift]]:
-        patches = [*overlay.settings.get("patches", ()), *(patch for _, patch in entries)]
-        text = json.dumps({**overlay.settings, "patches": patches}, ensure_ascii=False)
-        meant = [shift for i, _ in entries for name in i.changes for shift in i.shifts(name)]
-        return self._replaced | {Path(overlay.file).resolve(): text.encode()}, self._meant + meant
+        new = {Path(file).resolve(): self._file(file).encoded(text) for file, text in texts.items()}
+        meant = [shift for i in intents for name in i.changes for shift in i.shifts(name)]
+        return self._replaced | new, self._meant + meant
+
+    def _accept(self, attempt: _Attempt) -> None:
+        texts = attempt[0] or {}
+        self._replaced, self._meant = self._with(texts, attempt[1])
+        for file, text in texts.items():
+            self._file(file).after = text
 
     def _users(self, files: set[Path]) -> list[Overlay]:
         """Those that have to be built to see what a change to these files does."""
@@ -184,11 +248,3 @@ def _documents(source: Source) -> list[Any]:
 
 def _objects(source: Source) -> Any:
     return comparable(_documents(source))
-
-
-def _changed(objects: list[Any], intents: Iterable[Intent]) -> Any:
-    copy = comparable(objects)
-    for intent in intents:
-        for name, changes in intent.changes.items():
-            apply(at(copy, intent.path(name)), changes)
-    return comparable(copy)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from resource_policy.files.drafts import Draft
 from resource_policy.files.errors import InputError
+from resource_policy.files.text_edits import Rewritten
 
 _NOTHING = "nothing was changed, as"
 
@@ -20,7 +20,7 @@ def check_unchanged(contents: Mapping[str, bytes]) -> None:
                 raise InputError(f"{_NOTHING} it was saved meanwhile; run this again", file)
 
 
-def save(drafts: Sequence[Draft]) -> None:
+def save(drafts: Sequence[Rewritten]) -> None:
     with ExitStack() as cleanup:
         staged = []
         for draft in drafts:

@@ -29,15 +29,18 @@ class Source(NamedTuple):
 
 
 def find_files(
-    paths: Iterable[str], exclude: Sequence[str] = ()
+    paths: Iterable[str], exclude: Sequence[str] = (), taken: Iterable[str] = ()
 ) -> Iterator[tuple[str, bool] | InputError]:
-    """Each file once, and whether it was named itself; or what is wrong with a folder."""
-    seen: set[str] = set()
+    """Each file once, and whether it was named itself; or what is wrong with a folder.
+
+    `taken` are files and charts that are read in another way.
+    """
+    seen = set(map(os.path.realpath, taken))
     for given in dict.fromkeys(paths):
         folder = given != "-" and os.path.isdir(given)  # noqa: PTH112
         for found in _files_in(Path(given), exclude) if folder else [Path(given)]:
             if isinstance(found, InputError):
-                yield found
+                yield from [found] * (os.path.realpath(found.file) not in seen)
             elif (real := os.path.realpath(found)) not in seen and not _is_excluded(found, exclude):
                 seen.add(real)
                 yield str(found), not folder
@@ -90,10 +93,8 @@ def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
     for parent, folders, names in os.walk(folder, onerror=fail):
         if "Chart.yaml" in names and "templates" in folders:
             if not _is_excluded(Path(parent, "templates", "*"), exclude):
-                how = f"helm template {shlex.quote(parent)} | resource-policy check -f POLICY -f -"
-                errors.append(
-                    InputError(f"a Helm chart; --exclude it here, and run `{how}`", parent)
-                )
+                how = f"--chart {shlex.quote(parent)}, or pipe in `helm template`"
+                errors.append(InputError(f"a Helm chart; --exclude it, or give {how}", parent))
             folders.clear()
             continue
         folders[:] = [

@@ -5,7 +5,7 @@ It is built in a temporary tree of links to the real one, where only those files
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from resource_policy.files.sources import Source
 class Overlay:
     """A kustomization, and all that it draws on."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, options: Sequence[str] = ()) -> None:
+        self._options = options
         self.file, self.folder = file, str(Path(file).parent)
         self.settings = kustomize.settings_of(Path(file))
         self.files: set[Path] = set()
@@ -43,7 +44,7 @@ class Overlay:
             self._builds = {key: old for key, old in self._builds.items() if not key}
             try:
                 self._builds[used] = (
-                    self._build(dict(used)) if used else kustomize.build(self.folder)
+                    self._build(dict(used)) if used else kustomize.build(self.folder, self._options)
                 )
             except InputError as error:
                 self._builds[used] = error
@@ -77,7 +78,7 @@ class Overlay:
                 copy = _within(top, Path(self.folder).resolve())
                 # The original was built with the restriction, which allows no links.
                 return kustomize.build_copy(
-                    self.folder, copy, "--load-restrictor=LoadRestrictionsNone"
+                    self.folder, copy, *self._options, "--load-restrictor=LoadRestrictionsNone"
                 )
             except OSError as error:
                 raise InputError(f"can't copy it: {error}", self.folder) from None

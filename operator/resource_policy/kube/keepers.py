@@ -26,6 +26,7 @@ _BY_MANAGER = {
 
 
 class _Metadata(wire.Identity):
+    uid: str = ""
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
     owner_references: tuple[wire.Owner, ...] = ()
@@ -34,6 +35,26 @@ class _Metadata(wire.Identity):
 
 class _Object(Struct):
     metadata: _Metadata
+
+
+def releases_in(page: bytes) -> dict[str, str]:
+    """The Helm release of each object that has one, by its UID."""
+    if b"meta.helm.sh" not in page and b'"Helm"' not in page:
+        return {}
+    items = json.decode(page, type=wire.Page[_Object]).items or ()
+    return {item.metadata.uid: name for item in items if (name := _release(item.metadata))}
+
+
+def release_and_owner(data: bytes) -> tuple[str | None, wire.Owner | None]:
+    metadata = json.decode(data, type=_Object).metadata
+    return _release(metadata), next((o for o in metadata.owner_references if o.controller), None)
+
+
+def _release(metadata: _Metadata) -> str | None:
+    """Where a GitOps tool has rendered the chart, only the labels say so."""
+    by_helm = metadata.labels.get(names.MANAGED_BY_LABEL) == "Helm"
+    labelled = metadata.labels.get("app.kubernetes.io/instance") if by_helm else None
+    return metadata.annotations.get("meta.helm.sh/release-name") or labelled
 
 
 class Keepers:

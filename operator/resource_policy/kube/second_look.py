@@ -12,6 +12,7 @@ from resource_policy.core.model.records import Pod, Profile, Workload, is_custom
 from resource_policy.core.model.shape import Shape
 from resource_policy.kube import pods, wire
 from resource_policy.kube.details import detail_of, may_have_detail
+from resource_policy.kube.keepers import releases_in
 
 
 class _JobSpec(wire.Wire):
@@ -44,6 +45,7 @@ class SecondLook:
         self.templates: dict[str, bytes] = {}
         self.past: dict[str, tuple[Profile, Shape]] = {}
         """The latest finished pod of a Job or a CronJob, with its Job's template."""
+        self.releases: dict[str, str] = {}
         self.kills: dict[str, dict[str, float]] = {}
         """By a pod's UID, when each of its containers was last OOM-killed; 0 if it doesn't say."""
         self._keep_templates = keep_templates
@@ -53,6 +55,7 @@ class SecondLook:
     def at_workloads(self, data: bytes, records: Sequence[object], jobs: bool = False) -> None:
         # What can't be decoded has been named already.
         with suppress(MsgspecError, QuantityError):
+            self.releases |= releases_in(data)
             for found, record in zip(_workloads(data).items or (), records, strict=True):
                 uid, owner = found.metadata.uid, pods.controller_of(found.metadata)
                 spec = found.spec.job_template.spec if found.spec.job_template else found.spec

@@ -176,7 +176,7 @@ def test_a_file_keeps_its_mode_and_its_link_and_bad_input_stops_every_write(tmp_
     )
     target.touch(0o640)
     (tmp_path / "w.yaml").symlink_to(target)
-    (tmp_path / "bad.yaml").write_text("a: [")
+    (tmp_path / "bad.yaml").write_text("kind: LimitRange\nspec: [")
     assert (fix(tmp_path, text, GUARANTEED)[0].code, target.read_text()) == (2, text)
     (tmp_path / "bad.yaml").unlink()
     ran, file = fix(tmp_path, text, GUARANTEED)

@@ -165,8 +165,6 @@ def test_a_patch_allows_for_what_an_edit_of_its_base_has_mended():
     more = {"op": "add", "path": f"{CONTAINER}/resources/limits/memory", "value": "2Gi"}
     overlay("prod", resources=["../base"], patches=patch(more))
     ran = cli("fix", "-f", FIXED, "-f", "base", "-k", "prod", "--write")
-    ran.out = ran.out[ran.out.index("\npatches:") :]
-    follow(ran, "prod")
     assert "only these kustomizations were checked: prod, base." in ran.err
     assert "remove" not in ran.out and cli("check", "-f", FIXED, "-k", "prod").code == 0
 

@@ -156,6 +156,6 @@ def test_a_folder_is_searched_for_manifests_among_other_files(tmp_path):
 
 def test_an_export_counts_owned_objects_under_their_owner():
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "rs"}}
-    owner["spec"] = {"template": {"spec": PARSED["spec"]}}
+    owner["spec"] = {"selector": {"matchLabels": {"a": "b"}}, "template": {"spec": PARSED["spec"]}}
     ran = cli("check", "-", "-o", "json", stdin=[owned_by(PARSED, owner), owner])
     assert [found["kind"] for found in ran.json["workloads"]] == ["ReplicaSet"]

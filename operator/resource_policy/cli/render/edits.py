@@ -8,17 +8,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from resource_policy.cli.render.terminal import plain, say, write
 from resource_policy.files import kustomize
 from resource_policy.files.changes import resources_after
-from resource_policy.files.drafts import Draft
 from resource_policy.files.intents import Intent
 from resource_policy.files.patches import Patch
+from resource_policy.files.text_edits import Rewritten
+from resource_policy.files.yaml_text import dumped
 
 
-def print_diff(rewrite: Draft) -> None:
+def print_diff(rewrite: Rewritten) -> None:
     """Exactly the file's text for a program, and without control codes for a terminal."""
     mark = "\ufeff" * rewrite.encoded("").startswith("\ufeff".encode())
     old, new = (
@@ -57,18 +56,17 @@ def print_patches(patches: Mapping[str, list[Patch]]) -> None:
         _print_yaml({"patches": entries})
 
 
+def print_values(text: str) -> None:
+    if text:
+        say("# Save this as a values file, and give it to helm and to this command with --values.")
+    for line in text.splitlines():
+        say(line)
+
+
 def part_title(name: str) -> str:
     return f'container "{name}"' if name else "pod-level resources"
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
-
-
 def _print_yaml(value: Any) -> None:
-    for line in yaml.dump(value, Dumper=_Dumper, sort_keys=False).splitlines():
+    for line in dumped(value).splitlines():
         say(line)

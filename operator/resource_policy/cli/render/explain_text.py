@@ -74,6 +74,8 @@ def _print_pending(pod: dict[str, Any]) -> None:
 
 
 def _print_notes(document: dict[str, Any]) -> None:
+    if release := document.get("helmRelease"):
+        say(f'  It belongs to the Helm release "{release}", so change it in that one\'s values.')
     for note in document["notes"]:
         say(f"  note: {note}", "yellow")
 

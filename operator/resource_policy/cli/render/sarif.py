@@ -1,5 +1,6 @@
 """Findings as SARIF 2.1.0, which code-scanning services show beside the lines."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
@@ -17,7 +18,10 @@ from resource_policy.files.found import Manifest
 from resource_policy.files.sources import STDIN
 
 
-def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, Any]:
+def sarif(
+    judgement: Judgement, errors: Sequence[InputError] = (), baseline: bool = False
+) -> dict[str, Any]:
+    """What a baseline has is left out, as a service opens an alert for a suppressed result too."""
     unusable = (
         Located(
             Finding.of(Check.UNUSABLE_INPUT, "can't be used", error.cause), error.file, error.line
@@ -34,9 +38,11 @@ def sarif(judgement: Judgement, errors: Sequence[InputError] = ()) -> dict[str, 
         key = (*identity(manifest, finding), finding.claim, finding.resource, finding.side)
         seen[key] += 1
         fingerprint = f"{sha256(ascii(key).encode()).hexdigest()[:32]}:{seen[key]}"
-        results.append(
-            _result(located, manifest) | {"partialFingerprints": {"resourcePolicy/v1": fingerprint}}
-        )
+        more = {"partialFingerprints": {"resourcePolicy/v1": fingerprint}}
+        if not located.known:
+            results.append(
+                _result(located, manifest) | more | ({"baselineState": "new"} if baseline else {})
+            )
     rules = [_rule(rule) for rule in sorted({result["ruleId"] for result in results})]
     driver = {"name": "resource-policy", "version": __version__, "rules": rules}
     return {
@@ -56,22 +62,25 @@ def _rule(rule: str) -> dict[str, Any]:
 def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
     subject = f"{manifest.namespace}/{manifest.kind}/{manifest.name} " if manifest else ""
     file, line = located.file, located.line
-    if manifest and manifest.place.rendered and file != STDIN:
-        line = 1  # A line of kustomize's output says nothing about the kustomization's.
-    if manifest and manifest.place.origin and manifest.place.rendered:
+    if manifest and manifest.place.origin and manifest.place.rendered and not located.template:
         file, line = manifest.place.origin, 1
     place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": max(line, 1)}}
     return {
         "ruleId": str(located.finding.rule),
         "level": located.finding.severity,
-        "message": {"text": subject + located.finding.message},
+        "message": {
+            "text": subject + located.finding.message + f" (in {located.key})" * bool(located.key)
+        },
         "locations": [{"physicalLocation": place}],
-    } | ({"baselineState": "unchanged"} if located.known else {})
+    }
 
 
 def _uri(file: str) -> str:
-    """Relative where it can be, as a service looks for it in the repository."""
+    """From the top of its repository, where a service looks for it, or else from here."""
     path = Path("stdin" if file in (STDIN, "") else file)
-    if path.is_absolute() and path.is_relative_to(Path.cwd()):
-        path = path.relative_to(Path.cwd())
+    if os.path.exists(path):  # noqa: PTH110
+        path = path.parent.resolve() / path.name
+        tops = (folder for folder in path.parents if (folder / ".git").exists())
+        top = next(tops, Path.cwd())
+        path = path.relative_to(top) if path.is_relative_to(top) else path
     return path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")

@@ -108,7 +108,10 @@ def _cells(row: _Row) -> list[str | list[str]]:
 
     names = list(CPU_AND_MEMORY)
     return [
-        title(namespace, one.ref, one.effect.pods),
+        [
+            title(namespace, one.ref, one.effect.pods),
+            *[f"  Helm release {one.release}"] * bool(one.release),
+        ],
         old.name + {"init container": " (init)", "sidecar": " (sidecar)"}.get(old.role, ""),
         names,
         [pair(old, n, (n not in own.requests | own.limits, n not in own.limits)) for n in names],
@@ -123,6 +126,7 @@ def sizes_json(results: Results, notes: list[Finding]) -> dict[str, Any]:
     def workload(name: str, shapes: list[Advice], findings: tuple[Finding, ...]) -> dict[str, Any]:
         return {
             **identity_json(name, shapes[0].ref),
+            "helmRelease": shapes[0].release,
             **_shape_json(shapes[0]),
             "pods": sum(one.effect.pods for one in shapes),
             "changed": any(one.effect.changed for one in shapes),

@@ -12,7 +12,13 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Pool
-from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
+from resource_policy.core.model.records import (
+    UNKNOWN_VALUE,
+    LimitRange,
+    Namespace,
+    Policy,
+    ResourceQuota,
+)
 from resource_policy.core.policy.desired import (
     NO_DECISION,
     decide_both,
@@ -43,7 +49,10 @@ def offline_rules(
     known = declared or name in labels or None in labels or name in names.PROTECTED_NAMESPACES
     given = {told.group.label: told.group.name} if told else {}
     namespace = Namespace(name, given | namespace_labels(name, declared, labels))
-    undecided = [] if known else sorted(n for n, p in policies.items() if _needs_labels(p, name))
+    open_ = {key for key, value in namespace.labels.items() if value == UNKNOWN_VALUE}
+    undecided = sorted(
+        n for n, p in policies.items() if (not known and _needs_labels(p, name)) or _reads(p, open_)
+    )
     selection = select((p for n, p in policies.items() if n not in undecided), namespace, now)
     rivals = (p for p in selection.policies if p.quota or _needs_team(p))
     if unplaced := [p for p in islice(rivals, 1) if _needs_team(p) and not (known or told)]:
@@ -121,6 +130,11 @@ def quota_homes(
 def _needs_team(policy: Policy) -> bool:
     """Whether its quota depends on a label. One from an AppliedResourcePolicy is looked up."""
     return bool((table := policy.table) and table.shared_by and table.by_name is not None)
+
+
+def _reads(policy: Policy, labels: set[str]) -> bool:
+    keys = policy.spec.namespace_selector.keys() if policy.spec else set()
+    return not labels.isdisjoint({*keys, policy.table and policy.table.shared_by})
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:

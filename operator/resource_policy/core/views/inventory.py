@@ -46,6 +46,8 @@ class Inventory(Struct, frozen=True, dict=True):
     webhooks: Sequence[Webhook] = ()
     rules_unread: bool = False
     """Whether it may have quotas or policies that could not be read."""
+    releases: Mapping[str, str] = {}
+    """The Helm release of a workload, by its UID."""
 
     def families(self) -> list[Family]:
         workloads = self.workloads

@@ -48,6 +48,8 @@ class Advice(Struct, frozen=True):
     running: int
     templates: dict[str, Shape]
     """Its workloads' templates afterwards, by UID."""
+    release: str | None
+    """Helm's."""
 
     def requested(self, resource: str) -> tuple[int, int]:
         """By one pod, before and after."""
@@ -152,7 +154,16 @@ def recommended(
             t.ref.uid: _like(t.shape, pod.shape) for s in variant.strands if (t := s.template)
         }
         advice.append(
-            Advice(ref, effect, variant.pod.shape, usages, findings, variant.running, templates)
+            Advice(
+                ref,
+                effect,
+                variant.pod.shape,
+                usages,
+                findings,
+                variant.running,
+                templates,
+                held.releases.get(ref.uid),
+            )
         )
         for strand in variant.strands if quotas else ():
             shape = _like(strand.pod.shape, pod.shape)
