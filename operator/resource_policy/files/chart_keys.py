@@ -115,8 +115,14 @@ class ChartKeys:
 
     def _template_file(self, origin: str) -> str:
         """Or else the chart itself, as a template in a package can't be opened."""
-        chart = File(self.chart.path)
-        options = (chart / origin.partition("/")[2], chart / "Chart.yaml")
+        chart, (head, _, name) = File(self.chart.path), origin.partition("/templates/")
+        prefix = tuple(head.split("/")[2::2])  # A subchart goes by its alias.
+        own = (
+            (File(n.file).parent for n in self.values.layers if n.prefix == prefix and n.file)
+            if prefix
+            else [chart]
+        )
+        options = (*(folder / "templates" / name for folder in own), chart / "Chart.yaml")
         return str(next((file for file in options if file.is_file()), chart))
 
 

@@ -42,6 +42,8 @@ class Chart:
             raise InputError(cause, self.path)
         contents = [source.data for source in self.values]
         contents[-1:] = contents[-1:] if last is None else [last]
+        if self.edits_defaults and len(contents) == 1:
+            contents = []  # It may be deployed without the flag, where a null does less.
         contents += [json.dumps(more).encode()] * bool(more)
         # Helm gets copies, so that it renders what was read, even from a pipe.
         with tempfile.TemporaryDirectory(prefix="resource-policy-") as folder:

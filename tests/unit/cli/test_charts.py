@@ -57,7 +57,9 @@ def test_a_finding_names_the_key_and_where_it_is_set_or_belongs():
         ("store", "memory", "cache.primary.resources", "prod.yaml", 2),
         ("legacy", "memory", None, "shop/templates/legacy.yaml", 5),
     }
-    assert "  shop/values.yaml:5 (server.resources): container" in cli("check", *FLAGS).out
+    text = cli("check", *FLAGS).out
+    assert "  shop/values.yaml:5 (server.resources): container" in text
+    assert "shop/charts/store/templates/primary.yaml:1: default/Job/" in text
 
 
 @pytest.mark.parametrize("packaged", [False, True])
