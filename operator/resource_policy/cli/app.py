@@ -33,6 +33,7 @@ from resource_policy.cli.flags import (
     FailOn,
     Files,
     Headers,
+    HelmOptions,
     History,
     InNamespace,
     Kubeconfig,
@@ -159,12 +160,13 @@ def check(
     values: ValuesFiles = None,
     release: Release = None,
     build_option: BuildOptions = None,
+    helm_option: HelmOptions = None,
 ) -> None:
     """Say what a cluster would do with these manifests, offline."""
     from resource_policy.cli.check import check_inputs
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    rendering = (chart, values, release, build_option)
+    rendering = (chart, values, release, build_option, helm_option)
     _finish(
         lambda: check_inputs(_inputs(files, more, *flags, *rendering), output, baseline, fail_on)
     )
@@ -188,12 +190,13 @@ def fix(
     values: ValuesFiles = None,
     release: Release = None,
     build_option: BuildOptions = None,
+    helm_option: HelmOptions = None,
 ) -> None:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.fix import fix
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    rendering = (chart, values, release, build_option)
+    rendering = (chart, values, release, build_option, helm_option)
     _finish(lambda: fix(_inputs(files, more, *flags, *rendering), write, sizes))
 
 
@@ -353,11 +356,12 @@ def import_(
 def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":
     from resource_policy.cli.inputs import Inputs
 
-    namespace, labels, version, built, exclude, at, chart, values, release, options = flags
-    paths, rendering = (
-        _paths(files, more, built or chart),
-        (chart, values or (), release, options or ()),
-    )
+    namespace, labels, version, built, exclude, at, charts, values, release, *options = flags
+    if len(charts or ()) > 1:
+        raise InputError("give one --chart, and run this once for each")
+    chart = charts[0] if charts else None
+    paths = _paths(files, more, built or chart)
+    rendering: tuple[Any, ...] = chart, values or (), release, *(found or () for found in options)
     return Inputs(
         paths, namespace, labels or (), version, built or (), exclude or (), at, *rendering
     )

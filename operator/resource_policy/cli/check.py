@@ -129,8 +129,8 @@ def _print_text(judgement: Judgement, summary: dict[str, Any], found: Manifests)
                 found.spot(manifest.file, manifest.root.line),
             )
             say(f"{spot.file}:{spot.line}: {manifest.title} {headline}", colour)
+            here = all(own[f].file == spot.file and not own[f].key for f in group)
             for located in map(own.__getitem__, group):
-                here = located.file == spot.file and not located.key
                 place = f"line {located.line}" if here else located.where
                 say(f"  {place}: {located.finding.detail}")
     point_to_recommend(f.finding for f in judgement.findings if not f.known)

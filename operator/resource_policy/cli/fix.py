@@ -27,7 +27,7 @@ from resource_policy.cli.render.terminal import ASK_RECOMMEND, say
 from resource_policy.cli.sizes_file import Sizes, read_sizes
 from resource_policy.cli.tracing import trace
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import has_errors, plural
+from resource_policy.core.model.findings import has_errors, plural, some_names
 from resource_policy.core.policy.remedy import Edit, with_examples
 from resource_policy.core.sizing.applying import applied
 from resource_policy.core.workloads.assessment import NextPod
@@ -46,9 +46,13 @@ def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int
     before = judging(found)
     unknown = [n for n in before.notes if n.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN]
     errors = [*found.errors, *(InputError(note.finding.message) for note in unknown)]
-    free = _unaffected(before, errors)
+    free = _unaffected(before, errors, found) if errors else before.workloads
     if errors and not free:
-        report_errors([*errors, InputError("nothing was changed, as the input is incomplete")])
+        fatal = [*dict.fromkeys(e.file for e in errors if e.bears_on is None and e.file)]
+        why = f"; a rule could be in {some_names(fatal)}" * bool(fatal)
+        report_errors(
+            [*errors, InputError(f"nothing was changed, as the input is incomplete{why}")]
+        )
         return 2
     plans = list(_plans(free, sizes, found))
     harmful = partial(harm, found, judging, inputs.namespace, sizes=sizes)
@@ -89,13 +93,14 @@ def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int
     return int(bool(left or errors or (by_hand and write_files)))
 
 
-def _unaffected(judgement: Judgement, errors: list[InputError]) -> list[Judged]:
+def _unaffected(judgement: Judgement, errors: list[InputError], found: Manifests) -> list[Judged]:
     """A rule that would ask for something else may be in what couldn't be read."""
     homes, files = {error.bears_on for error in errors}, {error.file for error in errors}
     return [
         judged
         for judged in ([] if None in homes else judgement.workloads)
-        if judged.manifest.namespace not in homes and judged.manifest.file not in files
+        if judged.manifest.namespace not in homes
+        and found.spot(judged.manifest.file, judged.manifest.root.line).file not in files
     ]
 
 

@@ -39,10 +39,14 @@ BuildOptions = Annotated[
     list[str] | None, Option(metavar="FLAG", help="A flag for kustomize, such as --enable-helm.")
 ]
 ChartPath = Annotated[
-    str | None, Option("--chart", metavar="DIR", help="A Helm chart to render, or its .tgz.")
+    list[str] | None, Option("--chart", metavar="DIR", help="A Helm chart to render, or its .tgz.")
 ]
 ValuesFiles = Annotated[
     list[str] | None, Option(metavar="FILE", help="Values for the chart. `fix` edits the last.")
+]
+HelmOptions = Annotated[
+    list[str] | None,
+    Option(metavar="FLAG", help="A flag for `helm template`, such as --skip-tests."),
 ]
 Release = Annotated[str | None, Option(metavar="NAME", help="The name of the chart's release.")]
 Exclude = Annotated[list[str] | None, Option(metavar="GLOB", help="Files or folders to leave out.")]

@@ -33,25 +33,34 @@ class Inputs:
     values: Sequence[str] = ()
     release: str | None = None
     build_options: Sequence[str] = ()
+    helm_options: Sequence[str] = ()
 
     def read(self) -> tuple[Manifests, Callable[[Manifests], Judgement]]:
         """What the files hold, and how to judge that."""
         judging = partial(
             judge, labels=_labels(self.labels), version=_version(self.version), now=moment(self.at)
         )
-        for option in (o for o in self.build_options if re.match("-o|--output", o)):
-            raise InputError(f'--build-option "{option}": the output has to be read, not saved')
+        for option in (*self.build_options, *self.helm_options):
+            if re.match("-o|--output", option):
+                raise InputError(f'the option "{option}": the output has to be read, not saved')
         sources = self.exclude, self.kustomizations, self._chart(), self.build_options
         with without_collection():
             return read_all(self.paths, self.namespace, *sources), judging
 
     def _chart(self) -> Chart | None:
         if not self.chart:
-            if self.values or self.release:
-                raise InputError("--values and --release are for a chart; give --chart too")
+            if self.values or self.release or self.helm_options:
+                raise InputError(
+                    "--values, --release and --helm-option are for a chart; give --chart too"
+                )
             return None
-        values, release = list(map(read_source, self.values)), self.release or "release-name"
-        return Chart(self.chart, values, release, self.namespace, _version(self.version))
+        values, release = (
+            [read_source(f) for text in self.values for f in text.split(",")],
+            self.release or "release-name",
+        )
+        return Chart(
+            self.chart, values, release, self.namespace, _version(self.version), self.helm_options
+        )
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from resource_policy.core.model.findings import Finding, has_errors, some_names
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Pool, by_target
 from resource_policy.core.model.records import Namespace, unpack_labels
-from resource_policy.core.model.shape import with_default_class
+from resource_policy.core.model.shape import Shape, with_default_class
 from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.warnings import Homes, policy_warnings
@@ -29,6 +29,7 @@ from resource_policy.core.workloads.assessment import Assessment, NextPod, asses
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
 from resource_policy.core.workloads.selectors import selector_findings
+from resource_policy.files.documents import is_placeholder
 from resource_policy.files.found import Manifest, Manifests, Subject
 from resource_policy.files.passed_over import count_words
 from resource_policy.files.sources import STDIN
@@ -232,6 +233,7 @@ def _judged(subject: Subject, regime: Regime, own: tuple[Autoscaler, ...], defau
         )
         findings = assessment.findings + selector_findings(filter(None, [subject.workload]))
         findings += dependents.findings(assessment.stored)
+        findings += _open_scope(content.shape, regime)
     located = [Located(finding, manifest.file, manifest.line_of(finding)) for finding in findings]
     return Judged(manifest, assessment, located, subject, regime, dependents)
 
@@ -243,3 +245,12 @@ def warnings_of(
     for name, (policy, manifest) in found.policies.items():
         for warning in policy_warnings(policy, now, (homes or {}).get(name)):
             yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
+
+
+def _open_scope(pod: Shape, regime: Regime) -> tuple[Finding, ...]:
+    terms = (term for quota in regime.quotas for term in quota.terms.conditions)
+    classes = [value for t in terms if t.scope_name == "PriorityClass" for value in t.values]
+    if not (classes and any(map(is_placeholder, (pod.traits.priority_class, *classes)))):
+        return ()
+    detail = "a placeholder stands for its class, or for the one in a quota's scope"
+    return (Finding.of(Check.NOT_CHECKED, "was not held to the quotas of PriorityClasses", detail),)

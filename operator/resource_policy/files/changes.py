@@ -6,7 +6,9 @@ from typing import Any
 from resource_policy.api.model import Path
 from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
 from resource_policy.core.policy.remedy import Edit
+from resource_policy.files.documents import parse
 from resource_policy.files.editing import NULL, Changes
+from resource_policy.files.sources import Source
 
 SIDES = ("requests", "limits")
 
@@ -92,8 +94,14 @@ def comparable(node: Any, amounts: bool = False) -> Any:
         return list(map(comparable, node))
     if not isinstance(node, dict):
         return _amount(node) if amounts else node
-    found = {key: comparable(value, key in SIDES or amounts) for key, value in node.items()}
+    # The server reads a null amount as 0.
+    found: dict[str, Any] = dict.fromkeys(getattr(node, "lines", ()) if amounts else (), "0m")
+    found |= {key: comparable(value, key in SIDES or amounts) for key, value in node.items()}
     return {k: v for k, v in found.items() if not (k in (*SIDES, "resources") and v == {})}
+
+
+def comparable_output(source: Source) -> Any:
+    return comparable([root for root, _ in parse(source.text, source.file)])
 
 
 def _amount(value: Any) -> Any:

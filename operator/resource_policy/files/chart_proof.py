@@ -6,15 +6,21 @@ from typing import Any
 
 from resource_policy.api.model import Path, format_path
 from resource_policy.core.model.findings import some_names
-from resource_policy.files.changes import SIDES, comparable, get, leaves, put, resources_after
+from resource_policy.files.changes import (
+    SIDES,
+    comparable,
+    comparable_output,
+    get,
+    leaves,
+    put,
+    resources_after,
+)
 from resource_policy.files.chart_keys import ChartKeys, key_words
-from resource_policy.files.documents import parse
 from resource_policy.files.editing import NULL, Changes, Quoted
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifest
 from resource_policy.files.intents import Intent, Part, intended
 from resource_policy.files.sifting import sift
-from resource_policy.files.sources import Source
 from resource_policy.files.text_edits import Rewritten, edited
 
 _Writes = dict[Path, str | None]
@@ -52,7 +58,7 @@ class _Trial:
         self.file = Rewritten(last.file, last.data) if last else Rewritten("", b"")
         layers = keys.values.layers
         self._below, self._last = (layers[:-1], layers[-1].root) if last else (layers, {})
-        self._start = _objects(keys.rendered)
+        self._start = comparable_output(keys.rendered)
         self._random: set[Path] = set()
 
     def writes(self, parts: Iterable[Part], whole: bool) -> _Writes:
@@ -112,23 +118,26 @@ class _Trial:
         parts = (part for own, _ in groups for part in own)
         expected = intended(self._start, (Intent(i.manifest, {n: i.changes[n]}) for i, n in parts))
         try:
-            found = _objects(self._keys.chart.render(self.file.encoded(text)))
+            found = comparable_output(self._keys.chart.render(self.file.encoded(text)))
             if not (odd := set(_differences(expected, found, ())) - self._random):
                 return None
             # Passwords, certificates and times differ without any edit.
-            self._random.update(_differences(self._start, _objects(self._keys.chart.render()), ()))
+            self._random.update(
+                _differences(self._start, comparable_output(self._keys.chart.render()), ())
+            )
         except InputError as error:
-            return f"with that in its values {error.cause}"
+            return f"after that edit {error.cause}"
         if not (odd := odd - self._random):
             return None
         number, *path = min(odd, key=str) or (None,)
         if not isinstance(number, int):
-            return "with that in its values the chart makes other objects"
+            return "that edit would change which objects the chart makes"
         kind, name = (get(expected[number], p) for p in (("kind",), ("metadata", "name")))
-        return (
-            f"with that in its values {format_path(tuple(path))} of {kind}/{name}"
-            f" ({self._keys.template_of(number)}) is not as it should be"
-        )
+        right, wrong = (get(side[number], tuple(path)) for side in (expected, found))
+        subject = f"{format_path(tuple(path))} of {kind}/{name} ({self._keys.template_of(number)})"
+        if (right, wrong) == (None, "0m"):
+            return f"a null would reach {subject}, so that has to go from the file that sets it"
+        return f"that edit would also change {subject} from {right!r:.80} to {wrong!r:.80}"
 
 
 def _final(manifest: Manifest, name: str, intent: Intent | None) -> dict[str, Any]:
@@ -143,10 +152,6 @@ def _amount(value: str | None) -> Any:
 
 def _through_last_list(key: Path) -> Path:
     return key[: max((n + 1 for n, step in enumerate(key) if isinstance(step, int)), default=0)]
-
-
-def _objects(rendered: Source) -> Any:
-    return comparable([root for root, _ in parse(rendered.text, rendered.file)])
 
 
 def _differences(old: Any, new: Any, path: Path) -> Iterator[Path]:

@@ -19,6 +19,7 @@ from resource_policy.files.helm import Chart
 from resource_policy.files.sources import decoded, normalized
 
 _REFERENCE = re.compile(rb"\.Values((?:\.\w+)*?\.\w*[rR]esources)\b")
+_ON_UPGRADE = re.compile(rb"\.Release\.Is(Upgrade|Install)")
 _AN_AMOUNT = re.compile("cpu|mem", re.IGNORECASE)
 _Files = Mapping[str, bytes]
 
@@ -43,6 +44,8 @@ class Values:
     def __init__(self, chart: Chart) -> None:
         self.layers: list[Layer] = []
         """The weakest first."""
+        self.on_upgrade: list[str] = []
+        """The templates that may make other pods in an upgrade."""
         self._referenced: set[Path] = set()
         top = File(chart.path)
         with suppress(OSError, tarfile.TarError):
@@ -70,10 +73,12 @@ class Values:
             elif _AN_AMOUNT.search(" ".join(map(str, path[-2:]))) and _is_quantity(node):
                 found[path] = None
         for path in holders:
-            above = (get(self.merged, path[:depth]) for depth in range(1, len(path)))
-            node = get(self.merged, path) or {}
-            free = all(isinstance(parent, dict | list | None) for parent in above)
-            if free and isinstance(node, dict) and (not node or node.keys() & {*SIDES, "claims"}):
+            on_the_way = ((get(self.merged, path[:n]), step) for n, step in enumerate((*path, "")))
+            free = all(
+                isinstance(n, dict | None) or isinstance(step, int) for n, step in on_the_way
+            )
+            node = get(self.merged, path)
+            if free and (not node or node.keys() & {*SIDES, "claims"}):
                 found |= dict.fromkeys((*path, *leaf) for leaf in product(SIDES, CPU_AND_MEMORY))
         return list(found)
 
@@ -88,7 +93,8 @@ class Values:
             aliases = [get(d, ("alias",)) or real for d in listed if get(d, ("name",)) == real]
             for alias in filter(None, aliases or [real]):
                 self._add(own, folder / start if folder and not packed else None, (*prefix, alias))
-        for data in (data for name, data in files.items() if name.startswith("templates/")):
+        for name, data in (entry for entry in files.items() if entry[0].startswith("templates/")):
+            self.on_upgrade += [name] * bool(_ON_UPGRADE.search(data) and b"image" in data)
             for path in (
                 tuple(found.decode().split(".")[1:]) for found in _REFERENCE.findall(data)
             ):

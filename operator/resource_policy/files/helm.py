@@ -25,6 +25,7 @@ class Chart:
     release: str
     namespace: str
     version: Version
+    options: Sequence[str] = ()
 
     @property
     def edits_defaults(self) -> bool:
@@ -56,7 +57,7 @@ class Chart:
                 )
                 (chart / "values.yaml").write_bytes(last)
             command = [
-                *(program, "template", f"--namespace={self.namespace}", *flags),
+                *(program, "template", f"--namespace={self.namespace}", *self.options, *flags),
                 f"--kube-version={self.version[0]}.{self.version[1]}.0",
                 *(f"--values={copy}" for copy in copies),
                 *("--", self.release, str(chart)),

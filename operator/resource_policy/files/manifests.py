@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.files import kustomize
 from resource_policy.files.chart_keys import ChartKeys
 from resource_policy.files.documents import Fields, parse
@@ -58,6 +58,10 @@ def read_all(
             keys, first = ChartKeys(chart, chart.render()), len(found.subjects)
             found.contents |= {s.file: s.data for s in chart.values if not s.rendered}
             _add_traced(found, keys.rendered, namespace, keys)
+            if "--is-upgrade" not in chart.options and (guarded := keys.values.on_upgrade):
+                detail = f"{some_names(guarded)} may differ then; add --helm-option --is-upgrade"
+                note = Finding.of(Check.NOT_CHECKED, "an upgrade was not checked", detail)
+                found.notes.append((note, chart.path, 1))
             keys.manifests = [
                 s.manifest
                 for s in found.subjects[first:]
@@ -132,5 +136,6 @@ def add_source(found: Manifests, source: Source, namespace: str) -> None:
         )
     if source.named and not kustomize.is_kustomization(source.file):
         detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
+        detail += " Give a chart's values with --values." * bool(source.text.strip())
         note = Finding.of(Check.NOT_CHECKED, "nothing in this file was checked", detail)
         found.notes.append((note, source.file, 1))

@@ -81,12 +81,12 @@ def add_object(found: Manifests, linter: Linter, namespace: str, place: Place) -
         elif kind:
             _add_other(found, linter, namespace, place)
     except InputError as error:
-        error.bears_on = _bearing(linter.root, namespace)
+        error.bears_on = _bearing(linter.root)
         found.errors.append(error)
 
 
-def _bearing(root: Fields, namespace: str) -> str | None:
-    kind, home = root.get("kind"), get(root, ("metadata", "namespace")) or namespace
+def _bearing(root: Fields) -> str | None:
+    kind, home = root.get("kind"), get(root, ("metadata", "namespace"))
     if not isinstance(kind, str):
         return None
     if kind in ("LimitRange", "ResourceQuota", names.APPLIED_KIND):
@@ -134,6 +134,12 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
         _applied(linter, manifest.namespace, found)
     elif kind == "Namespace":
         record = objects.namespace_record(linter.decode((), wire.Namespace))
+        if record.name != name:
+            detail = f'it was taken for "{name}", unless another Namespace has that name'
+            note = Finding.of(Check.NOT_CHECKED, "a Namespace's name is a placeholder", detail)
+            found.notes.append((note, linter.file, linter.root.line))
+            if name in found.namespaces:
+                return
         found.namespaces[name] = replace(record, name=name)
         found.namespace_annotations[name] = details.mesh_annotations(linter.root)
     elif kind == "LimitRange":

@@ -96,7 +96,11 @@ class OverlaySources:
 
     @cached_property
     def _pieces(self) -> list[Piece]:
-        return _pieces_of(File(self._built.file), frozenset())
+        found = _pieces_of(File(self._built.file), frozenset())
+        of_bases = {piece.file for piece in found if not piece.own}
+        for piece in found:
+            piece.own &= piece.file not in of_bases
+        return found
 
     @cached_property
     def _documents(self) -> tuple[list[int], list[Any]]:

@@ -4,13 +4,13 @@ A file is read again. A kustomization is built again with its new patch, and so 
 in the input that draws on an edited file. No file of the user's is written.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from resource_policy.files.changes import comparable
+from resource_policy.files.changes import comparable, comparable_output
 from resource_policy.files.chart_keys import ChartKeys
 from resource_policy.files.chart_proof import prove_values
 from resource_policy.files.documents import parse
@@ -47,7 +47,7 @@ class Proof:
     contents: dict[str, bytes] = field(default_factory=dict)
     """The files that the proof rests on, as they were."""
     values: str = ""
-    """For a chart that was given no values file, the text of one."""
+    """For a chart that has no values file to edit, the text of one."""
 
 
 def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool = False) -> Proof:
@@ -64,10 +64,10 @@ def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool =
     for keys, own in charts.items():
         values, refused = prove_values(own, keys)
         proof.refused |= refused
-        if keys.chart.values:
+        if keys.chart.values and not keys.chart.values[-1].rendered:
             proof.drafts += [values] * (values.after != values.before)
         else:
-            proof.values = values.after
+            proof.values = values.after * (values.after != values.before)
     proof.contents |= found.contents
     return proof
 
@@ -78,6 +78,7 @@ def _in_files(
     found: Manifests,
     harm: Harm,
     whole: bool,
+    not_in_place: Collection[Intent] = (),
 ) -> Proof:
     trial = _Trial(found, [*built, *found.kustomizations], harm)
     trial.edit(files, found.contents)
@@ -85,12 +86,16 @@ def _in_files(
     for overlay in sorted(trial.overlays, key=lambda overlay: len(overlay.files)):
         if own := built.get(overlay.file):
             if whole and isinstance(sources := found.tracers.get(overlay.file), OverlaySources):
-                trial.update(overlay, own, sources)
+                trial.update(overlay, [i for i in own if i not in not_in_place], sources)
             trial.patch(overlay, own)
+    if halves := trial.updated & {intent for intent, _ in trial.proof.refused}:
+        return _in_files(files, built, found, harm, whole, {*not_in_place, *halves})
     for overlay in trial.overlays:
         trial.proof.contents |= overlay.contents
     if whole:
         trial.proof.drafts, trial.proof.patches = trial.rewritten(), {}
+    edited = {Path(draft.file).resolve() for draft in trial.proof.drafts}
+    trial.proof.users = [overlay.folder for overlay in trial.overlays if edited & overlay.files]
     return trial.proof
 
 
@@ -106,6 +111,7 @@ class _Trial:
         self._replaced: dict[Path, bytes] = {}
         self._meant: list[Shift] = []
         self._files: dict[Path, Rewritten] = {}
+        self.updated: set[Intent] = set()
 
     def edit(self, files: Mapping[str, list[Intent]], contents: Mapping[str, bytes]) -> None:
         parts, drafts, refused = {}, list[Draft](), self.proof.refused
@@ -141,7 +147,6 @@ class _Trial:
                 refused.setdefault(own[path], _SHARED if path in draft.shared else _LAYOUT)
         self.proof.drafts = [draft for draft in drafts if draft.made]
         self._files = {Path(draft.file).resolve(): draft for draft in self.proof.drafts}
-        self.proof.users = [o.folder for o in self.overlays if o.files & self._files.keys()]
 
     def update(self, overlay: Overlay, intents: Sequence[Intent], sources: OverlaySources) -> None:
         """What fails here is left for a new patch."""
@@ -152,15 +157,16 @@ class _Trial:
             return texts, [update.intent for update in updates]
 
         with suppress(InputError):
-            start = _objects(overlay.build(self._replaced))
+            start = comparable_output(overlay.build(self._replaced))
             updates = [found for i in intents if (found := update_for(i, sources)).writes]
             kept, _ = sift(updates, lambda *both: self._fault(overlay, start, attempt(*both)))
             self._accept(attempt(kept))
+            self.updated |= {i for i in intents for u in kept if u.intent.manifest is i.manifest}
 
     def patch(self, overlay: Overlay, intents: Sequence[Intent]) -> None:
         try:
             # An edit of its base or of its own patches may have mended it, wholly or in part.
-            now = _documents(overlay.build(self._replaced))
+            now = [root for root, _ in parse(overlay.build(self._replaced).text, overlay.file)]
             left = {i: iter(patches_for(i, overlay.settings, now)) for i in intents}
         except (InputError, LookupError) as error:
             why = error.cause if isinstance(error, InputError) else "it was changed meanwhile"
@@ -199,7 +205,7 @@ class _Trial:
             return _LAYOUT
         replaced, meant = self._with(texts, intents)
         try:
-            if _objects(overlay.build(replaced)) != intended(start, intents):
+            if comparable_output(overlay.build(replaced)) != intended(start, intents):
                 return _MISSED
         except (InputError, LookupError):
             return _MISSED
@@ -234,17 +240,9 @@ class _Trial:
                 return f"{subject} uses it and can't be checked ({error.cause})"
             try:
                 after = overlay.build(replaced)
-                old, new = _objects(before), _objects(after)
+                old, new = comparable_output(before), comparable_output(after)
             except InputError as error:
                 return f"{subject} would break ({error.cause})"
             if old != new and (why := self._harm(before, after) or unintended(old, new, meant)):
                 return f"{subject} {why}"
         return None
-
-
-def _documents(source: Source) -> list[Any]:
-    return [document for document, _ in parse(source.text, source.file)]
-
-
-def _objects(source: Source) -> Any:
-    return comparable(_documents(source))

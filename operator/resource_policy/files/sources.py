@@ -48,9 +48,8 @@ def find_files(
 
 def read_source(file: str, named: bool = True) -> Source:
     if file == "-":
-        return Source(
-            STDIN, normalized(decoded(sys.stdin.buffer.read(MAX_BYTES + 1), STDIN)), True, True
-        )
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        return Source(STDIN, normalized(decoded(data, STDIN)), True, True, data)
     try:
         with Path(file).open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)

@@ -86,13 +86,14 @@ class Overlay:
                 raise InputError(error.cause.replace(str(top), ""), self.folder) from None
 
     def _mirror(self, top: Path, replaced: Mapping[Path, bytes]) -> None:
-        ends = (*self._roots, *self._links, *replaced)
+        named = self._links | self.files
+        ends = (*self._roots, *named, *replaced)
         folders = {up for path in ends for up in path.parents} | self._roots
         own = folders | replaced.keys()
         for folder in sorted(folders):
             _within(top, folder).mkdir(exist_ok=True)
             inside = not self._roots.isdisjoint((folder, *folder.parents))
-            entries = folder.iterdir() if inside else (k for k in self._links if k.parent == folder)
+            entries = folder.iterdir() if inside else (k for k in named if k.parent == folder)
             for entry in (entry for entry in entries if entry not in own):
                 real = Path(os.path.realpath(entry))
                 _within(top, entry).symlink_to(_within(top, real) if real in own else real)

@@ -178,4 +178,23 @@ def test_after_a_write_just_what_was_left_is_found_and_nothing_else_differs(seed
     before, ran = rendered(), cli("fix", *FLAGS, "--write")
     failing = [w for w in cli("check", *FLAGS, "-o", "json").json["workloads"] if w["findings"]]
     assert f"; {len(failing)} left for you" in ran.err and rendered() == before
-    assert "Changed 0" not in ran.err and "not as it should be" not in ran.err
+    assert "Changed 0" not in ran.err and "would also change" not in ran.err
+
+
+def test_a_null_that_would_reach_the_manifest_is_not_written():
+    Path("common.yaml").write_text("workerResources: {limits: {cpu: 1, memory: 1Gi}}")
+    ran = cli("fix", *FLAGS[:-2], "--values", "common.yaml,prod.yaml", "--write")
+    assert ran.code == 1 and "has to go from the file that sets it" in ran.err
+    assert "workerResources" not in Path("prod.yaml").read_text()
+
+
+def test_lists_with_a_likely_name_piped_values_and_an_upgrade_hide_nothing():
+    legacy = Path("shop/templates/legacy.yaml")
+    legacy.write_text(
+        legacy.read_text().replace(".Values.legacy", "or .Values.legacy .Release.IsUpgrade")
+    )
+    piped = cli("check", *FLAGS[:-1], "-", stdin="{legacy: true, extraResources: []}").out
+    assert "r-legacy" in piped and "(server.resources)" in piped
+    assert "an upgrade was not checked" in cli("check", *FLAGS).out
+    assert "r-legacy" in cli("check", *FLAGS, "--helm-option", "--is-upgrade").out
+    assert "give one --chart" in cli("check", *FLAGS, "--chart", "other").err

@@ -65,7 +65,7 @@ def test_placeholders_that_bear_on_no_resource_stop_nothing(word):
         "shop",
         ["rule-violated"],
     )
-    assert "namespace is a placeholder" in ran.json["warnings"][0]["message"]
+    assert "namespace is a placeholder" in ran.json["warnings"][1]["message"]
 
 
 def test_a_placeholder_that_decides_the_result_is_no_pass():
@@ -73,6 +73,13 @@ def test_a_placeholder_that_decides_the_result_is_no_pass():
     by_tier = objects.policy("p", {"tier": "prod"}, rules=POLICY["spec"]["rules"])
     ran = check(by_tier, namespace("a", {"tier": "${TIER}"}), web())
     assert ran.code == 2 and "has unknown labels" in ran.err
+    assert check(by_tier, namespace("a", {"${KEY}": "prod"}), web()).code == 2
+    homes = namespace("a", {"tier": "prod"}), namespace("${PREVIEW}")
+    assert check(by_tier, *homes, web(), flags=("-n", "a")).code == 1
+    scope = {"scopeName": "PriorityClass", "operator": "In", "values": ["high"]}
+    quota = objects.quota("a", "q", {"pods": 0}, scopeSelector={"matchExpressions": [scope]})
+    job = workload("Job", "a", "j", pod_spec={"priorityClassName": "${CLASS}"})
+    assert rules(check(quota, job).json["workloads"][0]["findings"]) == ["not-checked"]
 
 
 @pytest.mark.parametrize(
@@ -82,6 +89,7 @@ def test_a_placeholder_that_decides_the_result_is_no_pass():
         (workload("Job", "a", "j", {"limits": {"cpu": "lots"}}), "ab"),
         (objects.limit_range("a", "l", objects.container_limits(max={"cpu": "lots"})), "b"),
         ("apiVersion: v1\nkind: LimitRange\nspec: [", ""),
+        ("{apiVersion: v1, kind: LimitRange, metadata: {name: l, namspace: a}}", ""),
         (objects.policy("q", {}, rules="all"), ""),
     ],
 )

@@ -140,3 +140,33 @@ def test_build_options_reach_the_build_and_its_proof():
     flags = (*FLAGS, "--build-option", "--enable-helm")
     assert cli("fix", *flags, "--write").code == cli("check", *flags).code == 0
     assert "not saved" in cli("check", *FLAGS, "--build-option=-o/tmp/x").err
+
+
+def test_a_custom_kind_gets_no_null_which_kustomize_would_pass_on():
+    def custom(text):
+        return text.replace("apps/v1", "argoproj.io/v1alpha1").replace("Deployment", "Rollout")
+
+    Path("base/web.yaml").write_text(custom(BASE))
+    Path("prod/merge.yaml").write_text(custom(BASE).replace("cpu: '2'", "cpu: '3'"))
+    Path("prod/kustomization.yaml").write_text(f"{HEAD}patches: [{{path: merge.yaml}}]")
+    assert cli("fix", *FLAGS, "--write").code == cli("check", *FLAGS).code == 0
+
+
+def test_an_edit_that_is_refused_in_part_is_not_written_in_part():
+    first = "".join(OPERATIONS.splitlines(keepends=True)[:3])
+    Path("prod/operations.yaml").write_text(first)
+    entry = "patches: [{path: operations.yaml, target: {kind: Deployment}}]"
+    Path("prod/kustomization.yaml").write_text(HEAD + entry)
+    Path("eu").mkdir()
+    Path("eu/kustomization.yaml").write_text(f"resources: [../prod]\n{entry}")
+    removal = "- {op: remove, path: /spec/template/spec/containers/0/resources/limits/cpu}\n"
+    Path("eu/operations.yaml").write_text(first.replace("32Mi", "64Mi") + removal)
+    ran = cli("fix", *FLAGS, "-k", "eu", "--write")
+    assert (ran.code, ran.out, Path("prod/operations.yaml").read_text()) == (1, "", first)
+
+
+def test_a_file_outside_the_overlay_is_patched_and_other_users_are_warned_of():
+    Path("prod/kustomization.yaml").write_text("resources: [../base/web.yaml]\n")
+    ran = cli("fix", *FLAGS, "--build-option=--load-restrictor=LoadRestrictionsNone", "--write")
+    assert (ran.code, Path("base/web.yaml").read_text()) == (0, BASE)
+    assert "only these kustomizations were checked: prod" in ran.err

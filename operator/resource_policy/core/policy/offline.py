@@ -134,7 +134,10 @@ def _needs_team(policy: Policy) -> bool:
 
 def _reads(policy: Policy, labels: set[str]) -> bool:
     keys = policy.spec.namespace_selector.keys() if policy.spec else set()
-    return not labels.isdisjoint({*keys, policy.table and policy.table.shared_by})
+    if policy.table and policy.table.shared_by:
+        keys = {*keys, policy.table.shared_by}
+    # A key that is itself a placeholder could be any.
+    return any(key in keys or (keys and "$" in key) for key in labels)
 
 
 def _needs_labels(policy: Policy, namespace: str) -> bool:
