@@ -4,6 +4,7 @@ A place that a value sets holds a marker while the document is dumped, and gets 
 """
 
 import copy
+import json
 import re
 
 from codegen.admission_policy import Manifest
@@ -29,6 +30,8 @@ def template(*documents: Manifest, when: str | None = None) -> str:
     # Alerts and legends have braces of their own.
     text = re.sub(r"\{\{", '{{ "{{" }}', text)
     text = text.replace("RELEASE_NAME", _NAME).replace("RELEASE_NAMESPACE", _NAMESPACE)
+    text = text.replace(f"kubectl -n {names.OPERATOR_NAMESPACE}", f"kubectl -n {_NAMESPACE}")
+    text = text.replace(f"deploy/{names.OPERATOR}", f"deploy/{_NAME}")
     text = text.replace(IDENTITY, f"system:serviceaccount:{_NAMESPACE}:{_NAME}")
     # The default namespace stays protected, as the operator and the commands always take it to be.
     other = f'{{{{ if ne .Release.Namespace "{names.OPERATOR_NAMESPACE}" }}}}'
@@ -91,11 +94,15 @@ def _mark_pod(pod: Manifest) -> None:
     for key in ("imagePullSecrets", "priorityClassName", "nodeSelector", "tolerations", "affinity"):
         spec[key] = f"<<with .Values.{key}>>"
     (container,) = spec["containers"]
+    # `helm upgrade --reuse-values` brings no new defaults, and must not drop these.
+    for holder, value in ((spec, "podSecurityContext"), (container, "securityContext")):
+        built_in = json.dumps(holder["securityContext"])
+        holder["securityContext"] = f"<<is .Values.{value} | default (fromJson `{built_in}`)>>"
     arguments = " ".join(f'"{argument}"' for argument in container["args"])
     container |= {
         "image": (
-            '<<is printf "%s:%v" .Values.image.repository (.Values.image.tag | default'
-            " .Chart.AppVersion)>>"
+            '<<is printf "%s:%s" .Values.image.repository (include "resource-policy.text"'
+            " (.Values.image.tag | default .Chart.AppVersion))>>"
         ),
         "imagePullPolicy": "<<with .Values.image.pullPolicy>>",
         "args": f"<<is concat (list {arguments}) .Values.extraArgs>>",

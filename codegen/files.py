@@ -23,6 +23,7 @@ from resource_policy.api.crd import applied_definition, custom_resource_definiti
 ROOT = Path(__file__).parent.parent
 CHART = f"charts/{names.OPERATOR}"
 _ALERTS = "manifests/monitoring/prometheus/alerts.yaml"
+_WITH_CRDS = 'ne (toString (.Values.crds).install) "false"'
 _DASHBOARD = "manifests/monitoring/grafana/dashboard.json"
 
 
@@ -99,7 +100,8 @@ def generated_files() -> dict[str, str]:
         _DASHBOARD: dashboard_json(),
         f"{CHART}/dashboard.json": dashboard_json(),
         **{
-            f"{CHART}/templates/{name}.yaml": header + template(*_labelled(found))
+            f"{CHART}/templates/{name}.yaml": header
+            + template(*_labelled(found), when=_WITH_CRDS if name == "crds" else None)
             for name, found in install.items()
             if name != "namespace"
         },

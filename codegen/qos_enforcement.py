@@ -18,7 +18,7 @@ _RULES_A_VARIABLE = 2
 _RULES_WORDED = 3
 _SPEC, _OLD_SPEC = "dyn(object.spec)", "dyn(oldObject.spec)"
 _COUNT = f"size({_SPEC}.containers) + size({_SPEC}.?initContainers.orValue(dyn([])))"
-_NEW, _OLD = Checks(pod="variables.pod"), Checks(pod="variables.oldPod")
+_NEW, _EITHER = Checks(pod="variables.pod"), Checks(pod="w.pod")
 
 
 def qos_enforcement(action: str) -> list[Manifest]:
@@ -80,14 +80,17 @@ def _may_violate(action: str) -> str:
     """
 
 
+def _version(found: str, pod: str, broken: str) -> str:
+    return f"dyn({{'parts': dyn({found}), 'pod': dyn({pod}), 'broken': dyn({broken})}})"
+
+
 def _variables(action: str) -> list[Manifest]:
     starts = range(0, MAX_RULES, _RULES_A_VARIABLE)
-    # A resize is refused only if the pod met the rule before.
     groups = {
         f"broken{start}": f"""
             {list(range(start, start + _RULES_A_VARIABLE))}.filter(i, i < size(variables.rules))
-            .map(i, variables.rules[i]).filter(r, {_NEW.breaks("variables.parts")}
-            && (oldObject == null || !{_OLD.breaks("variables.oldParts")}))
+            .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+              w.broken == {_EITHER.breaks("w.parts")}))
         """
         for start in starts
     }
@@ -117,6 +120,12 @@ def _variables(action: str) -> list[Manifest]:
         containers=parts(_SPEC),
         parts=f"variables.containers + (has({_SPEC}.resources) ? [variables.pod] : [])",
         oldParts=f"{parts(_OLD_SPEC)} + [variables.oldPod]",
+        # A resize is refused only if the pod met the rule before. One expression judges both, as
+        # each API server compiles all of this before its first write.
+        versions=f"""
+            [{_version("variables.parts", "variables.pod", "true")}] + (oldObject == null ? []
+              : [{_version("variables.oldParts", "variables.oldPod", "false")}])
+        """,
         # From 1.37 an empty spec.resources leaves the class to the containers, as the status shows.
         deciding=f"""
             has({_SPEC}.resources) && (size({_SPEC}.resources) > 0

@@ -25,13 +25,13 @@ spec:
       jsonPath: .status.matchedNamespaces
     - name: Applied
       type: integer
-      jsonPath: .status.appliedNamespaces
+      jsonPath: .status.readyNamespaces
     - name: Minimum
       type: string
       jsonPath: .spec.qos.minimum
     - name: Action
       type: string
-      jsonPath: .spec.qos.action
+      jsonPath: .status.action
     - name: Violating
       type: integer
       jsonPath: .status.violatingPods
@@ -782,6 +782,12 @@ spec:
                   - message
                   type: object
                 type: array
+              readyNamespaces:
+                type: integer
+                description: Namespaces where all that this policy supplies is in place.
+              action:
+                type: string
+                description: The strictest of its minimum's and its rules'.
             type: object
             default:
               observedGeneration: -1

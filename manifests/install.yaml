@@ -27,13 +27,13 @@ spec:
       jsonPath: .status.matchedNamespaces
     - name: Applied
       type: integer
-      jsonPath: .status.appliedNamespaces
+      jsonPath: .status.readyNamespaces
     - name: Minimum
       type: string
       jsonPath: .spec.qos.minimum
     - name: Action
       type: string
-      jsonPath: .spec.qos.action
+      jsonPath: .status.action
     - name: Violating
       type: integer
       jsonPath: .status.violatingPods
@@ -784,6 +784,12 @@ spec:
                   - message
                   type: object
                 type: array
+              readyNamespaces:
+                type: integer
+                description: Namespaces where all that this policy supplies is in place.
+              action:
+                type: string
+                description: The strictest of its minimum's and its rules'.
             type: object
             default:
               observedGeneration: -1
@@ -1565,8 +1571,6 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -2166,6 +2170,10 @@ spec:
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
                   + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
+  - name: versions
+    expression: |-
+      [dyn({'parts': dyn(variables.parts), 'pod': dyn(variables.pod), 'broken': dyn(true)})] + (oldObject == null ? []
+        : [dyn({'parts': dyn(variables.oldParts), 'pod': dyn(variables.oldPod), 'broken': dyn(false)})])
   - name: deciding
     expression: |-
       has(dyn(object.spec).resources) && (size(dyn(object.spec).resources) > 0
@@ -2183,7 +2191,8 @@ spec:
   - name: broken0
     expression: |-
       [0, 1].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2192,34 +2201,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2234,7 +2219,8 @@ spec:
   - name: broken2
     expression: |-
       [2, 3].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2243,34 +2229,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2285,7 +2247,8 @@ spec:
   - name: broken4
     expression: |-
       [4, 5].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2294,34 +2257,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2336,7 +2275,8 @@ spec:
   - name: broken6
     expression: |-
       [6, 7].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2345,34 +2285,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2387,7 +2303,8 @@ spec:
   - name: broken8
     expression: |-
       [8, 9].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2396,34 +2313,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2438,7 +2331,8 @@ spec:
   - name: broken10
     expression: |-
       [10, 11].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2447,34 +2341,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2489,7 +2359,8 @@ spec:
   - name: broken12
     expression: |-
       [12, 13].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2498,34 +2369,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2540,7 +2387,8 @@ spec:
   - name: broken14
     expression: |-
       [14, 15].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2549,34 +2397,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2837,6 +2661,10 @@ spec:
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
                   + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
+  - name: versions
+    expression: |-
+      [dyn({'parts': dyn(variables.parts), 'pod': dyn(variables.pod), 'broken': dyn(true)})] + (oldObject == null ? []
+        : [dyn({'parts': dyn(variables.oldParts), 'pod': dyn(variables.oldPod), 'broken': dyn(false)})])
   - name: deciding
     expression: |-
       has(dyn(object.spec).resources) && (size(dyn(object.spec).resources) > 0
@@ -2854,7 +2682,8 @@ spec:
   - name: broken0
     expression: |-
       [0, 1].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2863,34 +2692,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2905,7 +2710,8 @@ spec:
   - name: broken2
     expression: |-
       [2, 3].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2914,34 +2720,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -2956,7 +2738,8 @@ spec:
   - name: broken4
     expression: |-
       [4, 5].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -2965,34 +2748,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -3007,7 +2766,8 @@ spec:
   - name: broken6
     expression: |-
       [6, 7].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -3016,34 +2776,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -3058,7 +2794,8 @@ spec:
   - name: broken8
     expression: |-
       [8, 9].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -3067,34 +2804,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -3109,7 +2822,8 @@ spec:
   - name: broken10
     expression: |-
       [10, 11].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -3118,34 +2832,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -3160,7 +2850,8 @@ spec:
   - name: broken12
     expression: |-
       [12, 13].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -3169,34 +2860,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -3211,7 +2878,8 @@ spec:
   - name: broken14
     expression: |-
       [14, 15].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -3220,34 +2888,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))

@@ -1,6 +1,6 @@
 image:
   repository: resource-policy-operator
-  tag: ""  # The chart's appVersion if empty.
+  tag: ""  # The chart's appVersion if empty. Quote one such as "1.10".
   pullPolicy: ""
 imagePullSecrets: []
 
@@ -8,6 +8,19 @@ imagePullSecrets: []
 resources:
   requests: {cpu: 500m, memory: 384Mi}
   limits: {cpu: 500m, memory: 384Mi}
+
+# No user is fixed, so that OpenShift can choose one. Elsewhere the image's own applies.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+# Set this to false where something else installs crds/.
+crds:
+  install: true
 
 priorityClassName: ""
 nodeSelector: {}

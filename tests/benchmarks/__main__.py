@@ -11,6 +11,7 @@ from tests.benchmarks import (
     fan_out,
     lopsided,
     real_pods,
+    restart,
     scale,
     sizing,
 )
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "lopsided": lopsided.run,
     "fan-out": fan_out.run,
     "admission": admission.run,
+    "restart": restart.run,
     "budgets": budgets.run,
     "sizing": sizing.run,
     "check": check.run,

@@ -13,7 +13,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.commands import cli
 from tests.lab.cluster import Cluster
+from tests.lab.gateway import Gateway
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import free_port, isolated_environment
 
@@ -22,7 +24,7 @@ import json, pathlib, sys
 with pathlib.Path(sys.argv[1]).open("a") as runs:
     runs.write("x")
 print("log in at example.com", file=sys.stderr)
-status = {"token": sys.argv[2], "expirationTimestamp": sys.argv[3]}
+status = {"token": sys.argv[2], "expirationTimestamp": sys.argv[3], "clientKeyData": None}
 head = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"}
 print(json.dumps(head | {"status": status}))
 sys.exit(sys.argv[2] == "fail")
@@ -193,3 +195,30 @@ def test_a_socks_proxy_gets_one_line(cluster):
         2,
         1,
     ) and "socks5 proxy is not supported" in ours.stderr
+
+
+def test_a_token_file_beats_a_token_and_a_certificate_spares_the_plugin(cluster):
+    (cluster.folder / "admin.token").write_text(cluster.tokens["admin"] + "\n")
+    works, ours = both(
+        cluster, config(cluster, "file", {"token": "old", "tokenFile": "admin.token"})
+    )
+    assert works and ours.returncode == 0
+    file, runs = plugin(cluster, "spared", "fail", "2999-01-01T00:00:00Z")
+    found = json.loads(file.read_text())
+    pair = {
+        "client-certificate": str(cluster.ca),
+        "client-key": str(cluster.ca.with_suffix(".key")),
+    }
+    found["users"][0]["user"] |= pair
+    file.write_text(json.dumps(found))
+    assert "plugin" not in both(cluster, file)[1].stderr and not runs.exists()
+
+
+def test_a_busy_server_is_asked_again_and_for_gzip(cluster):
+    gateway = Gateway(cluster, cluster.server, prefix="")
+    gateway.script = [(429, {"Retry-After": "1"}, b""), (503, {"Retry-After": "1"}, b"")]
+    file = config(cluster, "busy", server=gateway.url)
+    ran = cli("report", "--kubeconfig", file)
+    gateway.close()
+    assert ran.code == 0 and not gateway.script
+    assert {headers["Accept-Encoding"] for _, headers, _ in gateway.requests} == {"gzip"}

@@ -1,6 +1,7 @@
 """The chart, with real Helm, and the one-file install."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -71,7 +72,9 @@ def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
     }
     on = {"enabled": True, "labels": {"release": "prom"}}
     values = pod | {
-        "image": {"repository": "example.com/op", "tag": "2.0"},
+        "podSecurityContext": {"runAsUser": 1000},
+        "crds": {"install": False},
+        "image": {"repository": "example.com/op", "tag": 20261226},
         "extraArgs": ["--log-level=debug"],
         "resources": {"limits": {"memory": "1Gi"}},
         "serviceMonitor": on,
@@ -86,16 +89,20 @@ def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
     }
     spec = found["Deployment"]["spec"]["template"]["spec"]
     (container,) = spec["containers"]
+    assert {"runAsUser": 1000, "runAsNonRoot": True}.items() <= spec["securityContext"].items()
+    assert "CustomResourceDefinition" not in found
     assert pod.items() <= spec.items() and spec["serviceAccountName"] == f"x-{NAME}"
     assert (
         container["image"],
         container["args"][-1],
         container["resources"]["limits"]["memory"],
-    ) == ("example.com/op:2.0", "--log-level=debug", "1Gi")
+    ) == ("example.com/op:20261226", "--log-level=debug", "1Gi")
     assert found["ServiceMonitor"]["metadata"]["labels"]["release"] == "prom"
-    assert found["PrometheusRule"]["spec"] == yaml.safe_load(
-        (ROOT / "manifests/monitoring/prometheus/alerts.yaml").read_text()
+    alerts = (ROOT / "manifests/monitoring/prometheus/alerts.yaml").read_text()
+    alerts = alerts.replace("-n resource-policy-system", "-n ops").replace(
+        "deploy/res", "deploy/x-res"
     )
+    assert found["PrometheusRule"]["spec"] == yaml.safe_load(alerts)
     board = found["ConfigMap"]
     assert (board["metadata"]["namespace"], board["metadata"]["labels"]["board"]) == (
         "grafana",
@@ -154,6 +161,26 @@ def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
     helm(cluster, "uninstall", NAME, "-n", "platform")
     assert api.get("resourcepolicies", None, "main") and api.list("limitranges")
     assert api.list("validatingadmissionpolicies") == api.list("deployments") == []
+    again = ("install", "other", CHART, "-n", "default")
+    assert "ownership" in helm(cluster, *again, check=False).stderr
+    helm(cluster, *again, "--take-ownership")
+    helm(cluster, "upgrade", *again[1:], "--set=crds.install=false")
+    helm(cluster, "uninstall", "other", "-n", "default")
+    assert api.get("resourcepolicies", None, "main")
+
+
+def test_as_a_subchart_with_an_alias_and_without_new_defaults(cluster, tmp_path):
+    own = shutil.copytree(CHART, tmp_path / "charts" / NAME)
+    values = yaml.safe_load((own / "values.yaml").read_text())
+    older = {key: values[key] for key in values.keys() - {"crds", "podSecurityContext"}}
+    (own / "values.yaml").write_text(json.dumps(older))
+    dependency = {"name": NAME, "version": "*", "alias": "resourcePolicy"}
+    chart = {"apiVersion": "v2", "name": "platform", "version": "1.0.0"}
+    (tmp_path / "Chart.yaml").write_text(json.dumps(chart | {"dependencies": [dependency]}))
+    found = by_name(helm(cluster, "template", "p", tmp_path, "--kube-version=1.34.3").stdout)
+    spec = found["Deployment", "p-resourcepolicy"]["spec"]["template"]["spec"]
+    assert spec["securityContext"] == values["podSecurityContext"]
+    assert sum(kind == "CustomResourceDefinition" for kind, _ in found) == 2
 
 
 def test_applying_the_one_file_twice_changes_nothing(cluster):

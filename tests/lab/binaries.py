@@ -35,7 +35,7 @@ def prometheus():
 
 
 def tool(name):
-    package = {"helm": "kubernetes-helm<4"}.get(name, name)
+    package = {"helm": "kubernetes-helm<4", "argocd": "argocd-cli"}.get(name, name)
     return _fetch(name, [package]) / name
 
 

@@ -1,4 +1,4 @@
-"""What stands before a Prometheus in production: TLS, a path prefix, a login and a rate limit."""
+"""What stands before a server in production: TLS, a path prefix, a login and a rate limit."""
 
 import json
 import ssl
@@ -13,20 +13,26 @@ PREFIX = "/select/0/prometheus"
 class Gateway:
     """`script` holds the next answers to give in place of the real ones, or to add to them."""
 
-    def __init__(self, cluster, target):
+    def __init__(self, cluster, target, prefix=PREFIX):
         self.requests, self.script, self.ca = [], [], cluster.ca
+        self._target, self._prefix = target, prefix
+        self._pool = urllib3.PoolManager(ca_certs=str(cluster.ca))
         gateway = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["Content-Length"]))
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 gateway.requests.append((self.path, dict(self.headers), body.decode()))
-                status, headers, data = gateway._answer(target, self.path, body)
+                status, headers, data = gateway._answer(
+                    self.command, self.path, dict(self.headers), body
+                )
                 self.send_response(status)
                 for header in {"Content-Length": len(data), **headers}.items():
                     self.send_header(*header)
                 self.end_headers()
                 self.wfile.write(data)
+
+            do_GET = do_POST
 
             def log_message(self, *_):
                 pass
@@ -35,17 +41,17 @@ class Gateway:
         context.load_cert_chain(cluster.ca, cluster.ca.with_suffix(".key"))
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"https://127.0.0.1:{self._server.server_port}{PREFIX}"
+        self.url = f"https://127.0.0.1:{self._server.server_port}{prefix}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
-    def _answer(self, target, path, body):
+    def _answer(self, method, path, headers, body):
         scripted = self.script.pop(0) if self.script else {}
         if isinstance(scripted, tuple):
             return scripted
-        if not path.startswith(PREFIX):
+        if not path.startswith(self._prefix):
             return 404, {}, b"404 page not found"
-        form = {"Content-Type": "application/x-www-form-urlencoded"}
-        real = urllib3.request("POST", target + path.removeprefix(PREFIX), body=body, headers=form)
+        url = self._target + path.removeprefix(self._prefix)
+        real = self._pool.request(method, url, body=body or None, headers=headers)
         return real.status, {}, json.dumps(real.json() | scripted).encode()
 
     def close(self):

@@ -3,10 +3,15 @@
 {{- if contains .Chart.Name .Release.Name -}}
 {{- .Release.Name -}}
 {{- else -}}
-{{- printf "%s-%s" .Release.Name .Chart.Name | trunc 63 | trimSuffix "-" -}}
+{{- printf "%s-%s" .Release.Name .Chart.Name | lower | trunc 63 | trimSuffix "-" -}}
 {{- end -}}
 {{- end -}}
 
 {{- define "resource-policy.labels" -}}
 app.kubernetes.io/name: resource-policy-operator
+{{- end -}}
+
+{{/* Helm reads a number in a values file as a float, and would print a long one as 2.02e+07. */}}
+{{- define "resource-policy.text" -}}
+{{- if kindIs "float64" . }}{{ printf "%.0f" . }}{{ else }}{{ . }}{{ end -}}
 {{- end -}}

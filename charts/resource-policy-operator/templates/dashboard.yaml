@@ -6,7 +6,7 @@ metadata:
   namespace: {{ .Values.dashboard.namespace | default .Release.Namespace | quote }}
   labels:
     {{ include "resource-policy.labels" . }}
-    {{ .Values.dashboard.label | quote }}: {{ .Values.dashboard.labelValue | quote }}
+    {{ .Values.dashboard.label | quote }}: {{ include "resource-policy.text" .Values.dashboard.labelValue | quote }}
 data:
   resource-policy.json: {{ .Files.Get "dashboard.json" | toJson }}
 {{- end }}

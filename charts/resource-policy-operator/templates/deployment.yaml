@@ -21,15 +21,10 @@ spec:
     spec:
       serviceAccountName: {{ include "resource-policy.name" . }}
       enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      securityContext: {{ .Values.podSecurityContext | default (fromJson `{"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}`) | toJson }}
       containers:
       - name: operator
-        image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | toJson }}
+        image: {{ printf "%s:%s" .Values.image.repository (include "resource-policy.text" (.Values.image.tag | default .Chart.AppVersion)) | toJson }}
         args: {{ concat (list "run" "--metrics-address=:8080") .Values.extraArgs | toJson }}
         ports:
         - name: metrics
@@ -54,12 +49,7 @@ spec:
             port: metrics
           periodSeconds: 5
           timeoutSeconds: 5
-        securityContext:
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true
-          capabilities:
-            drop:
-            - ALL
+        securityContext: {{ .Values.securityContext | default (fromJson `{"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}}`) | toJson }}
         {{- with .Values.image.pullPolicy }}
         imagePullPolicy: {{ toJson . }}
         {{- end }}

@@ -84,7 +84,7 @@ spec:
         severity: warning
       annotations:
         summary: No resource-policy operator is being scraped, so its other alerts can't fire
-        runbook: Run `kubectl -n resource-policy-system describe pods`, and check that Prometheus has the target.
+        runbook: Run `kubectl -n {{ .Release.Namespace }} describe pods`, and check that Prometheus has the target.
     - alert: ResourcePolicyOperatorStale
       expr: max(resource_policy_ready) == 0
       for: 5m
@@ -92,5 +92,5 @@ spec:
         severity: warning
       annotations:
         summary: The resource-policy operator's view of the cluster is out of date
-        runbook: Run `kubectl -n resource-policy-system logs deploy/resource-policy-operator`. Each failing watch logs its kind and cause.
+        runbook: Run `kubectl -n {{ .Release.Namespace }} logs deploy/{{ include "resource-policy.name" . }}`. Each failing watch logs its kind and cause.
 {{- end }}

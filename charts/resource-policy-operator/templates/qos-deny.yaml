@@ -138,6 +138,10 @@ spec:
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
                   + dyn(oldObject.spec).containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))})) + [variables.oldPod]
+  - name: versions
+    expression: |-
+      [dyn({'parts': dyn(variables.parts), 'pod': dyn(variables.pod), 'broken': dyn(true)})] + (oldObject == null ? []
+        : [dyn({'parts': dyn(variables.oldParts), 'pod': dyn(variables.oldPod), 'broken': dyn(false)})])
   - name: deciding
     expression: |-
       has(dyn(object.spec).resources) && (size(dyn(object.spec).resources) > 0
@@ -155,7 +159,8 @@ spec:
   - name: broken0
     expression: |-
       [0, 1].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -164,34 +169,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -206,7 +187,8 @@ spec:
   - name: broken2
     expression: |-
       [2, 3].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -215,34 +197,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -257,7 +215,8 @@ spec:
   - name: broken4
     expression: |-
       [4, 5].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -266,34 +225,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -308,7 +243,8 @@ spec:
   - name: broken6
     expression: |-
       [6, 7].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -317,34 +253,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -359,7 +271,8 @@ spec:
   - name: broken8
     expression: |-
       [8, 9].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -368,34 +281,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -410,7 +299,8 @@ spec:
   - name: broken10
     expression: |-
       [10, 11].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -419,34 +309,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -461,7 +327,8 @@ spec:
   - name: broken12
     expression: |-
       [12, 13].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -470,34 +337,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
@@ -512,7 +355,8 @@ spec:
   - name: broken14
     expression: |-
       [14, 15].filter(i, i < size(variables.rules))
-      .map(i, variables.rules[i]).filter(r, [(has(r.exceptContainers) ? variables.parts.filter(p, !(p.name in r.exceptContainers)) : variables.parts)].exists(judged, r.resources.exists(n,
+      .map(i, variables.rules[i]).filter(r, variables.versions.all(w,
+        w.broken == [(has(r.exceptContainers) ? w.parts.filter(p, !(p.name in r.exceptContainers)) : w.parts)].exists(judged, r.resources.exists(n,
         [r.resources[n]].map(a, dyn({
           'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
           'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
@@ -521,34 +365,10 @@ spec:
           'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
           'ratio': dyn(!has(a.ratio) ? 0
             : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0')
+          || (v[0] == '0' && s.request && p.name != '' && w.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && w.pod.l[?n].orValue('0') != '0'))
+          || (v[1] == '0' && s.limit && p.name != '' && w.pod.l[?n].orValue('0') == '0')
           || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0))
-          || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
-          || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
-          || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))
-          || (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max)))
-          || (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
-        quantity(v[1]).asApproximateFloat()]].exists(f,
-            f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
-              || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
-            ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
-            : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)))))))
-      && (oldObject == null || ![(has(r.exceptContainers) ? variables.oldParts.filter(p, !(p.name in r.exceptContainers)) : variables.oldParts)].exists(judged, r.resources.exists(n,
-        [r.resources[n]].map(a, dyn({
-          'request': dyn(has(a.request) || a.?limit.orValue('') == 'EqualsRequest'),
-          'limit': dyn(a.?limit.orValue('') in ['Required', 'EqualsRequest']),
-          'forbidden': dyn(a.?limit.orValue('') == 'Forbidden'),
-          'equal': dyn(a.?limit.orValue('') == 'EqualsRequest'),
-          'min': dyn(has(a.min) ? string(a.min).trim() : ''), 'max': dyn(has(a.max) ? string(a.max).trim() : ''),
-          'ratio': dyn(!has(a.ratio) ? 0
-            : int(quantity(string(a.ratio).trim()).asApproximateFloat() * 1e3 + 0.5))})).exists(s, judged.exists(p, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].exists(v, (size(v[0]) > 64 || size(v[1]) > 64)
-          || (v[0] == '0' && s.request && p.name != '' && variables.oldPod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.oldPod.l[?n].orValue('0') != '0'))
-          || (v[1] == '0' && s.limit && p.name != '' && variables.oldPod.l[?n].orValue('0') == '0')
-          || (s.forbidden && v[1] != '0')
-          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.oldPod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.oldPod.l[?n].orValue('0')))) == 0))
+          || (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : w.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : w.pod.l[?n].orValue('0')))) == 0))
           || (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0])))
           || (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max)))
           || (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1])))

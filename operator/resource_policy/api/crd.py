@@ -15,9 +15,9 @@ _READY = '.status.conditions[?(@.type=="Ready")]'
 _COLUMNS = (
     ("Ready", "string", f"{_READY}.status", False),
     ("Matched", "integer", ".status.matchedNamespaces", False),
-    ("Applied", "integer", ".status.appliedNamespaces", False),
+    ("Applied", "integer", ".status.readyNamespaces", False),
     ("Minimum", "string", ".spec.qos.minimum", False),
-    ("Action", "string", ".spec.qos.action", False),
+    ("Action", "string", ".status.action", False),
     ("Violating", "integer", ".status.violatingPods", False),
     ("At-Risk", "integer", ".status.atRiskWorkloads", False),
     ("Blocked", "integer", ".status.blockedWorkloads", False),

@@ -72,8 +72,12 @@ class ResourcePolicySpec(Model):
 
     @property
     def acts_at_admission(self) -> bool:
+        return self.strictest_action in ("Deny", "Warn")
+
+    @property
+    def strictest_action(self) -> str | None:
         demands: list[Qos | Rule] = [*filter(None, [self.qos]), *self.rules]
-        return any(demand.action != "Audit" for demand in demands)
+        return max((d.action for d in demands), key=("Audit", "Warn", "Deny").index, default=None)
 
     def exemption_lists(self) -> Iterator[tuple[Path, list[Exemption]]]:
         """Each with its place in the policy."""

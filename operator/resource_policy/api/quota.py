@@ -81,6 +81,18 @@ def format_quota(key: str, amount: int) -> str:
     return format_quantity("memory" if in_bytes(key) else "cpu", amount)
 
 
+def quota_words(key: str, amount: int) -> str:
+    """With its unit, for a sentence."""
+    number = format_quota(key, amount)
+    if in_bytes(key):
+        return number + " bytes" * number[-1].isdigit()
+    name = key.removeprefix("requests.").removeprefix("limits.")
+    if name == "cpu":
+        return f"{number} CPU" + "s" * (amount > 1000 and not amount % 1000)
+    name = name.rpartition("storageclass.storage.k8s.io/")[2].removeprefix("count/")
+    return f"{number} {'pod' if (name, amount) == ('pods', 1000) else name}"
+
+
 class ScopeRequirement(Model):
     """A condition on one scope."""
 

@@ -106,3 +106,7 @@ class ResourcePolicyStatus(StatusModel):
         [],
         description=f"Up to {MAX_ENTRIES}: blocked, then at risk, then violating; largest first.",
     )
+    ready_namespaces: int | None = Field(
+        None, description="Namespaces where all that this policy supplies is in place."
+    )
+    action: str | None = Field(None, description="The strictest of its minimum's and its rules'.")

@@ -267,12 +267,15 @@ def report(
     user: As = None,
     groups: AsGroups = None,
     ask_server: AskServer = False,
+    violations: Annotated[
+        bool, Option("--violations", help="List each violation, and not a count for each rule.")
+    ] = False,
 ) -> None:
-    """List violations, at-risk workloads and pending pods, by workload."""
+    """Say what is down now, what will break next, and what breaks a policy."""
     from resource_policy.cli.report import report
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: report(cluster, namespace, everywhere, output, limit, ask_server))
+    _finish(lambda: report(cluster, namespace, everywhere, output, limit, ask_server, violations))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Any
 
 from resource_policy.cli.explain_namespace import explain_namespace
 from resource_policy.cli.explain_pod import explain_pod
-from resource_policy.cli.explain_workload import explain_workload
+from resource_policy.cli.explain_workload import TAKES, explain_workload
 from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.render.explain_text import (
     print_explanation,
@@ -25,6 +25,13 @@ _SPELLINGS = {
     "ReplicationController": "rc",
     "Job": "job",
     "CronJob": "cj",
+}
+_OTHERS = {
+    "node nodes no": "For the pods that wait for a node, use `report -A`.",
+    "resourcequota resourcequotas quota limitrange limitranges limits appliedrespol": (
+        "For that, explain its namespace."
+    ),
+    "resourcepolicy resourcepolicies respol": "For a policy, use `kubectl describe respol`.",
 }
 
 
@@ -58,11 +65,11 @@ def _target(target: list[str]) -> tuple[str, str]:
     """As kubectl spells it: `deploy/cart`, `deployments.apps cart`, or a pod's name alone."""
     *kind, name = "/".join(target).split("/")
     if not name or len(kind) > 1:
-        raise InputError(
-            f'"{" ".join(target)}" is not one object; write pod/NAME, deploy/NAME or namespace/NAME'
-        )
+        raise InputError(f'"{" ".join(target)}" is not one object; {TAKES}')
     word = kind[0].partition(".")[0].lower() if kind else "pod"
     for known, short in _SPELLINGS.items():
         if word in (known.lower(), f"{known.lower()}s", short):
             return known, name
+    if instead := next((how for words, how in _OTHERS.items() if word in words.split()), None):
+        raise InputError(f'"{word}" is no workload; {TAKES}. {instead}')
     return word, name

@@ -40,12 +40,12 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
     if not (pod and pod.live):
         regime = replace(regime, selection=Selection())
         notes.append("the pod has finished or is being deleted, so no policy judges it")
-    elif pod.node:
-        notes += resize_obstacles(shape, regime)
+    ahead = prospect(resubmitted(profile), regime)
+    if pod and pod.live and pod.node:
+        notes += resize_obstacles(shape, regime, ahead.now.refusals)
     if (stated := parsed.status.qos_class or found) != found:
         notes.append(f"status.qosClass says {stated}, but the server stores that unchecked")
     ruling = breaches(shape, profile.labels, regime.selection)
-    next_pod = resubmitted(profile)
     conditions = whole.get("status", {}).get("conditions", ())
     scheduled: dict[str, str] = next((c for c in conditions if c["type"] == "PodScheduled"), {})
     return {
@@ -61,7 +61,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
         "defaults": list(filled_in(profile.defaulted)),
         **demands_json(regime.selection, profile.labels, ruling),
         "findings": [finding_json(f) for f in advised_running(ruling.findings, profile, regime)],
-        **prospect_json(prospect(next_pod, regime)),
+        **prospect_json(ahead),
         "pressure": _pressure(shape, whole, _node_memory(cluster, parsed.spec.node_name)),
         "pending": pending,
         "schedulerMessage": scheduled.get("message"),

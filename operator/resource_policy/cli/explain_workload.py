@@ -33,6 +33,7 @@ from resource_policy.core.workloads.ownership import Family, pod_ref, top_owner
 from resource_policy.files.errors import InputError
 
 _SHAPES_SHOWN = 10
+TAKES = "explain takes pod/NAME, namespace/NAME, or a workload such as deploy/NAME"
 
 
 def explain_workload(
@@ -98,7 +99,8 @@ def _family(held: Inventory, namespace: str, kind: str, name: str) -> Family:
                 return family
     raise InputError(
         f'no {kind} "{name}" that makes pods was found in namespace {namespace}; one that has'
-        " finished makes none, and a custom kind is known only by its pods"
+        " finished makes none, and a custom kind is known only by its pods;"
+        f" {TAKES}"
     )
 
 

@@ -287,7 +287,7 @@ class Cluster:
 @contextmanager
 def connect(connection: Connection) -> Iterator[Cluster]:
     """Progress goes to stderr: a spinner on a terminal, else a line now and then."""
-    client = Client(connection.credentials, connection.timeout)
+    client = Client(connection.credentials, connection.timeout, patient=True)
     client.headers()  # Before the spinner, as a plugin may prompt.
     columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn())
     spinner = Progress(*columns, console=Console(stderr=True), transient=True)

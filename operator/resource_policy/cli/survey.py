@@ -17,6 +17,7 @@ from resource_policy.cli.render.terminal import heading, print_json, print_notes
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.policy.selecting import select
 from resource_policy.core.views.capacity import Footprint, cpu_and_memory, footprint_of, together
+from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.survey import (
     COMMON_RULES,
     VALUES,
@@ -59,7 +60,7 @@ def survey(
             if historian:
                 regime = inventory.regime(select(policies.values(), home, now), version)
                 advice = measure(historian, contents, name, regime).advice
-            if inventory.pods or inventory.workloads or inventory.quotas or namespace:
+            if inventory.pods or inventory.quotas or namespace or _makes_pods(inventory):
                 group = (home.labels.get(by) or _NO_LABEL) if by else name
                 members.setdefault(group, []).append(footprint_of(inventory, version, advice))
         cluster.notes += historian.conclude() if historian else ()
@@ -107,6 +108,10 @@ def survey(
         shown = {name: found for name, found in surveys.items() if found.workloads or namespace}
         _print_text(shown | ({"(all)": total} if len(shown) != 1 else {}))
     return 0
+
+
+def _makes_pods(held: Inventory) -> bool:
+    return any(found.replicas or found.on_schedule for found in held.workloads.values())
 
 
 def _json(found: Survey) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from resource_policy.kube.reader import server_version
 
 log = logging.getLogger(__name__)
 _INTERVAL = 600
-_PATIENCE = 3
-"""Probes before it says that it is unguarded, as an admission policy takes a moment to act."""
+_PATIENCE = 15
+"""Probes, a second apart, before it says that it is unguarded. A new guard can take ten to act."""
 # The guard refuses any other name. A dry run stores nothing if it doesn't.
 _PROBE = Request(
     "POST",
@@ -47,6 +47,8 @@ class SelfChecks:
                         " identity, so its token can change any pod;"
                         " install it for this ServiceAccount"
                     )
+                if misses == 0 and self.guarded is False:
+                    log.info(f"{names.GUARD_ADMISSION_POLICY} now covers this identity")
                 if misses == 0 or misses >= _PATIENCE:
                     self.guarded = misses == 0
                 await self.read_version()

@@ -8,6 +8,7 @@ import contextlib
 import re
 import ssl
 import threading
+import time
 from collections.abc import Hashable
 from typing import Any
 
@@ -23,6 +24,7 @@ from resource_policy.kube.errors import ApiError, ClusterError
 USER_AGENT = f"{names.OPERATOR}/{__version__}"
 MERGE_PATCH = "application/merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
+_RETRIES = 10
 
 
 class Request(Struct, frozen=True):
@@ -42,7 +44,15 @@ class Request(Struct, frozen=True):
 
 
 class Client:
-    def __init__(self, credentials: Credentials, timeout: float = 30, connections: int = 1) -> None:
+    def __init__(
+        self,
+        credentials: Credentials,
+        timeout: float = 30,
+        connections: int = 1,
+        patient: bool = False,
+    ) -> None:
+        """A `patient` one is a command's, which has no queue to retry for it, and reads lists."""
+        self._patient = patient
         self._credentials = credentials
         self._timeout = urllib3.Timeout(connect=min(timeout, 10), read=timeout)
         self._connections = connections
@@ -111,6 +121,16 @@ class Client:
         return context
 
     def send(self, request: Request) -> bytes:
+        for _ in range(_RETRIES * self._patient):
+            try:
+                return self._send_logged_in(request)
+            except ApiError as error:
+                if not (error.status == 429 or (error.transient and error.retry_after)):
+                    raise
+                time.sleep(error.retry_after or 1)
+        return self._send_logged_in(request)
+
+    def _send_logged_in(self, request: Request) -> bytes:
         try:
             return self._send(request)
         except ApiError as error:
@@ -129,7 +149,11 @@ class Client:
                 self.server + request.path,
                 body=None if request.body is None else json.encode(request.body),
                 headers=urllib3.HTTPHeaderDict(
-                    [*self.header_pairs(), ("Content-Type", request.content_type)]
+                    [
+                        *self.header_pairs(),
+                        ("Content-Type", request.content_type),
+                        *[("Accept-Encoding", "gzip")] * self._patient,
+                    ]
                 ),
                 timeout=self._timeout,
             )

@@ -93,6 +93,8 @@ class Credentials:
         entry = merger.config["users"].get_with_name(context["context"].safe_get("user"), safe=True)
         user = (entry.value.get("user") if entry else None) or {}
         plugin = user.pop("exec", None)
+        file = entry and user.get("tokenFile") and Path(entry.path).parent / user["tokenFile"]
+        token = user.pop("token", None) if file and file.is_file() else None
         loader = config.kube_config.KubeConfigLoader(
             merger.config,
             context["name"],
@@ -100,9 +102,9 @@ class Credentials:
             config_persister=merger.save_changes,
         )
         loader.load_and_set(configuration)
-        if plugin:
-            user["exec"] = plugin  # In case a refreshed token has the file saved.
-        if plugin and not configuration.api_key:
+        # In case a refreshed token has the file saved.
+        user.update({key: value for key, value in (("exec", plugin), ("token", token)) if value})
+        if plugin and not (configuration.api_key or configuration.cert_file):
             told = _cluster_info(cluster.value, configuration)
             _use_plugin(
                 partial(run_plugin, plugin, Path(entry.path).resolve().parent, told), configuration

@@ -19,10 +19,10 @@ from resource_policy.kube.errors import ClusterError
 
 
 class Credential(Struct, rename="camel"):
-    token: str = ""
+    token: str | None = None
     expiration_timestamp: datetime | None = None
-    client_certificate_data: str = ""
-    client_key_data: str = ""
+    client_certificate_data: str | None = None
+    client_key_data: str | None = None
 
     @property
     def expired(self) -> bool:

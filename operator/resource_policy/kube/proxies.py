@@ -13,9 +13,11 @@ from resource_policy.kube.errors import ClusterError
 def proxy_for(server: str, configured: str | None) -> str | None:
     """A kubeconfig's `proxy-url` always holds. The environment's never does for loopback."""
     url, environment = urlsplit(server), getproxies_environment()
-    proxy = configured
+    # A leading dot, or a star before it, stands for subdomains only.
+    listed = (entry.strip().replace("*.", ".") for entry in environment.get("no", "").split(","))
+    proxy, exceptions = configured, ",".join(e for e in listed if e != f".{url.hostname}")
     if not proxy and not (
-        _is_loopback(url.hostname or "") or should_bypass_proxies(server, environment.get("no", ""))
+        _is_loopback(url.hostname or "") or should_bypass_proxies(server, exceptions)
     ):
         proxy = environment.get(url.scheme)
     if not proxy:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
+from resource_policy.api.quota import quota_words
 
 
 @pytest.mark.parametrize(
@@ -48,3 +49,19 @@ def test_usual_spellings_are_kept(resource, text):
 )
 def test_formatting_loses_nothing(resource, number, scale):
     assert parse_quantity(format_quantity(resource, number * scale)) == number * scale
+
+
+@pytest.mark.parametrize(
+    ("key", "amount", "words"),
+    [
+        ("requests.cpu", 1000, "1 CPU"),
+        ("limits.cpu", 2500, "2500m CPU"),
+        ("cpu", 4000, "4 CPUs"),
+        ("requests.memory", 2**30 * 1000, "1Gi"),
+        ("requests.storage", 7000, "7 bytes"),
+        ("count/pods", 1000, "1 pod"),
+        ("requests.nvidia.com/gpu", 2000, "2 nvidia.com/gpu"),
+    ],
+)
+def test_a_quotas_amount_has_its_unit_in_a_sentence(key, amount, words):
+    assert quota_words(key, amount) == words

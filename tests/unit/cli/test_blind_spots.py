@@ -203,7 +203,7 @@ def test_defaults_are_named_when_they_use_up_a_quota():
     (finding,) = case("defaults-fill-quota").json["workloads"][0]["findings"]
     assert finding["rule"] == "quota-exceeded"
     assert (
-        "needs 6 of 4; the most is taken by Deployment/web 6 (6 of it from defaults)"
+        "the most is taken by Deployment/web with 6 CPUs (6 CPUs of it from defaults)"
         in finding["message"]
     )
 
@@ -211,7 +211,9 @@ def test_defaults_are_named_when_they_use_up_a_quota():
 def test_a_rollout_that_can_never_finish_gets_both_fixes():
     (finding,) = case("rollout-stuck").json["workloads"][0]["findings"]
     assert finding["rule"] == "rollout-blocked-by-quota"
-    assert finding["message"].endswith("raise the quota by 500m to 3, or set maxUnavailable: 1")
+    assert finding["message"].endswith(
+        "raise the quota by 500m to 3 CPUs, or set maxUnavailable: 1"
+    )
 
 
 ONE = {"requests": {"cpu": 1}}
@@ -281,6 +283,6 @@ def test_an_autoscaler_is_told_how_many_replicas_fit():
     (finding,) = ran.json["workloads"][0]["findings"]
     assert (ran.code, finding["rule"]) == (0, "autoscaler-above-quota")
     assert (
-        "may ask for 10 replicas, and 5 fit in 6500m; raise the quota by 4500m to 11"
+        "may ask for 10 replicas, and 5 fit in 6500m CPU; raise the quota by 4500m to 11 CPUs"
         in finding["message"]
     )

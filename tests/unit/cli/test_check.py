@@ -146,7 +146,7 @@ def test_users_text_stays_text():
         (["check", EXAMPLES, "--kubernetes-version", "1.29"], "1.30 or later"),
         (["check", EXAMPLES, "--namespace-labels", "tier"], "KEY=VALUE"),
         (["plan", "-f", ROOT / "tests/cases/kinds-for-workloads.yaml"], "it holds 1 HelmRelease"),
-        (["explain", "deployment/a/b"], "write pod/NAME"),
+        (["explain", "deployment/a/b"], "takes pod/NAME"),
         (["check", EXAMPLES, "--at", "soon"], "write a time"),
         (["check", EXAMPLES, "--baseline", EXAMPLES / "shop.yaml"], "not the output of"),
         (["run", "--metrics-address", "8080"], "write HOST:PORT"),

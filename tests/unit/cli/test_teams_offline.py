@@ -49,7 +49,9 @@ def test_a_groups_namespaces_are_added_up_and_may_be_more(replicas, code):
     homes = [namespace(name, {"team": "ml"}) for name in "ab"]
     found = check(TEAMS, *homes, web("a", 5), web("b", replicas))
     assert (found.code, rules(found.json["warnings"])) == (code, ["group-not-whole"])
-    assert ("the group needs 10 of 9; other namespaces take 5 (b 5)" in found.out) == bool(code)
+    assert (
+        "the group needs 10 of 9 CPUs; other namespaces take 5 CPUs (b with 5 CPUs)" in found.out
+    ) == bool(code)
 
 
 def test_without_the_label_the_quota_is_said_to_be_unchecked():

@@ -8,6 +8,8 @@ from resource_policy.kube.proxies import proxy_for
     [
         ("https://api.example.com", "", None, "http://proxy.example.com:3128"),
         ("https://api.example.com", "other.org,.example.com", None, None),
+        ("https://api.example.com", "*.example.com", None, None),
+        ("https://example.com", "*.example.com", None, "http://proxy.example.com:3128"),
         ("https://192.0.2.7:6443", "192.0.2.0/24", None, None),
         ("https://api.example.com", "*", "http://own.example.com", "http://own.example.com"),
         ("https://localhost:6443", "", None, None),

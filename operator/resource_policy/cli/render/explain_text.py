@@ -7,6 +7,13 @@ from resource_policy.core.model.findings import plural, some_names
 from resource_policy.core.model.shape import CPU_AND_MEMORY
 
 _POD_LEVEL = "(pod level)"
+_STATES = {
+    "Blocked": "Blocked",
+    "QuotaBlocked": "Blocked by a quota",
+    "AtRisk": "At risk",
+    "QuotaAtRisk": "At risk from a quota",
+    "Violating": "In breach",
+}
 
 
 def print_explanation(pod: dict[str, Any]) -> None:
@@ -25,13 +32,13 @@ def print_explanation(pod: dict[str, Any]) -> None:
     if resize := pod.get("resize"):
         counted = ", ".join(f"{name} {value}" for name, value in resize["counted"].items())
         say(f"  {resize['message']}. On its node it counts as {counted or 'nothing'}", "yellow")
+    for refusal in pod["nextPod"]["refusals"]:
+        say(f"  At risk: its next pod {refusal['message']}", "red")
     _print_notes(pod)
+    _print_pending(pod)
     say()
     _print_resources(pod)
-    _print_pending(pod)
     _print_policies(pod, pod.get("policiesChecked", True))
-    for refusal in pod["nextPod"]["refusals"]:
-        say(f"  its next pod {refusal['message']}", "red")
     _print_change(pod, running=bool(pod["findings"]))
     say()
     heading("Under pressure")
@@ -151,28 +158,47 @@ def print_workload(found: dict[str, Any]) -> None:
             f" `resource-policy explain pod/{killed[0]}` has more",
             "red",
         )
-    for trouble in found["troubles"]:
-        for finding in trouble["findings"]:
-            say(f"  {trouble['state']}: {finding['message']}", "red")
-        if words := trouble.get("serverMessage"):
-            say(f"  the server says: {words}")
-    for finding in found["warnings"]:
-        say(f"  it {finding['message']}", "yellow")
+    told = {_fault(finding, found) for t in found["troubles"] for finding in t["findings"]}
+    down = [t for t in found["troubles"] if t["state"].endswith("Blocked")]
+    said = _print_troubles(down, found, set())
     for wait in found["pending"]:
         fit = f"{wait['fit']}: " if wait["fit"] else ""
         say(f"  Pending ({some_names(wait['podNames'])}): {fit}{wait['message']}", "red")
+    _print_troubles([t for t in found["troubles"] if t not in down], found, said)
+    for finding in found["warnings"]:
+        say(f"  Warning: it {finding['message']}", "yellow")
     _print_notes(found)
-    told = {finding["message"] for trouble in found["troubles"] for finding in trouble["findings"]}
     for shape in found["shapes"]:
         say()
         fate = f"is {shape['qosClass']}" if shape["nextPod"]["admitted"] else "would be refused"
         which = f" ({plural(shape['pods'], 'pod')} like it)" * (len(found["shapes"]) > 1)
         heading(f"Its next pod {fate}{which}")
-        for finding in (f for f in shape["nextPod"]["findings"] if f["message"] not in told):
+        for finding in (f for f in shape["nextPod"]["findings"] if _fault(f, found) not in told):
             say(f"  it {finding['message']}", "red" if finding["severity"] == "error" else "yellow")
         _print_resources(shape)
         _print_policies(shape, found["policiesChecked"])
         _print_change(shape)
+
+
+def _print_troubles(
+    troubles: list[dict[str, Any]], workload: dict[str, Any], said: set[object]
+) -> set[object]:
+    """A fault is told under the worst state that it causes."""
+    for trouble in troubles:
+        for finding in (f for f in trouble["findings"] if _fault(f, workload) not in said):
+            of_a_pod = trouble["state"] != "Violating" and finding["container"]
+            subject = "its next pod" if of_a_pod else "it"
+            say(f"  {_STATES[trouble['state']]}: {subject} {finding['message']}", "red")
+        if words := trouble.get("serverMessage"):
+            say(f"  the server says: {words}")
+        said = said | {_fault(finding, workload) for finding in trouble["findings"]}
+    return said
+
+
+def _fault(finding: dict[str, Any], workload: dict[str, Any]) -> object:
+    """The same fault has other words for a running pod than for the next."""
+    keys = ["rule", "container", "policy", "policyRule", "quota", "resource"]
+    return tuple(map(finding.get, keys if len(workload["shapes"]) < 2 else ["message"]))
 
 
 def print_namespace(found: dict[str, Any]) -> None:

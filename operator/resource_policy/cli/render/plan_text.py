@@ -1,24 +1,28 @@
 """A plan as text: LimitRanges, quotas, what breaks, what changes, and the totals."""
 
+from collections.abc import Mapping
+
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.offline import Located
-from resource_policy.cli.render.results import change_words, fate_words, title
+from resource_policy.cli.render.results import FATES, change_words, fate_words, title
+from resource_policy.cli.render.sections import Entry, print_section
 from resource_policy.cli.render.terminal import (
     heading,
     point_to_recommend,
-    print_findings,
     print_policy_warning,
     print_rest,
     print_table,
     say,
 )
-from resource_policy.core.model.findings import plural, some_names
+from resource_policy.core.model.findings import Finding, plural, some_names
+from resource_policy.core.model.records import Ref
 from resource_policy.core.views.effects import Effect
 from resource_policy.core.views.preview import Preview, total_requested
 from resource_policy.core.workloads.assessment import fate
 
 _Effects = list[tuple[str, Effect]]
+_Old = Mapping[Ref, tuple[Finding, ...]]
 _NAMES_SHOWN = 5
 _CHANGES_SHOWN = 12
 _SECTIONS = {
@@ -44,21 +48,20 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         if effect.findings:
             by_fate[fate(effect.admitted, effect.findings)].append((namespace, effect))
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
+    old = {ref: errors for found in previews for ref, errors in found.old_errors().items()}
+    old = old if limit else {}
     _print_guardrails(previews, limit)
+    _print_errors(effects, old, limit)
+    others = [(found.namespace, *entry) for found in previews for entry in found.others]
+    entries = [Entry(f"{name}/{ref.kind}/{ref.name}", findings) for name, ref, findings in others]
+    print_section("Claims, and owners without pods", entries, limit)
     _print_moves(previews, limit)
     _print_limit_ranges([found for found in previews if not found.move], limit)
     _print_quotas([found for found in previews if not found.move], limit)
-    for name, section in _SECTIONS.items():
-        _print_findings(section, by_fate[name], limit)
-    others = [(found.namespace, *entry) for found in previews for entry in found.others]
-    if others:
-        heading("Claims, and owners without pods")
-        for namespace, ref, findings in others[:limit]:
-            print_findings(f"{namespace}/{ref.kind}/{ref.name}", findings)
-        print_rest(len(others[:limit]), len(others), "object")
-        say()
     _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
     _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
+    _print_warnings(effects, limit)
+    _print_old(effects, old)
     point_to_recommend(finding for _, effect in effects for finding in effect.findings)
     gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
@@ -112,8 +115,9 @@ def _print_limit_ranges(previews: list[Preview], limit: int | None) -> None:
         policy = decision.holder.name if decision.holder else "-"
         conflicts = (f'policy "{clash.policy}": {clash.message}' for clash in decision.clashes)
         key = (decision.action, policy, *found.limit_changes(), *conflicts)
-        alike.setdefault(key, []).append(found.namespace)
-    if all(key == ("none", "-") for key in alike):
+        if key != ("none", policy):
+            alike.setdefault(key, []).append(found.namespace)
+    if not alike:
         return
     heading("LimitRanges")
     rows: list[list[str | list[str]]] = []
@@ -127,16 +131,41 @@ def _print_limit_ranges(previews: list[Preview], limit: int | None) -> None:
     say()
 
 
-def _print_findings(name: str, effects: _Effects, limit: int | None) -> None:
-    if not effects:
-        return
-    heading(name)
-    for namespace, effect in effects[:limit]:
-        print_findings(title(namespace, effect.ref, effect.pods), effect.findings)
-        if not (effect.before.admitted or effect.after.admitted or effect.action == "create"):
-            say("  (its next pod is refused today too)")
-    print_rest(len(effects[:limit]), len(effects), "workload")
-    say()
+def _print_errors(effects: _Effects, old: _Old, limit: int | None) -> None:
+    sections: dict[str | None, list[Entry]] = {name: [] for name in _SECTIONS}
+    for namespace, effect in effects:
+        errors = (finding for finding in effect.findings if finding.severity == "error")
+        if new := tuple(finding for finding in errors if finding not in old.get(effect.ref, ())):
+            refused = not effect.admitted and not (
+                old.get(effect.ref) and not effect.before.admitted
+            )
+            today = refused and not (effect.before.admitted or effect.action == "create")
+            remark = "(its next pod is refused today too)" * today
+            entry = Entry(title(namespace, effect.ref, effect.pods), new, remark)
+            sections[fate(not refused, new)].append(entry)
+    for name, entries in sections.items():
+        print_section(_SECTIONS[name], entries, limit)
+
+
+def _print_warnings(effects: _Effects, limit: int | None) -> None:
+    entries = [
+        Entry(title(name, e.ref, e.pods), tuple(f for f in e.findings if f.severity != "error"))
+        for name, e in effects
+    ]
+    print_section(_SECTIONS[None], entries, limit)
+
+
+def _print_old(effects: _Effects, old: _Old) -> None:
+    by_fate: dict[str | None, list[str]] = {name: [] for name in FATES}
+    for namespace, effect in (entry for entry in effects if old.get(entry[1].ref)):
+        subject = f"{namespace}/{effect.ref.kind}/{effect.ref.name}"
+        by_fate[fate(effect.before.admitted, old[effect.ref])].append(subject)
+    if any(by_fate.values()):
+        heading("Already so without this change; --limit 0 gives the details")
+        for name, words in FATES.items():
+            if subjects := by_fate[name]:
+                say(f"  {len(subjects):,} {words}: {some_names(subjects)}")
+        say()
 
 
 def _print_changes(effects: _Effects, limit: int | None) -> None:
@@ -176,7 +205,13 @@ def _capped(lines: list[str]) -> list[str]:
 
 def _print_quotas(previews: list[Preview], limit: int | None) -> None:
     # A group's lines are the same in all its namespaces.
-    lines = ((found, line) for found in previews for line in found.quota_lines())
+    lines = (
+        (found, line)
+        for found in previews
+        for moved in [not found.pods_stay or found.quota.action == "create"]
+        for line in found.quota_lines()
+        if line.hard != line.hard_before or (moved and line.after != line.before) or not limit
+    )
     once = {(u.pool.group if u.pool else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
     uses = list(once.values())
     uses.sort(key=lambda entry: (not entry[1].over, entry[1].hard == entry[1].hard_before))
@@ -185,6 +220,11 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         for found in previews
         for clash in found.quota.clashes
     ]
+    notes += (
+        f"{p.namespace}: its managed quota gets other scopes, or another policy"
+        for p in previews
+        if p.quota.action == "update" and all(q.hard == q.hard_before for q in p.quota_lines())
+    )
     notes += (
         f"{p.namespace}: its managed quota is deleted"
         for p in previews

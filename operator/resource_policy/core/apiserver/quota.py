@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
-from resource_policy.api.quota import QuotaTerms, ScopeTerm, format_quota
+from resource_policy.api.quota import QuotaTerms, ScopeTerm, quota_words
 from resource_policy.api.resource_names import HUGEPAGES, is_extended
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.refusal import REFUSED, refusal
@@ -154,10 +154,10 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
     for quota in quotas:
         for key, amount in sorted(charged(quota.terms, shape).items()):
             if amount > (hard := quota.terms.hard[key]):
-                needed = format_quota(key, amount)
+                needed = quota_words(key, amount)
                 detail = (
                     f'{key}: one pod needs {needed}, and ResourceQuota "{quota.name}" allows'
-                    f" {format_quota(key, hard)} in all; raise the quota to {needed} or more,"
+                    f" {quota_words(key, hard)} in all; raise the quota to {needed} or more,"
                     " or ask for less"
                 )
                 yield Finding.of(

@@ -60,12 +60,20 @@ def policy_status(
     quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in standings])
     homes = {s.namespace: s.ranges for s in matched if s.quota.supplier == name}
     warnings = [*notes, *policy_warnings(policy, now, homes if matched else None)]
+    supplies = policy.limits or policy.quota or not policy.spec
+    ready = {*ranges.placed, *quotas.placed} if supplies else {s.namespace for s in matched}
+    unready = {s.namespace for s in (*ranges.waiting, *quotas.waiting)} | {
+        *ranges.taken,
+        *quotas.taken,
+    }
     return ResourcePolicyStatus(
         observed_generation=policy.generation,
         conditions=_conditions(policy, ranges, quotas, now),
         matched_namespaces=len(matched),
-        applied_namespaces=ranges.applied,
-        applied_quotas=quotas.applied if policy.quota else None,
+        applied_namespaces=len(ranges.placed),
+        ready_namespaces=len(ready - unready),
+        action=policy.spec.strictest_action if policy.spec else None,
+        applied_quotas=len(quotas.placed) if policy.quota else None,
         quota_at_risk_workloads=sum(standing.review.quota_at_risk for standing in matched) or None,
         quota_blocked_workloads=sum(standing.review.quota_blocked for standing in matched) or None,
         violating_pods=sum(standing.review.violating.get(name, 0) for standing in matched),
@@ -100,7 +108,7 @@ class _Progress(Struct):
     """How far one kind of a policy's objects is."""
 
     kind: str
-    applied: int = 0
+    placed: list[str] = []
     waiting: list[Standing] = []
     taken: list[str] = []
 
@@ -113,7 +121,7 @@ def _progress(policy: str, kind: str, decided: list[tuple[Standing, Decision]]) 
         if inherits or (decision.action != "none" and (held or decision.previous == policy)):
             progress.waiting.append(standing)
         elif held:
-            progress.applied += 1
+            progress.placed.append(standing.namespace)
         elif any((c.policy, c.reason) == (policy, "NameTaken") for c in decision.clashes):
             progress.taken.append(standing.namespace)
     return progress
@@ -146,7 +154,7 @@ def _conditions(
     else:
         reason = "Reconciled"
         placed = (
-            f"The {found.kind} is in place in {plural(found.applied, 'namespace')}"
+            f"The {found.kind} is in place in {plural(len(found.placed), 'namespace')}"
             for found, wanted in ((ranges, bool(policy.limits)), (quotas, bool(policy.quota)))
             if wanted
         )

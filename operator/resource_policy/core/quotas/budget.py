@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from resource_policy.api.quota import format_quota, in_bytes
+from resource_policy.api.quota import format_quota, in_bytes, quota_words
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
@@ -95,9 +95,9 @@ class Budget:
                 if needed <= use.hard:
                     continue
                 detail = (
-                    f"{use.key}: a pod needs {_shown(use, amount)},"
+                    f"{use.key}: a pod needs {_with_unit(use, amount)},"
                     f" and {_shown(use, use.before)} of"
-                    f" {_shown(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
+                    f" {_with_unit(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
                     f" or {_FEWER.get(use.key, 'lower requests or replicas')}"
                 )
                 yield _finding(Check.QUOTA_EXCEEDED, "is refused by", use, detail, needed)
@@ -117,11 +117,13 @@ class Budget:
             why = "its rollout goes on as old pods end, so the quota needn't be raised"
             if freed:
                 why = (
-                    f"Terminating pods hold {_shown(use, freed)} ({self._holders(line)}); wait for"
-                    " them to end, or mend their node if it is lost; the quota needn't change"
+                    f"Terminating pods hold {_with_unit(use, freed)} ({self._holders(line)});"
+                    " wait for them to end, or mend their node if it is lost; the quota needn't"
+                    " change"
                 )
             detail = (
-                f"{use.key}: {_shown(use, use.before)} of {_shown(use, use.hard)} is used; {why}"
+                f"{use.key}: {_shown(use, use.before)} of {_with_unit(use, use.hard)} is used;"
+                f" {why}"
             )
             headline = f"waits for room in {_title(use)}"
             about = {"resource": use.key, "quota": use.quota}
@@ -147,7 +149,7 @@ class Budget:
                 whole = "group" if use.pool else "namespace"
                 detail = (
                     f"{use.key}: the {whole} needs {_shown(use, total)} of"
-                    f" {_shown(use, use.hard)}"
+                    f" {_with_unit(use, use.hard)}"
                     f"{', with one run of it' * load.occasional}{self._who(line, load)};"
                     f" {_raise(use, total)}{self._or_with_surge(line, total)},"
                     f" or {self._what_to_lower(line, load)}"
@@ -183,11 +185,12 @@ class Budget:
         said = f"{use.key}: {autoscaler.title} may ask for {plural(most, 'replica')}"
         if count < most:
             rule, verb = Check.AUTOSCALER_ABOVE_QUOTA, "can't scale to its maximum in"
-            said += f", and {count:,} fit in {_shown(use, use.hard)}"
+            said += f", and {count:,} fit in {_with_unit(use, use.hard)}"
         else:
             rule, verb = Check.ROLLOUT_BLOCKED_AT_MAXIMUM, "couldn't roll out at its maximum in"
             said += (
-                f", which leave no room in {_shown(use, use.hard)} for a rollout's first new pod"
+                f", which leave no room in {_with_unit(use, use.hard)} for a rollout's"
+                " first new pod"
             )
             lower += ", or set maxUnavailable: 1"
         yield _finding(rule, verb, use, f"{said}; {_raise(use, needed)}{lower}", needed)
@@ -219,9 +222,10 @@ class Budget:
                 downtime = ", which stops all its pods for a moment" * (enough == count)
                 strategy = f", or set {surge_off}maxUnavailable: {enough}{downtime}"
             detail = (
-                f"{use.key}: with maxSurge {surge} and maxUnavailable {unavailable} of"
-                f" {plural(count, 'replica')}, it can remove no old pod until a new one of"
-                f" {_shown(use, load.each[line])} fits in {_shown(use, use.hard)}{_elsewhere(use)};"
+                f"{use.key}: its rollout has to add a pod of {_with_unit(use, load.each[line])}"
+                f" before it may remove an old one ({plural(count, 'replica')}, maxSurge {surge},"
+                f" maxUnavailable {unavailable}), and the quota of {_with_unit(use, use.hard)} has"
+                f" no room for that{_elsewhere(use)};"
                 f" {_raise(use, use.hard + more)}{strategy}"
             )
             verb = "can't finish a rollout in"
@@ -241,7 +245,9 @@ class Budget:
             )
         use, pod = self.uses[line], self._surges[line]
         ample = use.after + pod
-        return f" ({_shown(use, ample)} with room for a rollout)" if pod and ample > total else ""
+        return (
+            f" ({_with_unit(use, ample)} with room for a rollout)" if pod and ample > total else ""
+        )
 
     def _largest(self, line: tuple[str, str]) -> list[Load]:
         if line not in self._takers:
@@ -254,9 +260,9 @@ class Budget:
     def _who(self, line: tuple[str, str], also: Load | None = None) -> str:
         use, takers = self.uses[line], self._largest(line)
         shares = [
-            f"{load.title} {_shown(use, load.wanted[line])}"
+            f"{load.title} with {_with_unit(use, load.wanted[line])}"
             + (
-                f" ({_shown(use, n)} of it from defaults)"
+                f" ({_with_unit(use, n)} of it from defaults)"
                 if (n := load.from_defaults.get(line))
                 else ""
             )
@@ -280,14 +286,18 @@ def _shown(use: Use, amount: int) -> str:
     return format_quota(use.key, amount)
 
 
+def _with_unit(use: Use, amount: int) -> str:
+    return quota_words(use.key, amount)
+
+
 def _elsewhere(use: Use) -> str:
     """What the rest of its group takes."""
     if not (use.pool and (amount := use.pool.others.most(use.key))):
         return ""
     members = ((-take.most(use.key), name) for name, take in (use.pool.members or {}).items())
     largest = heapq.nsmallest(_NAMED, (m for m in members if m[0] and m[1] != use.pool.home))
-    named = ", ".join(f"{name} {_shown(use, -taken)}" for taken, name in largest)
-    return f"; other namespaces take {_shown(use, amount)}" + f" ({named})" * bool(named)
+    named = ", ".join(f"{name} with {_with_unit(use, -taken)}" for taken, name in largest)
+    return f"; other namespaces take {_with_unit(use, amount)}" + f" ({named})" * bool(named)
 
 
 def _title(use: Use) -> str:
@@ -297,7 +307,7 @@ def _title(use: Use) -> str:
 
 
 def _raise(use: Use, needed: int) -> str:
-    return f"raise the quota by {_shown(use, needed - use.hard)} to {_shown(use, needed)}"
+    return f"raise the quota by {_shown(use, needed - use.hard)} to {_with_unit(use, needed)}"
 
 
 def _finding(rule: Check, verb: str, use: Use, detail: str, needed: int) -> Finding:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from resource_policy.api import names
-from resource_policy.api.quota import format_quota
+from resource_policy.api.quota import format_quota, quota_words
 from resource_policy.core.apiserver.quota import exceeded, is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
@@ -68,9 +68,9 @@ def _gap(
         Finding.of(
             Check.WAITING_FOR_SHARE,
             f"{headline} of the budget of {group.title}",
-            f"{key}: it needs {format_quota(key, asked[key])}, and"
+            f"{key}: it needs {quota_words(key, asked[key])}, and"
             f" {format_quota(key, share.used.get(key, 0))} of the share of"
-            f" {format_quota(key, share.terms.hard[key])} is used; {advice}",
+            f" {quota_words(key, share.terms.hard[key])} is used; {advice}",
             resource=key,
             quota=share.name,
         )

@@ -1,5 +1,7 @@
 """Why a pod has its class, and the least that would mend its manifest."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -48,11 +50,16 @@ def prospect(pod: NextPod, regime: Regime) -> Prospect:
     return Prospect(now, found.edits, list(dict.fromkeys(clashes)), remaining)
 
 
-def resize_obstacles(shape: Shape, regime: Regime) -> list[str]:
-    """An in-place resize goes through today's LimitRanges, for every container of the pod."""
+def resize_obstacles(shape: Shape, regime: Regime, told: Iterable[Finding] = ()) -> list[str]:
+    """An in-place resize goes through today's LimitRanges, for every container of the pod.
+
+    `told` are refusals that the reader has been given already.
+    """
     if regime.version < RESIZE_SINCE:
         return []
     outcome = admit(shape, regime.ranges)[0]
+    if outcome.refusals and {f.subject for f in outcome.refusals} <= {f.subject for f in told}:
+        return ["an in-place resize is refused too, unless it also mends that"]
     if outcome.refusals:
         return [
             f"an in-place resize is refused unless it also mends {f.detail}"

@@ -82,6 +82,34 @@ class Preview(Struct, frozen=True):
     def quota_lines(self) -> Iterator[QuotaLine]:
         return quota_lines(self.quotas_before, self.regime.quotas, self.uses)
 
+    def old_errors(self) -> dict[Ref, tuple[Finding, ...]]:
+        """For each workload, the errors that it has without the change too."""
+        old, new = (
+            {
+                (q.name, key, amount, q.terms.conditions)
+                for q in quotas
+                if not q.pool
+                for key, amount in q.terms.hard.items()
+            }
+            for quotas in (self.quotas_before, self.regime.quotas)
+        )
+        same = {line[:2] for line in old & new} if self.pods_stay else set()
+        return {
+            effect.ref: tuple(
+                f
+                for f in effect.findings
+                if f.severity == "error"
+                and ((f.subject, f.action) in today or (f.quota, f.resource) in same)
+            )
+            for effect in self.effects
+            if effect.action == "none" and not effect.changed
+            for today in [{(f.subject, f.action) for s in effect.shapes for f in s.before.findings}]
+        }
+
+    @property
+    def pods_stay(self) -> bool:
+        return not any(effect.changed or effect.action != "none" for effect in self.effects)
+
     @property
     def findings(self) -> Iterator[Finding]:
         yield from self.guardrails
