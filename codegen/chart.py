@@ -15,6 +15,11 @@ from resource_policy.api import names
 _NAME = '{{ include "resource-policy.name" . }}'
 _NAMESPACE = "{{ .Release.Namespace }}"
 _MARKER = re.compile(r"^( *)(- )?([\w.]+): '?<<(with|is) (.*)>>'?$", re.MULTILINE)
+KEEP = {
+    "helm.sh/resource-policy": "keep",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+}
+"""Deleting a CRD would delete every policy, and so every LimitRange and quota."""
 _PER_RELEASE = (
     "ServiceAccount",
     "Deployment",
@@ -67,7 +72,7 @@ def _marked(document: Manifest) -> Manifest:
     if kind in _PER_RELEASE:
         metadata |= {"name": "RELEASE_NAME", "namespace": "<<is .Release.Namespace>>"}
     if kind == "CustomResourceDefinition":
-        metadata["annotations"] = {"helm.sh/resource-policy": "keep"}
+        metadata["annotations"] = KEEP
     elif kind == "ClusterRoleBinding":
         found["subjects"][0] |= {"name": "RELEASE_NAME", "namespace": "<<is .Release.Namespace>>"}
     elif kind in ("ServiceMonitor", "PrometheusRule"):

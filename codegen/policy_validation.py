@@ -144,9 +144,10 @@ def _checks() -> dict[str, str]:
                 _fault(uneven, _REQUEST, "'must equal the default limit, as it is exclusive'"),
             )
         ),
+        # On Kubernetes 1.30, indexOf fails on an empty string.
         "namespaceKeys": f"""
         {_label_keys("variables.spec.namespaceSelector", "spec.namespaceSelector")}
-        + (variables.spec.?quota.?sharedBy.orValue('').indexOf('/') > {resource_names.MAX_PREFIX}
+        + (variables.spec.?quota.?sharedBy.orValue('-').indexOf('/') > {resource_names.MAX_PREFIX}
           ? 'spec.quota.sharedBy: not a label key; ' : '')
         """,
         "selectorKeys": f"""

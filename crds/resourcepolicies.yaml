@@ -48,6 +48,10 @@ spec:
       type: integer
       jsonPath: .status.quotaAtRiskWorkloads
       priority: 1
+    - name: Minimum-Action
+      type: string
+      jsonPath: .spec.qos.action
+      priority: 1
     - name: Conflicts
       type: integer
       jsonPath: .status.conflictCount
@@ -787,7 +791,7 @@ spec:
                 description: Namespaces where all that this policy supplies is in place.
               action:
                 type: string
-                description: The strictest of its minimum's and its rules'.
+                description: The strictest action among qos and the rules.
             type: object
             default:
               observedGeneration: -1

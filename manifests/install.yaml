@@ -50,6 +50,10 @@ spec:
       type: integer
       jsonPath: .status.quotaAtRiskWorkloads
       priority: 1
+    - name: Minimum-Action
+      type: string
+      jsonPath: .spec.qos.action
+      priority: 1
     - name: Conflicts
       type: integer
       jsonPath: .status.conflictCount
@@ -789,7 +793,7 @@ spec:
                 description: Namespaces where all that this policy supplies is in place.
               action:
                 type: string
-                description: The strictest of its minimum's and its rules'.
+                description: The strictest action among qos and the rules.
             type: object
             default:
               observedGeneration: -1
@@ -1885,7 +1889,7 @@ spec:
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')
-      + (variables.spec.?quota.?sharedBy.orValue('').indexOf('/') > 253
+      + (variables.spec.?quota.?sharedBy.orValue('-').indexOf('/') > 253
         ? 'spec.quota.sharedBy: not a label key; ' : '')
   - name: selectorKeys
     expression: |-

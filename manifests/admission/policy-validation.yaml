@@ -143,7 +143,7 @@ spec:
         .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
         .map(k, 'spec.namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')
-      + (variables.spec.?quota.?sharedBy.orValue('').indexOf('/') > 253
+      + (variables.spec.?quota.?sharedBy.orValue('-').indexOf('/') > 253
         ? 'spec.quota.sharedBy: not a label key; ' : '')
   - name: selectorKeys
     expression: |-

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from tests.lab import binaries, objects
+from tests.lab import binaries
 from tests.lab.objects import container_limits, limit_range
 from tests.lab.processes import eventually, isolated_environment
 
@@ -28,7 +28,7 @@ def test_a_policy_is_progressing_then_healthy_and_degraded_in_a_conflict(lab, tm
     lab.wait_until_ready()
     applied = eventually(lambda: lab.api.get("appliedresourcepolicies", home, "resource-policy"))
     assert health(policy()) == health(applied) == "Healthy"
-    lab.api.create(objects.namespace(taken := f"{lab.id}-taken"))
+    taken = lab.namespace(test="not-yet")
     lab.api.create(limit_range(taken, "resource-policy", container_limits(max={"cpu": 1})))
     lab.api.patch("namespaces", None, taken, {"metadata": {"labels": lab.labels}})
     eventually(lambda: lab.conditions()["Ready"]["reason"] == "LimitRangeConflict")

@@ -57,7 +57,8 @@ def test_the_chart_the_kustomization_and_the_one_file_say_the_same(cluster):
     )
     for (kind, _), found in rendered.items():
         if kind == "CustomResourceDefinition":
-            assert found["metadata"].pop("annotations") == {"helm.sh/resource-policy": "keep"}
+            kept = {*found["metadata"].pop("annotations").values()}
+            assert kept == {"keep", "Prune=false,Delete=false"}
     del built["Namespace", "resource-policy-system"]
     assert rendered == built
 

@@ -8,6 +8,7 @@ metadata:
     app.kubernetes.io/name: resource-policy-operator
   annotations:
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: resourcepolicy.dev
   scope: Cluster
@@ -52,6 +53,10 @@ spec:
     - name: Quota-At-Risk
       type: integer
       jsonPath: .status.quotaAtRiskWorkloads
+      priority: 1
+    - name: Minimum-Action
+      type: string
+      jsonPath: .spec.qos.action
       priority: 1
     - name: Conflicts
       type: integer
@@ -792,7 +797,7 @@ spec:
                 description: Namespaces where all that this policy supplies is in place.
               action:
                 type: string
-                description: The strictest of its minimum's and its rules'.
+                description: The strictest action among qos and the rules.
             type: object
             default:
               observedGeneration: -1
@@ -807,6 +812,7 @@ metadata:
     app.kubernetes.io/name: resource-policy-operator
   annotations:
     helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: resourcepolicy.dev
   scope: Namespaced

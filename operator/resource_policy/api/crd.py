@@ -23,6 +23,7 @@ _COLUMNS = (
     ("Blocked", "integer", ".status.blockedWorkloads", False),
     ("Quota-Blocked", "integer", ".status.quotaBlockedWorkloads", False),
     ("Quota-At-Risk", "integer", ".status.quotaAtRiskWorkloads", True),
+    ("Minimum-Action", "string", ".spec.qos.action", True),
     ("Conflicts", "integer", ".status.conflictCount", True),
     ("Priority", "integer", ".spec.priority", True),
     ("Message", "string", f"{_READY}.message", True),

@@ -90,7 +90,7 @@ def quota_words(key: str, amount: int) -> str:
     if name == "cpu":
         return f"{number} CPU" + "s" * (amount > 1000 and not amount % 1000)
     name = name.rpartition("storageclass.storage.k8s.io/")[2].removeprefix("count/")
-    return f"{number} {'pod' if (name, amount) == ('pods', 1000) else name}"
+    return f"{number} {name.removesuffix('s') if amount == 1000 and name.isalpha() else name}"
 
 
 class ScopeRequirement(Model):

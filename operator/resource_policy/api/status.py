@@ -109,4 +109,4 @@ class ResourcePolicyStatus(StatusModel):
     ready_namespaces: int | None = Field(
         None, description="Namespaces where all that this policy supplies is in place."
     )
-    action: str | None = Field(None, description="The strictest of its minimum's and its rules'.")
+    action: str | None = Field(None, description="The strictest action among qos and the rules.")

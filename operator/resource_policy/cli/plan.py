@@ -115,6 +115,8 @@ def plan(
         previewer = Previewer(change, policies, namespaces, contents.of, version, now)
         pools = planned_pools(cluster, previewer, ruled | deployed, namespace)
     previews = list(previewer.previews(ruled, deployed, pools))
+    if found.priority_classes:
+        previews = [replace(preview, deploying=True) for preview in previews]
     warnings = [
         *warnings_of(found, later or now, quota_homes(previews)),
         *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),

@@ -24,7 +24,7 @@ from resource_policy.kube.errors import ApiError, ClusterError
 USER_AGENT = f"{names.OPERATOR}/{__version__}"
 MERGE_PATCH = "application/merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
-_RETRIES = 10
+_RETRIES, _LONGEST_WAIT = 10, 30
 
 
 class Request(Struct, frozen=True):
@@ -127,7 +127,7 @@ class Client:
             except ApiError as error:
                 if not (error.status == 429 or (error.transient and error.retry_after)):
                     raise
-                time.sleep(error.retry_after or 1)
+                time.sleep(min(error.retry_after or 1, _LONGEST_WAIT))
         return self._send_logged_in(request)
 
     def _send_logged_in(self, request: Request) -> bytes:

@@ -187,6 +187,7 @@ def _print_troubles(
     for trouble in troubles:
         for finding in (f for f in trouble["findings"] if _fault(f, workload) not in said):
             of_a_pod = trouble["state"] != "Violating" and finding["container"]
+            of_a_pod = of_a_pod and finding["severity"] == "error"
             subject = "its next pod" if of_a_pod else "it"
             say(f"  {_STATES[trouble['state']]}: {subject} {finding['message']}", "red")
         if words := trouble.get("serverMessage"):

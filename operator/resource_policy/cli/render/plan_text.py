@@ -1,6 +1,8 @@
 """A plan as text: LimitRanges, quotas, what breaks, what changes, and the totals."""
 
+from collections import Counter
 from collections.abc import Mapping
+from itertools import chain, product
 
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
@@ -43,13 +45,9 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
         say("No namespace is selected, so nothing would change. Check namespaceSelector.", "yellow")
         return
     effects = [(found.namespace, effect) for found in previews for effect in found.effects]
-    by_fate: dict[str | None, _Effects] = {name: [] for name in _SECTIONS}
-    for namespace, effect in effects:
-        if effect.findings:
-            by_fate[fate(effect.admitted, effect.findings)].append((namespace, effect))
+    fates = Counter(fate(effect.admitted, effect.findings) for _, effect in effects)
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     old = {ref: errors for found in previews for ref, errors in found.old_errors().items()}
-    old = old if limit else {}
     _print_guardrails(previews, limit)
     _print_errors(effects, old, limit)
     others = [(found.namespace, *entry) for found in previews for entry in found.others]
@@ -61,14 +59,14 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
     _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
     _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
     _print_warnings(effects, limit)
-    _print_old(effects, old)
+    _print_old(effects, old, limit)
     point_to_recommend(finding for _, effect in effects for finding in effect.findings)
     gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")
     heading(
         f"{plural(len(effects), 'workload')} in {plural(len(previews), 'namespace')}:"
-        f" {fate_words({name: len(found) for name, found in by_fate.items()})},"
+        f" {fate_words(fates)},"
         f" {len(changed):,} changed"
         + f"; {plural(len(others), 'other object')} with findings" * bool(others)
         + f"; {plural(gone, 'guardrail')} removed" * bool(gone)
@@ -136,9 +134,9 @@ def _print_errors(effects: _Effects, old: _Old, limit: int | None) -> None:
     for namespace, effect in effects:
         errors = (finding for finding in effect.findings if finding.severity == "error")
         if new := tuple(finding for finding in errors if finding not in old.get(effect.ref, ())):
-            refused = not effect.admitted and not (
-                old.get(effect.ref) and not effect.before.admitted
-            )
+            refusals = {finding.exactly for s in effect.shapes for finding in s.after.refusals}
+            all_new = not old.get(effect.ref)
+            refused = not effect.admitted and (all_new or any(f.exactly in refusals for f in new))
             today = refused and not (effect.before.admitted or effect.action == "create")
             remark = "(its next pod is refused today too)" * today
             entry = Entry(title(namespace, effect.ref, effect.pods), new, remark)
@@ -155,15 +153,18 @@ def _print_warnings(effects: _Effects, limit: int | None) -> None:
     print_section(_SECTIONS[None], entries, limit)
 
 
-def _print_old(effects: _Effects, old: _Old) -> None:
-    by_fate: dict[str | None, list[str]] = {name: [] for name in FATES}
+def _print_old(effects: _Effects, old: _Old, limit: int | None) -> None:
+    by_fate: dict[str | None, list[Entry]] = {name: [] for name in FATES}
     for namespace, effect in (entry for entry in effects if old.get(entry[1].ref)):
-        subject = f"{namespace}/{effect.ref.kind}/{effect.ref.name}"
-        by_fate[fate(effect.before.admitted, old[effect.ref])].append(subject)
-    if any(by_fate.values()):
-        heading("Already so without this change; --limit 0 gives the details")
-        for name, words in FATES.items():
-            if subjects := by_fate[name]:
+        entry = Entry(f"{namespace}/{effect.ref.kind}/{effect.ref.name}", old[effect.ref])
+        by_fate[fate(effect.before.admitted or effect.admitted, entry.findings)].append(entry)
+    name, every = "Already so without this change", [*chain(*by_fate.values())]
+    if not limit:
+        print_section(name, every, None)
+    elif every:
+        heading(f"{name}; --limit 0 gives the details")
+        for key, words in FATES.items():
+            if subjects := [entry.subject for entry in by_fate[key]]:
                 say(f"  {len(subjects):,} {words}: {some_names(subjects)}")
         say()
 
@@ -221,9 +222,15 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         for clash in found.quota.clashes
     ]
     notes += (
-        f"{p.namespace}: its managed quota gets other scopes, or another policy"
+        f'{p.namespace}: ResourceQuota "{new.name}" gets other scopes'
         for p in previews
-        if p.quota.action == "update" and all(q.hard == q.hard_before for q in p.quota_lines())
+        for old, new in product(p.quotas_before, p.regime.quotas)
+        if old.name == new.name and old.terms.conditions != new.terms.conditions
+    )
+    notes += (
+        f'{p.namespace}: its managed quota passes from policy "{was}" to "{now}"'
+        for p in previews
+        if (was := p.quota.previous) and (now := p.quota.supplier) and was != now
     )
     notes += (
         f"{p.namespace}: its managed quota is deleted"

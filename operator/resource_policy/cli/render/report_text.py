@@ -69,6 +69,7 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
         "Warnings", [Entry(f"{n}/{r.kind}/{r.name}", (f,)) for n, r, f in warnings], limit
     )
     if violations or not limit or len(found.in_state("Violating")) <= _FEW_VIOLATIONS:
+        told = {} if violations else told
         section("Below the minimum, or in breach of a rule", "Violating")
     else:
         _print_by_rule(found.in_state("Violating"), limit)

@@ -69,6 +69,11 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
         return self.rule, self.container, self.policy, self.policy_rule, self.resource
 
     @property
+    def exactly(self) -> object:
+        """The fault with its amounts and its consequence, but not its advice."""
+        return self.subject, self.action, self.side, self.minimum, self.fault, self.gaps
+
+    @property
     def needs_size(self) -> bool:
         """Whether its fix leaves an amount of CPU or memory for the pod's owner to choose."""
         return any(name in ("cpu", "memory") and not any(pair) for name, *pair in self.proposal)

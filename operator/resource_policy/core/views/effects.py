@@ -92,6 +92,15 @@ class Effect(Struct, frozen=True):
     def changed(self) -> bool:
         return any(shape.changed for shape in self.shapes)
 
+    def lasting_faults(self) -> set[object]:
+        """Those that no shape of it gets by the change, and that the change makes no worse."""
+        sides = [
+            [{f.exactly for f in side.findings} for side in (s.before, s.after)]
+            for s in self.shapes
+        ]
+        gained = {fault for before, after in sides for fault in after - before}
+        return {fault for before, _ in sides for fault in before} - gained
+
     def requested(self, resource: str) -> tuple[int, int]:
         """Totals before and after."""
         old = new = 0

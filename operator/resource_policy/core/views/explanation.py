@@ -59,7 +59,7 @@ def resize_obstacles(shape: Shape, regime: Regime, told: Iterable[Finding] = ())
         return []
     outcome = admit(shape, regime.ranges)[0]
     if outcome.refusals and {f.subject for f in outcome.refusals} <= {f.subject for f in told}:
-        return ["an in-place resize is refused too, unless it also mends that"]
+        return ["an in-place resize is refused unless it also mends what refuses its next pod"]
     if outcome.refusals:
         return [
             f"an in-place resize is refused unless it also mends {f.detail}"

@@ -78,6 +78,8 @@ class Preview(Struct, frozen=True):
     """After the change."""
     move: Handover | None = None
     """Set if policies only take over what other objects do today."""
+    deploying: bool = False
+    """Whether the change brings workloads, claims or autoscalers, or a PriorityClass."""
 
     def quota_lines(self) -> Iterator[QuotaLine]:
         return quota_lines(self.quotas_before, self.regime.quotas, self.uses)
@@ -98,17 +100,16 @@ class Preview(Struct, frozen=True):
             effect.ref: tuple(
                 f
                 for f in effect.findings
-                if f.severity == "error"
-                and ((f.subject, f.action) in today or (f.quota, f.resource) in same)
+                if f.severity == "error" and (f.exactly in lasting or (f.quota, f.resource) in same)
             )
             for effect in self.effects
             if effect.action == "none" and not effect.changed
-            for today in [{(f.subject, f.action) for s in effect.shapes for f in s.before.findings}]
+            for lasting in [effect.lasting_faults()]
         }
 
     @property
     def pods_stay(self) -> bool:
-        return not any(effect.changed or effect.action != "none" for effect in self.effects)
+        return not (self.deploying or any(effect.changed for effect in self.effects))
 
     @property
     def findings(self) -> Iterator[Finding]:
@@ -192,7 +193,9 @@ def preview_change(
     gone = removed_guardrails(name, today, planned)
     result = Preview(name, decision, *limits, effects, of_quota, tuple(uses), tuple(others), gone)
     move = like_for_like(old, new, today, planned) if deploy == NO_DEPLOY else None
-    return replace(result, quotas_before=today.quotas, regime=planned, move=move)
+    return replace(
+        result, quotas_before=today.quotas, regime=planned, move=move, deploying=deploy != NO_DEPLOY
+    )
 
 
 def _judge(
