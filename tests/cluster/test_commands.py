@@ -219,3 +219,12 @@ def test_a_cluster_that_cannot_be_used_gets_one_line(lab):
         for command in (("report",), ("explain", "pod/a"), ("plan", "-f", "-", "-n", "default")):
             ran = lab.cli(*command, kubeconfig=kubeconfig, stdin=policy)
             assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1) and cause in ran.err
+
+
+def test_report_names_a_limit_range_that_is_not_in_place(lab):
+    namespace = lab.namespace()
+    lab.policy(limits=objects.container_limits(default={"cpu": 1}))
+    (warning,) = lab.report(namespace)["warnings"]
+    assert (
+        warning["rule"] == "not-in-force" and f"a LimitRange in {namespace}" in warning["message"]
+    )

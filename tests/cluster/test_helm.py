@@ -162,6 +162,8 @@ def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
     helm(cluster, "uninstall", NAME, "-n", "platform")
     assert api.get("resourcepolicies", None, "main") and api.list("limitranges")
     assert api.list("validatingadmissionpolicies") == api.list("deployments") == []
+    warned = cli("report", "-o", "json", "--kubeconfig", cluster.kubeconfig).json["warnings"]
+    assert [found["message"][:21] for found in warned] == ["Warn and Deny are off"]
     again = ("install", "other", CHART, "-n", "default")
     assert "ownership" in helm(cluster, *again, check=False).stderr
     helm(cluster, *again, "--take-ownership")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from resource_policy.api import names
 from resource_policy.api.quota import format_hard, format_quota
 from resource_policy.cli.groups import regime_in
 from resource_policy.cli.live import Cluster
@@ -22,14 +21,6 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
     regime = regime_in(cluster, home, policies, held)
     ranges, quotas, selection = held.limit_ranges, held.quotas, regime.selection
     bare, winner = assess_under(NextPod(BARE_POD), regime), selection.quota_winner
-    missing = (
-        f'policy "{policy.name}" wants a {kind} here, and it is not in place'
-        for kind, policy, present in (
-            ("LimitRange", selection.winner, ranges.get(names.LIMIT_RANGE)),
-            ("ResourceQuota", winner, quotas.get(names.QUOTA)),
-        )
-        if policy and not (present and present.ours)
-    )
     return {
         "kind": "Namespace",
         "name": name,
@@ -56,7 +47,7 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
             for time, hard in (winner.later if winner else ())
         ],
         "notes": [
-            *missing,
+            *(f"{words} here, and it is not in place" for words in held.missing(selection)),
             *(f.message for f in key_findings((q.quota for q in quotas.values()), ())),
             *(finding.message for finding in full_shares(quotas, regime)),
         ],

@@ -125,7 +125,21 @@ class Cluster:
         return version
 
     def policies(self) -> dict[str, Policy]:
-        return self.reader.list_if_installed(kinds.POLICIES)
+        found = self.reader.list_if_installed(kinds.POLICIES)
+        if any(p.spec and p.spec.acts_at_admission for p in found.values()) and self._is_unarmed():
+            detail = (
+                f"the admission policy {names.DENY_ADMISSION_POLICY} is missing, so the server"
+                " admits what is shown here as denied; install the operator again"
+            )
+            self.notes.append(Finding.of(Check.NOT_IN_FORCE, "Warn and Deny are off", detail))
+        return found
+
+    def _is_unarmed(self) -> bool:
+        try:
+            self.reader.get(kinds.ADMISSION_POLICIES, None, names.DENY_ADMISSION_POLICY)
+        except ApiError as error:
+            return error.status == 404
+        return False
 
     def policies_in(self, namespace: str | None) -> dict[str, Policy]:
         """For someone who may not list policies, those that the namespace's own object shows."""

@@ -143,6 +143,7 @@ def judge(
     result.notes += _partial_groups(
         {n: p for n, p in pools.items() if n not in found.pools}, groups
     )
+    result.notes += _beside_the_input(sorted(pools.keys() & found.pools.keys()), groups)
     pools |= {n: at_least(pools[n], found.pools[n]) for n in pools.keys() & found.pools.keys()}
     for name, group in limited.items():
         each, result.uses[name] = budget(name, regimes[name].sharing(pools.get(name)))
@@ -173,6 +174,18 @@ def _partial_groups(
         yield Located(
             Finding.of(Check.GROUP_NOT_WHOLE, headline, detail), first.file, first.root.line
         )
+
+
+def _beside_the_input(names: list[str], groups: Mapping[str, list[Judged]]) -> Iterator[Located]:
+    """An export has a sum for the other namespaces, which can make the total look complete."""
+    if names:
+        headline = f"{some_names(names)} may have more workloads than the input"
+        detail = "those were not held to the shared budget; `resource-policy plan` counts them all"
+        first, note = (
+            groups[names[0]][0].manifest,
+            Finding.of(Check.GROUP_NOT_WHOLE, headline, detail),
+        )
+        yield Located(note, first.file, first.root.line)
 
 
 def _known_namespaces(

@@ -19,7 +19,8 @@ from resource_policy.cli.render.terminal import (
     print_notes,
     say,
 )
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.troubles import ranked
 from resource_policy.core.policy.selecting import select
 from resource_policy.core.quotas.keys import key_findings, said_once
@@ -60,7 +61,7 @@ def report(
         pools = read_pools(cluster, namespaces, policies, contents.of, version, namespace)
         short = any(pod.rejection for pods in contents.pods.values() for pod in pods.values())
         capacity = cluster.capacity(None if namespace else contents.pods) if short else None
-    result, keys = Report(), dict[str, list[Finding]]()
+    result, keys, missing = Report(), dict[str, list[Finding]](), dict[str, list[str]]()
     expiries: list[tuple[datetime, str, str]] = []
     for name, home in sorted(namespaces.items()):
         held = contents.of(name)
@@ -68,6 +69,10 @@ def report(
         found = outlook(held, regime, home)
         result.said |= found.said
         keys[name] = [*key_findings(regime.quotas, found.uses if held.pods else ())]
+        for words in (
+            () if home.terminating or held.rules_unread else held.missing(regime.selection)
+        ):
+            missing.setdefault(words, []).append(name)
         result.troubles += ((name, trouble) for trouble in found.review.troubles)
         result.warnings += ((name, *warning) for warning in found.warnings)
         expiries += ((when, name, policy) for policy, when in found.review.expiries.items())
@@ -75,6 +80,10 @@ def report(
         result.pending += ((name, wait, wait_json(wait, capacity)) for wait in waiting)
         result.killed += sorted((name, n) for n, pod in held.pods.items() if pod.oom_kills)
     cluster.notes += (note for _, note in said_once(keys))
+    for words, homes in missing.items():
+        headline = f"{words} in {some_names(homes)}, and it is not in place"
+        detail = "see whether the operator is running, and the policy's status"
+        cluster.notes.append(Finding.of(Check.NOT_IN_FORCE, headline, detail))
     result.troubles = ranked(result.troubles, len(result.troubles), each_once=False)
     result.pending.sort(key=lambda entry: (-len(entry[1].names), entry[0], entry[1].ref.name))
     result.ending = [

@@ -94,6 +94,7 @@ def test_exports_count_the_larger_of_the_operators_sum_and_the_inputs(elsewhere,
     status = {"budget": {"group": "ml", "elsewhere": {"pods": str(elsewhere)}}}
     found = check(*(m for h in "ab" for m in (exported(h, status=status), web(h, replicas))))
     assert [line["after"] for line in found.json["quotas"]] == [after] * 2
+    assert rules(found.json["warnings"]) == ["group-not-whole"]
 
 
 def test_an_export_without_its_status_says_that_others_were_not_counted():

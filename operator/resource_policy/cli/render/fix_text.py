@@ -127,4 +127,5 @@ def print_totals(before: Judgement, after: Judgement) -> None:
             if f.finding.rule != Check.QUOTA_VALUE_MISSING
         ]
         for quota, own in groupby(uses, lambda use: use.quota):
-            say(verdict_line(quota_title(quota, namespace), [*own], findings)[1], error=True)
+            line = verdict_line(quota_title(quota, namespace), [*own], findings)[1]
+            say(f"{line} (of this namespace, only the input is counted)", error=True)

@@ -62,6 +62,7 @@ class Check(StrEnum):
     AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
     HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
     INJECTION_NOT_SEEN = auto(), _W, "A webhook may add containers that no pod shows."
+    NOT_IN_FORCE = auto(), _W, "Something that a policy asks for is missing in the cluster."
     NO_USAGE = auto(), _W, "Prometheus has nothing on what a container uses."
     SHORT_HISTORY = auto(), _W, "Too little history was found to lower a value."
     SIZE_KEPT = auto(), _W, "A value stays, although the usage calls for another."

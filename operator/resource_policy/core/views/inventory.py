@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.api import names
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.details import NO_DETAIL, Detail, Webhook
 from resource_policy.core.model.limits import Claim
@@ -78,6 +79,17 @@ class Inventory(Struct, frozen=True, dict=True):
 
     def regime(self, selection: Selection, version: Version, pool: Pool | None = None) -> Regime:
         return regime_of(selection, version, self.limit_ranges, self.quotas, pool=pool)
+
+    def missing(self, selection: Selection) -> list[str]:
+        """The managed objects that it should have and lacks."""
+        return [
+            f'policy "{policy.name}" wants a {kind}'
+            for kind, policy, present in (
+                ("LimitRange", selection.winner, self.limit_ranges.get(names.LIMIT_RANGE)),
+                ("ResourceQuota", selection.quota_winner, self.quotas.get(names.QUOTA)),
+            )
+            if policy and not (present and present.ours)
+        ]
 
     def seen(self, quotas: tuple[Quota, ...]) -> Seen:
         other = self.beside_loads(quotas) if quotas else {}
