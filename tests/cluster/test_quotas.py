@@ -268,4 +268,6 @@ def test_plan_shows_old_and_new_limits_and_warns_of_each_cap_that_goes(lab):
     lines = {q["resource"]: (q["hardBefore"], q["hard"]) for q in lab.plan(winner).json["quotas"]}
     assert lines == {key: (caps[key], None) for key in caps} | {"requests.cpu": ("8", "16")}
     text = lab.cli("plan", "-f", "-", stdin=[winner]).out
-    assert "8 -> 16" in text and "32Gi -> none" in text and "2 guardrails removed" in text
+    assert "8 -> 16" in text and "2 guardrails removed" in text
+    assert "at 32Gi today; afterwards nothing does" in text and text.count("32Gi") == 1
+    assert "32Gi -> none" in lab.cli("plan", "-f", "-", "--limit", 0, stdin=[winner]).out

@@ -21,6 +21,7 @@ SCREENS = {
     "report-violations": ("report -A --violations --limit 1", None),
     "plan-audit": ("plan -f -", AUDIT),
     "plan-quota": ("plan -f -", SMALLER),
+    "plan-delete": (f"plan --delete {SMALLER['metadata']['name']}", None),
     "explain-blocked": ("explain deploy/cart -n shop-checkout", None),
     "explain-rollout": ("explain deploy/login -n identity", None),
     "explain-cron-job": ("explain cronjob/invoices -n billing", None),

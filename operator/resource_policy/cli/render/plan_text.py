@@ -210,8 +210,11 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         (found, line)
         for found in previews
         for moved in [not found.pods_stay or found.quota.action == "create"]
+        for gone in [{(finding.quota, finding.resource) for finding in found.guardrails}]
         for line in found.quota_lines()
-        if line.hard != line.hard_before or (moved and line.after != line.before) or not limit
+        for told in [line.hard is None and (line.quota, line.key) in gone]
+        if not limit
+        or (not told and (line.hard != line.hard_before or (moved and line.after != line.before)))
     )
     once = {(u.pool.group if u.pool else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
     uses = list(once.values())
@@ -231,11 +234,6 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         f'{p.namespace}: its managed quota passes from policy "{was}" to "{now}"'
         for p in previews
         if (was := p.quota.previous) and (now := p.quota.supplier) and was != now
-    )
-    notes += (
-        f"{p.namespace}: its managed quota is deleted"
-        for p in previews
-        if p.quota.action == "delete"
     )
     if not (uses or notes):
         return
