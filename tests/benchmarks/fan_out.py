@@ -53,6 +53,7 @@ def _operator(cluster, rate):
                 == NAMESPACES
             ),
             timeout=300,
+            interval=0.05,
         )
 
     seconds = timed(apply_and_wait)

@@ -86,6 +86,7 @@ def _peer(cluster):
             for line in process.output().splitlines()
         ),
         timeout=120,
+        interval=0.05,
     )
     return process
 

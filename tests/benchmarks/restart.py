@@ -23,5 +23,6 @@ def run():
 def _restart(cluster):
     cluster.processes["kube-apiserver"].kill()
     cluster.start_api_server()
-    eventually(lambda: cluster.api.dry_run(objects.pod("default", "p")).status == 201)
+    pod = objects.pod("default", "p")
+    eventually(lambda: cluster.api.dry_run(pod).status == 201, interval=0.05)
     return cluster.processes["kube-apiserver"].cpu_seconds()
