@@ -100,6 +100,11 @@ class Contents:
             releases=self.releases,
         )
 
+    def forget(self, namespace: str) -> None:
+        """Frees the bulk of a namespace that won't be read again."""
+        self.pods.pop(namespace, None)
+        self.workloads.pop(namespace, None)
+
 
 class Cluster:
     def __init__(

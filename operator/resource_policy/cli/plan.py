@@ -114,9 +114,10 @@ def plan(
             policies = before, change.policies_after(before)
         previewer = Previewer(change, policies, namespaces, contents.of, version, now)
         pools = planned_pools(cluster, previewer, ruled | deployed, namespace)
-    previews = list(previewer.previews(ruled, deployed, pools))
-    if found.priority_classes:
-        previews = [replace(preview, deploying=True) for preview in previews]
+    previews = []
+    for preview in previewer.previews(ruled, deployed, pools):
+        previews.append(replace(preview, deploying=True) if found.priority_classes else preview)
+        contents.forget(preview.namespace)
     warnings = [
         *warnings_of(found, later or now, quota_homes(previews)),
         *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),
