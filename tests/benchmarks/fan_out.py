@@ -53,7 +53,6 @@ def _operator(cluster, rate):
                 == NAMESPACES
             ),
             timeout=300,
-            interval=0.05,
         )
 
     seconds = timed(apply_and_wait)

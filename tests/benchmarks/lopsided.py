@@ -181,7 +181,7 @@ class _Probe(multiprocessing.Process):
         super().__init__(daemon=True)
         self.url, self.done = f"http://{operator.address}/healthz", multiprocessing.Event()
         self.longest = multiprocessing.Value("d", 0)
-        eventually(lambda: operator.scrape().total("watch_listings_total"), 60, 0.05)
+        eventually(lambda: operator.scrape().total("watch_listings_total"), timeout=60)
         self.start()
 
     def run(self):

@@ -86,7 +86,6 @@ def _peer(cluster):
             for line in process.output().splitlines()
         ),
         timeout=120,
-        interval=0.05,
     )
     return process
 

@@ -23,6 +23,5 @@ def run():
 def _restart(cluster):
     cluster.processes["kube-apiserver"].kill()
     cluster.start_api_server()
-    pod = objects.pod("default", "p")
-    eventually(lambda: cluster.api.dry_run(pod).status == 201, interval=0.05)
+    eventually(lambda: cluster.api.dry_run(objects.pod("default", "p")).status == 201)
     return cluster.processes["kube-apiserver"].cpu_seconds()

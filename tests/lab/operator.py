@@ -64,7 +64,7 @@ class Operator:
             raise AssertionError(f"no answer from the operator: {error}") from None
 
     def wait_until_ready(self, timeout=60):
-        eventually(lambda: self.get("/readyz").status == 200, timeout, interval=0.05)
+        eventually(lambda: self.get("/readyz").status == 200, timeout)
         return self
 
     def scrape(self):

@@ -36,12 +36,9 @@ def isolated_environment(**extra):
     )
 
 
-def eventually(probe, timeout=30, interval=None):
-    """Return the probe's first true result. A failed assertion in it counts as not yet.
-
-    Without an interval it slows down, as probes take CPU from what they wait for.
-    """
-    deadline, pause = time.monotonic() + timeout, 0.05
+def eventually(probe, timeout=30, interval=0.05):
+    """Return the probe's first true result. A failed assertion in it counts as not yet."""
+    deadline = time.monotonic() + timeout
     while True:
         try:
             if result := probe():
@@ -51,8 +48,7 @@ def eventually(probe, timeout=30, interval=None):
             failure = error
         if time.monotonic() > deadline:
             raise failure
-        time.sleep(pause if interval is None else interval)
-        pause = min(1.3 * pause, 0.5)
+        time.sleep(interval)
 
 
 def _die_with_parent():
