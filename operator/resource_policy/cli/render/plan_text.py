@@ -1,7 +1,7 @@
 """A plan as text: LimitRanges, quotas, what breaks, what changes, and the totals."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, product
 
 from resource_policy.api import names
@@ -21,6 +21,7 @@ from resource_policy.core.model.findings import Finding, plural, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.views.effects import Effect
 from resource_policy.core.views.preview import Preview, total_requested
+from resource_policy.core.views.quota_lines import QuotaLine
 from resource_policy.core.workloads.assessment import fate
 
 _Effects = list[tuple[str, Effect]]
@@ -204,18 +205,20 @@ def _capped(lines: list[str]) -> list[str]:
     return lines if left <= 0 else [*lines[:_CHANGES_SHOWN], f"and {left:,} more"]
 
 
+def _changed_lines(found: Preview) -> Iterator[QuotaLine]:
+    """Without the limits whose removal is told among the guardrails."""
+    moved = not found.pods_stay or found.quota.action == "create"
+    told = {(finding.quota, finding.resource) for finding in found.guardrails}
+    for line in found.quota_lines():
+        if line.hard is None and (line.quota, line.key) in told:
+            continue
+        if line.hard != line.hard_before or (moved and line.after != line.before):
+            yield line
+
+
 def _print_quotas(previews: list[Preview], limit: int | None) -> None:
+    lines = ((p, u) for p in previews for u in (_changed_lines(p) if limit else p.quota_lines()))
     # A group's lines are the same in all its namespaces.
-    lines = (
-        (found, line)
-        for found in previews
-        for moved in [not found.pods_stay or found.quota.action == "create"]
-        for gone in [{(finding.quota, finding.resource) for finding in found.guardrails}]
-        for line in found.quota_lines()
-        for told in [line.hard is None and (line.quota, line.key) in gone]
-        if not limit
-        or (not told and (line.hard != line.hard_before or (moved and line.after != line.before)))
-    )
     once = {(u.pool.group if u.pool else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
     uses = list(once.values())
     uses.sort(key=lambda entry: (not entry[1].over, entry[1].hard == entry[1].hard_before))
