@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
+from resource_policy.controller.writes.owned import owned_object
 from resource_policy.core.model.limits import Range
 from resource_policy.core.policy.offline import offline_rules
 from resource_policy.core.views.inventory import Inventory
@@ -48,6 +49,12 @@ def owned_by(manifest, owner):
         "controller": True,
     }
     return manifest | {"metadata": manifest["metadata"] | {"ownerReferences": [reference]}}
+
+
+def limit_range_of(policy, current=None):
+    """As the operator writes it."""
+    spec = {"limits": [limit.manifest() for limit in policy.limits]}
+    return owned_object(kinds.LIMIT_RANGES, policy, current, spec=spec)
 
 
 def by_value(resources):

@@ -2,7 +2,6 @@
 
 import time
 
-from resource_policy.controller.writes.limit_ranges import manifest
 from tests import records
 from tests.benchmarks import fleet
 from tests.benchmarks.results import at_most, timed
@@ -63,7 +62,7 @@ def _operator(cluster, rate):
 def _bare(cluster, rate):
     names, policy = _prepare(cluster.api, f"bare-{rate}")
     api = Api(cluster.server, cluster.ca, cluster.service_account_token())
-    body, began = manifest(records.record(policy)), time.monotonic()
+    body, began = records.limit_range_of(records.record(policy)), time.monotonic()
 
     def write(number):
         time.sleep(max(0, began + number / rate - time.monotonic()))

@@ -8,7 +8,7 @@ import pytest
 
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.policy.minimum import shortfall
+from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import select
 from tests import generators, records, truth
 from tests.cluster.admission import answer, drawn_pods, enforce, show_errors
@@ -136,15 +136,15 @@ def test_cel_python_and_the_server_give_one_answer(lab):
             assert found == stored["status"]["qosClass"]
             home = records.record(lab.api.get("namespaces", None, namespace))
             selection = select([records.record(manifest)], home, datetime.now(UTC))
-            unmet = [exempt for _, exempt in selection.unmet(found, profile.labels)]
+            ruling = breaches(profile.shape, profile.labels, selection)
             status, text = answer(lab, pod(namespace, "p", labels=labels, spec=spec))
             text, case = text.replace('\\"', '"'), (manifest, home, labels, spec, text)
-            if unmet == [False]:
-                first = shortfall(profile.shape, "main", qos["minimum"])[0]
+            if ruling.findings:
+                first = ruling.findings[0]
                 assert status == (403 if qos["action"] == "Deny" else 201), case
                 assert f"Pod {first.headline}: {first.detail.partition(':')[0]}:" in text, case
             else:
                 assert status == 201 and "ValidatingAdmissionPolicy" not in text, case
-            tally[str(unmet), found] += 1
+            tally[bool(ruling.findings), bool(ruling.exempted), found] += 1
     print(tally)
     assert len(tally) == 7, "the generator no longer reaches every outcome"

@@ -1,4 +1,4 @@
-"""What earlier releases offered and stored, which must keep working."""
+"""What earlier releases stored, which must still open whole."""
 
 from pathlib import Path
 

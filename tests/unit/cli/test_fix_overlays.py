@@ -185,24 +185,3 @@ def test_a_patch_file_that_is_saved_after_the_proof_stops_the_write(monkeypatch)
     monkeypatch.setattr(fix, "_mended", lambda plan: size.write_text(larger) and mended(plan))
     ran = cli("fix", "-f", FIXED, "-f", "app", "--write")
     assert ran.code == 2 and "size.yaml: nothing was changed" in ran.err
-
-
-def test_the_released_names_still_edit_a_file_and_print_a_patch(capsys):
-    from resource_policy.cli.render.patches import changes_of, print_diff, print_rendered
-    from resource_policy.files.rewriting import Rewrite
-
-    from resource_policy.cli.inputs import Inputs
-    from resource_policy.core.workloads.mending import mending
-
-    overlay("base", web(SMALL))
-    found, judging = Inputs([str(FIXED)], kustomizations=["base"]).read()
-    (judged,) = judging(found).workloads
-    edits = mending(judged.subject.content, judged.regime).edits
-    print_rendered([(judged, edits)])
-    rewrite = Rewrite(
-        "base/objects.yaml", {(0, *judged.manifest.path_of("app")): changes_of(edits)}
-    )
-    print_diff(rewrite)
-    rewrite.write()
-    out = capsys.readouterr().out
-    assert "op: add" in out and "+            memory: 64Mi" in out and built("base") == [MENDED]

@@ -2,11 +2,10 @@ from itertools import permutations
 
 import pytest
 
-from resource_policy.controller.writes.limit_ranges import manifest
 from resource_policy.core.policy.desired import decide
 from resource_policy.core.policy.selecting import select
 from tests.lab import objects
-from tests.records import NOW, record
+from tests.records import NOW, limit_range_of, record
 
 NAMESPACE = objects.namespace("shop", {"tier": "a"})
 
@@ -20,7 +19,7 @@ def policy(name, cpu=1, **spec):
 
 
 def written_by(owner, **metadata):
-    body = manifest(owner)
+    body = limit_range_of(owner)
     return record(body | {"metadata": body["metadata"] | metadata})
 
 
@@ -65,7 +64,7 @@ def test_a_terminating_namespace_is_left_alone():
 
 def test_an_update_keeps_other_owners():
     other = {"apiVersion": "v1", "kind": "ConfigMap", "name": "c", "uid": "c", "controller": True}
-    ours, theirs = manifest(A, written_by(A, ownerReferences=[other]))["metadata"][
+    ours, theirs = limit_range_of(A, written_by(A, ownerReferences=[other]))["metadata"][
         "ownerReferences"
     ]
     assert theirs == other and "controller" not in ours
