@@ -16,8 +16,9 @@ COPY --from=build /app /app
 # The official images come without the standard library's bytecode, and a read-only root can't
 # add it later, so every start would compile it again.
 RUN python3 -c "import compileall, re, sysconfig; compileall.compile_dir(sysconfig.get_path('stdlib'), quiet=2, rx=re.compile('/(tests?|site-packages|idlelib|lib2to3)/'))"
-ENV PATH=/app/bin:$PATH PYTHONDONTWRITEBYTECODE=1 RESOURCE_POLICY_METRICS_ADDRESS=:8080
+ENV PATH=/app/bin:$PATH PYTHONDONTWRITEBYTECODE=1 RESOURCE_POLICY_METRICS_ADDRESS=:8080 \
+    RESOURCE_POLICY_WEBHOOK_ADDRESS=:10250
 USER 65532:65532
-EXPOSE 8080
+EXPOSE 8080 10250
 ENTRYPOINT ["resource-policy"]
 CMD ["run"]

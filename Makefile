@@ -15,7 +15,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 ENV := .venv/.synced
 
-.PHONY: help demo lab test lint check-monitoring differential bench generate lint-workflows \
+.PHONY: help demo lab test lint check-monitoring differential soak bench generate lint-workflows \
 	dist image release
 
 help: ## List the targets
@@ -58,6 +58,9 @@ differential: $(ENV) ## Compare the models with each API server of VERSIONS, on 
 	for version in $(VERSIONS); do \
 	  KUBERNETES_VERSION=$$version DIFFERENTIAL_CASES=10000 $(BIN)/pytest -q -s $(DIFFERENTIAL) || exit; \
 	done
+
+soak: $(ENV) ## Run 2,000 random steps in a shared budget, and as many with the operator being killed
+	SOAK_STEPS=2000 $(BIN)/pytest -q -rP tests/cluster/test_budget_soak.py --show-capture=no
 
 bench: $(ENV) ## Run the benchmarks; ONLY="scale check" picks some
 	@$(BIN)/python -m compileall -q operator

@@ -14,6 +14,7 @@ from resource_policy.api import names
 
 _NAME = '{{ include "resource-policy.name" . }}'
 _NAMESPACE = "{{ .Release.Namespace }}"
+_PORT = 'include "resource-policy.webhookPort" .'
 _MARKER = re.compile(r"^( *)(- )?([\w.]+): '?<<(with|is) (.*)>>'?$", re.MULTILINE)
 KEEP = {
     "helm.sh/resource-policy": "keep",
@@ -69,7 +70,12 @@ def _filled(match: re.Match[str]) -> str:
 def _marked(document: Manifest) -> Manifest:
     found = copy.deepcopy(document)
     kind, metadata = found["kind"], found["metadata"]
-    if kind in _PER_RELEASE:
+    if metadata["name"] == names.GATE:
+        service = (
+            found["webhooks"][0]["clientConfig"]["service"] if "webhooks" in found else metadata
+        )
+        service["namespace"] = "<<is .Release.Namespace>>"
+    elif kind in _PER_RELEASE:
         metadata |= {"name": "RELEASE_NAME", "namespace": "<<is .Release.Namespace>>"}
     if kind == "CustomResourceDefinition":
         metadata["annotations"] = KEEP
@@ -87,9 +93,16 @@ def _marked(document: Manifest) -> Manifest:
         )
     elif kind == "NetworkPolicy":
         found["spec"]["ingress"][0]["from"] = "<<with .Values.networkPolicy.from>>"
+        found["spec"]["ingress"][1]["ports"][0]["port"] = f"<<is {_PORT} | int>>"
     elif kind == "Deployment":
         _mark_pod(found["spec"]["template"])
+        # A new pod on the host's network can't start beside the old one.
+        found["spec"]["strategy"] = _on_host('(dict "rollingUpdate" (dict "maxUnavailable" 1))')
     return found
+
+
+def _on_host(value: str) -> str:
+    return f"<<with and .Values.hostNetwork {value}>>"
 
 
 def _mark_pod(pod: Manifest) -> None:
@@ -98,7 +111,10 @@ def _mark_pod(pod: Manifest) -> None:
     spec["serviceAccountName"] = "RELEASE_NAME"
     for key in ("imagePullSecrets", "priorityClassName", "nodeSelector", "tolerations", "affinity"):
         spec[key] = f"<<with .Values.{key}>>"
+    spec |= {"hostNetwork": _on_host("true"), "dnsPolicy": _on_host('"ClusterFirstWithHostNet"')}
     (container,) = spec["containers"]
+    container["ports"][1]["containerPort"] = f"<<is {_PORT} | int>>"
+    address = f'(dict "name" "{container["env"][0]["name"]}" "value" (printf ":%s" ({_PORT})))'
     # `helm upgrade --reuse-values` brings no new defaults, and must not drop these.
     for holder, value in ((spec, "podSecurityContext"), (container, "securityContext")):
         built_in = json.dumps(holder["securityContext"])
@@ -111,6 +127,6 @@ def _mark_pod(pod: Manifest) -> None:
         ),
         "imagePullPolicy": "<<with .Values.image.pullPolicy>>",
         "args": f"<<is concat (list {arguments}) .Values.extraArgs>>",
-        "env": "<<with .Values.extraEnv>>",
+        "env": f"<<is concat (list {address}) .Values.extraEnv>>",
         "resources": "<<is .Values.resources>>",
     }

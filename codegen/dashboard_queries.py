@@ -227,12 +227,25 @@ ROWS: dict[str, list[Panel]] = {
             width=12,
         ),
         Panel(
+            "Budget gate",
+            "Whether the API server reaches it, where a budget is shared.",
+            {"": f"1 - max({_gauge('budget_gate_up')}) or on () {_ZERO}"},
+            words=("Reached, or not needed", "Not reached"),
+        ),
+        Panel(
+            "Refusals by group",
+            "Requests that the gate refused in 5 minutes. Their Events are on the quotas.",
+            {"{{group}}": _increase("budget_refusals_total", "group")},
+            "graph",
+            width=8,
+        ),
+        Panel(
             "Budget use by group",
             "Each group's fullest resource. It is empty unless a policy has quota.sharedBy.",
             {"{{group}}": f"topk(20, max by (group) ({_FULLNESS}))"},
             "graph",
             "percentunit",
-            width=12,
+            width=24,
         ),
     ],
     "Who requests more than they use?": [

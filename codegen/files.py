@@ -11,6 +11,7 @@ from codegen.admission_policy import Manifest
 from codegen.chart import template
 from codegen.dashboard import dashboard_json
 from codegen.dumping import dump
+from codegen.gate import gate
 from codegen.guard import guard
 from codegen.policy_validation import policy_validation
 from codegen.qos_enforcement import qos_enforcement
@@ -56,6 +57,7 @@ def generated_files() -> dict[str, str]:
         "qos-warn": ("qos_enforcement", qos_enforcement("Warn")),
         "qos-deny": ("qos_enforcement", qos_enforcement("Deny")),
         "workloads": ("workload_warning", workload_warning()),
+        "budget-gate": ("gate", gate()),
     }
     alerts = {
         "apiVersion": "monitoring.coreos.com/v1",

@@ -7,6 +7,15 @@ from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, va
 from resource_policy.api import names
 
 IDENTITY = f"system:serviceaccount:{names.OPERATOR_NAMESPACE}:{names.OPERATOR}"
+_GATES = "validatingwebhookconfigurations"
+
+
+def _alike(path: str, free: list[str]) -> str:
+    """Whether a part of the webhook is as it was, but for these fields."""
+    old, new = (f"dyn({side}).webhooks[0]{path}" for side in ("oldObject", "object"))
+    return f"""[{old}, {new}].all(side,
+              side.all(k, k in {free}
+                || {old}[?k] == {new}[?k]))"""
 
 
 def guard() -> list[Manifest]:
@@ -20,6 +29,19 @@ def guard() -> list[Manifest]:
             && (request.?subResource.orValue('') == ''
               || dyn(object).?status == dyn(oldObject).?status)
         """,
+        "the operator may change only the certificate and the path of its webhook": f"""
+            !variables.isGate
+            || [dyn(object), dyn(oldObject)].all(c, has(c.webhooks) && size(c.webhooks) == 1)
+            && ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(f,
+              variables.before[?f] == variables.after[?f])
+            && {_alike("", ["clientConfig"])}
+            && {_alike(".clientConfig", ["caBundle", "service"])}
+            && {_alike(".clientConfig.service", ["path"])}
+        """,
+        "the operator may only try a write to a quota's status, in a dry run": """
+            variables.isPod || request.?subResource.orValue('') == ''
+            || has(request.dryRun) && request.dryRun
+        """,
         "the operator may change only its own labels and annotations on a pod": """
             !variables.isPod
             || ['finalizers', 'ownerReferences', 'generateName'].all(f,
@@ -29,18 +51,19 @@ def guard() -> list[Manifest]:
                 variables.before[?f][?k] == variables.after[?f][?k] || k in variables.own[f])))
         """,
         f"the operator may write only objects named {names.OWNED}, and a quota's stand-in": f"""
-            variables.isPod || variables.name == '{names.OWNED}'
+            !variables.isOwned || variables.name == '{names.OWNED}'
             || variables.name == '{names.STAND_IN}' && request.resource.resource == 'resourcequotas'
         """,
         "the operator may not change a LimitRange or a quota that is not its own": f"""
-            variables.isPod || oldObject == null || request.resource.group == '{names.GROUP}'
+            !variables.isOwned || oldObject == null
+            || request.resource.group == '{names.GROUP}'
             || variables.before.?labels[?'{names.MANAGED_BY_LABEL}'].orValue('')
               == '{names.OPERATOR}'
             || variables.before.?ownerReferences.orValue(dyn([])).exists(o,
               o.kind == '{names.KIND}' && o.apiVersion.startsWith('{names.GROUP}/'))
         """,
         "the operator may not set limits in a protected namespace": f"""
-            variables.isPod || object == null || !(request.namespace in
+            !variables.isOwned || object == null || !(request.namespace in
               {list(names.PROTECTED_NAMESPACES)})
         """,
     }
@@ -51,6 +74,8 @@ def guard() -> list[Manifest]:
             "resourceRules": [
                 rule("", ["UPDATE"], ["pods", "pods/status"]),
                 rule("", every, ["limitranges", "resourcequotas"]),
+                rule("", ["UPDATE"], ["resourcequotas/status"]),
+                rule("admissionregistration.k8s.io", ["UPDATE"], [_GATES]),
                 rule(names.GROUP, every, [names.APPLIED_PLURAL], names.VERSION),
             ]
         },
@@ -59,6 +84,8 @@ def guard() -> list[Manifest]:
         ],
         "variables": variables(
             isPod="request.resource.resource == 'pods'",
+            isGate=f"request.resource.resource == '{_GATES}'",
+            isOwned="!variables.isPod && !variables.isGate",
             before="dyn(oldObject).metadata",
             after="dyn(object).metadata",
             name="(object == null ? variables.before : variables.after).name",

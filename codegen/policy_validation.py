@@ -158,6 +158,10 @@ def _checks() -> dict[str, str]:
           {_label_keys("e.podSelector", "spec.rules[].exemptions[].podSelector")}).join(''))
           .join('')
         """,
+        "memberKeys": f"""
+        variables.members.filter(m, has(m.namespaceSelector)).map(m,
+          {_label_keys("m.namespaceSelector", "spec.quota.members[].namespaceSelector")}).join('')
+        """,
         "podKeys": f"""
         variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
           {_label_keys("e.podSelector", "spec.qos.exemptions[].podSelector")}).join('')
@@ -175,6 +179,7 @@ def policy_validation() -> list[Manifest]:
         "namespaceKeys",
         "selectorKeys",
         "podKeys",
+        "memberKeys",
         *form_checks(),
     ]
     second = ["negative", *sign_checks()]

@@ -5,7 +5,7 @@ Each check is the text of all faults of one sort, so "" means that there is none
 
 from typing import get_args
 
-from resource_policy.api import quota, resource_names, rules, team_quota
+from resource_policy.api import members, quota, resource_names, rules, team_quota
 from resource_policy.api.rules import Bound
 from resource_policy.api.selector import VALUES_RULE
 
@@ -56,8 +56,11 @@ def _each_bound(test: str, cause: str) -> str:
 
 
 def _each_hard(*faults: str) -> str:
-    """`h` is the quota or an override, and `n` a key of its `hard`."""
-    return f"variables.tables.map(h, h.hard.map(n, {' + '.join(faults)}).join('')).join('')"
+    """`h.hard` is a table of amounts, and `n` a key in it. Percentages are passed over."""
+    each = " + ".join(faults)
+    return f"""variables.totals.map(h, h.hard.map(n, {each}).join('')).join('')
+            + variables.amounts.map(h, h.hard.filter(n, !{_IS_PERCENTAGE}).map(n,
+              {each}).join('')).join('')"""
 
 
 def _quantity(value: str) -> str:
@@ -72,9 +75,10 @@ def _fraction(value: str, scale: str) -> str:
 
 _HARD, _AT_HARD, _AT_RESOURCE = (
     "h.hard[n]",
-    "h.at + '.hard.' + n",
+    "h.at + '.' + n",
     "at + '.resources.' + n",
 )
+_IS_PERCENTAGE = f"(type({_HARD}) == string && {_HARD}.contains('%'))"
 _ROW, _NO_NAME = 32, "[A-Z_.]"
 _STANDARD = f"(n in {list(quota.STANDARD)} || {list(quota.PAGES)}.exists(p, n.startsWith(p)))"
 
@@ -88,13 +92,26 @@ def rule_variables() -> dict[str, str]:
             {list(range(_ROW))}.map(a, {list(range(team_quota.MAX_OVERRIDES // _ROW))}.map(b,
               string(a * {team_quota.MAX_OVERRIDES // _ROW} + b)).join(' ')).join(' ').split(' ')
         """,
-        "tables": """
-            [dyn({'at': dyn('spec.quota'), 'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
+        "members": "variables.spec.?quota.?members.orValue(dyn([]))",
+        "entries": """
+            size(variables.members) == 0 ? [] : variables.indexes.filter(k,
+              int(k) < size(variables.members)).map(k, dyn({
+                'at': dyn('spec.quota.members[' + k + ']'), 'own': variables.members[int(k)]}))
+        """,
+        "totals": """
+            [dyn({'at': dyn('spec.quota.hard'),
+              'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
             + (size(variables.overrides) == 0 ? []
               : variables.indexes.filter(k, int(k) < size(variables.overrides)).map(k, dyn({
-                'at': dyn('spec.quota.overrides[' + k + ']'),
+                'at': dyn('spec.quota.overrides[' + k + '].hard'),
+                'of': dyn('spec.quota.overrides[' + k + ']'),
                 'hard': variables.overrides[int(k)].hard, 'own': variables.overrides[int(k)]})))
         """,
+        "amounts": " + ".join(
+            f"""variables.entries.filter(m, has(m.own.{field})).map(m, dyn({{
+              'at': dyn(m.at + '.{field}'), 'hard': m.own.{field}, '{field}': dyn(true)}}))"""
+            for field in ("reserved", "max")
+        ),
         "scopes": "variables.spec.?quota.?scopes.orValue(dyn([]))",
         "terms": "variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))",
     }
@@ -169,6 +186,8 @@ def form_checks() -> dict[str, str]:
               {_each_hard(unscoped)})[0]).join('')
         """,
         "overrideForms": _override_forms(),
+        "memberForms": _member_forms(),
+        "memberAmounts": _member_amounts(),
         "scopeForms": " + ".join(
             [*opposed, f"variables.terms.map(t, {' + '.join(term_faults)}).join('')"]
         ),
@@ -177,19 +196,55 @@ def form_checks() -> dict[str, str]:
 
 def _override_forms() -> str:
     faults = (
-        _fault("size(h.hard) == 0", "h.at + '.hard'", f"'{team_quota.NEEDS_HARD}'"),
+        _fault("size(h.hard) == 0", "h.at", f"'{team_quota.NEEDS_HARD}'"),
         _fault(
             "has(h.own.expires) && h.own.?reason.orValue('').trim() == ''",
-            "h.at + '.reason'",
+            "h.of + '.reason'",
             f"'{team_quota.NEEDS_REASON}'",
         ),
         # The schema has seen to it that each is a label's value.
         f"""(has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('{_NO_NAME}')
               && !('' in h.own.names) ? ''
-              : h.at + '.names: "' + h.own.names.filter(n, n == '' || n.matches('{_NO_NAME}'))[0]
+              : h.of + '.names: "' + h.own.names.filter(n, n == '' || n.matches('{_NO_NAME}'))[0]
                 + '" {team_quota.NOT_A_NAMESPACE}; ')""",
     )
-    return f"variables.tables.filter(h, has(h.own)).map(h, {' + '.join(faults)}).join('')"
+    return f"variables.totals.filter(h, has(h.own)).map(h, {' + '.join(faults)}).join('')"
+
+
+def _member_forms() -> str:
+    def lacks(*fields: str) -> str:
+        return " && ".join(f"size(m.own.?{field}.orValue(dyn([]))) == 0" for field in fields)
+
+    faults = (
+        _fault(
+            f"{lacks('names')} && !has(m.own.namespaceSelector)",
+            "m.at",
+            f"'{members.NEEDS_NAMESPACES}'",
+        ),
+        _fault(lacks("reserved", "max"), "m.at", f"'{members.NEEDS_AMOUNTS}'"),
+    )
+    unshared = _fault(
+        "size(variables.members) > 0 && !has(variables.spec.quota.sharedBy)",
+        "'spec.quota.members'",
+        f"'{team_quota.NEEDS_SHARED_BY}'",
+    )
+    return f"{unshared} + variables.entries.map(m, {' + '.join(faults)}).join('')"
+
+
+def _member_amounts() -> str:
+    faults = (
+        _fault(
+            f"{_IS_PERCENTAGE} && !{_HARD}.trim().matches('{members.PERCENTAGE}')",
+            _AT_HARD,
+            f"""'"' + {_HARD} + '" {members.NOT_A_PERCENTAGE}'""",
+        ),
+        _fault(
+            f"(has(h.reserved) || {_IS_PERCENTAGE}) && !variables.totals.exists(t, n in t.hard)",
+            _AT_HARD,
+            f"'{team_quota.NO_TOTAL}'",
+        ),
+    )
+    return f"variables.amounts.map(h, h.hard.map(n, {' + '.join(faults)}).join('')).join('')"
 
 
 def size_checks() -> dict[str, str]:
@@ -199,7 +254,12 @@ def size_checks() -> dict[str, str]:
             f"variables.overrides.map(o, size(o.hard)).sum() > {team_quota.MAX_OVERRIDE_VALUES}",
             "'spec.quota.overrides'",
             f"'{team_quota.TOO_MANY_VALUES}'",
-        )
+        ),
+        "tooManyOfMembers": _fault(
+            f"variables.amounts.map(h, size(h.hard)).sum() > {team_quota.MAX_MEMBER_VALUES}",
+            "'spec.quota.members'",
+            f"'{team_quota.TOO_MANY_MEMBER_VALUES}'",
+        ),
     }
 
 

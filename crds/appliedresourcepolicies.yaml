@@ -525,6 +525,12 @@ spec:
                   - time
                   type: object
                 type: array
+              quotaMax:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: The most that this namespace may take of a shared quota.
+                maxLength: 64
+                type: object
             type: object
           status:
             description: What is wrong here. It may be some seconds behind.
@@ -589,7 +595,19 @@ spec:
                   elsewhere:
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
-                    description: What the others take together, with their workloads at their replicas.
+                    description: 'What the others take together: each its workloads at their replicas, or its reservation if that is more.'
+                    maxLength: 64
+                    type: object
+                  reserved:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: What no other namespace can take.
+                    maxLength: 64
+                    type: object
+                  held:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Room that is held for the others' pods that are being replaced.
                     maxLength: 64
                     type: object
                 type: object

@@ -584,7 +584,7 @@ spec:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                     type: string
-                    description: A namespace label. Namespaces with one value of it share one budget, and each one's ResourceQuota is its share. One without the label has hard to itself.
+                    description: A namespace label. Namespaces with one value of it share one budget. One without the label has hard to itself.
                   overrides:
                     description: They apply to hard in order, key by key.
                     items:
@@ -620,6 +620,81 @@ spec:
                       - hard
                       type: object
                     maxItems: 512
+                    type: array
+                  members:
+                    description: What single namespaces are sure of, or may take at most, of a shared budget. They apply in order, key by key.
+                    items:
+                      description: Amounts for each namespace that matches. Each is a quantity, or a percentage of the total.
+                      properties:
+                        names:
+                          description: Namespaces.
+                          items:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 1024
+                          type: array
+                        namespaceSelector:
+                          properties:
+                            matchLabels:
+                              description: Labels that must all be present with these values.
+                              maxProperties: 64
+                              type: object
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                            matchExpressions:
+                              description: Conditions that must all hold.
+                              items:
+                                description: A condition on one label.
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values. NotIn also matches a missing label.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: In and NotIn need values; Exists and DoesNotExist take none.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1024
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                          type: object
+                          description: Labels of namespaces. Beside names, both must match.
+                        reserved:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: No other namespace can take this.
+                          maxLength: 64
+                          type: object
+                        max:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: The most that it may take. It may have keys that the total lacks.
+                          maxLength: 64
+                          type: object
+                      type: object
+                    maxItems: 128
                     type: array
                 type: object
                 description: The ResourceQuota kept in each namespace, and each team's amounts.

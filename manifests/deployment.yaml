@@ -23,9 +23,14 @@ spec:
         - name: operator
           image: resource-policy-operator
           args: [run, "--metrics-address=:8080"]
+          # Not a flag, which an older image would refuse after a rollback.
+          env:
+            - {name: RESOURCE_POLICY_WEBHOOK_ADDRESS, value: ":10250"}
           ports:
             - name: metrics
               containerPort: 8080
+            - name: webhook
+              containerPort: 10250
           # Sized for 150,000 pods; see docs/performance.md.
           resources:
             requests: {cpu: 500m, memory: 384Mi}

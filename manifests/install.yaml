@@ -586,7 +586,7 @@ spec:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
                     type: string
-                    description: A namespace label. Namespaces with one value of it share one budget, and each one's ResourceQuota is its share. One without the label has hard to itself.
+                    description: A namespace label. Namespaces with one value of it share one budget. One without the label has hard to itself.
                   overrides:
                     description: They apply to hard in order, key by key.
                     items:
@@ -622,6 +622,81 @@ spec:
                       - hard
                       type: object
                     maxItems: 512
+                    type: array
+                  members:
+                    description: What single namespaces are sure of, or may take at most, of a shared budget. They apply in order, key by key.
+                    items:
+                      description: Amounts for each namespace that matches. Each is a quantity, or a percentage of the total.
+                      properties:
+                        names:
+                          description: Namespaces.
+                          items:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          maxItems: 1024
+                          type: array
+                        namespaceSelector:
+                          properties:
+                            matchLabels:
+                              description: Labels that must all be present with these values.
+                              maxProperties: 64
+                              type: object
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                            matchExpressions:
+                              description: Conditions that must all hold.
+                              items:
+                                description: A condition on one label.
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values. NotIn also matches a missing label.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: In and NotIn need values; Exists and DoesNotExist take none.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1024
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                          type: object
+                          description: Labels of namespaces. Beside names, both must match.
+                        reserved:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: No other namespace can take this.
+                          maxLength: 64
+                          type: object
+                        max:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: The most that it may take. It may have keys that the total lacks.
+                          maxLength: 64
+                          type: object
+                      type: object
+                    maxItems: 128
                     type: array
                 type: object
                 description: The ResourceQuota kept in each namespace, and each team's amounts.
@@ -1328,6 +1403,12 @@ spec:
                   - time
                   type: object
                 type: array
+              quotaMax:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: The most that this namespace may take of a shared quota.
+                maxLength: 64
+                type: object
             type: object
           status:
             description: What is wrong here. It may be some seconds behind.
@@ -1392,7 +1473,19 @@ spec:
                   elsewhere:
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
-                    description: What the others take together, with their workloads at their replicas.
+                    description: 'What the others take together: each its workloads at their replicas, or its reservation if that is more.'
+                    maxLength: 64
+                    type: object
+                  reserved:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: What no other namespace can take.
+                    maxLength: 64
+                    type: object
+                  held:
+                    additionalProperties:
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: Room that is held for the others' pods that are being replaced.
                     maxLength: 64
                     type: object
                 type: object
@@ -1502,6 +1595,23 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - validatingwebhookconfigurations
+  resourceNames:
+  - resource-policy-budgets
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - resourcequotas/status
+  resourceNames:
+  - resource-policy
+  verbs:
+  - patch
+- apiGroups:
   - ''
   resources:
   - limitranges
@@ -1583,9 +1693,14 @@ spec:
         args:
         - run
         - --metrics-address=:8080
+        env:
+        - name: RESOURCE_POLICY_WEBHOOK_ADDRESS
+          value: :10250
         ports:
         - name: metrics
           containerPort: 8080
+        - name: webhook
+          containerPort: 10250
         resources:
           requests:
             cpu: 500m
@@ -1635,6 +1750,21 @@ spec:
     port: 8080
     targetPort: metrics
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: resource-policy-budgets
+  namespace: resource-policy-system
+  labels:
+    app.kubernetes.io/name: resource-policy-operator
+spec:
+  selector:
+    app.kubernetes.io/name: resource-policy-operator
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -1671,6 +1801,24 @@ spec:
       - resourcequotas
       scope: '*'
     - apiGroups:
+      - ''
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - resourcequotas/status
+      scope: '*'
+    - apiGroups:
+      - admissionregistration.k8s.io
+      apiVersions:
+      - v1
+      operations:
+      - UPDATE
+      resources:
+      - validatingwebhookconfigurations
+      scope: '*'
+    - apiGroups:
       - resourcepolicy.dev
       apiVersions:
       - v1alpha1
@@ -1689,6 +1837,10 @@ spec:
   variables:
   - name: isPod
     expression: request.resource.resource == 'pods'
+  - name: isGate
+    expression: request.resource.resource == 'validatingwebhookconfigurations'
+  - name: isOwned
+    expression: '!variables.isPod && !variables.isGate'
   - name: before
     expression: dyn(oldObject).metadata
   - name: after
@@ -1704,6 +1856,27 @@ spec:
       !variables.isPod || dyn(object).spec == dyn(oldObject).spec
       && (request.?subResource.orValue('') == ''
         || dyn(object).?status == dyn(oldObject).?status)
+  - message: the operator may change only the certificate and the path of its webhook
+    reason: Forbidden
+    expression: |-
+      !variables.isGate
+      || [dyn(object), dyn(oldObject)].all(c, has(c.webhooks) && size(c.webhooks) == 1)
+      && ['labels', 'annotations', 'finalizers', 'ownerReferences'].all(f,
+        variables.before[?f] == variables.after[?f])
+      && [dyn(oldObject).webhooks[0], dyn(object).webhooks[0]].all(side,
+        side.all(k, k in ['clientConfig']
+          || dyn(oldObject).webhooks[0][?k] == dyn(object).webhooks[0][?k]))
+      && [dyn(oldObject).webhooks[0].clientConfig, dyn(object).webhooks[0].clientConfig].all(side,
+        side.all(k, k in ['caBundle', 'service']
+          || dyn(oldObject).webhooks[0].clientConfig[?k] == dyn(object).webhooks[0].clientConfig[?k]))
+      && [dyn(oldObject).webhooks[0].clientConfig.service, dyn(object).webhooks[0].clientConfig.service].all(side,
+        side.all(k, k in ['path']
+          || dyn(oldObject).webhooks[0].clientConfig.service[?k] == dyn(object).webhooks[0].clientConfig.service[?k]))
+  - message: the operator may only try a write to a quota's status, in a dry run
+    reason: Forbidden
+    expression: |-
+      variables.isPod || request.?subResource.orValue('') == ''
+      || has(request.dryRun) && request.dryRun
   - message: the operator may change only its own labels and annotations on a pod
     reason: Forbidden
     expression: |-
@@ -1716,12 +1889,13 @@ spec:
   - message: the operator may write only objects named resource-policy, and a quota's stand-in
     reason: Forbidden
     expression: |-
-      variables.isPod || variables.name == 'resource-policy'
+      !variables.isOwned || variables.name == 'resource-policy'
       || variables.name == 'resource-policy-stand-in' && request.resource.resource == 'resourcequotas'
   - message: the operator may not change a LimitRange or a quota that is not its own
     reason: Forbidden
     expression: |-
-      variables.isPod || oldObject == null || request.resource.group == 'resourcepolicy.dev'
+      !variables.isOwned || oldObject == null
+      || request.resource.group == 'resourcepolicy.dev'
       || variables.before.?labels[?'app.kubernetes.io/managed-by'].orValue('')
         == 'resource-policy-operator'
       || variables.before.?ownerReferences.orValue(dyn([])).exists(o,
@@ -1729,7 +1903,7 @@ spec:
   - message: the operator may not set limits in a protected namespace
     reason: Forbidden
     expression: |-
-      variables.isPod || object == null || !(request.namespace in
+      !variables.isOwned || object == null || !(request.namespace in
         ['kube-node-lease', 'kube-public', 'kube-system', 'resource-policy-system'])
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -1779,13 +1953,27 @@ spec:
     expression: |-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31].map(a, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].map(b,
         string(a * 16 + b)).join(' ')).join(' ').split(' ')
-  - name: tables
+  - name: members
+    expression: variables.spec.?quota.?members.orValue(dyn([]))
+  - name: entries
     expression: |-
-      [dyn({'at': dyn('spec.quota'), 'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
+      size(variables.members) == 0 ? [] : variables.indexes.filter(k,
+        int(k) < size(variables.members)).map(k, dyn({
+          'at': dyn('spec.quota.members[' + k + ']'), 'own': variables.members[int(k)]}))
+  - name: totals
+    expression: |-
+      [dyn({'at': dyn('spec.quota.hard'),
+        'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
       + (size(variables.overrides) == 0 ? []
         : variables.indexes.filter(k, int(k) < size(variables.overrides)).map(k, dyn({
-          'at': dyn('spec.quota.overrides[' + k + ']'),
+          'at': dyn('spec.quota.overrides[' + k + '].hard'),
+          'of': dyn('spec.quota.overrides[' + k + ']'),
           'hard': variables.overrides[int(k)].hard, 'own': variables.overrides[int(k)]})))
+  - name: amounts
+    expression: |-
+      variables.entries.filter(m, has(m.own.reserved)).map(m, dyn({
+                    'at': dyn(m.at + '.reserved'), 'hard': m.own.reserved, 'reserved': dyn(true)})) + variables.entries.filter(m, has(m.own.max)).map(m, dyn({
+                    'at': dyn(m.at + '.max'), 'hard': m.own.max, 'max': dyn(true)}))
   - name: scopes
     expression: variables.spec.?quota.?scopes.orValue(dyn([]))
   - name: terms
@@ -1794,6 +1982,10 @@ spec:
     expression: |-
       (variables.overrides.map(o, size(o.hard)).sum() > 4096
                     ? 'spec.quota.overrides' + ': ' + 'at most 4096 values in all; split the policy' + '; ' : '')
+  - name: tooManyOfMembers
+    expression: |-
+      (variables.amounts.map(h, size(h.hard)).sum() > 512
+                    ? 'spec.quota.members' + ': ' + 'at most 512 values in all; select namespaces by label' + '; ' : '')
   - name: unreadable
     expression: |-
       [0, 1, 2].filter(k, k < size(variables.items)).map(k,
@@ -1907,6 +2099,14 @@ spec:
         .map(k, 'spec.rules[].exemptions[].podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')).join(''))
         .join('')
+  - name: memberKeys
+    expression: |-
+      variables.members.filter(m, has(m.namespaceSelector)).map(m,
+        (m.namespaceSelector.?matchLabels.orValue(dyn({})).map(k, k)
+          + m.namespaceSelector.?matchExpressions.orValue(dyn([])).map(t, t.key))
+        .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
+        .map(k, 'spec.quota.members[].namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
+        .join('')).join('')
   - name: podKeys
     expression: |-
       variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
@@ -1940,30 +2140,54 @@ spec:
         )[0])[0]).join('')
   - name: unreadableQuota
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+      variables.totals.map(h, h.hard.map(n, (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
                     && size(string(h.hard[n]).trim()) <= 64
                     && !string(h.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(h.hard[n]).trim()))
-                    ? h.at + '.hard.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
+                    ? h.at + '.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
+                      + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+                    && size(string(h.hard[n]).trim()) <= 64
+                    && !string(h.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(h.hard[n]).trim()))
+                    ? h.at + '.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
                       + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')
   - name: quotaKeys
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
+      variables.totals.map(h, h.hard.map(n, (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
         || (n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
-                    ? h.at + '.hard.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
+                    ? h.at + '.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
+        || (n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
+                    ? h.at + '.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
   - name: scopedKeys
     expression: |-
       ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'].filter(s, s in variables.scopes
         || variables.terms.exists(t, t.scopeName == s)).map(s, [{'BestEffort': ['pods'], 'VolumeAttributesClass': ['persistentvolumeclaims', 'requests.storage']}[?s].orValue(['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'])].map(allowed,
-        variables.tables.map(h, h.hard.map(n, (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
-        ? h.at + '.hard.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join(''))[0]).join('')
+        variables.totals.map(h, h.hard.map(n, (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
+        ? h.at + '.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join('')
+      + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+        (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
+        ? h.at + '.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join(''))[0]).join('')
   - name: overrideForms
     expression: |-
-      variables.tables.filter(h, has(h.own)).map(h, (size(h.hard) == 0
-                    ? h.at + '.hard' + ': ' + 'needs a value, such as requests.cpu: 8' + '; ' : '') + (has(h.own.expires) && h.own.?reason.orValue('').trim() == ''
-                    ? h.at + '.reason' + ': ' + 'is required with expires' + '; ' : '') + (has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('[A-Z_.]')
+      variables.totals.filter(h, has(h.own)).map(h, (size(h.hard) == 0
+                    ? h.at + ': ' + 'needs a value, such as requests.cpu: 8' + '; ' : '') + (has(h.own.expires) && h.own.?reason.orValue('').trim() == ''
+                    ? h.of + '.reason' + ': ' + 'is required with expires' + '; ' : '') + (has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('[A-Z_.]')
                     && !('' in h.own.names) ? ''
-                    : h.at + '.names: "' + h.own.names.filter(n, n == '' || n.matches('[A-Z_.]'))[0]
+                    : h.of + '.names: "' + h.own.names.filter(n, n == '' || n.matches('[A-Z_.]'))[0]
                       + '" is not the name of a namespace (for the value of a label, set sharedBy); ')).join('')
+  - name: memberForms
+    expression: |-
+      (size(variables.members) > 0 && !has(variables.spec.quota.sharedBy)
+                    ? 'spec.quota.members' + ': ' + 'needs sharedBy (for other amounts in single namespaces, use overrides)' + '; ' : '') + variables.entries.map(m, (size(m.own.?names.orValue(dyn([]))) == 0 && !has(m.own.namespaceSelector)
+                    ? m.at + ': ' + 'needs names or a namespaceSelector' + '; ' : '') + (size(m.own.?reserved.orValue(dyn([]))) == 0 && size(m.own.?max.orValue(dyn([]))) == 0
+                    ? m.at + ': ' + 'needs reserved or max' + '; ' : '')).join('')
+  - name: memberAmounts
+    expression: |-
+      variables.amounts.map(h, h.hard.map(n, ((type(h.hard[n]) == string && h.hard[n].contains('%')) && !h.hard[n].trim().matches('^(100([.]0{1,3})?|[0-9]{1,2}([.][0-9]{1,3})?)%$')
+                    ? h.at + '.' + n + ': ' + '"' + h.hard[n] + '" is not a percentage from 0% to 100%, such as 60% or 12.5%' + '; ' : '') + ((has(h.reserved) || (type(h.hard[n]) == string && h.hard[n].contains('%'))) && !variables.totals.exists(t, n in t.hard)
+                    ? h.at + '.' + n + ': ' + 'neither hard nor an override has this key, so there is no total to take it from' + '; ' : '')).join('')).join('')
   - name: scopeForms
     expression: |-
       ('BestEffort' in variables.scopes && 'NotBestEffort' in variables.scopes
@@ -1982,8 +2206,11 @@ spec:
         )[0])[0]).join('')
   - name: negativeQuota
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
-                    ? h.at + '.hard.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
+      variables.totals.map(h, h.hard.map(n, (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? h.at + '.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? h.at + '.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
   - name: boundValues
     expression: |-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
@@ -1997,16 +2224,20 @@ spec:
         )[0])[0]).join('')
   - name: quotaValues
     expression: |-
-      variables.tables.map(h, h.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+      variables.totals.map(h, h.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
                     && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
-                    ? h.at + '.hard.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
+                    ? h.at + '.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+                    && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
+                    ? h.at + '.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
   - name: faults
     expression: |-
       oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
-      : variables.tooMany != ''
-      ? variables.tooMany
-      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms != ''
-      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms
+      : variables.tooMany + variables.tooManyOfMembers != ''
+      ? variables.tooMany + variables.tooManyOfMembers
+      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms != ''
+      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms
       : variables.negative + variables.negativeBounds + variables.negativeQuota != ''
       ? variables.negative + variables.negativeBounds + variables.negativeQuota
       : variables.order + variables.ratios + variables.overcommit + variables.boundValues + variables.quotaValues
@@ -3280,3 +3511,39 @@ spec:
   paramRef:
     name: resource-policy
     parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: resource-policy-budgets
+  labels:
+    app.kubernetes.io/name: resource-policy-operator
+webhooks:
+- name: budgets.resourcepolicy.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: resource-policy-budgets
+      namespace: resource-policy-system
+  rules:
+  - apiGroups:
+    - ''
+    apiVersions:
+    - v1
+    operations:
+    - UPDATE
+    resources:
+    - resourcequotas/status
+    scope: '*'
+  objectSelector:
+    matchLabels:
+      resourcepolicy.dev/shared-budget: 'true'
+  matchConditions:
+  - name: charges-and-dry-runs
+    expression: |-
+      request.userInfo.username == 'system:apiserver'
+      || has(request.dryRun) && request.dryRun
+  failurePolicy: Ignore
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 2

@@ -11,6 +11,7 @@ resources:
   - admission/qos-warn.yaml
   - admission/qos-deny.yaml
   - admission/workloads.yaml
+  - admission/budget-gate.yaml
 labels:
   - pairs:
       app.kubernetes.io/name: resource-policy-operator

@@ -1,4 +1,5 @@
-# Optional: `kubectl apply -f` it. It allows only scrapes in, and only HTTPS and DNS out.
+# Optional: `kubectl apply -f` it. It allows only scrapes and the budget gate's calls in, and only
+# HTTPS and DNS out.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -12,6 +13,9 @@ spec:
   ingress:
     - ports:
         - {port: 8080, protocol: TCP}
+    # From anywhere, as no selector can name the API server. The gate answers no one else.
+    - ports:
+        - {port: 10250, protocol: TCP}
   egress:
     # The API server's own port counts, and not its Service's. These are the usual ones.
     - ports:

@@ -39,7 +39,15 @@ rules:
     resources: [appliedresourcepolicies]
     resourceNames: [resource-policy]
     verbs: [patch, delete]
-  # RBAC can't narrow these three. admission/operator-guard.yaml does.
+  # RBAC can't narrow the rest. admission/operator-guard.yaml does.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [resource-policy-budgets]
+    verbs: [get, patch]
+  - apiGroups: [""]
+    resources: [resourcequotas/status]
+    resourceNames: [resource-policy]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [limitranges, resourcequotas]
     verbs: [create]

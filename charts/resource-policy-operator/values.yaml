@@ -22,6 +22,13 @@ securityContext:
 crds:
   install: true
 
+# The gate of shared budgets, which the API server has to reach. Its port is 10250, or 9443 with
+# hostNetwork. Set hostNetwork where the control plane can't reach pods, as on EKS with some network
+# plugins; the metrics are then on the node's port 8080.
+webhook:
+  port: null
+hostNetwork: false
+
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []
@@ -51,7 +58,8 @@ dashboard:
   label: grafana_dashboard
   labelValue: "1"
 
-# Allows only scrapes in, from these peers or from anyone, and only HTTPS and DNS out.
+# Allows only the gate's calls and scrapes in, the latter from these peers or from anyone, and only
+# HTTPS and DNS out.
 networkPolicy:
   enabled: false
   from: []

@@ -40,6 +40,14 @@ spec:
       annotations:
         summary: A ResourceQuota is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}
         runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says how much more quota is needed, and who takes the most.
+    - alert: BudgetGateUnreachable
+      expr: max(resource_policy_budget_gate_up) == 0
+      for: 5m
+      labels:
+        severity: warning
+      annotations:
+        summary: The API server doesn't reach the gate of shared budgets, so a burst can overdraw them
+        runbook: Run `kubectl describe respol`. The warning budget-gate-unreachable gives the cause.
     - alert: ContainersOOMKilledRepeatedly
       expr: |-
         sum by (namespace) (max by (namespace, qos_class) (

@@ -1,76 +1,117 @@
-"""Shared budgets: how soon room moves, and what ten thousand shares cost."""
+"""Shared budgets: what the gate adds to a request, and what ten thousand quotas in groups cost."""
 
 import json
+import random
 import statistics
 import time
 
+import urllib3
+
 from resource_policy.api import names
+from resource_policy.api.quantity import parse_amounts
+from resource_policy.api.quota import format_hard
+from resource_policy.controller.budgets.gate import REACHED
+from tests import released
 from tests.benchmarks import fleet, scale
 from tests.benchmarks.replay import Replay
-from tests.benchmarks.results import at_most, progress
+from tests.benchmarks.results import at_most, percentile, progress, timed
 from tests.lab import objects
-from tests.lab.budgets import Watcher, shares
+from tests.lab.api import path
 from tests.lab.cluster import Cluster
 from tests.lab.operator import Operator
 from tests.lab.processes import eventually
 
-GROUP, MOVES, STARTS = 5, 20, 3
-TOTAL = {"requests.cpu": 20}
+GROUP, PODS, STARTS = 5, 600, 3
+TOTAL = {"requests.cpu": 10_000, "requests.memory": "10Ti", "pods": 10_000}
+SECRET = "/" + "0" * 64
 
 
 def run():
-    yield from _moves()
+    yield from _creating_pods()
     with Cluster(controllers=False) as cluster:
         cluster.install()
+        # The stand-in forgets what the operator writes.
+        patch = [{"op": "add", "path": "/webhooks/0/clientConfig/service/path", "value": SECRET}]
+        url = path("validatingwebhookconfigurations", None, names.GATE)
+        cluster.api.call("PATCH", url, patch, "application/json-patch+json")
         captured = scale.capture(cluster)
         sizes = (150_000, 10_000, 5_000, 5_000)
-        plain, shared = _starts(cluster, scale.Fleet(captured, *sizes), _in_groups(captured, sizes))
+        fleets = scale.Fleet(captured, *sizes), _in_groups(captured, sizes)
+        with Replay(cluster, fleets[0].kinds) as first, Replay(cluster, fleets[1].kinds) as second:
+            plain, shared = _starts(cluster, sizes[1], first, second)
+            answers = _answers_during_a_review(cluster, second)
     for name, unit in (("peak memory", "MiB"), ("CPU until ready", "s")):
         work = f"10,000 namespaces in groups of five: {name}"
         detail = f"{shared[name]:.3g} {unit} against {plain[name]:.3g} {unit}"
         yield at_most(work, shared[name] / plain[name], 1.1, "x plain quotas", detail)
+    work = "The gate's answer while 150,000 pods are reviewed, at the 99th percentile"
+    detail = (
+        f"{len(answers):,} calls; median {statistics.median(answers):.2g}, most {max(answers):.0f}"
+    )
+    yield at_most(work, percentile(answers, 0.99), 100, " ms", detail)
 
 
-def _moves():
-    """In turn, each namespace asks for 14 of 20 CPUs, while another's quota is kept busy."""
-    with Cluster(scheduler=False) as cluster:
-        cluster.install()
-        api, team = cluster.api, [f"ml-{n}" for n in range(GROUP)]
-        for name in team:
-            api.create(objects.namespace(name, fleet.LABELS | {"team": "ml"}))
-        api.create(objects.policy("teams", fleet.LABELS, quota={"hard": TOTAL, "sharedBy": "team"}))
-        Operator(cluster).wait_until_ready()
-        eventually(lambda: round(sum(shares(api, team, "requests.cpu")), 3) == 20)
-        times = []
-        with Watcher(api, team, {"ml": TOTAL}):
-            for number in range(MOVES):
-                times.append(_one_move(api, team[number % GROUP], team[(number - 1) % GROUP]))
-                eventually(lambda: round(sum(shares(api, team, "requests.cpu")), 3) == 20)
-    detail = f"median {statistics.median(times):.2g} s"
-    yield at_most("From a workload to its share, the slowest of 20", max(times), 5, " s", detail)
+def _creating_pods():
+    """In turns: in a budget, under a plain quota beside it, and in a cluster with no gate."""
+    with Cluster(scheduler=False) as ours, Cluster(scheduler=False) as gateless:
+        ours.install()
+        gateless.kubectl("apply", "-f", released.FOLDER / "install-17f1cb6.yaml")
+        for cluster in (ours, gateless):
+            cluster.wait_for_enforcement()
+            cluster.api.create(objects.namespace("plain", fleet.LABELS))
+            quota = {"hard": TOTAL, "sharedBy": "team"}
+            cluster.api.create(objects.policy("teams", fleet.LABELS, quota=quota))
+        for number in range(GROUP):
+            ours.api.create(objects.namespace(f"ml-{number}", fleet.LABELS | {"team": "ml"}))
+        Operator(gateless).wait_until_ready()
+        Operator(ours, gate=True).wait_until_ready().wait_for_gate().wait_until_idle()
+        times = {(ours, "ml-0"): [], (ours, "plain"): [], (gateless, "plain"): []}
+        for number in range(PODS):
+            for cluster, home in random.Random(number).sample(list(times), len(times)):
+                pod = objects.pod(home, f"p{number}", spec=fleet.pod_spec(1, False))
+                times[cluster, home].append(timed(lambda c=cluster, p=pod: c.api.create(p)))
+                time.sleep(0.01)  # Or each would pay for the watchers of the one before.
+    shared, plain, before = (1000 * statistics.median(found) for found in times.values())
+    detail = f"{shared:.2f} ms against {plain:.2f} ms"
+    yield at_most("Creating a pod in a budget", shared / plain, 1.3, "x a plain quota", detail)
+    detail = f"{plain:.2f} ms against {before:.2f} ms"
+    yield at_most("Creating a pod elsewhere", plain / before, 1, "x without a gate", detail)
 
 
-def _one_move(api, short, busy):
-    began = time.monotonic()
-    api.create(objects.workload("Deployment", short, "web", {"requests": {"cpu": 2}}, replicas=7))
+def _answers_during_a_review(cluster, replay):
+    """Fifty charges a second in random namespaces, of which every tenth is refused."""
+    operator, rng = Operator(cluster, gate=True, server=replay.server), random.Random(1)
+    urllib3.disable_warnings()
+    gate = urllib3.HTTPSConnectionPool("127.0.0.1", operator.gate_port, cert_reqs="CERT_NONE")
+    count, quota_of = replay.kinds["resourcequotas"]
 
-    def has_its_share():
-        api.create(objects.pod(busy, "churn", {"requests": {"cpu": "1m"}}))
-        api.delete("pods", busy, "churn")
-        return shares(api, [short], "requests.cpu")[0] >= 14
+    def call(cpu, **fields):
+        old = json.loads(quota_of(rng.randrange(count)))
+        new = old | {"status": {"used": old["status"]["used"] | {"requests.cpu": cpu}}}
+        request = {"uid": "u", "namespace": old["metadata"]["namespace"], **fields}
+        request |= {"userInfo": {"username": "system:apiserver"}, "oldObject": old, "object": new}
+        try:
+            answer = gate.request("POST", SECRET, json={"request": request}, retries=False)
+        except urllib3.exceptions.HTTPError:
+            return {}
+        return answer.json()["response"]
 
-    eventually(has_its_share, interval=0.02)
-    spent = time.monotonic() - began
-    eventually(lambda: len(api.list("pods", short)) == 7)
-    api.delete("deployments", short, "web")
-    eventually(lambda: not api.list("pods", short))
-    return spent
+    eventually(lambda: REACHED in call(5, dryRun=True).get("warnings", ()), timeout=600)
+    times = []
+    while len(times) % 50 or operator.get("/readyz").status != 200:
+        fits, began = len(times) % 10 > 0, time.perf_counter()
+        assert call("5" if fits else "1P")["allowed"] == fits
+        times.append(1000 * (time.perf_counter() - began))
+        time.sleep(0.02)
+    operator.process.kill()
+    return times
 
 
 def _in_groups(captured, sizes):
-    """The same fleet, with a budget at rest for every five namespaces. No two shares are equal."""
+    """The same fleet, with a budget at rest for every five namespaces."""
     grouped = scale.Fleet(captured, *sizes)
-    total = fleet.POLICIES[0]["spec"]["quota"]["hard"]
+    total = format_hard(parse_amounts(fleet.POLICIES[0]["spec"]["quota"]["hard"]))
+    terms = json.dumps({"sharedBy": "team", "total": total}, separators=(",", ":"))
 
     def policy(found, _):
         if "quota" in found["spec"]:
@@ -79,13 +120,9 @@ def _in_groups(captured, sizes):
     def namespace(found, number):
         found["metadata"]["labels"]["team"] = f"t{number // GROUP}"
 
-    def quota(found, number):
-        offset = (number % GROUP - GROUP // 2) * (number // GROUP + 1)
-        hard = {key: str(total[key] // GROUP + offset) for key in ("requests.cpu", "pods")}
-        memory = 2**30 // GROUP + offset + 2**30 % GROUP * (number % GROUP == 0)
-        found["spec"]["hard"] = found["status"]["hard"] = hard | {"requests.memory": f"{memory}Mi"}
-        mark = f"production: team=t{number // GROUP}"
-        found["metadata"]["annotations"] = {names.BUDGET_ANNOTATION: mark}
+    def quota(found, _):
+        found["metadata"]["labels"][names.BUDGET_LABEL] = "true"
+        found["metadata"]["annotations"] = {names.TERMS_ANNOTATION: terms}
 
     for plural, edit in (
         ("resourcepolicies", policy),
@@ -101,18 +138,17 @@ def _in_groups(captured, sizes):
     return grouped
 
 
-def _starts(cluster, *fleets):
+def _starts(cluster, namespaces, *replays):
     """They take turns, so that a slow minute falls on both."""
-    with Replay(cluster, fleets[0].kinds) as first, Replay(cluster, fleets[1].kinds) as second:
-        runs = {first: [], second: []}
-        for replay in runs:
-            scale.let_it_write(cluster, replay, fleets[0].kinds["namespaces"][0])
-        for replay in [*runs] * STARTS:
-            operator = Operator(cluster, server=replay.server).wait_until_ready(600)
-            runs[replay].append((operator.process.cpu_seconds(), _peak(operator)))
-            progress(f"CPU s and MiB: {runs[replay][-1]}")
-            operator.process.kill()
-            assert all(path.endswith(("/status", "/events")) for path in replay.writes)
+    runs = {replay: [] for replay in replays}
+    for replay in runs:
+        scale.let_it_write(cluster, replay, namespaces)
+    for replay in [*runs] * STARTS:
+        operator = Operator(cluster, gate=True, server=replay.server).wait_until_ready(600)
+        runs[replay].append((operator.process.cpu_seconds(), _peak(operator)))
+        progress(f"CPU s and MiB: {runs[replay][-1]}")
+        operator.process.kill()
+        assert not replay.needless_writes()
     return [
         dict(
             zip(

@@ -12,6 +12,9 @@ from urllib.parse import parse_qs, urlsplit
 
 from isal import igzip
 
+from resource_policy.api import names
+from resource_policy.controller.budgets.gate import REACHED
+
 _COMPRESSED_FROM = 128 * 1024
 """As in an API server."""
 _GONE = b'{"type":"ERROR","object":{"code":410,"message":"too old"}}\n'
@@ -44,12 +47,14 @@ class _Handler(BaseHTTPRequestHandler):
             replay.writes.append(self.path)
         if self.path.endswith("/appliedresourcepolicies"):
             replay.applied[self.path.split("/")[5]] = json.loads(body)
-        self._answer(b"{}")
+        self._answer(b"{}", REACHED if self.path.endswith("/status?dryRun=All") else "")
 
     do_POST = do_PATCH = do_DELETE = _write
 
-    def _answer(self, body):
+    def _answer(self, body, warning=""):
         self.send_response(200)
+        if warning:
+            self.send_header("Warning", f'299 - "{warning}"')
         if len(body) > _COMPRESSED_FROM and "gzip" in self.headers.get("Accept-Encoding", ""):
             body = igzip.compress(body, 1)
             self.send_header("Content-Encoding", "gzip")
@@ -116,6 +121,12 @@ class Replay:
         ]
         self.kinds = self.kinds | {"appliedresourcepolicies": (len(stored), stored.__getitem__)}
         self.writes.clear()
+
+    def needless_writes(self):
+        """It forgets statuses and the gate's certificate, and Events are renewed."""
+        return [
+            path for path in self.writes if not path.endswith(("/status", "/events", names.GATE))
+        ][:5]
 
     def expire_watches(self):
         """Until its kind is listed again, so a watch that is just being renewed hears it too."""

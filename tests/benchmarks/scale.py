@@ -180,7 +180,7 @@ def _replay(cluster, size, plan=False):
     progress(f"Replaying {size.pods:,} pods and {size.nodes:,} nodes")
     with Replay(cluster, size.kinds) as replay:
         let_it_write(cluster, replay, size.kinds["namespaces"][0])
-        operator = Operator(cluster, server=replay.server).wait_until_ready(600)
+        operator = Operator(cluster, gate=True, server=replay.server).wait_until_ready(600)
         result = {"cpu": operator.process.cpu_seconds()}
         scrape = eventually(
             lambda: (s := operator.scrape()).total("pending_pods_by_fit") == size.pending and s,
@@ -212,9 +212,7 @@ def _replay(cluster, size, plan=False):
         operator.wait_until_ready(600)
         result["memory"] = operator.process.memory_mib()
         operator.process.kill()
-        # The stand-in forgets statuses, and Events are renewed. Nothing else needs a write.
-        others = [path for path in replay.writes if not path.endswith(("/status", "/events"))]
-        assert not others, others[:5]
+        assert not replay.needless_writes()
         if plan:
             result["plan"] = _plan_memory(cluster, replay)
     progress(", ".join(f"{name} {value:.0f}" for name, value in result.items()))
@@ -227,7 +225,8 @@ def _scrapes(operator):
 
 def let_it_write(cluster, replay, namespaces):
     """Each namespace's AppliedResourcePolicy differs, so a first operator makes them."""
-    operator = Operator(cluster, "--write-rate=5000", "--log-level=error", server=replay.server)
+    flags = "--write-rate=5000", "--log-level=error"
+    operator = Operator(cluster, *flags, gate=True, server=replay.server)
     eventually(lambda: len(replay.applied) == namespaces, timeout=600, interval=0.5)
     operator.process.kill()
     time.sleep(0.5)

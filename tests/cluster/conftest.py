@@ -53,6 +53,11 @@ class Lab:
     def policy(self, name="main", labels=None, **spec):
         return self.api.apply(objects.policy(name, self.labels | (labels or {}), **spec))
 
+    def budget(self, hard, **quota):
+        """For each value of the label "team"."""
+        self.policy(quota={"hard": hard, "sharedBy": "team", **quota})
+        return self.wait_until_ready()
+
     def status(self, name="main"):
         """Fails until the status describes the current spec."""
         policy = self.api.get("resourcepolicies", None, name)

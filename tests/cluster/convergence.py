@@ -57,7 +57,9 @@ def assert_a_new_operator_agrees(lab, operator):
         assert gauges(operator) == gauges(new)
         return True
 
-    new = lab.start()
+    new = lab.start(gate=bool(operator.gate_port))
+    if operator.gate_port:
+        lab.cluster.route_gate(operator.gate_port)
     eventually(agree)
     # Two that disagreed on any object would keep writing it.
     for each in (new, operator):

@@ -1,38 +1,31 @@
-"""One budget for several namespaces: room moves, and the sum stays within the total."""
+"""One budget for several namespaces behaves like one quota."""
 
-import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 
-from resource_policy.api.names import QUOTA
+import pytest
+
+from resource_policy.api.names import BUDGET_LABEL, QUOTA
 from tests.cluster.convergence import assert_a_new_operator_agrees
 from tests.commands import check
 from tests.lab import objects
-from tests.lab.budgets import Watcher, shares
+from tests.lab.api import path
+from tests.lab.budgets import CPU, cpus, hards, refusal, retry_now, scale, used
 from tests.lab.objects import pod, workload
 from tests.lab.processes import eventually
+from tests.lab.readiness import mark_ready
+from tests.records import owned_by
 
-CPU = "requests.cpu"
-ONE = {"requests": {"cpu": 1}}
 TOTAL = {CPU: 12, "pods": 30}
+GPU = "requests.nvidia.com/gpu"
 
 
-def share_out(lab, hard=TOTAL, **quota):
-    lab.policy(quota={"hard": hard, "sharedBy": "team", **quota})
-    return lab.wait_until_ready()
-
-
-def scale(lab, namespace, replicas, name="web"):
-    lab.api.apply(workload("Deployment", namespace, name, ONE, replicas=replicas))
+def team_of(lab, count):
+    return [lab.namespace(team="ml") for _ in range(count)]
 
 
 def relabel(lab, namespace, team):
     lab.api.patch("namespaces", None, namespace, {"metadata": {"labels": {"team": team}}})
-
-
-def until_shared(lab, namespaces, total=12):
-    return eventually(
-        lambda: round(sum(found := shares(lab.api, namespaces, CPU)), 3) == total and found
-    )
 
 
 def tenant(lab, namespace):
@@ -44,125 +37,301 @@ def tenant(lab, namespace):
     return "--as", f"system:serviceaccount:{namespace}:dev"
 
 
-def test_room_moves_to_who_is_short_and_a_steady_group_causes_no_writes(lab):
-    (a, b, _), alone = (team := [lab.namespace(team="ml") for _ in range(3)]), lab.namespace()
-    operator = lab.start()
-    with Watcher(lab.api, lab.namespaces, {"ml": TOTAL}) as watcher:
-        share_out(lab)
-        assert shares(lab.api, [*team, alone], CPU) == [4, 4, 4, 12]
-        scale(lab, a, 7)
-        lab.wait_for_pods(a, 7)
-        # Seven pods and two more for a rollout. The rest is split evenly.
-        eventually(lambda: shares(lab.api, team, CPU) == [10, 1, 1])
-        assert not lab.events(a, "PodsRefusedByQuota") + lab.events(a, "QuotaWillBeExceeded")
+def run_until(lab, namespace, count):
+    def running():
+        mark_ready(lab.api, namespace)
+        retry_now(lab.api, namespace)
+        pods = lab.api.list("pods", namespace)
+        return len(pods) == count and all(p["status"]["phase"] == "Running" for p in pods)
 
-        def counted():
-            """The server's recount after a change of a share can miss a pod, until one ends."""
-            used = lab.api.get("resourcequotas", a, QUOTA)["status"]["used"][CPU]
-            shown = operator.scrape().by("budget_used", "group", "resource")["ml", CPU]
-            assert shown == int(used)
-            return shown
-
-        eventually(counted)
-        hard = operator.scrape().by("budget_hard", "policy", "group", "resource")
-        assert hard == {("main", "ml", CPU): 12, ("main", "ml", "pods"): 30}
-        operator.wait_until_idle()
-        writes = operator.scrape().total("writes_total")
-        for number in range(12):
-            lab.api.delete("pods", a, lab.wait_for_pods(a, 7)[0]["metadata"]["name"])
-            lab.api.create(pod(b, f"p{number}", {"requests": {"cpu": "100m"}}))
-            time.sleep(0.1)  # The pace of the churn.
-            lab.api.delete("pods", b, f"p{number}")
-        lab.wait_for_pods(a, 7)
-        eventually(lambda: operator.scrape().total("budget_used", resource=CPU) == 7)
-        operator.wait_until_idle()
-        assert operator.scrape().total("writes_total") == writes
-    assert watcher.peaks["ml", CPU] == 12
-    assert operator.scrape().total("drift_repairs_total") == 0
+    eventually(running)
 
 
-def test_two_operators_kills_and_changes_of_team_keep_within_the_total(lab):
-    rng, teams = random.Random(5), {lab.namespace(team=t): t for t in ("a", "a", "a", "b", "b")}
-    operators = [lab.start(), lab.start("--write-rate=15")]
-    with Watcher(lab.api, lab.namespaces, {"a": TOTAL, "b": TOTAL}) as watcher:
-        share_out(lab)
-        for step in range(36):
-            for namespace in rng.sample(sorted(teams), 2):
-                scale(lab, namespace, rng.choice([0, 0, 2, 6, 10]))
-            if step % 12 == 4:
-                teams[lab.namespace(team="a")] = "a"
-            if step % 6 == 2:
-                moved = rng.choice(sorted(teams)[1:])
-                teams[moved] = rng.choice(["a", "b", None])
-                relabel(lab, moved, teams[moved])
-            time.sleep(rng.random() * 0.6)  # So that a kill falls on any step.
-            if step % 9 == 7:
-                operators.pop(0).process.kill()
-                operators.append(lab.start(ready=False))
-        for namespace in teams:
-            scale(lab, namespace, 1)
-        for team in set(teams.values()) - {None}:
-            until_shared(lab, [name for name in teams if teams[name] == team])
-        for namespace in teams:
-            lab.wait_for_pods(namespace, 1)
-        for operator in operators:
-            operator.wait_until_ready().wait_until_idle()
-    assert watcher.writes > 40
+def drain(lab, namespace):
+    lab.api.delete("pods", namespace)
+    eventually(lambda: used(lab.api, namespace) <= 1)
 
 
-def test_joining_leaving_a_stop_and_a_change_of_scopes(lab):
-    (a, b), late = [lab.namespace(team="ml") for _ in range(2)], lab.namespace(team="ml", test="no")
-    operator = lab.start()
-    scale(lab, late, 4)
-    with Watcher(lab.api, lab.namespaces, {"ml": TOTAL}) as watcher:
-        share_out(lab)
-        lab.api.patch("namespaces", None, late, {"metadata": {"labels": lab.labels}})
-        assert until_shared(lab, [a, b, late])[2] > 5
-        relabel(lab, b, None)
-        until_shared(lab, [a, late])
-        eventually(lambda: shares(lab.api, [b], CPU) == [12])
-        assert "annotations" not in lab.api.get("resourcequotas", b, QUOTA)["metadata"]
-        share_out(lab, scopes=["NotTerminating"])
-        before = until_shared(lab, [a, late])
-        operator.process.kill()
-        scale(lab, a, 7)
-        (warning,) = eventually(
-            lambda: [w for w in lab.report(a)["warnings"] if w["rule"] == "waiting-for-share"]
+def cpu_line(lab, namespace, *flags):
+    found = lab.cli("explain", f"namespace/{namespace}", "-o", "json", *flags).json
+    return next(line for line in found["quotas"] if line["resource"] == CPU)
+
+
+def test_whatever_fits_is_admitted_at_the_first_try_and_the_rest_is_refused(lab):
+    api, (a, b, c), alone = lab.api, team_of(lab, 3), lab.namespace()
+    operator = lab.start(gate=True)
+    lab.budget(TOTAL | {"requests.storage": "250Gi", "services.loadbalancers": 3})
+    assert hards(api, [a, b, c, alone]) == [12] * 4
+    assert BUDGET_LABEL not in api.get("resourcequotas", alone, QUOTA)["metadata"]["labels"]
+
+    def balancer(namespace, name):
+        spec = {"type": "LoadBalancer", "ports": [{"port": 80}]}
+        head = {"apiVersion": "v1", "kind": "Service"}
+        return head | {"metadata": {"name": name, "namespace": namespace}, "spec": spec}
+
+    driver = api.create(pod(a, "driver", cpus(1)))
+    api.create(owned_by(pod(a, "executor", cpus(8)), driver))
+    api.create(objects.claim(b, "data", "200Gi"))
+    for number in range(3):
+        api.create(balancer(c, f"s{number}"))
+    if lab.cluster.version >= "1.33":
+
+        def resize(cpu):
+            patch = {"spec": {"containers": [{"name": "app", "resources": cpus(cpu)}]}}
+            url = path("pods", a, "driver/resize")
+            return api.raw("PATCH", url, patch, "application/strategic-merge-patch+json").status
+
+        assert resize(2) == 200
+    else:
+        api.create(pod(a, "no-resize-yet", cpus(1)))
+    words = refusal(api, pod(b, "large", cpus(3)))
+    assert "requested: requests.cpu=3, used: requests.cpu=10, limited: requests.cpu=12" in words
+    assert "team=ml" in words and a not in words
+    assert refusal(api, pod(b, "large", cpus(3)))
+    assert "requests.storage=60Gi" in refusal(api, objects.claim(c, "more", "60Gi"))
+    assert "services.loadbalancers" in refusal(api, balancer(a, "s"))
+    api.create(pod(b, "fits", cpus(2)))
+    api.create(pod(alone, "large", cpus(12)))
+
+    counts = {CPU: 2, "pods": 0, "requests.storage": 1, "services.loadbalancers": 1}
+    assert operator.scrape().by("budget_refusals_total", "resource", group="ml") == counts
+    logged = [e["namespace"] for e in operator.logs() if e["message"].startswith("refused")]
+    assert logged == [b, b, c, a]
+    for namespace in (a, b, c):
+        (event, *_) = eventually(lambda n=namespace: lab.events(n, "BudgetExceeded"))
+        assert event["involvedObject"]["kind"] == "ResourceQuota"
+    eventually(lambda: operator.scrape().total("budget_used", resource=CPU) == 12)
+    assert operator.scrape().total("budget_hard", policy="main", group="ml", resource=CPU) == 12
+
+
+def test_requests_at_the_same_moment_never_overdraw(lab):
+    team = team_of(lab, 4)
+    lab.start(gate=True)
+    lab.budget(TOTAL)
+    wanted = [pod(namespace, f"p{n}", cpus(1)) for n in range(8) for namespace in team]
+    with ThreadPoolExecutor(16) as threads:
+        answers = list(threads.map(lambda found: refusal(lab.api, found), wanted))
+    # The server charges one namespace's simultaneous requests together, so some get a second turn.
+    again = [refusal(lab.api, found) for found, no in zip(wanted, answers, strict=True) if no]
+    assert [*answers, *again].count(None) == 12
+
+
+def test_a_steady_group_and_a_restart_cause_no_writes(lab):
+    a, b = team_of(lab, 2)
+    operator = lab.start(gate=True)
+    lab.budget(TOTAL)
+    scale(lab.api, a, 4)
+    lab.wait_for_pods(a, 4)
+    eventually(
+        lambda: (
+            lab.api.get("appliedresourcepolicies", b, QUOTA)["status"]["budget"]["elsewhere"][CPU]
+            == "4"
         )
-        assert "whether the operator is running" in warning["message"]
-        assert shares(lab.api, [a, late], CPU) == before and not lab.report(a)["quotaBlocked"]
-        lab.start()
-        lab.wait_for_pods(a, 7)
-    assert watcher.peaks["ml", CPU] == 12
+    )
+    operator.wait_until_idle()
+    before = len(lab.cluster.writes())
+    for number in range(12):
+        lab.api.delete("pods", a, lab.wait_for_pods(a, 4)[0]["metadata"]["name"])
+        lab.api.create(pod(b, f"p{number}", cpus("100m")))
+        time.sleep(0.1)  # The pace of the churn.
+        lab.api.delete("pods", b, f"p{number}")
+    lab.wait_for_pods(a, 4)
+    operator.wait_until_idle()
+    operator.process.kill()
+    lab.start(gate=True).wait_for_gate().wait_until_idle()
+    (write,) = lab.cluster.writes()[before:]
+    assert "validatingwebhookconfigurations" in write
+
+
+@pytest.mark.parametrize("owner", ["StatefulSet", "custom", "none"])
+def test_a_siblings_queue_does_not_get_the_room_of_pods_that_are_being_replaced(lab, owner):
+    api, (a, b) = lab.api, team_of(lab, 2)
+    lab.start(gate=True)
+    lab.budget({CPU: 6})
+
+    def create():
+        if owner == "StatefulSet":
+            return scale(api, a, 4, "db", "StatefulSet")
+        for number in range(4):
+            found = pod(a, f"db-{number}", cpus(1))
+            # No such kind exists, so the garbage collector leaves its pods alone.
+            api.create(owned_by(found, objects.custom(a, "db")) if owner == "custom" else found)
+        return None
+
+    create()
+    run_until(lab, a, 4)
+    for number in range(5):
+        api.create(workload("Job", b, f"queued-{number}", cpus(1)))
+    lab.wait_for_pods(b, 2)
+    drain(lab, a)
+    assert "held for their pods" in refusal(api, pod(b, "eager", cpus(1)))
+    eventually(lambda: cpu_line(lab, b)["heldElsewhere"] in ("3", "4"))
+    assert cpu_line(lab, b)["left"] == "0"
+    create()
+    run_until(lab, a, 4)
+    assert len(api.list("pods", b)) == 2
+
+
+def test_a_scale_down_a_deletion_and_finished_work_free_room_at_once(lab):
+    api, (a, b) = lab.api, team_of(lab, 2)
+    lab.start(gate=True)
+    lab.budget(TOTAL)
+    broken = workload("Deployment", a, "broken", cpus(1), {"priorityClassName": "no"}, replicas=12)
+    api.create(broken)
+
+    def finish(namespace):
+        for found in api.list("pods", namespace):
+            name = found["metadata"]["name"]
+            api.patch("pods", namespace, f"{name}/status", {"status": {"phase": "Succeeded"}})
+
+    def all_is_free(name):
+        eventually(lambda: used(api, a) == used(api, b) == 0)
+        api.create(pod(b, name, cpus(12)))
+        finish(b)
+        eventually(lambda: used(api, b) == 0)
+
+    all_is_free("beside-broken")
+    scale(api, a, 11)
+    lab.wait_for_pods(a, 11)
+    scale(api, a, 0)
+    all_is_free("after-scaling")
+    scale(api, a, 3, "db", "StatefulSet")
+    run_until(lab, a, 3)
+    drain(lab, a)
+    api.delete("statefulsets", a, "db")
+    all_is_free("after-deletion")
+    api.create(workload("Job", a, "once", cpus(12)))
+    lab.wait_for_pods(a, 1)
+    finish(a)
+    eventually(lambda: "completionTime" in api.get("jobs", a, "once")["status"])
+    all_is_free("after-the-job")
+
+
+def test_pods_that_stay_terminating_on_a_dead_node_cost_a_sibling_nothing(lab):
+    api, (a, b) = lab.api, team_of(lab, 2)
+    lab.start(gate=True)
+    lab.budget(TOTAL)
+    api.create(workload("Deployment", a, "web", cpus(1), {"nodeName": "dead"}, replicas=6))
+    scale(api, b, 4)
+    lab.wait_for_pods(b, 4)
+    for found in lab.wait_for_pods(a, 6):
+        api.call("DELETE", path("pods", a, found["metadata"]["name"]), {"gracePeriodSeconds": 600})
+    lab.wait_for_pods(a, 8)
+    for found in api.list("pods", b):
+        api.delete("pods", b, found["metadata"]["name"])
+        retry_now(api, a)
+        run_until(lab, b, 4)
+    assert len(api.list("pods", a)) == 8
+
+
+def test_a_reservation_keeps_room_for_a_rollout_and_a_max_caps_one_namespace(lab):
+    api = lab.api
+    prod, staging, sandbox = (lab.namespace(team="ml", env=env) for env in ("prod", "test", "test"))
+    operator, me = lab.start(gate=True), tenant(lab, staging)
+    lab.budget(TOTAL)
+    scale(api, prod, 2)
+    lab.wait_for_pods(prod, 2)
+    scale(api, staging, 10)
+    lab.wait_for_pods(staging, 10)
+    (stuck,) = lab.report(prod)["quotaAtRisk"]
+    assert stuck["findings"][0]["rule"] == "rollout-blocked-by-quota"
+
+    scale(api, staging, 0)
+    members = [
+        {"namespaceSelector": {"matchLabels": {"env": "prod"}}, "reserved": {CPU: "50%"}},
+        {"names": [sandbox], "max": {CPU: 2, GPU: 0}},
+    ]
+    lab.budget(TOTAL, members=members)
+    assert hards(api, [prod, staging, sandbox]) == [12, 6, 2] and hards(api, [sandbox], GPU) == [0]
+    eventually(lambda: used(api, staging) == 0)
+    api.create(pod(sandbox, "p", cpus(1)))
+    scale(api, staging, 10)
+    lab.wait_for_pods(staging, 5)
+    assert "4 reserved for others" in refusal(api, pod(sandbox, "q", cpus(1)))
+    assert not lab.report(prod)["quotaAtRisk"]
+    assert "with their reservations" in str(eventually(lambda: lab.report(staging)["quotaBlocked"]))
+    eventually(lambda: operator.scrape().by("quota_blocked_workloads", "namespace") == {staging: 1})
+    eventually(lambda: operator.scrape().total("quota_at_risk_workloads", namespace=prod) == 0)
+    api.create(pod(prod, "p", cpus(3)))
+
+    lines = [cpu_line(lab, prod), cpu_line(lab, staging), cpu_line(lab, sandbox)]
+    assert [(line["left"], line["reserved"], line["max"]) for line in lines] == [
+        ("1", "6", None),
+        ("0", None, None),
+        ("0", None, "2"),
+    ]
+    assert "reserved for the others, and unused" in lab.explain(staging, f"namespace/{staging}")
+    eventually(lambda: cpu_line(lab, staging, *me)["left"] == "0")
+    applied = api.get("appliedresourcepolicies", sandbox, QUOTA)
+    assert applied["spec"]["quotaMax"] == {CPU: "2", GPU: "0"}
+    gpu = pod(sandbox, "gpu", {"requests": {"cpu": 0}, "limits": {"nvidia.com/gpu": 1}})
+    assert refusal(api, gpu) and check(applied, gpu).code == lab.plan(gpu).code == 1
+
+    members[1] = {"names": [sandbox, "absent"], "reserved": {CPU: 12}}
+    warnings = lab.budget(TOTAL, members=members)["warnings"]
+    assert [w["rule"] for w in warnings[:2]] == ["reserved-above-total", "member-matches-nothing"]
+    assert hards(api, [prod, staging, sandbox]) == [4, 0, 8]
+
+
+def test_refused_pods_do_not_fill_the_namespaces_other_quota(lab):
+    api, (a, b) = lab.api, team_of(lab, 2)
+    lab.start(gate=True)
+    lab.budget(TOTAL)
+    lab.quota(b, {CPU: 10})
+    scale(api, a, 10)
+    lab.wait_for_pods(a, 10)
+    assert refusal(api, pod(b, "p", cpus(3)))
+    eventually(lambda: hards(api, [a, b]) == [12, 2])
+    assert all(refusal(api, pod(b, "p", cpus(3))) for _ in range(5))
+    api.create(pod(b, "small", cpus(1)))
+    scale(api, a, 0)
+    eventually(lambda: hards(api, [a, b]) == [12, 12])
+    api.create(pod(b, "p", cpus(3)))
+
+
+def test_joining_leaving_and_a_change_of_scopes(lab):
+    api, (a, b), late = lab.api, team_of(lab, 2), lab.namespace(team="ml", test="no")
+    lab.start(gate=True)
+    lab.budget(TOTAL)
+    api.create(pod(late, "p", cpus(8)))
+    api.create(pod(b, "p", cpus(2)))
+    api.patch("namespaces", None, late, {"metadata": {"labels": lab.labels}})
+    eventually(lambda: hards(api, [late]) == [12])
+    assert refusal(api, pod(a, "p", cpus(3)))
+    relabel(lab, b, None)
+    eventually(
+        lambda: BUDGET_LABEL not in api.get("resourcequotas", b, QUOTA)["metadata"]["labels"]
+    )
+    api.create(pod(a, "p", cpus(3)))
+    lab.budget(TOTAL, scopes=["NotTerminating"])
+    api.create(pod(a, "limited", cpus(9), activeDeadlineSeconds=600))
+    assert refusal(api, pod(a, "q", cpus(2))) and not refusal(api, pod(a, "q", cpus(1)))
 
 
 def test_every_command_judges_the_total_and_a_tenant_sees_only_sums(lab):
-    a, b = (lab.namespace(team="ml") for _ in range(2))
-    operator, me = lab.start(), tenant(lab, a)
-    share_out(lab)
-    scale(lab, b, 8, "secret-project")
+    a, b = team_of(lab, 2)
+    operator, me = lab.start(gate=True), tenant(lab, a)
+    lab.budget(TOTAL)
+    scale(lab.api, b, 8, "secret-project")
     lab.wait_for_pods(b, 8)
 
     def applied():
         return lab.api.get("appliedresourcepolicies", a, QUOTA)
 
     eventually(lambda: applied()["status"]["budget"]["elsewhere"][CPU] == "8")
-    assert shares(lab.api, [a], CPU)[0] < 3
-    fits, too_many = (workload("Deployment", a, "web", ONE, replicas=n) for n in (3, 5))
+    fits, too_many = (workload("Deployment", a, "web", cpus(1), replicas=n) for n in (3, 5))
     for flags in ((), ("-n", a), ("-n", a, *me)):
         assert lab.plan(fits, flags=flags).code == 0
         refused = lab.plan(too_many, flags=flags)
         assert refused.code == 1 and "the group needs 13 of 12" in refused.out
         assert (b in refused.out) == ("--as" not in flags)
     assert [check(applied(), found).code for found in (fits, too_many)] == [0, 1]
-    bare = lab.plan(pod(a, "big", {"requests": {"cpu": 3}}), flags=("-n", a, *me))
-    assert "would be refused by its namespace's share" in bare.out
     assert f"wanted in {b}" in lab.explain(a, f"namespace/{a}")
-    told = lab.cli("explain", f"namespace/{a}", "-o", "json", *me)
-    line = next(q for q in told.json["quotas"] if q["resource"] == CPU)
-    assert (line["hard"], line["used"], line["left"]) == ("12", "8", "4") and b not in told.out
+    told = lab.cli("explain", f"namespace/{a}", *me).out
+    assert "It can still get 4 of requests.cpu: what is left of the group's 12" in told
+    assert b not in told
 
-    scale(lab, a, 5)
+    scale(lab.api, a, 5)
     (event, *_) = eventually(lambda: lab.events(a, "PodsRefusedByQuota"))
     assert "other namespaces take 8" in event["message"] and b not in event["message"]
     lab.wait_for_pods(a, 4)
@@ -170,72 +339,42 @@ def test_every_command_judges_the_total_and_a_tenant_sees_only_sums(lab):
         (blocked,) = lab.report(a, *flags)["quotaBlocked"]
         assert "raise the quota by 1 to 13" in str(blocked)
     assert_a_new_operator_agrees(lab, operator)
-    share_out(lab, overrides=[{"names": ["ml"], "hard": {CPU: 16}}])
+    lab.budget(TOTAL, overrides=[{"names": ["ml"], "hard": {CPU: 16}}])
     eventually(lambda: operator.scrape().total("quota_at_risk_workloads") == 0)
-    assert sum(shares(lab.api, [a, b], CPU)) == 16
-
-
-def test_claims_and_counts_of_other_objects_get_room_too(lab):
-    a, b = (lab.namespace(team="ml") for _ in range(2))
-    lab.start()
-    share_out(lab, {"requests.storage": "10Gi", "configmaps": 8})
-    template = {"metadata": {"name": "data"}, "spec": objects.claim(a, "", "8Gi")["spec"]}
-    lab.api.create(workload("StatefulSet", a, "db", volumeClaimTemplates=[template]))
-    lab.wait_for_pods(a, 1)
-    for number in range(6):
-        found = {
-            "apiVersion": "v1",
-            "kind": "ConfigMap",
-            "metadata": {"name": f"c{number}", "namespace": b},
-        }
-        eventually(lambda found=found: lab.api.create(found))
-    eventually(lambda: sum(shares(lab.api, [a, b], "configmaps")) == 8)
-
-
-def test_pods_that_can_not_be_created_hold_no_room_that_another_needs(lab):
-    a, b, c = (lab.namespace(team="ml") for _ in range(3))
-    lab.start()
-    share_out(lab)
-    broken = workload("Deployment", a, "broken", ONE, replicas=6)
-    broken["spec"]["template"]["spec"]["priorityClassName"] = "absent"
-    lab.api.create(broken)
-    lab.api.create(workload("StatefulSet", b, "db", ONE, replicas=6))
-    lab.wait_for_pods(b, 1)
-    eventually(lambda: shares(lab.api, [c], CPU) == [0])
-    scale(lab, c, 9)
-    lab.wait_for_pods(c, 9)
-
-
-def test_a_workload_that_loses_the_last_room_to_a_pod_to_come_is_at_risk(lab):
-    a, b = (lab.namespace(team="ml") for _ in range(2))
-    operator = lab.start()
-    share_out(lab)
-    half = {"requests": {"cpu": 6}}
-    lab.api.create(workload("StatefulSet", a, "db", half, replicas=2))
-    eventually(lambda: shares(lab.api, [b], CPU) == [0])
-    scale(lab, b, 2)
-    (event, *_) = eventually(lambda: lab.events(b, "QuotaWillBeExceeded"))
-    assert "the group needs 14 of 12" in event["message"]
-    assert operator.scrape().total("quota_at_risk_workloads", namespace=b) == 1
-    assert "the group needs 14 of 12" in str(lab.report(b)["quotaAtRisk"])
-
-
-def test_a_count_that_is_too_small_to_share_is_named(lab):
-    team = sorted(lab.namespace(team="ml") for _ in range(3))
-    lab.start()
-    share_out(lab, {"services.loadbalancers": 2})
-    assert shares(lab.api, team, "services.loadbalancers") == [1, 1, 0]
-    assert "3 namespaces share the 2 left" in str(lab.report(team[0])["warnings"])
-    told = ["used up its share" in lab.explain(n, f"namespace/{n}") for n in team]
-    assert told == [False, False, True]
-    deleting = lab.cli("plan", "--delete", "resourcequota/resource-policy", "-n", team[0])
+    assert hards(lab.api, [a, b]) == [16, 16]
+    deleting = lab.cli("plan", "--delete", "resourcequota/resource-policy", "-n", a)
     assert "puts it back" in deleting.out + deleting.err and "can go" not in deleting.out
 
 
-def test_an_orphaned_share_holds_no_room_in_a_later_budget_of_that_name(lab):
-    a, b = lab.namespace(team="ml", stays="yes"), lab.namespace(team="ml")
-    lab.start()
-    share_out(lab)
-    lab.cluster.kubectl("delete", "respol", "main", "--cascade=orphan")
-    lab.policy(labels={"stays": "yes"}, quota={"hard": TOTAL, "sharedBy": "team"})
-    eventually(lambda: shares(lab.api, [a, b], CPU) == [12, 6])
+def test_plan_shows_a_groups_sum_and_warns_of_a_cap_that_is_multiplied_or_lost(lab):
+    (a, b, c), banned = team_of(lab, 3), lab.namespace()
+    lab.start(gate=True)
+
+    def policy(hard, **quota):
+        return objects.policy("main", lab.labels, quota={"hard": hard, **quota})
+
+    def planned(manifest, *flags):
+        found = lab.plan(manifest, flags=flags).json
+        sums = {(b["group"], b["resource"]): (b["hardBefore"], b["hard"]) for b in found["budgets"]}
+        lost = {w["namespace"] for w in found["warnings"] if w["rule"] == "guardrail-removed"}
+        return sums, lost
+
+    lab.api.apply(policy({CPU: 4}, overrides=[{"names": [a], "hard": {CPU: 14}}]))
+    lab.wait_until_ready()
+    pooled = policy({CPU: 17}, sharedBy="team")
+    assert planned(pooled) == ({("ml", CPU): ("22", "17")}, set())
+    text = lab.cli("plan", "-f", "-", stdin=[pooled]).out
+    assert "22 -> 17" in text and "team=ml" in text
+
+    total, for_ml = {CPU: 17, GPU: 0}, [{"names": ["ml"], "hard": {GPU: 4}}]
+    lab.budget(total, overrides=for_ml)
+    assert planned(policy(total | {CPU: 9}, sharedBy="team", overrides=for_ml))[1] == set()
+    for broken in (policy(total, sharedBy="taem", overrides=for_ml), policy(total)):
+        sums, lost = planned(broken)
+        assert (sums["ml", CPU], lost) == (("17", "51"), {a, b, c})
+        assert planned(broken, "-n", a) == (sums, {a})
+    assert planned(objects.namespace(c, lab.labels | {"team": "lm"}))[1] == {c}
+    joining = objects.namespace(banned, lab.labels | {"team": "ml"})
+    assert planned(joining)[1] == {banned}
+    lab.budget(total, overrides=for_ml, members=[{"names": [banned], "max": {GPU: 0}}])
+    assert planned(joining) == ({("ml", CPU): ("34", "17"), ("ml", GPU): ("4", "4")}, set())

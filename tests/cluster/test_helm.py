@@ -75,6 +75,8 @@ def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
     values = pod | {
         "podSecurityContext": {"runAsUser": 1000},
         "crds": {"install": False},
+        "webhook": {"port": 9000},
+        "hostNetwork": True,
         "image": {"repository": "example.com/op", "tag": 20261226},
         "extraArgs": ["--log-level=debug"],
         "resources": {"limits": {"memory": "1Gi"}},
@@ -111,6 +113,16 @@ def test_every_value_reaches_its_place_and_a_misspelt_one_is_refused(cluster):
     )
     assert json.loads(board["data"]["resource-policy.json"])["uid"] == NAME
     assert found["NetworkPolicy"]["spec"]["ingress"][0]["from"] == [{"podSelector": {}}]
+    assert found["NetworkPolicy"]["spec"]["ingress"][1] == {
+        "ports": [{"port": 9000, "protocol": "TCP"}]
+    }
+    assert (container["ports"][1]["containerPort"], container["env"][0]["value"]) == (9000, ":9000")
+    assert (spec["hostNetwork"], spec["dnsPolicy"]) == (True, "ClusterFirstWithHostNet")
+    (webhook,) = found["ValidatingWebhookConfiguration"]["webhooks"]
+    assert webhook["clientConfig"]["service"]["namespace"] == "ops"
+    assert '":9443"' in helm(cluster, *template, "--set=hostNetwork=true").stdout
+    taken = helm(cluster, *template, "--set=hostNetwork=true,webhook.port=10250", check=False)
+    assert "the kubelet's port" in taken.stderr
     closed = by_name(helm(cluster, *template, "--set=failClosed=true").stdout)
     for name, policy in (("deny", "Fail"), ("warn", "Ignore")):
         spec = closed["ValidatingAdmissionPolicy", f"resource-policy-qos-{name}"]["spec"]
@@ -124,13 +136,14 @@ def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
     helm(cluster, "install", *release, "--create-namespace", "--set=networkPolicy.enabled=true")
     cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
     token = cluster.service_account_token("platform")
-    operator = Operator(cluster, user={"token": token}).wait_until_ready()
+    operator = Operator(cluster, gate=True, user={"token": token}).wait_until_ready()
     eventually(lambda: operator.scrape().total("guarded") == 1)
     everything = objects.policy(
         "main",
         {},
         limits=objects.container_limits(default={"cpu": 1}),
         qos={"minimum": "Guaranteed", "action": "Deny"},
+        quota={"hard": {"pods": 9}, "sharedBy": "kubernetes.io/metadata.name"},
     )
     planned = cli(
         "plan", "-f", "-", "-o", "json", "--kubeconfig", cluster.kubeconfig, stdin=[everything]
@@ -149,7 +162,11 @@ def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
         .data
     )
 
-    stranger = Operator(cluster, user={"token": cluster.tokens["admin"]}).wait_until_ready()
+    operator.wait_for_gate()
+
+    stranger = Operator(
+        cluster, "--webhook-address=127.0.0.1:0", user={"token": cluster.tokens["admin"]}
+    ).wait_until_ready()
     eventually(lambda: stranger.scrape().by("guarded") == {(): 0})
     assert any("doesn't cover this identity" in entry["message"] for entry in stranger.logs())
 
@@ -157,7 +174,10 @@ def test_install_upgrade_and_uninstall_in_another_namespace(cluster):
     cluster.kubectl(
         "patch", *crd, "--type=json", '--patch=[{"op":"remove","path":"/spec/names/shortNames"}]'
     )
+    stranger.process.kill()
+    before = api.list("validatingwebhookconfigurations")[0]["webhooks"]
     helm(cluster, "upgrade", *release, "--set=image.tag=next")
+    assert api.list("validatingwebhookconfigurations")[0]["webhooks"] == before
     assert "respol" in cluster.kubectl("get", *crd, "-o=jsonpath={.spec.names}").stdout
     helm(cluster, "uninstall", NAME, "-n", "platform")
     assert api.get("resourcepolicies", None, "main") and api.list("limitranges")

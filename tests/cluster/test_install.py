@@ -71,8 +71,10 @@ def test_the_shipped_pod_is_restricted_and_guaranteed_and_all_can_be_removed(clu
     (pod,) = eventually(lambda: api.list("pods", names.OPERATOR_NAMESPACE))
     assert pod["status"]["qosClass"] == "Guaranteed"
     assert b"restricted" in api.dry_run(objects.pod(names.OPERATOR_NAMESPACE, "root")).data
-    (service,) = api.list("services", names.OPERATOR_NAMESPACE)
-    assert service["spec"]["selector"].items() <= pod["metadata"]["labels"].items()
+    services = [found["spec"] for found in api.list("services", names.OPERATOR_NAMESPACE)]
+    assert all(found["selector"].items() <= pod["metadata"]["labels"].items() for found in services)
+    ports = {port["name"] for port in pod["spec"]["containers"][0]["ports"]}
+    assert {found["ports"][0]["targetPort"] for found in services} == ports
 
     api.create(DENY_ALL)
     # The server answers 429 for a new kind until its cache has filled.

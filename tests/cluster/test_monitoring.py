@@ -118,7 +118,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "TooLarge": 1, "Fragmented": 1, "Full": 1, "Unknown": 0,
         "CPU waiting": 6, "Memory waiting": 11 * GIB, "Violations": 1, "Exempt": 1,
         "Blocked by a quota": 1, "At risk from a quota": 6, "Rule violations": 1,
-        "Container series": 0, "At-risk workloads": 1, "Policy warnings": 1, "Conflicts": 1,
+        "Container series": 0, "At-risk workloads": 1, "Policy warnings": 2, "Conflicts": 1,
         "Stalled policies": 0, "Unready policies": 0, "Stale watches": 0, "Queue": 0,
     }  # fmt: skip
     expected = {title: {"": value} for title, value in numbers.items()} | {
@@ -137,6 +137,8 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         "Quota at risk by namespace": {shop: 6},
         "Fullest budgets": {"ml/teams/secrets": 0.25},
         "Budget use by group": {"ml": 0.25},
+        "Budget gate": {"": 1},
+        "Refusals by group": {"ml": 0},
         "CPU requested and used": {f"{shop} requested": 12},
         "Memory requested and used": {f"{shop} requested": 14 * GIB},
         "Worst workloads": {
@@ -183,6 +185,7 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
         lambda: (
             alerts()
             == [
+                "BudgetGateUnreachable",
                 "ExemptionExpiresSoon",
                 "PodCanNeverFit",
                 *["PodsPendingForResources"] * 2,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from resource_policy.api.names import QUOTA
 from tests.commands import check
 from tests.lab import objects
-from tests.lab.budgets import shares
+from tests.lab.budgets import hards
 from tests.lab.objects import workload
 from tests.lab.processes import eventually
 
@@ -23,9 +23,9 @@ def test_overrides_apply_in_order_and_one_expires_by_itself(lab):
     operator, table = lab.start(), [{"names": [a, b, "typo"], "hard": {CPU: 4, "pods": 9}}]
     lab.policy(quota={"overrides": [*table, raised(a, 6)[0]]})
     assert lab.wait_until_ready()["appliedQuotas"] == 2
-    assert shares(lab.api, [a, b], CPU) == [8, 4] and shares(lab.api, [a, b], "pods") == [9, 9]
+    assert hards(lab.api, [a, b], CPU) == [8, 4] and hards(lab.api, [a, b], "pods") == [9, 9]
     assert lab.api.get("resourcequotas", c, QUOTA) is None
-    eventually(lambda: shares(lab.api, [a, b], CPU) == [4, 4])
+    eventually(lambda: hards(lab.api, [a, b], CPU) == [4, 4])
     warnings = eventually(
         lambda: "override-expired" in (w := {w["rule"]: w for w in lab.status()["warnings"]}) and w
     )

@@ -51,6 +51,12 @@ def overriding(scopes=(), **fields):
     return {"quota": {"scopes": list(scopes), "overrides": [good, good | fields]}}
 
 
+def with_member(scopes=(), **fields):
+    good = {"names": ["a"], "reserved": {"pods": "12.5%"}, "max": {"pods": 3}}
+    quota = {"hard": {"pods": 9}, "sharedBy": "team", "scopes": list(scopes)}
+    return {"quota": quota | {"members": [good, good | fields]}}
+
+
 def requiring(**term):
     return {"namespaceSelector": {"matchExpressions": [term]}}
 
@@ -117,6 +123,20 @@ def requiring(**term):
         (overriding(expires="2027-01-31", reason="r"), "overrides[1].expires"),
         (overriding(["BestEffort"], hard={"cpu": 1}), "[1].hard.cpu: can't be combined with"),
         ({"quota": {"sharedBy": "a team"}}, "spec.quota.sharedBy"),
+        ({"quota": with_member()["quota"] | {"sharedBy": None}}, "quota.members: needs sharedBy"),
+        (with_member(names=[]), "spec.quota.members[1]: needs names or a namespaceSelector"),
+        (with_member(names=["Team_A"]), "members[1].names[0]"),
+        (with_member(namespaceSelector={"matchLabels": {"-": "a"}}), "is not a label key"),
+        (with_member(reserved={}, max=None), "spec.quota.members[1]: needs reserved or max"),
+        (with_member(reserved={"cpu": 1}), "members[1].reserved.cpu: neither hard nor an override"),
+        (with_member(max={"cpu": "5%"}), "members[1].max.cpu: neither hard nor an override"),
+        (with_member(max={"pods": "101%"}), 'members[1].max.pods: "101%" is not a percentage'),
+        (with_member(max={"pods": "60 %"}), 'members[1].max.pods: "60 %" is not a percentage'),
+        (with_member(max={"pods": "many"}), 'members[1].max.pods: "many" is not a quantity'),
+        (with_member(reserved={"pods": -1}), "members[1].reserved.pods: -1 is negative"),
+        (with_member(reserved={"pods": 0.5}), "members[1].reserved.pods: must be a whole number"),
+        (with_member(max={"gpus": 1}), "members[1].max.gpus: not a name that a quota knows"),
+        (with_member(["BestEffort"], max={"cpu": 1}), "[1].max.cpu: can't be combined with"),
     ],
 )
 def test_a_bad_policy_is_refused_with_its_cause(cluster, spec, cause):
@@ -154,6 +174,12 @@ def test_a_table_of_teams_at_its_limit_is_accepted_and_still_checked(cluster, sc
     override = {"names": names, "hard": hard, "reason": "r", "expires": "2027-01-31T00:00:00Z"}
     quota = {"hard": hard, "scopes": scopes, "overrides": [override] * 512}
     assert verdicts(cluster, quota=quota) == ("", "")
+    half = dict(list(hard.items())[:2])
+    member = {"names": names, "reserved": dict.fromkeys(half, "1%"), "max": half}
+    quota |= {"sharedBy": "team", "members": [member] * 128}
+    assert verdicts(cluster, quota=quota) == ("", "")
+    too_many = quota | {"members": [member | {"max": hard}] * 128}
+    assert all("at most 512 values" in message for message in verdicts(cluster, quota=too_many))
     for last, cause in (
         ({"pods": -1}, "overrides[511].hard.pods: -1 is negative"),
         (hard | {"pods": 1}, "at most 4096 values"),

@@ -15,6 +15,7 @@ _GROUPS = {
     "apis/admissionregistration.k8s.io/v1": (
         "validatingadmissionpolicies",
         "validatingadmissionpolicybindings",
+        "validatingwebhookconfigurations",
     ),
 }
 

@@ -1,86 +1,86 @@
-"""Watching every change to the quotas of a shared budget."""
+"""Helpers for namespaces that share a budget."""
 
 import json
 import threading
+import time
 
 from resource_policy.api import names
 from resource_policy.api.quantity import parse_amounts
-from tests.lab.api import path
+from tests.lab import objects
+from tests.lab.api import Refused, path
 from tests.lab.processes import eventually
 
+CPU = "requests.cpu"
 
-def shares(api, namespaces, key):
+
+def cpus(count):
+    return {"requests": {"cpu": count}}
+
+
+def hards(api, namespaces, key=CPU):
     """In whole units, once the server enforces them."""
     found = [api.get("resourcequotas", namespace, names.QUOTA) for namespace in namespaces]
     assert all(q and q["spec"]["hard"] == q["status"].get("hard") for q in found)
     return [parse_amounts(quota["spec"]["hard"])[key] / 1000 for quota in found]
 
 
-def holds(quota):
-    status = quota.get("status", {})
-    tables = [
-        parse_amounts(t) for t in (quota["spec"].get("hard"), *map(status.get, ("hard", "used")))
-    ]
-    return {key: max(table.get(key, 0) for table in tables) for key in tables[0]}
+def used(api, namespace, key=CPU):
+    status = api.get("resourcequotas", namespace, names.QUOTA)["status"]
+    return parse_amounts(status.get("used")).get(key, 0) / 1000
 
 
-class Watcher:
-    """It notes each write to a spec that adds to what a group holds, and leaves that above its
-    total. `totals` are by the value of the label."""
+def refusal(api, manifest):
+    """The server's words, or None if it has created the object."""
+    try:
+        api.create(manifest)
+    except Refused as error:
+        assert error.status == 403 and "exceeded quota" in error.message, error
+        return error.message
+    return None
 
-    def __init__(self, api, namespaces, totals):
-        self.changes, self.writes, self.excesses, self.peaks = 0, 0, [], {}
-        self._api, self._namespaces = api, namespaces
-        self._totals = {name: parse_amounts(total) for name, total in totals.items()}
-        self._quotas = {}
+
+def scale(api, namespace, replicas, name="web", kind="Deployment", **spec):
+    api.apply(objects.workload(kind, namespace, name, cpus(1), replicas=replicas, **spec))
+
+
+def retry_now(api, namespace):
+    """Controllers back off after refusals, and any change of their object ends that."""
+    note = {"metadata": {"annotations": {"example.com/retry": str(time.time_ns())}}}
+    for plural in ("replicasets", "statefulsets"):
+        for found in api.list(plural, namespace):
+            if found["status"]["replicas"] < found["spec"]["replicas"]:
+                url = path(plural, namespace, found["metadata"]["name"])
+                api.raw("PATCH", url, note, "application/merge-patch+json")
+
+
+class Watch:
+    """Gives each version of each object of a kind to `see`, with whether it still exists."""
+
+    def __init__(self, api, plural, see):
+        self._api, self._plural, self._see = api, plural, see
+        self._failure = None
 
     def __enter__(self):
-        listing = self._api.call("GET", path("resourcequotas"))
-        for quota in listing["items"]:
-            self._see("LISTED", quota)
-        url = f"{path('resourcequotas')}?watch=1&resourceVersion="
-        self._stream = self._api.raw(
-            "GET", url + listing["metadata"]["resourceVersion"], preload_content=False, timeout=600
-        )
-        self._ended = False
-        threading.Thread(target=self._follow, daemon=True).start()
+        listing = self._api.call("GET", path(self._plural))
+        for found in listing["items"]:
+            self._see(found, True)
+        version = listing["metadata"]["resourceVersion"]
+        url = f"{path(self._plural)}?watch=1&timeoutSeconds=7200&resourceVersion={version}"
+        self._stream = self._api.raw("GET", url, preload_content=False, timeout=7200)
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
         return self
 
     def __exit__(self, failure, *_):
-        mark = {"metadata": {"labels": {"watched": "all"}}}
-        self._api.patch("resourcequotas", next(iter(self._quotas)), names.QUOTA, mark)
-        eventually(lambda: self._ended)
-        assert failure or self.excesses == []
+        alive = self._thread.is_alive()
+        self._stream.shutdown()
+        eventually(lambda: not self._thread.is_alive())
+        assert failure or alive, self._failure
 
     def _follow(self):
-        for line in self._stream:
-            event = json.loads(line)
-            if self._see(event["type"], event["object"]):
-                break
-        self._stream.close()
-        self._ended = True
-
-    def _see(self, change, quota):
-        metadata = quota["metadata"]
-        if metadata["name"] != names.QUOTA or metadata["namespace"] not in self._namespaces:
-            return False
-        self.changes += 1
-        old = self._quotas.pop(metadata["namespace"], None)
-        if change == "DELETED":
-            return False
-        self._quotas[metadata["namespace"]] = quota
-        written = change != "LISTED" and (old is None or old["spec"] != quota["spec"])
-        self.writes += written
-        group, before = _group(quota), holds(old) if old else {}
-        members = [holds(found) for found in self._quotas.values() if _group(found) == group]
-        for key, total in self._totals.get(group, {}).items():
-            held = sum(member.get(key, 0) for member in members)
-            self.peaks[group, key] = max(held / 1000, self.peaks.get((group, key), 0))
-            if written and held > total and holds(quota)[key] > before.get(key, 0):
-                self.excesses.append((metadata["namespace"], key, members))
-        return change != "LISTED" and "watched" in metadata["labels"]
-
-
-def _group(quota):
-    mark = quota["metadata"].get("annotations", {}).get(names.BUDGET_ANNOTATION)
-    return mark and mark.partition("=")[2]
+        try:
+            for line in self._stream:
+                event = json.loads(line)
+                self._see(event["object"], event["type"] != "DELETED")
+        except Exception as error:
+            self._failure = error

@@ -12,7 +12,7 @@ import urllib3
 
 from resource_policy.api import names
 from tests.lab import binaries, objects
-from tests.lab.api import Api
+from tests.lab.api import Api, path
 from tests.lab.processes import Process, eventually, free_port, isolated_environment
 
 SERVICE_ACCOUNT = f"system:serviceaccount:{names.OPERATOR_NAMESPACE}:{names.OPERATOR}"
@@ -217,6 +217,17 @@ class Cluster:
         self.api.patch("deployments", names.OPERATOR_NAMESPACE, names.OPERATOR, scale)
         probe = objects.policy("probe", {}, limits=[{"type": "Container", "min": {"cpu": -1}}])
         eventually(lambda: self.api.dry_run(probe).status == 422)
+
+    def route_gate(self, port):
+        """With no kube-proxy here, the gate's Service becomes a name of this machine."""
+        gate = self.api.get("validatingwebhookconfigurations", None, names.GATE)
+        service = gate["webhooks"][0]["clientConfig"]["service"]
+        spec = {"type": "ExternalName", "externalName": "localhost"}
+        spec |= dict.fromkeys(("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"))
+        self.api.patch("services", service["namespace"], service["name"], {"spec": spec})
+        patch = [{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": port}]
+        url = path("validatingwebhookconfigurations", None, names.GATE)
+        self.api.call("PATCH", url, patch, "application/json-patch+json")
 
     def wait_for_enforcement(self):
         """The API server looks for a new CRD as a parameter kind only every 30 seconds."""

@@ -9,7 +9,7 @@ import textwrap
 
 from resource_policy.api import names
 from tests.lab import binaries, objects
-from tests.lab.budgets import shares
+from tests.lab.budgets import cpus
 from tests.lab.cluster import Cluster
 from tests.lab.history import DAY, Store, used
 from tests.lab.operator import COMMAND, Operator
@@ -57,7 +57,7 @@ def start(cluster):
     for name in ("node-1", "node-2"):
         cluster.api.create(objects.node(name))
     step("Starting the operator with its ServiceAccount's token")
-    return Operator(cluster).wait_until_ready()
+    return Operator(cluster, gate=True).wait_until_ready()
 
 
 def tour(cluster, operator):
@@ -125,17 +125,20 @@ def tour(cluster, operator):
 
 
 def share_a_budget(cluster):
-    api, team = cluster.api, ("ml-serving", "ml-training")
-    quotas = "get resourcequotas -A --field-selector metadata.name=resource-policy"
-    step("A team's two namespaces share one budget of 4 CPUs")
+    api = cluster.api
+    step("A team's two namespaces share one budget of 4 CPUs, of which 1 is reserved for serving")
     kubectl(cluster, f"apply -f {EXAMPLES}/teams")
     kubectl(cluster, "wait --for=condition=Ready respol/teams --timeout=60s")
-    kubectl(cluster, quotas)
-    step("One of them outgrows its share, and room moves to it from the other")
+    step("Training takes most of it, with no quota to move first")
     kubectl(cluster, "-n ml-training scale deployment/trainer --replicas=10")
     eventually(lambda: len(api.list("pods", "ml-training")) == 10)
-    eventually(lambda: sum(shares(api, team, "requests.cpu")) == 4)
-    kubectl(cluster, quotas)
+    step("Serving is refused what the group doesn't have, and gets what it has")
+    for amount in ("2", "1500m"):
+        manifest = json.dumps(objects.pod("ml-serving", "model", cpus(amount)))
+        ran = cluster.kubectl("create", "-f", "-", stdin=manifest, check=False)
+        assert (ran.returncode == 0) == (amount == "1500m"), ran.stderr
+        show(f"kubectl create -f -  # a pod that requests {amount} of CPU", ran.stdout + ran.stderr)
+    resource_policy(cluster, "explain namespace/ml-serving")
 
 
 def find_the_numbers(cluster):

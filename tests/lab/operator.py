@@ -45,7 +45,14 @@ class Scrape:
 
 
 class Operator:
-    def __init__(self, cluster, *flags, server=None, user=None, command=(COMMAND,), **environment):
+    def __init__(
+        self, cluster, *flags, gate=False, server=None, user=None, command=(COMMAND,), **environment
+    ):
+        """With `gate`, it serves the budget gate, and the API server is led there."""
+        self.gate_port = free_port() if gate else None
+        if gate:
+            flags = (*flags, f"--webhook-address=127.0.0.1:{self.gate_port}")
+            cluster.route_gate(self.gate_port)
         name = f"operator-{next(_numbers)}"
         user = user or {"token": cluster.service_account_token()}
         kubeconfig = cluster.write_kubeconfig(name, user, server)
@@ -65,6 +72,10 @@ class Operator:
 
     def wait_until_ready(self, timeout=60):
         eventually(lambda: self.get("/readyz").status == 200, timeout)
+        return self
+
+    def wait_for_gate(self):
+        eventually(lambda: self.scrape().total("budget_gate_up") == 1)
         return self
 
     def scrape(self):

@@ -110,3 +110,18 @@ tests:
             exp_annotations:
               summary: No resource-policy operator is being scraped, so its other alerts can't fire
               runbook: Run `kubectl -n resource-policy-system describe pods`, and check that Prometheus has the target.
+  - name: the gate is lost, and then only the old operator of a rollout misses it
+    interval: 1m
+    input_series:
+      - {series: 'resource_policy_budget_gate_up{pod="old"}', values: 1 0x12}
+      - {series: 'resource_policy_budget_gate_up{pod="new"}', values: _x8 1x4}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: BudgetGateUnreachable}
+      - eval_time: 6m
+        alertname: BudgetGateUnreachable
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The API server doesn't reach the gate of shared budgets, so a burst can overdraw them
+              runbook: Run `kubectl describe respol`. The warning budget-gate-unreachable gives the cause.
+      - {eval_time: 10m, alertname: BudgetGateUnreachable}

@@ -19,7 +19,7 @@ from resource_policy.controller.telemetry.catalog import CATALOG
 from resource_policy.core.model.catalogue import Check
 from tests.commands import cli
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def read(path):

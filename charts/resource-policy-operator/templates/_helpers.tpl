@@ -15,3 +15,11 @@ app.kubernetes.io/name: resource-policy-operator
 {{- define "resource-policy.text" -}}
 {{- if kindIs "float64" . }}{{ printf "%.0f" . }}{{ else }}{{ . }}{{ end -}}
 {{- end -}}
+
+{{/* On the host's network, 10250 is the kubelet's. */}}
+{{- define "resource-policy.webhookPort" -}}
+{{- $port := (.Values.webhook).port | default (ternary 9443 10250 (default false .Values.hostNetwork)) | int -}}
+{{- if and .Values.hostNetwork (eq $port 10250) }}{{ fail "webhook.port: 10250 is the kubelet's port, so choose another with hostNetwork" }}{{ end -}}
+{{- if eq $port 8080 }}{{ fail "webhook.port: 8080 serves the metrics, so choose another" }}{{ end -}}
+{{- $port -}}
+{{- end -}}

@@ -26,9 +26,12 @@ spec:
       - name: operator
         image: {{ printf "%s:%s" .Values.image.repository (include "resource-policy.text" (.Values.image.tag | default .Chart.AppVersion)) | toJson }}
         args: {{ concat (list "run" "--metrics-address=:8080") .Values.extraArgs | toJson }}
+        env: {{ concat (list (dict "name" "RESOURCE_POLICY_WEBHOOK_ADDRESS" "value" (printf ":%s" (include "resource-policy.webhookPort" .)))) .Values.extraEnv | toJson }}
         ports:
         - name: metrics
           containerPort: 8080
+        - name: webhook
+          containerPort: {{ include "resource-policy.webhookPort" . | int | toJson }}
         resources: {{ .Values.resources | toJson }}
         startupProbe:
           httpGet:
@@ -53,9 +56,6 @@ spec:
         {{- with .Values.image.pullPolicy }}
         imagePullPolicy: {{ toJson . }}
         {{- end }}
-        {{- with .Values.extraEnv }}
-        env: {{ toJson . }}
-        {{- end }}
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{ toJson . }}
       {{- end }}
@@ -71,3 +71,12 @@ spec:
       {{- with .Values.affinity }}
       affinity: {{ toJson . }}
       {{- end }}
+      {{- with and .Values.hostNetwork true }}
+      hostNetwork: {{ toJson . }}
+      {{- end }}
+      {{- with and .Values.hostNetwork "ClusterFirstWithHostNet" }}
+      dnsPolicy: {{ toJson . }}
+      {{- end }}
+  {{- with and .Values.hostNetwork (dict "rollingUpdate" (dict "maxUnavailable" 1)) }}
+  strategy: {{ toJson . }}
+  {{- end }}

@@ -21,6 +21,9 @@ spec:
     {{- with .Values.networkPolicy.from }}
     from: {{ toJson . }}
     {{- end }}
+  - ports:
+    - port: {{ include "resource-policy.webhookPort" . | int | toJson }}
+      protocol: TCP
   egress:
   - ports:
     - port: 443

@@ -35,13 +35,27 @@ spec:
     expression: |-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31].map(a, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].map(b,
         string(a * 16 + b)).join(' ')).join(' ').split(' ')
-  - name: tables
+  - name: members
+    expression: variables.spec.?quota.?members.orValue(dyn([]))
+  - name: entries
     expression: |-
-      [dyn({'at': dyn('spec.quota'), 'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
+      size(variables.members) == 0 ? [] : variables.indexes.filter(k,
+        int(k) < size(variables.members)).map(k, dyn({
+          'at': dyn('spec.quota.members[' + k + ']'), 'own': variables.members[int(k)]}))
+  - name: totals
+    expression: |-
+      [dyn({'at': dyn('spec.quota.hard'),
+        'hard': variables.spec.?quota.?hard.orValue(dyn({}))})]
       + (size(variables.overrides) == 0 ? []
         : variables.indexes.filter(k, int(k) < size(variables.overrides)).map(k, dyn({
-          'at': dyn('spec.quota.overrides[' + k + ']'),
+          'at': dyn('spec.quota.overrides[' + k + '].hard'),
+          'of': dyn('spec.quota.overrides[' + k + ']'),
           'hard': variables.overrides[int(k)].hard, 'own': variables.overrides[int(k)]})))
+  - name: amounts
+    expression: |-
+      variables.entries.filter(m, has(m.own.reserved)).map(m, dyn({
+                    'at': dyn(m.at + '.reserved'), 'hard': m.own.reserved, 'reserved': dyn(true)})) + variables.entries.filter(m, has(m.own.max)).map(m, dyn({
+                    'at': dyn(m.at + '.max'), 'hard': m.own.max, 'max': dyn(true)}))
   - name: scopes
     expression: variables.spec.?quota.?scopes.orValue(dyn([]))
   - name: terms
@@ -50,6 +64,10 @@ spec:
     expression: |-
       (variables.overrides.map(o, size(o.hard)).sum() > 4096
                     ? 'spec.quota.overrides' + ': ' + 'at most 4096 values in all; split the policy' + '; ' : '')
+  - name: tooManyOfMembers
+    expression: |-
+      (variables.amounts.map(h, size(h.hard)).sum() > 512
+                    ? 'spec.quota.members' + ': ' + 'at most 512 values in all; select namespaces by label' + '; ' : '')
   - name: unreadable
     expression: |-
       [0, 1, 2].filter(k, k < size(variables.items)).map(k,
@@ -163,6 +181,14 @@ spec:
         .map(k, 'spec.rules[].exemptions[].podSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
         .join('')).join(''))
         .join('')
+  - name: memberKeys
+    expression: |-
+      variables.members.filter(m, has(m.namespaceSelector)).map(m,
+        (m.namespaceSelector.?matchLabels.orValue(dyn({})).map(k, k)
+          + m.namespaceSelector.?matchExpressions.orValue(dyn([])).map(t, t.key))
+        .filter(k, !(k.indexOf('/') <= 253 && k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')))
+        .map(k, 'spec.quota.members[].namespaceSelector: "' + k + '" is not a label key, such as tier or example.com/tier; ')
+        .join('')).join('')
   - name: podKeys
     expression: |-
       variables.spec.?qos.?exemptions.orValue(dyn([])).filter(e, has(e.podSelector)).map(e,
@@ -196,30 +222,54 @@ spec:
         )[0])[0]).join('')
   - name: unreadableQuota
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+      variables.totals.map(h, h.hard.map(n, (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
                     && size(string(h.hard[n]).trim()) <= 64
                     && !string(h.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(h.hard[n]).trim()))
-                    ? h.at + '.hard.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
+                    ? h.at + '.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
+                      + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (!(type(h.hard[n]) in [dyn(string), dyn(int), dyn(double)]
+                    && size(string(h.hard[n]).trim()) <= 64
+                    && !string(h.hard[n]).trim().matches('[eE][-+]?[0-9]{3}') && isQuantity(string(h.hard[n]).trim()))
+                    ? h.at + '.' + n + ': ' + (type(h.hard[n]) == string ? '"' + h.hard[n] + '"' : 'the value')
                       + ' is not a quantity (write a number such as 500m, 0.5, 128Mi or 1G)' + '; ' : '')).join('')).join('')
   - name: quotaKeys
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
+      variables.totals.map(h, h.hard.map(n, (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
         || (n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
-                    ? h.at + '.hard.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
+                    ? h.at + '.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (!(n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage']
+        || (n.indexOf('/') <= 253 && n.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')) && ((n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p))) || n.contains('/')))
+                    ? h.at + '.' + n + ': ' + 'not a name that a quota knows (use one such as requests.cpu)' + '; ' : '')).join('')).join('')
   - name: scopedKeys
     expression: |-
       ['Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'PriorityClass', 'CrossNamespacePodAffinity', 'VolumeAttributesClass'].filter(s, s in variables.scopes
         || variables.terms.exists(t, t.scopeName == s)).map(s, [{'BestEffort': ['pods'], 'VolumeAttributesClass': ['persistentvolumeclaims', 'requests.storage']}[?s].orValue(['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'])].map(allowed,
-        variables.tables.map(h, h.hard.map(n, (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
-        ? h.at + '.hard.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join(''))[0]).join('')
+        variables.totals.map(h, h.hard.map(n, (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
+        ? h.at + '.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join('')
+      + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+        (!(n in allowed) && (n in ['cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory', 'pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers', 'ephemeral-storage', 'requests.ephemeral-storage', 'limits.ephemeral-storage', 'requests.storage'] || ['hugepages-', 'requests.hugepages-'].exists(p, n.startsWith(p)))
+        ? h.at + '.' + n + ': ' + "can't be combined with the scope " + s + '; ' : '')).join('')).join(''))[0]).join('')
   - name: overrideForms
     expression: |-
-      variables.tables.filter(h, has(h.own)).map(h, (size(h.hard) == 0
-                    ? h.at + '.hard' + ': ' + 'needs a value, such as requests.cpu: 8' + '; ' : '') + (has(h.own.expires) && h.own.?reason.orValue('').trim() == ''
-                    ? h.at + '.reason' + ': ' + 'is required with expires' + '; ' : '') + (has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('[A-Z_.]')
+      variables.totals.filter(h, has(h.own)).map(h, (size(h.hard) == 0
+                    ? h.at + ': ' + 'needs a value, such as requests.cpu: 8' + '; ' : '') + (has(h.own.expires) && h.own.?reason.orValue('').trim() == ''
+                    ? h.of + '.reason' + ': ' + 'is required with expires' + '; ' : '') + (has(variables.spec.quota.sharedBy) || !h.own.names.join(' ').matches('[A-Z_.]')
                     && !('' in h.own.names) ? ''
-                    : h.at + '.names: "' + h.own.names.filter(n, n == '' || n.matches('[A-Z_.]'))[0]
+                    : h.of + '.names: "' + h.own.names.filter(n, n == '' || n.matches('[A-Z_.]'))[0]
                       + '" is not the name of a namespace (for the value of a label, set sharedBy); ')).join('')
+  - name: memberForms
+    expression: |-
+      (size(variables.members) > 0 && !has(variables.spec.quota.sharedBy)
+                    ? 'spec.quota.members' + ': ' + 'needs sharedBy (for other amounts in single namespaces, use overrides)' + '; ' : '') + variables.entries.map(m, (size(m.own.?names.orValue(dyn([]))) == 0 && !has(m.own.namespaceSelector)
+                    ? m.at + ': ' + 'needs names or a namespaceSelector' + '; ' : '') + (size(m.own.?reserved.orValue(dyn([]))) == 0 && size(m.own.?max.orValue(dyn([]))) == 0
+                    ? m.at + ': ' + 'needs reserved or max' + '; ' : '')).join('')
+  - name: memberAmounts
+    expression: |-
+      variables.amounts.map(h, h.hard.map(n, ((type(h.hard[n]) == string && h.hard[n].contains('%')) && !h.hard[n].trim().matches('^(100([.]0{1,3})?|[0-9]{1,2}([.][0-9]{1,3})?)%$')
+                    ? h.at + '.' + n + ': ' + '"' + h.hard[n] + '" is not a percentage from 0% to 100%, such as 60% or 12.5%' + '; ' : '') + ((has(h.reserved) || (type(h.hard[n]) == string && h.hard[n].contains('%'))) && !variables.totals.exists(t, n in t.hard)
+                    ? h.at + '.' + n + ': ' + 'neither hard nor an override has this key, so there is no total to take it from' + '; ' : '')).join('')).join('')
   - name: scopeForms
     expression: |-
       ('BestEffort' in variables.scopes && 'NotBestEffort' in variables.scopes
@@ -238,8 +288,11 @@ spec:
         )[0])[0]).join('')
   - name: negativeQuota
     expression: |-
-      variables.tables.map(h, h.hard.map(n, (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
-                    ? h.at + '.hard.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
+      variables.totals.map(h, h.hard.map(n, (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? h.at + '.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    (quantity(string(h.hard[n]).trim()).isLessThan(quantity('0'))
+                    ? h.at + '.' + n + ': ' + string(h.hard[n]).trim() + ' is negative' + '; ' : '')).join('')).join('')
   - name: boundValues
     expression: |-
       [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].filter(k, k < size(variables.rules)).map(k,
@@ -253,16 +306,20 @@ spec:
         )[0])[0]).join('')
   - name: quotaValues
     expression: |-
-      variables.tables.map(h, h.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+      variables.totals.map(h, h.hard.map(n, ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
                     && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
-                    ? h.at + '.hard.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
+                    ? h.at + '.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
+                  + variables.amounts.map(h, h.hard.filter(n, !(type(h.hard[n]) == string && h.hard[n].contains('%'))).map(n,
+                    ((n in ['pods', 'persistentvolumeclaims', 'resourcequotas', 'replicationcontrollers', 'secrets', 'configmaps', 'services', 'services.nodeports', 'services.loadbalancers'] || (n.contains('/') && !n.contains('kubernetes.io/')) && !n.startsWith('requests.')) && [quantity(string(h.hard[n]).trim()).asApproximateFloat() * 1.0].exists(x, x < 1e15
+                    && (x - double(int(x + 0.5)) > x * 1e-14 || double(int(x + 0.5)) - x > x * 1e-14))
+                    ? h.at + '.' + n + ': ' + 'must be a whole number' + '; ' : '')).join('')).join('')
   - name: faults
     expression: |-
       oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
-      : variables.tooMany != ''
-      ? variables.tooMany
-      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms != ''
-      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.scopeForms
+      : variables.tooMany + variables.tooManyOfMembers != ''
+      ? variables.tooMany + variables.tooManyOfMembers
+      : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms != ''
+      ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms
       : variables.negative + variables.negativeBounds + variables.negativeQuota != ''
       ? variables.negative + variables.negativeBounds + variables.negativeQuota
       : variables.order + variables.ratios + variables.overcommit + variables.boundValues + variables.quotaValues

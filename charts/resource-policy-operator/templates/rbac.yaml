@@ -94,6 +94,23 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - validatingwebhookconfigurations
+  resourceNames:
+  - resource-policy-budgets
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - resourcequotas/status
+  resourceNames:
+  - resource-policy
+  verbs:
+  - patch
+- apiGroups:
   - ''
   resources:
   - limitranges

@@ -14,3 +14,18 @@ spec:
   - name: metrics
     port: 8080
     targetPort: metrics
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: resource-policy-budgets
+  namespace: {{ .Release.Namespace | toJson }}
+  labels:
+    app.kubernetes.io/name: resource-policy-operator
+spec:
+  selector:
+    app.kubernetes.io/name: resource-policy-operator
+  ports:
+  - name: webhook
+    port: 443
+    targetPort: webhook

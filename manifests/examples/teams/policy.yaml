@@ -15,3 +15,6 @@ spec:
     overrides:
       - names: [ml]
         hard: {requests.cpu: 4}
+    members:
+      - names: [ml-serving]
+        reserved: {requests.cpu: 25%}

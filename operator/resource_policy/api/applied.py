@@ -59,7 +59,13 @@ class AppliedBudget(StatusModel):
 
     group: str = Field("", description="The value of the label that they have in common.")
     elsewhere: Quantities = Field(
-        {}, description="What the others take together, with their workloads at their replicas."
+        {},
+        description="What the others take together: each its workloads at their replicas, or its"
+        " reservation if that is more.",
+    )
+    reserved: Quantities = Field({}, description="What no other namespace can take.")
+    held: Quantities = Field(
+        {}, description="Room that is held for the others' pods that are being replaced."
     )
 
 
@@ -81,6 +87,9 @@ class AppliedSpec(StatusModel):
     rule_count: int = Field(0, description="How many rules there are.")
     quota_shared_by: str | None = Field(None, description="The label of those who share the quota.")
     quota_later: list[LaterQuota] = Field([], description="What overrides that expire will leave.")
+    quota_max: Quantities = Field(
+        {}, description="The most that this namespace may take of a shared quota."
+    )
 
 
 class AppliedStatus(StatusModel):

@@ -46,16 +46,15 @@ def stored_limit(item: Mapping[str, Any]) -> Limit:
     return Limit(item.get("type", ""), low, high, default, request, ratio)
 
 
-def _quantity(value: Any) -> Any:
+def check_quantity(value: Any) -> Any:
     if parse_quantity(value) < 0:
         raise ValueError(f"{value} is negative")
     return value
 
 
 # Int-or-string would refuse `cpu: 0.5`, which a LimitRange accepts.
-Quantity = Annotated[
-    Any, AfterValidator(_quantity), WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
-]
+UNTYPED = WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True})
+Quantity = Annotated[Any, AfterValidator(check_quantity), UNTYPED]
 Quantities = Annotated[
     dict[str, Quantity], BeforeValidator(without_nulls), Field(max_length=MAX_RESOURCES)
 ]

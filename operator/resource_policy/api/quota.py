@@ -76,6 +76,11 @@ def in_bytes(key: str) -> bool:
     return key.endswith(("memory", "storage")) or HUGEPAGES in key
 
 
+def rounded_down(key: str, amount: int) -> int:
+    """Only CPU comes in fractions."""
+    return amount if key in ("cpu", "requests.cpu", "limits.cpu") else amount // 1000 * 1000
+
+
 def format_quota(key: str, amount: int) -> str:
     """Only bytes are spelt with a suffix."""
     return format_quantity("memory" if in_bytes(key) else "cpu", amount)

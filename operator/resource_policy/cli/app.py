@@ -98,6 +98,14 @@ def run(
             help="Where to serve /metrics, /healthz and /readyz. No host means all interfaces.",
         ),
     ] = "127.0.0.1:8080",
+    webhook_address: Annotated[
+        str,
+        Option(
+            metavar="HOST:PORT",
+            envvar=env("WEBHOOK_ADDRESS"),
+            help="Where to serve the gate of shared budgets. It is off if this is empty.",
+        ),
+    ] = "",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     write_rate: Annotated[
@@ -135,7 +143,7 @@ def run(
 
     credentials = Credentials(kubeconfig, context, prefer_in_cluster=True)
     tuning = (write_rate, write_concurrency, watch_timeout, log_level, event_renewal)
-    _finish(lambda: run(credentials, metrics_address, *tuning), cluster_failure=1)
+    _finish(lambda: run(credentials, metrics_address, webhook_address, *tuning), cluster_failure=1)
 
 
 @app.command()

@@ -2,16 +2,18 @@
 
 from typing import Any
 
+from resource_policy.api import names
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import format_hard, format_quota
 from resource_policy.cli.groups import regime_in
 from resource_policy.cli.live import Cluster
 from resource_policy.cli.render.explanations import demands_json
 from resource_policy.cli.render.results import assessment_json, finding_json, timestamp
+from resource_policy.core.budgets.limits import less
 from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.shape import BARE_POD
 from resource_policy.core.quotas.keys import key_findings
-from resource_policy.core.quotas.share_gaps import full_shares
 from resource_policy.core.workloads.assessment import NextPod, assess_under
 
 
@@ -37,9 +39,10 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
         "bareContainer": assessment_json(bare)
         | {"findings": list(map(finding_json, bare.findings))},
         "quotas": [
-            _line(quotas[quota.name], quota, key)
+            _line(quotas[quota.name], quota, key, winner.member.max if winner else NOTHING)
             for quota in regime.quotas
-            for key in sorted(quota.terms.hard)
+            if quota.name != names.MEMBER_MAX
+            for key in sorted(quotas[quota.name].quota.terms.hard)
         ],
         "budget": _budget(pool) if regime.managed and (pool := regime.managed.pool) else None,
         "quotaLater": [
@@ -49,7 +52,6 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
         "notes": [
             *(f"{words} here, and it is not in place" for words in held.missing(selection)),
             *(f.message for f in key_findings((q.quota for q in quotas.values()), ())),
-            *(finding.message for finding in full_shares(quotas, regime)),
         ],
     }
 
@@ -63,19 +65,26 @@ def _budget(pool: Pool) -> dict[str, Any]:
         "policy": pool.group.policy,
         "label": pool.group.label,
         "group": pool.group.name,
-        "elsewhere": format_hard(pool.others.used),
+        "elsewhere": format_hard(less(pool.others.used, pool.idle.used)),
         "namespaces": members,
     }
 
 
-def _line(found: ResourceQuota, quota: Quota, key: str) -> dict[str, Any]:
-    """`quota` has the group's total, if `found` is a share."""
-    hard, used = quota.terms.hard[key], quota.taken(key) if key in quota.used else None
-    share = {
-        "share": format_quota(key, found.quota.terms.hard[key]),
-        "usedHere": format_quota(key, quota.used.get(key, 0)),
-    }
-    return (share if quota.pool else {}) | {
+def _line(found: ResourceQuota, quota: Quota, key: str, maximum: Amounts) -> dict[str, Any]:
+    """`quota` has the group's total, if `found` is in a budget."""
+    amounts: dict[str, int | None] = {"used": None, "left": None}
+    hard = amounts["hard"] = quota.terms.hard.get(key, found.quota.terms.hard[key])
+    why = {}
+    if (here := quota.used.get(key)) is not None:
+        amounts |= {"used": here, "left": max(0, hard - here)}
+    if pool := quota.pool:
+        amounts |= _in_budget(quota, pool, key, maximum) | {"share": found.quota.terms.hard[key]}
+        most, why["limitedBy"] = _most(quota, pool, key, hard, maximum)
+        most = min(most, found.quota.terms.hard[key])
+        if here is not None:
+            others = pool.others.used.get(key, 0) - pool.idle.used.get(key, 0)
+            amounts |= {"used": here + others, "left": max(0, most - here)}
+    return {
         "name": quota.name,
         "policy": found.policy and found.policy.name,
         "scopes": [
@@ -83,7 +92,27 @@ def _line(found: ResourceQuota, quota: Quota, key: str) -> dict[str, Any]:
             for t in quota.terms.conditions
         ],
         "resource": key,
-        "hard": format_quota(key, hard),
-        "used": None if used is None else format_quota(key, used),
-        "left": None if used is None else format_quota(key, max(0, hard - used)),
+        **{name: None if n is None else format_quota(key, n) for name, n in amounts.items()},
+        **why,
     }
+
+
+def _in_budget(quota: Quota, pool: Pool, key: str, maximum: Amounts) -> dict[str, int | None]:
+    """The others' reservations are known only to a reader who may know of those namespaces."""
+    held, idle = pool.held.get(key, 0), pool.idle.used.get(key, 0)
+    return {
+        "usedHere": quota.used.get(key, 0),
+        "reserved": pool.reserved.get(key),
+        "max": maximum.get(key),
+        "reservedElsewhere": idle - held if pool.members else None,
+        "heldElsewhere": held,
+    }
+
+
+def _most(quota: Quota, pool: Pool, key: str, hard: int, maximum: Amounts) -> tuple[int, str]:
+    """What the namespace can have in all, and what sets that."""
+    left, reserved = hard - quota.others.used.get(key, 0), pool.reserved.get(key, 0)
+    most, cause = (reserved, "reserved") if reserved > max(0, left) else (left, "total")
+    if key in maximum and (maximum[key] <= most or key not in quota.terms.hard):
+        return maximum[key], "max"
+    return most, cause

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
+from resource_policy.api.quantity import NOTHING
 from resource_policy.cli.live import Cluster, Contents
 from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.budgets.tallies import pools_of, taken_by, with_held
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Group, Pool
@@ -14,7 +16,7 @@ from resource_policy.core.model.records import Namespace, Policy
 from resource_policy.core.policy.applied import pool_in
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.teams import in_groups
-from resource_policy.core.quotas.takes import pools_of, taken_by
+from resource_policy.core.views.group_changes import Caps
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.outlook import uses_in
 from resource_policy.core.views.previews import Previewer
@@ -71,11 +73,12 @@ def read_pools(
     if not any(policy.table and policy.table.shared_by for policy in policies.values()):
         return {}
     if only is None:
-        return _pools(homes.values(), policies, held, version)
+        return _with_holds(cluster, _pools(homes.values(), policies, held, version))
     if not (pool := _lone_regime(homes[only], policies, held(only), version)[1]):
         return {}
     if found := read_relatives(cluster, pool.group, homes[only]):
-        return _pools(found.namespaces.values(), policies, found.contents.of, version)
+        pools = _pools(found.namespaces.values(), policies, found.contents.of, version)
+        return _with_holds(cluster, {name: pool for name, pool in pools.items() if name == only})
     return {only: told_pool(cluster, pool.group, only)}
 
 
@@ -92,12 +95,41 @@ def planned_pools(
     return lambda _: told
 
 
+def planned_caps(
+    cluster: Cluster, previewer: Previewer, names: Collection[str], only: str | None
+) -> tuple[Caps, Caps]:
+    """Before and after, for whole groups. `names` hold those, unless `only` one was read."""
+    change, policies, now = previewer.change, previewer.policies, previewer.now
+    if not change.relatives(names, previewer.namespaces, policies, now):
+        return previewer.caps(())
+    if only is None:
+        return previewer.caps(names)
+    try:
+        every = cluster.namespaces(None) if cluster.lists_policies else {}
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        every = {}
+    if not every and (change.policies or change.deleted or change.namespaces):
+        cluster.not_checked(
+            "the sums of shared budgets", "you may not list policies and namespaces"
+        )
+    related = change.relatives(names, every, policies, now) if every else ()
+    return replace(previewer, namespaces=every).caps(related)
+
+
 def regime_in(
     cluster: Cluster, home: Namespace, policies: Mapping[str, Policy], held: Inventory
 ) -> Regime:
     version, name = cluster.version(), home.name
     pools = read_pools(cluster, {name: home}, policies, lambda _: held, version, name)
     return _lone_regime(home, policies, held, version)[0].sharing(pools.get(name))
+
+
+def _with_holds(cluster: Cluster, pools: Mapping[str, Pool]) -> dict[str, Pool]:
+    """Only the operator knows of held room, and says so in each AppliedResourcePolicy."""
+    held = cluster.held_room(pools)
+    return {name: with_held(pool, held.get(name, NOTHING)) for name, pool in pools.items()}
 
 
 def _pools(
@@ -108,7 +140,7 @@ def _pools(
         for home in homes
         for regime, pool in [_lone_regime(home, policies, held(home.name), version)]
         if pool
-        for take in taken_by(home.name, regime.managed, uses_in(held(home.name), regime))
+        for take in taken_by(home.name, regime, uses_in(held(home.name), regime))
     )
 
 

@@ -137,6 +137,13 @@ class Cluster:
                 " admits what is shown here as denied; install the operator again"
             )
             self.notes.append(Finding.of(Check.NOT_IN_FORCE, "Warn and Deny are off", detail))
+        told = (
+            warning for policy in found.values() for warning in policy.status.get("warnings", ())
+        )
+        if gate := next((w for w in told if w["rule"] == Check.BUDGET_GATE_UNREACHABLE), None):
+            self.notes.append(
+                Finding.of(Check.BUDGET_GATE_UNREACHABLE, "the operator says", gate["message"])
+            )
         return found
 
     def _is_unarmed(self) -> bool:
@@ -176,6 +183,18 @@ class Cluster:
             return AppliedSpec.model_validate(found.spec), status.budget
         except (MsgspecError, ValidationError):
             return None
+
+    def held_room(self, namespaces: Collection[str]) -> dict[str, Amounts]:
+        """What is held for the rest of each one's group, as far as the operator has said."""
+        try:
+            found = self._list(kinds.HELD_ROOM, namespaces)
+        except ApiError as error:
+            if error.status not in (403, 404):
+                raise
+            return {}
+        return {
+            name: table[names.APPLIED] for name, table in found.items() if names.APPLIED in table
+        }
 
     def namespaces(self, only: str | None) -> dict[str, Namespace]:
         if only is None:

@@ -11,11 +11,13 @@ from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import plain
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.versions import version_warnings
+from resource_policy.core.budgets.limits import GroupLimits, groups_among, overbooked
+from resource_policy.core.budgets.tallies import at_least, pools_of, taken_by
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors, some_names
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Pool, by_target
+from resource_policy.core.model.quotas import Autoscaler, Group, Pool, by_target
 from resource_policy.core.model.records import Namespace, unpack_labels
 from resource_policy.core.model.shape import Shape, with_default_class
 from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
@@ -24,7 +26,6 @@ from resource_policy.core.policy.warnings import Homes, policy_warnings
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.declared import Declared, declared_budget
 from resource_policy.core.quotas.keys import key_findings, said_once
-from resource_policy.core.quotas.takes import at_least, pools_of, taken_by
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
@@ -132,17 +133,18 @@ def judge(
         autoscalers = found.autoscalers.get(name, {}).values()
         return declared_budget(list(map(declared, limited[name])), regime.quotas, autoscalers)
 
-    pools = pools_of(
-        take
+    shared = groups_among(_known_namespaces(found, labels, groups), policies, now)
+    takers = (
+        taker
         for name, regime in regimes.items()
         if regime.managed and (pool := regime.managed.pool)
-        for take in taken_by(
-            name, regime.managed, budget(name, regime.sharing(Pool(pool.group)))[1]
-        )
+        for taker in taken_by(name, regime, budget(name, regime.sharing(Pool(pool.group)))[1])
     )
+    pools = pools_of(takers, shared)
     result.notes += _partial_groups(
         {n: p for n, p in pools.items() if n not in found.pools}, groups
     )
+    result.notes += overbooking(found, shared)
     result.notes += _beside_the_input(sorted(pools.keys() & found.pools.keys()), groups)
     pools |= {n: at_least(pools[n], found.pools[n]) for n in pools.keys() & found.pools.keys()}
     for name, group in limited.items():
@@ -257,6 +259,14 @@ def warnings_of(
     """`homes` is by policy, for those of which it is known."""
     for name, (policy, manifest) in found.policies.items():
         for warning in policy_warnings(policy, now, (homes or {}).get(name)):
+            yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
+
+
+def overbooking(found: Manifests, groups: Mapping[Group, GroupLimits]) -> Iterator[Located]:
+    """For the policies in the files."""
+    for warning in overbooked(groups):
+        if warning.policy in found.policies:
+            manifest = found.policies[warning.policy][1]
             yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
 
 

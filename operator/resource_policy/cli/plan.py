@@ -8,11 +8,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.api.quota import format_quota
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
-from resource_policy.cli.groups import planned_pools
+from resource_policy.cli.groups import planned_caps, planned_pools
 from resource_policy.cli.inputs import fails, moment, report_errors
 from resource_policy.cli.live import Cluster, Connection, Contents, connect
-from resource_policy.cli.offline import Located, warnings_of
+from resource_policy.cli.offline import Located, overbooking, warnings_of
 from resource_policy.cli.planned import (
     change_in,
     coming_objects,
@@ -32,6 +33,7 @@ from resource_policy.cli.render.results import (
     use_json,
 )
 from resource_policy.cli.render.terminal import print_json, print_notes, say
+from resource_policy.core.budgets.limits import overbooked
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors
@@ -39,6 +41,7 @@ from resource_policy.core.model.records import is_custom
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.views.change import Change, holds_objects_of, with_known_uids
 from resource_policy.core.views.deploys import NO_DEPLOY
+from resource_policy.core.views.group_changes import GroupLine, group_lines, lost_caps, with_groups
 from resource_policy.core.views.preview import (
     Preview,
     quota_homes,
@@ -114,15 +117,24 @@ def plan(
             policies = before, change.policies_after(before)
         previewer = Previewer(change, policies, namespaces, contents.of, version, now)
         pools = planned_pools(cluster, previewer, ruled | deployed, namespace)
-    previews = []
-    for preview in previewer.previews(ruled, deployed, pools):
+        caps = planned_caps(cluster, previewer, ruled | deployed, namespace)
+    previews, groups = [], list(group_lines(*caps))
+    for preview in with_groups(
+        previewer.previews(ruled, deployed, pools), groups, lost_caps(*caps)
+    ):
         previews.append(replace(preview, deploying=True) if found.priority_classes else preview)
         contents.forget(preview.namespace)
     warnings = [
         *warnings_of(found, later or now, quota_homes(previews)),
         *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),
+        *overbooking(found, caps[1].groups),
         *(Located(*n) for n in found.notes),
     ]
+    cluster.notes += (
+        note
+        for note in overbooked(caps[1].groups)
+        if note.policy not in found.policies and change.namespaces
+    )
     keys = {p.namespace: [*key_findings(p.regime.quotas, p.uses)] for p in previews if p.effects}
     notes = [*cluster.notes, *ignored(found)]
     notes += (note for _, note in said_once(keys, (warning.finding for warning in warnings)))
@@ -134,12 +146,12 @@ def plan(
         notes.append(_CUSTOM_OWNERS)
     context = connection.credentials.context_name()
     if output == "json":
-        print_json({"context": context} | _document(previews, warnings, notes))
+        print_json({"context": context} | _document(previews, groups, warnings, notes))
     else:
         say(f"Context: {context}")
         print_notes(notes)
         if previews or paths or delete:
-            print_plan(previews, warnings, limit or None)
+            print_plan(previews, groups, warnings, limit or None)
         else:
             say("No exemption or override expires in that time, so nothing would change.")
     every = chain(notes, (warning.finding for warning in warnings), *(p.findings for p in previews))
@@ -175,18 +187,31 @@ def _look_further(
 
 
 def _document(
-    previews: list[Preview], warnings: list[Located], notes: list[Finding]
+    previews: list[Preview], groups: list[GroupLine], warnings: list[Located], notes: list[Finding]
 ) -> dict[str, Any]:
     return {
         "namespaces": map(_namespace_json, previews),
         "workloads": chain.from_iterable(map(_workloads_json, previews)),
         "requests": requests_json(total_requested(previews)),
         "quotas": (use_json(p.namespace, line) for p in previews for line in p.quota_lines()),
+        "budgets": map(_group_json, groups),
         "warnings": [
             *(warning.json() for warning in warnings),
             *map(finding_json, notes),
             *(finding_json(f) | {"namespace": p.namespace} for p in previews for f in p.guardrails),
         ],
+    }
+
+
+def _group_json(line: GroupLine) -> dict[str, Any]:
+    sums = {"hardBefore": line.before, "hard": line.after}
+    return {
+        "policy": line.group.policy,
+        "label": line.group.label,
+        "group": line.group.name,
+        "resource": line.key,
+        "namespaces": line.namespaces,
+        **{name: None if n is None else format_quota(line.key, n) for name, n in sums.items()},
     }
 
 

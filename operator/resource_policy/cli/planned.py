@@ -15,7 +15,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import Namespace, Workload, is_custom
-from resource_policy.core.policy.override_warnings import unused_names
+from resource_policy.core.policy.override_warnings import unused_entries
 from resource_policy.core.policy.selecting import select
 from resource_policy.core.views.change import Change, as_applied
 from resource_policy.core.views.deploys import Deploy, Deployed
@@ -112,10 +112,10 @@ def deletions(
 
 
 def unmatched(found: Manifests, every: Mapping[str, Namespace], now: datetime) -> Iterator[Located]:
-    """The names in overrides that none of the cluster's namespaces has."""
+    """The overrides and members that match none of the cluster's namespaces."""
     for policy, manifest in found.policies.values():
         selected = (home for home in every.values() if select([policy], home, now).policies)
-        for warning in unused_names(policy, selected, now):
+        for warning in unused_entries(policy, selected, now):
             yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
 
 

@@ -8,8 +8,8 @@ from resource_policy.cli.live import Connection, connect
 from resource_policy.cli.measuring import historian_for, measure
 from resource_policy.cli.render.sizes import Results, print_sizes, sizes_json
 from resource_policy.cli.render.terminal import print_json, print_notes, say
+from resource_policy.core.budgets.tallies import pools_of, taken_by
 from resource_policy.core.model.quotas import Pool
-from resource_policy.core.quotas.takes import pools_of, taken_by
 from resource_policy.core.views.recommendation import Recommendation
 from resource_policy.core.views.world import World
 from resource_policy.prometheus.access import Settings
@@ -55,8 +55,8 @@ def recommend(
 
 def _pools_afterwards(found: Mapping[str, Recommendation]) -> dict[str, Pool]:
     return pools_of(
-        take
+        taker
         for name, one in found.items()
         if (quota := one.regime.managed) and quota.pool
-        for take in taken_by(name, quota, one.aftermath().uses)
+        for taker in taken_by(name, one.regime, one.aftermath().uses)
     )

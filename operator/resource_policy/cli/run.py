@@ -2,7 +2,7 @@
 
 import uvloop
 
-from resource_policy.controller.components import Options
+from resource_policy.controller.components import Address, Options
 from resource_policy.controller.lifecycle import Operator
 from resource_policy.controller.telemetry.logs import configure_logs
 from resource_policy.files.errors import InputError
@@ -11,17 +11,23 @@ from resource_policy.kube.credentials import Credentials
 
 def run(
     credentials: Credentials,
-    address: str,
+    metrics_address: str,
+    webhook_address: str,
     rate: float,
     concurrency: int,
     timeout: int,
     level: str,
-    event_renewal: int = 2700,
+    event_renewal: int,
 ) -> int:
-    host, colon, port = address.rpartition(":")
-    if not (colon and port.isascii() and port.isdigit() and int(port) < 2**16):
-        raise InputError(f'--metrics-address "{address}": write HOST:PORT, such as 127.0.0.1:8080')
+    metrics = _address("--metrics-address", metrics_address, "127.0.0.1:8080")
+    webhook = _address("--webhook-address", webhook_address, ":10250") if webhook_address else None
     configure_logs(level)
-    options = Options(host.strip("[]"), int(port), rate, concurrency, timeout, event_renewal)
-    operator = Operator(credentials, options)
-    return uvloop.run(operator.run())
+    options = Options(metrics, rate, concurrency, timeout, event_renewal, webhook)
+    return uvloop.run(Operator(credentials, options).run())
+
+
+def _address(flag: str, text: str, example: str) -> Address:
+    host, colon, port = text.rpartition(":")
+    if not (colon and port.isascii() and port.isdigit() and int(port) < 2**16):
+        raise InputError(f'{flag} "{text}": write HOST:PORT, such as {example}')
+    return host.strip("[]"), int(port)

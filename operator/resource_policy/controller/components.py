@@ -3,7 +3,13 @@
 import time
 from dataclasses import dataclass
 
-from resource_policy.controller.budgets import Budgets
+from resource_policy.controller.budgets.accounts import Accounts
+from resource_policy.controller.budgets.amounts import BudgetAmounts
+from resource_policy.controller.budgets.gate import Gate
+from resource_policy.controller.budgets.probe import GateProbe
+from resource_policy.controller.budgets.refusals import Refusals
+from resource_policy.controller.budgets.registration import Registration
+from resource_policy.controller.budgets.tallies import Tallies
 from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.reviewer import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
@@ -20,6 +26,7 @@ from resource_policy.controller.writes.quotas import QuotaReconciler
 from resource_policy.controller.writes.renewals import Renewals
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.controller.writes.writer import Writer
+from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import Pod
 from resource_policy.core.policy.status import Standing
 from resource_policy.kube.client import Client
@@ -28,14 +35,17 @@ from resource_policy.kube.client import Client
 _ABANDONED = 600
 
 
+Address = tuple[str, int]
+
+
 @dataclass(frozen=True)
 class Options:
-    host: str
-    port: int
+    metrics_address: Address
     write_rate: float
     write_concurrency: int
     watch_timeout: int
     event_renewal: int = 2700
+    webhook_address: Address | None = None
 
 
 class Components:
@@ -51,8 +61,15 @@ class Components:
         self.flags = flags = FlagReconciler(state, queue, events, contests)
         self.limit_ranges = LimitRangeReconciler(state, queue, contests)
         self.statuses = Statuses(state, queue, events)
-        self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors)
-        budgets = Budgets(state, self.quotas, clock)
+        self.accounts, self.refusals = Accounts(state, clock), Refusals(state, events, clock)
+        self.gate = Gate(state, self.accounts, self.refusals, clock)
+        self.registration = (
+            Registration(client, self.gate, clock) if options.webhook_address else None
+        )
+        self.probe = GateProbe(client, state, self.gate, self.registration, clock)
+        amounts = BudgetAmounts(state, self.accounts, self.probe, clock)
+        self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors, amounts)
+        self.tallies = budgets = Tallies(state, self.accounts, self.probe, clock)
         standings: dict[str, Standing] = {}
         self.applied = AppliedPolicies(state, queue, contests, standings, budgets.told)
         owned = (self.limit_ranges, self.quotas, self.applied)
@@ -72,7 +89,7 @@ class Components:
         """Who hears of a changed record. The state comes first, as the others read it."""
         state, scheduling, kills = self.state, self.scheduling, self.oom_kills
         # A quota waits for its namespace's LimitRange, so it hears of that too.
-        ranges, quotas = self.limit_ranges, self.quotas
+        ranges, quotas, accounts = self.limit_ranges, self.quotas, self.accounts
         state.policies.listeners = [state.on_policy]
         state.namespaces.listeners = [
             state.on_namespace,
@@ -83,16 +100,34 @@ class Components:
         state.limit_ranges.listeners = [
             state.on_limit_range,
             ranges.on_change,
-            quotas.on_limit_range,
+            quotas.on_change,
         ]
-        state.quotas.listeners = [state.on_quota, quotas.on_quota]
+        state.quotas.listeners = [state.on_quota, accounts.on_quota, quotas.on_change]
         state.applied.listeners = [self.applied.on_change]
         state.failures.listeners = [state.on_failure]
         holds = self.flags.holds
-        state.pods.listeners = [self._on_pod, scheduling.on_pod, kills.on_pod]
+        state.pods.listeners = [self._on_pod, accounts.on_pod, scheduling.on_pod, kills.on_pod]
         state.nodes.listeners = [scheduling.on_node]
         for feed in state.workload_feeds:
-            feed.listeners = [state.on_workload, holds.on_workload]
+            feed.listeners = [state.on_workload, holds.on_workload, accounts.on_workload]
+        accounts.listeners, accounts.on_unexplained = [quotas.on_room], self.probe.wake
+        self.refusals.listeners = [quotas.on_refusal, self.tallies.on_refusal]
+        self.tallies.listeners = [self._on_group]
+        self.probe.listeners = [self._on_gate]
+
+    def _on_group(self, group: Group) -> None:
+        """Its members or its limits have changed."""
+        self.quotas.on_group(group)
+        self.accounts.forget(group)
+        if self.state.limits(group) is None:
+            self.refusals.counts.pop(group, None)
+
+    def _on_gate(self) -> None:
+        """It is reached now, or no longer."""
+        for group in self.state.groups.tallies:
+            self.quotas.on_group(group)
+            self.state.dirty_policies.add(group.policy)
+        self.state.changed.set()
 
     def _on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
         matters = self.state.on_pod(namespace, name, old, new)

@@ -6,6 +6,7 @@ import logging
 import signal
 import sys
 import time
+from ssl import SSLContext
 from typing import Any, cast
 
 import kopf
@@ -13,7 +14,7 @@ from aiohttp import web
 
 from resource_policy import __version__
 from resource_policy.api import names
-from resource_policy.controller.components import Components, Options
+from resource_policy.controller.components import Address, Components, Options
 from resource_policy.controller.telemetry.server import build_app
 from resource_policy.controller.watch.handlers import build_registry, build_settings
 from resource_policy.controller.watch.session import Session
@@ -35,6 +36,7 @@ class Operator:
         self._client = Client(credentials, _WRITE_TIMEOUT, options.write_concurrency)
         self._parts = Components(self._client, options)
         self._stop = asyncio.Event()
+        self._runners: list[web.AppRunner] = []
 
     async def run(self) -> int:
         """Run until a signal (0) or a crash (1). Raises ClusterError if it can't start."""
@@ -45,28 +47,44 @@ class Operator:
         # While a thread computes, the loop waits this long at each of a request's system calls.
         sys.setswitchinterval(0.002)
         self._catch_signals()
-        runner = web.AppRunner(build_app(self._parts), access_log=None, shutdown_timeout=1)
-        await runner.setup()
+        parts, options = self._parts, self._options
         try:
-            await self._listen(runner)
+            metrics = web.AppRunner(build_app(parts), access_log=None, shutdown_timeout=1)
+            await self._listen(metrics, "metrics", "--metrics-address", options.metrics_address)
+            if parts.registration and (address := options.webhook_address):
+                gate, tls = parts.gate.runner(), parts.registration.tls
+                await self._listen(gate, "the budget gate", "--webhook-address", address, tls)
             await self._check_access()
             if not self._stop.is_set():
-                await self._operate(runner)
+                await self._operate()
         finally:
-            await runner.cleanup()
+            await self._stop_listening()
         return 1 if self._parts.crashed else 0
 
     def _catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
 
-    async def _listen(self, runner: web.AppRunner) -> None:
-        host, port = self._options.host, self._options.port
+    async def _listen(
+        self,
+        runner: web.AppRunner,
+        what: str,
+        flag: str,
+        address: Address,
+        tls: SSLContext | None = None,
+    ) -> None:
+        host, port = address
+        await runner.setup()
+        self._runners.append(runner)
         try:
-            await web.TCPSite(runner, host or None, port).start()
+            await web.TCPSite(runner, host or None, port, ssl_context=tls).start()
         except OSError as error:
-            cause = f"can't serve metrics on {host}:{port}: {error.strerror}"
-            raise ClusterError(f"{cause}; choose another --metrics-address") from error
+            cause = f"can't serve {what} on {host}:{port}: {error.strerror}"
+            raise ClusterError(f"{cause}; choose another {flag}") from error
+
+    async def _stop_listening(self) -> None:
+        while self._runners:
+            await self._runners.pop().cleanup()
 
     async def _check_access(self) -> None:
         """Fail at once on a mistake of the setup, but wait for a server that is struggling."""
@@ -92,14 +110,14 @@ class Operator:
                     self._parts.state.policies.failed(str(error))
                 await asyncio.sleep(min(max(error.retry_after, 1), 10))
 
-    async def _operate(self, runner: web.AppRunner) -> None:
+    async def _operate(self) -> None:
         parts, server, timeout = self._parts, self._client.server, self._options.watch_timeout
         log.info("starting", extra={"version": __version__, "server": server})
         parts.watching_since = time.monotonic()
         transport = Transport(self._client, timeout + _SILENCE_GRACE)
         session = Session(transport, server, parts.state.feeds)
         loops = (parts.reviewer, parts.scheduling, parts.writer, parts.renewals, parts.self_checks)
-        jobs = (*(loop.run() for loop in loops), self._guard())
+        jobs = (*(loop.run() for loop in loops), parts.probe.run(), self._guard())
         tasks = [asyncio.create_task(job) for job in jobs]
         ours, stop_kopf = asyncio.all_tasks(), asyncio.Event()
         kopf_tasks = await kopf.spawn_tasks(
@@ -117,9 +135,7 @@ class Operator:
         await self._stop.wait()
         for task in tasks:
             task.cancel()
-        await runner.shutdown()
-        for site in list(runner.sites):
-            await site.stop()
+        await self._stop_listening()
         stop_kopf.set()
         await asyncio.wait([watching, *tasks], timeout=2)
         watching.cancel()
@@ -134,6 +150,7 @@ class Operator:
             # A full collection over the first listing would stall the loop and free nothing.
             gc.freeze()
             gc.set_threshold(5000)
+            self._parts.probe.on_ready()
             log.info("ready")
         while not (ailment := self._parts.ailment()):
             await asyncio.sleep(10)

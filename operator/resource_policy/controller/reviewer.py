@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from resource_policy.controller.budgets import Budgets
+from resource_policy.controller.budgets.tallies import Tallies
 from resource_policy.controller.judge import Judge
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.watch.state import State
@@ -24,7 +24,7 @@ from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
 from resource_policy.core.policy.desired import ranges_after
-from resource_policy.core.policy.override_warnings import unused_names
+from resource_policy.core.policy.override_warnings import unused_entries
 from resource_policy.core.policy.selecting import next_expiry
 from resource_policy.core.policy.status import Standing, policy_status, status_manifest
 from resource_policy.core.policy.warnings import slow_policies
@@ -43,7 +43,7 @@ class ReviewLoop:
         statuses: Statuses,
         events: Events,
         contests: ContestedObjects,
-        budgets: Budgets,
+        budgets: Tallies,
     ) -> None:
         self.standings = standings
         self.complete = False
@@ -160,10 +160,12 @@ class ReviewLoop:
                 # Some standings are from before a change of the rules. The next pass is due.
                 return
             state.dirty_policies.discard(name)
+            if self._budgets.is_undecided(name):
+                continue
             if (policy := state.policies.within().get(name)) and not policy.orphaning:
                 notes = [*self._notes(name), *_notes_of_holds(holds, standings)]
                 homes = (state.namespaces.within().get(s.namespace) for s in standings)
-                notes += unused_names(policy, filter(None, homes), self._clock_read)
+                notes += unused_entries(policy, filter(None, homes), self._clock_read)
                 work = partial(policy_status, policy, standings, self._clock_read, notes)
                 self._statuses.publish(
                     policy, await self._pacer.compute(len(standings) > _MANY_NAMESPACES, work)
@@ -174,6 +176,7 @@ class ReviewLoop:
 
     def _notes(self, policy: str) -> list[Finding]:
         notes = [*version_warnings(self._state.version), *filter(None, [self._slow.get(policy)])]
+        notes += self._budgets.warnings(policy)
         for (namespace, _), cause in self._flags.refusals.items():
             if any(demand.policy == policy for demand in self._state.selection(namespace).demands):
                 headline = "some pods can't be flagged, though they are counted"

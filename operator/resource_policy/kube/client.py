@@ -121,6 +121,13 @@ class Client:
         return context
 
     def send(self, request: Request) -> bytes:
+        return bytes(self._send_patiently(request).data)
+
+    def warnings(self, request: Request) -> str:
+        """Send it, and return the text of the answer's Warning headers."""
+        return self._send_patiently(request).headers.get("Warning", "")
+
+    def _send_patiently(self, request: Request) -> urllib3.BaseHTTPResponse:
         for _ in range(_RETRIES * self._patient):
             try:
                 return self._send_logged_in(request)
@@ -130,7 +137,7 @@ class Client:
                 time.sleep(min(error.retry_after or 1, _LONGEST_WAIT))
         return self._send_logged_in(request)
 
-    def _send_logged_in(self, request: Request) -> bytes:
+    def _send_logged_in(self, request: Request) -> urllib3.BaseHTTPResponse:
         try:
             return self._send(request)
         except ApiError as error:
@@ -142,9 +149,9 @@ class Client:
                 raise error from None
         return self._send(request)
 
-    def _send(self, request: Request) -> bytes:
+    def _send(self, request: Request) -> urllib3.BaseHTTPResponse:
         try:
-            response = self._pool.request(
+            response: urllib3.BaseHTTPResponse = self._pool.request(
                 request.method,
                 self.server + request.path,
                 body=None if request.body is None else json.encode(request.body),
@@ -162,4 +169,4 @@ class Client:
             raise ApiError(0, f"can't reach the API server at {self.server}: {cause}") from error
         if response.status >= 300:
             raise ApiError.from_response(response.status, response.data, response.headers)
-        return bytes(response.data)
+        return response

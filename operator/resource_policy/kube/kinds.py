@@ -101,6 +101,9 @@ QUOTAS = Kind("v1", "ResourceQuota", "resourcequotas", wire.ResourceQuota, objec
 APPLIED = Kind(
     names.API_VERSION, names.APPLIED_KIND, names.APPLIED_PLURAL, wire.Policy, objects.applied_record
 )
+HELD_ROOM = Kind(
+    names.API_VERSION, names.APPLIED_KIND, names.APPLIED_PLURAL, wire.Policy, objects.held_room
+)
 CLAIMS = Kind(
     "v1", "PersistentVolumeClaim", "persistentvolumeclaims", wire.Claim, pods.claim_record
 )

@@ -13,7 +13,7 @@ from resource_policy.api import names
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.model import field_errors
 from resource_policy.api.policy import ResourcePolicySpec
-from resource_policy.api.quantity import NOTHING, Amounts, QuantityError, parse_amounts
+from resource_policy.api.quantity import Amounts, parse_amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.details import PriorityClass, Webhook
@@ -86,16 +86,15 @@ def quota_record(found: wire.ResourceQuota) -> ResourceQuota:
     quota = Quota(intern(found.metadata.name), _quota_terms(bytes(found.spec)), used)
     in_force, notes = _hard(bytes(found.status.hard)), found.metadata.annotations
     enforced = in_force == quota.terms.hard
-    share = quota.terms.hard if enforced else in_force, intern(notes.budget), _claim(notes.claim)
-    return ResourceQuota(quota, *_marks(found.metadata), enforced, *share)
-
-
-def _claim(text: str) -> Amounts:
-    """One that someone has spoilt is no claim."""
-    try:
-        return _hard(text.encode() or b"null")
-    except (MsgspecError, QuantityError):
-        return NOTHING
+    return ResourceQuota(
+        quota,
+        *_marks(found.metadata),
+        enforced=enforced,
+        in_force=quota.terms.hard if enforced else in_force,
+        gated=labels_of(found.metadata).get(names.BUDGET_LABEL) == "true",
+        budget_terms=intern(notes.terms),
+        obsolete=notes.budget is not None or notes.claim is not None,
+    )
 
 
 @remembered(64, len)
@@ -114,6 +113,10 @@ def applied_record(found: wire.Policy) -> Applied:
     return Applied(
         content_digest(found.spec) + content_digest(found.status), *_marks(found.metadata)
     )
+
+
+def held_room(found: wire.Policy) -> Amounts | None:
+    return parse_amounts(found.status.get("budget", {}).get("held")) or None
 
 
 def content_digest(content: Any) -> bytes:

@@ -188,15 +188,21 @@ def pod_record(pod: wire.Pod) -> Pod | None:
     profile, created = profile_of(pod), 0.0
     if is_custom(profile.owner) and metadata.creation_timestamp:
         created = convert(metadata.creation_timestamp, datetime).timestamp()
+    deleted = metadata.deletion_timestamp
     if finished:
-        return Pod(metadata.uid, profile, False, None, None, kills, None, created)
-    live = metadata.deletion_timestamp is None
+        lost = bool(deleted) or status.phase == "Failed"
+        return Pod(metadata.uid, profile, False, None, None, kills, None, created, lost)
+    node, held, rejection = None, None, None
     if spec.node_name:
+        node = intern(spec.node_name)
         held = _held(profile.shape, status) if b'esources"' in statuses else None
-        return Pod(metadata.uid, profile, live, intern(spec.node_name), None, kills, held, created)
-    return Pod(
-        metadata.uid, profile, live, None, _rejection(pod) if live else None, kills, None, created
-    )
+    elif not deleted:
+        rejection = _rejection(pod)
+    if not deleted:
+        return Pod(metadata.uid, profile, True, node, rejection, kills, held, created)
+    # The timestamp includes the grace period, and the server adds that once more.
+    until = convert(deleted, datetime).timestamp() + (metadata.deletion_grace_period_seconds or 0)
+    return Pod(metadata.uid, profile, False, node, None, kills, held, created, True, until)
 
 
 def _is_flagged(metadata: wire.Metadata) -> bool:

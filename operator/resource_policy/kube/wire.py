@@ -44,6 +44,7 @@ class Metadata(Identity):
     generation: int = 0
     creation_timestamp: str | None = None
     deletion_timestamp: str | None = None
+    deletion_grace_period_seconds: int | None = None
     labels: Raw = NULL
     annotations: Annotations = field(default_factory=Annotations)
     owner_references: Raw = NULL
@@ -338,8 +339,9 @@ class QuotaStatus(Wire):
 
 
 class QuotaAnnotations(Annotations):
-    budget: str = field(default="", name=names.BUDGET_ANNOTATION)
-    claim: str = field(default="", name=names.CLAIM_ANNOTATION)
+    terms: str = field(default="", name=names.TERMS_ANNOTATION)
+    budget: str | None = field(default=None, name=names.BUDGET_ANNOTATION)
+    claim: str | None = field(default=None, name=names.CLAIM_ANNOTATION)
 
 
 class QuotaMetadata(OwnedMetadata):

@@ -99,3 +99,46 @@ def test_exports_count_the_larger_of_the_operators_sum_and_the_inputs(elsewhere,
 
 def test_an_export_without_its_status_says_that_others_were_not_counted():
     assert rules(check(exported("a"), web("a", 10)).json["warnings"]) == ["group-not-whole"]
+
+
+def with_members(*members, **hard):
+    return policy(hard=hard or {"cpu": 10}, sharedBy="team", members=list(members))
+
+
+HOMES = [namespace(name, {"team": "ml", "env": name}) for name in ("prod", "test")]
+PROD = {"namespaceSelector": {"matchLabels": {"env": "prod"}}}
+
+
+@pytest.mark.parametrize(
+    ("members", "replicas", "failing"),
+    [
+        ([PROD | {"reserved": {"cpu": "60%"}}], (1, 4), set()),
+        ([PROD | {"reserved": {"cpu": "60%"}}], (1, 5), {"test"}),
+        ([PROD | {"reserved": {"cpu": "60%"}}], (6, 9), {"test"}),
+        ([PROD | {"reserved": {"cpu": 6}}, PROD | {"reserved": {"cpu": 2}}], (1, 8), set()),
+        ([PROD | {"reserved": {"cpu": 6}}, PROD | {"max": {"cpu": 3}}], (1, 7), set()),
+        ([{"names": ["test"], "max": {"cpu": "29.9%"}}], (1, 3), {"test"}),
+        ([{"names": ["test"], "max": {"cpu": 2}}], (8, 9), {"test"}),
+        ([{"names": ["test"], "max": {"pods": 2}}], (3, 3), {"test"}),
+        ([PROD | {"names": ["test"], "max": {"cpu": 0}}], (5, 5), set()),
+    ],
+)
+def test_reservations_and_maximums_decide_who_does_not_fit(members, replicas, failing):
+    found = check(with_members(*members), *HOMES, *map(web, ("prod", "test"), replicas)).json
+    errors = {w["namespace"] for w in found["workloads"] if "quota-exceeded" in str(w["findings"])}
+    assert errors == failing
+
+
+def test_a_reservation_counts_for_a_namespace_of_the_input_that_has_no_workload():
+    ran = check(with_members(PROD | {"reserved": {"cpu": 6}}), *HOMES, web("test", 5))
+    assert ran.code == 1 and "the group needs 11 of 10" in ran.out
+
+
+def test_a_max_holds_in_a_namespace_that_shares_with_no_one():
+    capped = with_members({"names": ["alone"], "max": {"cpu": "20%"}})
+    assert [check(capped, namespace("alone"), web("alone", n)).code for n in (2, 3)] == [0, 1]
+
+
+def test_reservations_above_the_total_are_named():
+    ran = check(with_members({"namespaceSelector": {}, "reserved": {"cpu": "60%"}}), *HOMES)
+    assert "12 CPUs reserved of a total of 10 CPUs" in ran.out

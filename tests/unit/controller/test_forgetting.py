@@ -19,7 +19,7 @@ def mentions(parts, name):
 
 def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotten():
     async def scenario():
-        parts = Components(None, Options("", 0, 1, 1, 60))
+        parts = Components(None, Options(("", 0), 1, 1, 60))
         state, reviewing = parts.state, asyncio.create_task(parts.reviewer.run())
 
         async def reviewed():

@@ -244,20 +244,40 @@ def print_namespace(found: dict[str, Any]) -> None:
         say(f"From {later['time']}, when an override expires: {_amounts(later['hard'])}", "yellow")
 
 
+_BUDGET_ROWS = {
+    "reservedElsewhere": "reserved for the others, and unused",
+    "heldElsewhere": "held for their pods that are being replaced",
+    "reserved": "reserved for this namespace",
+    "max": "this namespace's max",
+}
+_LIMITED_BY = {
+    "total": "what is left of the group's {hard}",
+    "reserved": "what is left of its reservation of {reserved}, as the others have taken the rest",
+    "max": "what is left of its max of {max}",
+}
+
+
 def _print_budget(budget: dict[str, Any], lines: list[dict[str, Any]]) -> None:
     say()
     heading(
         f"The policy's quota is shared by the namespaces with {budget['label']}={budget['group']}"
     )
     keys = [line["resource"] for line in lines]
+    others = "used by the others" if budget["namespaces"] else "taken by the others"
     rows = [
-        ["this namespace's share", *(line["share"] for line in lines)],
         ["used here", *(line["usedHere"] for line in lines)],
-        ["used by the others", *(budget["elsewhere"].get(key, "?") for key in keys)],
+        [others, *(budget["elsewhere"].get(key, "-") for key in keys)],
     ]
+    for field, words in _BUDGET_ROWS.items():
+        blank = (None,) if field == "max" else (None, "0")
+        if any(line[field] not in blank for line in lines):
+            rows.append([words, *(line[field] or "-" for line in lines)])
     members = budget["namespaces"] or ()
-    rows += ([f"wanted in {m['name']}", *(m["wanted"].get(k, "?") for k in keys)] for m in members)
+    rows += ([f"wanted in {m['name']}", *(m["wanted"].get(k, "-") for k in keys)] for m in members)
     print_table(("", *keys), rows)
+    for line in (line for line in lines if line["left"] is not None):
+        why = _LIMITED_BY[line["limitedBy"]].format_map(line)
+        say(f"It can still get {line['left']} of {line['resource']}: {why}.")
 
 
 def _from(found: dict[str, Any]) -> str:

@@ -20,6 +20,7 @@ from resource_policy.cli.render.terminal import (
 from resource_policy.core.model.findings import Finding, plural, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.views.effects import Effect
+from resource_policy.core.views.group_changes import GroupLine
 from resource_policy.core.views.preview import Preview, total_requested
 from resource_policy.core.views.quota_lines import QuotaLine
 from resource_policy.core.workloads.assessment import fate
@@ -37,7 +38,9 @@ _SECTIONS = {
 }
 
 
-def print_plan(previews: list[Preview], warnings: list[Located], limit: int | None) -> None:
+def print_plan(
+    previews: list[Preview], groups: list[GroupLine], warnings: list[Located], limit: int | None
+) -> None:
     for warning in warnings:
         print_policy_warning(warning.finding, f"{warning.file}:{warning.line}")
     if warnings:
@@ -56,6 +59,7 @@ def print_plan(previews: list[Preview], warnings: list[Located], limit: int | No
     print_section("Claims, and owners without pods", entries, limit)
     _print_moves(previews, limit)
     _print_limit_ranges([found for found in previews if not found.move], limit)
+    _print_groups([line for line in groups if line.changed], limit)
     _print_quotas([found for found in previews if not found.move], limit)
     _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
     _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
@@ -205,6 +209,28 @@ def _capped(lines: list[str]) -> list[str]:
     return lines if left <= 0 else [*lines[:_CHANGES_SHOWN], f"and {left:,} more"]
 
 
+def _print_groups(lines: list[GroupLine], limit: int | None) -> None:
+    if not lines:
+        return
+    heading("Shared budgets: what their namespaces may have together")
+    rows = []
+    for line in lines[:limit]:
+        sizes = map(str, dict.fromkeys((line.members_before, line.members_after)))
+        members = (
+            " -> ".join(sizes) if line.members_after else f"{line.members_before}, no longer shared"
+        )
+        rows.append(
+            [line.group.title, members, line.key, _hard_words(line.key, line.before, line.after)]
+        )
+    print_table(("GROUP", "NAMESPACES", "RESOURCE", "TOGETHER"), rows)
+    print_rest(len(rows), len(lines), "line")
+    say()
+
+
+def _hard_words(key: str, *sides: int | None) -> str:
+    return " -> ".join("none" if n is None else format_quota(key, n) for n in dict.fromkeys(sides))
+
+
 def _changed_lines(found: Preview) -> Iterator[QuotaLine]:
     """Without the limits whose removal is told among the guardrails."""
     moved = not found.pods_stay or found.quota.action == "create"
@@ -248,8 +274,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
             "-" if n is None else format_quota(use.key, n) for n in (use.before, use.after)
         )
         after = "not predicted" if use.after is None and use.hard is not None else after
-        limits = dict.fromkeys((use.hard_before, use.hard))
-        hard = " -> ".join("none" if n is None else format_quota(use.key, n) for n in limits)
+        hard = _hard_words(use.key, use.hard_before, use.hard)
         name = use.quota + f" ({action})" * (action != "none")
         home = use.pool.group.title if use.pool else found.namespace
         rows.append([home, name, use.key, before, after + " (over)" * use.over, hard])

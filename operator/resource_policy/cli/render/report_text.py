@@ -21,7 +21,7 @@ from resource_policy.core.model.records import Ref
 from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.views.pending import Wait
 
-_REFUSALS = (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER, Check.WAITING_FOR_SHARE)
+_REFUSALS = (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER)
 _FEW_VIOLATIONS = 3
 Pending = tuple[str, Wait, dict[str, Any]]
 """The namespace, the pods that wait alike, and why."""

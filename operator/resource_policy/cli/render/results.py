@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from resource_policy.api import names
 from resource_policy.api.model import format_path
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.quota import format_quota
@@ -115,6 +116,8 @@ def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
 
 
 def quota_title(quota: str, namespace: str) -> str:
+    if quota == names.MEMBER_MAX:
+        return f"The max of {namespace}"
     return f'ResourceQuota "{quota}" in {namespace}'
 
 

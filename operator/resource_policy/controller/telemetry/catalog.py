@@ -71,6 +71,10 @@ CATALOG = {
     "quota_blocked_workloads": _gauge("Workloads whose pods a quota is refusing", "namespace"),
     "budget_hard": _gauge("A shared budget's total, in base units", "policy", "group", "resource"),
     "budget_used": _gauge("What its namespaces use of it together", "policy", "group", "resource"),
+    "budget_refusals_total": _counter(
+        "Requests that the gate refused for lack of this", "policy", "group", "resource"
+    ),
+    "budget_gate_up": _gauge("1 if the API server is proved to reach the budgets' gate"),
     "worst_workloads": _gauge(
         "Pods of each of the worst workloads", "namespace", "kind", "workload", "state"
     ),

@@ -17,7 +17,7 @@ from resource_policy.controller.components import Components
 from resource_policy.controller.telemetry.catalog import MAX_WORST_WORKLOADS
 from resource_policy.controller.telemetry.exposition import Encoder, Series, encoded, family
 from resource_policy.controller.telemetry.scheduling import Waiting
-from resource_policy.controller.watch.groups import Tally
+from resource_policy.core.budgets.tallies import Tally
 from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.nodes.fit import needs_verdict
@@ -55,7 +55,7 @@ class Metrics(Collector):
             parts.scheduling.waits.collect(),
             _pending(waiting),
             _namespaces(standings),
-            _budgets(list(parts.state.groups.tallies.items())),
+            _budgets(list(parts.state.groups.tallies.values()), dict(parts.refusals.counts)),
             self._families(samples),
         )
 
@@ -79,6 +79,8 @@ class Metrics(Collector):
             samples["contested_objects"][(written,)] = contested[written]
         if parts.self_checks.guarded is not None:
             samples["guarded"][()] = int(parts.self_checks.guarded)
+        if parts.state.groups.wants:
+            samples["budget_gate_up"][()] = int(bool(parts.probe.up))
         for feed in parts.state.feeds:
             kind = (feed.kind.plural,)
             samples["watch_stale"][kind] = int(not feed.fresh)
@@ -137,14 +139,19 @@ def _pending(waiting: list[Waiting]) -> Iterator[Family]:
         yield family(name, samples.pop(name))
 
 
-def _budgets(tallies: list[tuple[Group, Tally]]) -> Iterator[Family]:
-    for name, side in (("budget_hard", "total"), ("budget_used", "whole.used")):
+def _budgets(tallies: list[Tally], refusals: Mapping[Group, Mapping[str, int]]) -> Iterator[Family]:
+    values: dict[str, Callable[[Tally, str], float]] = {
+        "budget_hard": lambda tally, key: tally.limits.total[key] / 1000,
+        "budget_used": lambda tally, key: tally.whole.used.get(key, 0) / 1000,
+        "budget_refusals_total": lambda tally, key: refusals.get(tally.group, {}).get(key, 0),
+    }
+    for name, value in values.items():
         yield family(
             name,
             (
-                ((group.policy, group.name, key), attrgetter(side)(tally).get(key, 0) / 1000)
-                for group, tally in tallies
-                for key in tally.total
+                ((tally.group.policy, tally.group.name, key), value(tally, key))
+                for tally in tallies
+                for key in tally.limits.total
             ),
         )
 

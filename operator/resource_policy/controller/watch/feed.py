@@ -8,7 +8,7 @@ neither a reordered event nor one from before the listing can undo newer knowled
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import count, groupby
 from sys import intern
 from typing import Generic, TypeVar
@@ -40,6 +40,8 @@ class Feed(Generic[T]):
         self.records: Shelves[T] = Shelves(packing)
         """By namespace, which is "" for a cluster-scoped kind, then by name."""
         self.listeners: list[Callable[[str, str, T | None, T | None], None]] = []
+        self.unmerged: Collection[str] = ()
+        """The namespaces in which the listeners must hear of every version of an object."""
         self.synced = False
         self.last_contact = 0.0
         self.last_attempt = time.monotonic()
@@ -138,6 +140,8 @@ class Feed(Generic[T]):
             (identify(item), None) if event_type == "DELETED" else entry or self.kind.decode(item)
         )
         key, record = (intern(who.namespace), who.name), self._usable(who, found)
+        if key in self._inbox and who.namespace in self.unmerged:
+            self.apply_changes()
         news = key in self._inbox or record != self._get(*key)
         if news:
             self._inbox[key] = record

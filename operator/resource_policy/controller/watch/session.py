@@ -26,7 +26,8 @@ This relies on these behaviours of kopf, each pinned by a test in test_kopf_cont
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from functools import partial
 from typing import Any, Self
 from urllib.parse import urlencode
 
@@ -48,8 +49,6 @@ _PAUSE = 1.0
 _BACKLOG = 2**16
 _BATCH = _BACKLOG * 3 // 4
 _SHORTEST_WAIT = 0.01
-_GATHERING = {"pods": 0.1}
-"""How long events may wait to share the cost of a batch, for the kind that has the most."""
 _STEP = 5
 """Records stored between looks at the clock. A policy's change is tried on every namespace."""
 _TURN = 0.25
@@ -196,7 +195,7 @@ class Session:
             response = await self._transport.get(url, feed.failed, final=(404, 410, 504))
             async with response:
                 feed.heard()
-                async for lines in _lines(response, _GATHERING.get(feed.kind.plural, 0.02)):
+                async for lines in _lines(response, partial(_gathering, feed)):
                     event, error = await _digest(feed, lines)
                     if event:
                         yield event
@@ -212,9 +211,16 @@ class Session:
         await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
 
 
-async def _lines(response: aiohttp.ClientResponse, gathering: float) -> AsyncIterator[list[bytes]]:
+def _gathering(feed: Feed[Any]) -> float:
+    """How long events may wait to share the cost of a batch. The budget gate needs pods soon."""
+    return 0.1 if feed.kind.plural == "pods" and not feed.unmerged else 0.02
+
+
+async def _lines(
+    response: aiohttp.ClientResponse, gathering: Callable[[], float]
+) -> AsyncIterator[list[bytes]]:
     """Whole lines, in the batches in which they arrive. The first after a silence doesn't wait."""
-    rest, wait, received = b"", gathering, 0
+    rest, wait, received = b"", gathering(), 0
     async for chunk in response.content.iter_any():
         received += len(chunk)
         *lines, rest = (rest + chunk).split(b"\n")
@@ -224,7 +230,7 @@ async def _lines(response: aiohttp.ClientResponse, gathering: float) -> AsyncIte
         if len(chunk) > _BACKLOG:
             await asyncio.sleep(0)  # Reading a backlog never suspends, and would starve the rest.
         else:
-            wait, received = next_wait(wait, received, gathering), 0
+            wait, received = next_wait(wait, received, gathering()), 0
             await _deaf(response, wait)
 
 

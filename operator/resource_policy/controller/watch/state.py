@@ -11,6 +11,8 @@ from resource_policy.controller.watch.feed import Feed
 from resource_policy.controller.watch.groups import Groups
 from resource_policy.controller.watch.workload_index import WorkloadIndex
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.budgets.held_room import Owner
+from resource_policy.core.budgets.limits import GroupLimits, limits_under
 from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import (
     FailedCreate,
@@ -121,7 +123,7 @@ class State:
         existing = self.limit_ranges.within(name), self.quotas.within(name)
         if (group := self.group(name)) is None:
             return regime_of(self.selection(name), self.version, *existing, after)
-        # What it wants of its share has to be known before that is first written.
+        # The rest of its group counts on what it wants, before its quota is first written.
         after, pool = (after[0], self.quota_decision(name)), self.groups.pool(group, name)
         return regime_of(self.selection(name), self.version, *existing, after, pool)
 
@@ -129,9 +131,21 @@ class State:
         holder = self.quota_decision(name).holder
         return group_of(holder, self.namespaces.within()[name]) if holder else None
 
-    def members(self, group: Group) -> list[str]:
-        labelled = self.groups.labelled(group, self.namespaces.within())
-        return sorted(n for n in labelled if self.group(n) == group)
+    def limits(self, group: Group) -> GroupLimits | None:
+        """With its members. None if it has none."""
+        if group not in self.groups.limits:
+            holders = {
+                name: holder
+                for name in self.groups.labelled(group, self.namespaces.within())
+                if self.group(name) == group and (holder := self.quota_decision(name).holder)
+            }
+            self.groups.limits[group] = limits_under(holders) if holders else None
+        return self.groups.limits[group]
+
+    def replicas(self, namespace: str, owner: Owner) -> int:
+        feed = next(feed for feed in self.workload_feeds if feed.kind.name == owner[0])
+        found = feed.within(namespace).get(owner[1])
+        return found.replicas if found and not found.finished else 0
 
     def intended_regime(self, name: str) -> Regime:
         """As it will be once our own objects are written, so that a flag is worded only once."""
@@ -172,6 +186,7 @@ class State:
         self.epoch += 1
         self.dirty_policies.update(policy.name for policy in versions)
         self.changed.set()
+        self.groups.limits.clear()
         if not self.synced:  # Every namespace still has its first review ahead.
             self._selections.clear()
             self._decisions.clear()
@@ -186,6 +201,7 @@ class State:
     def _reselect_namespace(self, name: str) -> None:
         self._selections.pop(name, None)
         self._decisions.pop(name, None)
+        self.groups.limits.clear()
         self._rules_changed(name)
 
     def _rules_changed(self, name: str) -> None:
@@ -225,7 +241,8 @@ class State:
         self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
     ) -> None:
         self._decisions.pop(namespace, None)
-        self.groups.on_quota(namespace, old, new)
+        if not (old and new and (old.ours, old.policy) == (new.ours, new.policy)):
+            self.groups.limits.clear()  # Who has a quota's name decides who is a member.
         same = (
             old
             and new
@@ -259,7 +276,7 @@ class State:
 
 
 def _holds_the_same(old: ResourceQuota, new: ResourceQuota, group: Group | None) -> bool:
-    """Workloads are judged by a group's total, whatever their namespace's share is."""
+    """Workloads are judged by a group's total, whatever their namespace's own quota says."""
     before, after = old.quota.terms, new.quota.terms
     if group and new.ours and before.hard.keys() == after.hard.keys():
         return before.conditions == after.conditions

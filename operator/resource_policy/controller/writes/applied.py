@@ -56,7 +56,8 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         home, current = self._state.namespaces.within().get(namespace), self._current(namespace)
         if home is None or home.terminating or namespace not in self._standings:
             return NO_DECISION
-        if (group := self._state.group(namespace)) and not self._told(group, namespace):
+        group = self._state.group(namespace)
+        if group and group.policy not in self._state.stalled and not self._told(group, namespace):
             return NO_DECISION
 
         def right() -> bool:

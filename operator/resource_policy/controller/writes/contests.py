@@ -24,9 +24,6 @@ class ContestedObjects:
             )
         )
 
-    def has(self, namespace: str, kind: str) -> bool:
-        return any(found == kind for found, _ in self._found.get(namespace, ()))
-
     def by_kind(self) -> Counter[str]:
         return Counter(kind for found in self._found.values() for kind, _ in found)
 

@@ -94,7 +94,7 @@ class WorkQueue:
             self._enqueue(item)
 
     def hurry(self, reconciler: Reconciler[K], key: K) -> None:
-        """For one of several steps that pods are waiting for. It goes ahead of every lane.
+        """For a write that pods are waiting for. It goes ahead of every lane.
 
         After a write it doesn't rest once its next one is known, unless it is in a fight.
         """

@@ -1,7 +1,7 @@
 """Reading the API server's refusal of a pod, of which controllers pass on only the text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ _REFUSAL = re.compile(
     r"|(?:^|: )(?=insufficient quota to )"
 )
 _NOT_THE_SERVERS = re.compile(r"admission webhook|denied (the )?request")
+_BY_GATE = f'admission webhook "{names.GATE_WEBHOOK}" denied the request: '
 _PER = r"per (Container|Pod|PersistentVolumeClaim) is ([^\s,]+?)\.?[\s,]"
 _BOUND = re.compile(rf"(minimum|maximum) (\S+) usage {_PER}")
 _RATIO = re.compile(rf"(\S+) max limit to request ratio {_PER}")
@@ -32,6 +33,7 @@ _QUOTA = re.compile(r"(?:exceeded|failed|status unknown for) quota: ([^\s,:]+)")
 _NO_QUOTA = re.compile(r"insufficient quota to ")
 _READABLE = (_BOUND, _RATIO, _ABOVE_LIMIT, _POD_LEVEL, _POLICY, _QUOTA, _NO_QUOTA)
 _REQUESTED = re.compile(r"requested: (\S+), used")
+_LIMITED = re.compile(r"limited: ([^\s;]+)")
 _UNCOUNTED = re.compile(r"status unknown for quota: \S+, resources: (\S+)")
 _STATEFUL_POD = re.compile(r"(?:create|for) Pod (\S+) in StatefulSet")
 _MISSING = {
@@ -87,7 +89,7 @@ def read_refusal(
             covered = any(_covers(quota, cause) for quota in quotas)
             return None if covered else Refusal(cause, lacks_quota=True)
         if found := _QUOTA.match(cause):
-            named = (quota for quota in quotas if quota.name == found[1])
+            named = _refusers(quotas, found[1], cause)
             keys = tuple(listed[1].split(",")) if (listed := _UNCOUNTED.match(cause)) else ()
             return next((Refusal(cause, q.name, _asked(q, cause), keys) for q in named), None)
         limits = [item for limit_range in ranges for item in limit_range.limits]
@@ -124,11 +126,24 @@ def refused_run(message: str) -> int | None:
 
 
 def _cause(message: str) -> str:
+    before, by_gate, cause = message.partition(_BY_GATE)
+    if by_gate and not _NOT_THE_SERVERS.search(before):
+        return cause
     match = _REFUSAL.search(message)
     if not match or _NOT_THE_SERVERS.search(message[: match.start()]):
         return ""
     cause = message[match.end() :]
     return cause.removesuffix("]") if match[0].endswith("[") else cause
+
+
+def _refusers(quotas: Iterable[Quota], name: str, cause: str) -> Iterator[Quota]:
+    """A namespace's `max` is enforced by our quota, so only the amount tells the two apart."""
+    by_name = {quota.name: quota for quota in quotas}
+    most = by_name.get(names.MEMBER_MAX) if name == names.QUOTA else None
+    if most and not _listed(_LIMITED, cause).items().isdisjoint(most.terms.hard.items()):
+        yield most
+    if name in by_name:
+        yield by_name[name]
 
 
 def _covers(quota: Quota, cause: str) -> bool:
@@ -157,7 +172,11 @@ def _refuses(item: Limit, cause: str) -> bool:
 
 
 def _asked(quota: Quota, cause: str) -> Amounts | None:
-    if not (found := _REQUESTED.search(cause)):
+    if not (asked := _listed(_REQUESTED, cause)):
         return None
-    pairs = (pair.partition("=") for pair in found[1].split(","))
-    return Amounts({key: parse_quantity(n) for key, _, n in pairs if key in quota.terms.hard})
+    return Amounts({key: n for key, n in asked.items() if key in quota.terms.hard})
+
+
+def _listed(pattern: re.Pattern[str], cause: str) -> dict[str, int]:
+    pairs = found[1].split(",") if (found := pattern.search(cause)) else ()
+    return {key: parse_quantity(n) for key, _, n in (pair.partition("=") for pair in pairs)}

@@ -3,10 +3,11 @@
 A charge is in thousandths, by the names that a quota's `hard` uses.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 
 from msgspec.structs import replace
 
+from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms, ScopeTerm, quota_words
 from resource_policy.api.resource_names import HUGEPAGES, is_extended
@@ -123,7 +124,11 @@ def charged(
 def exceeded(quota: Quota, charge: Mapping[str, int]) -> list[str]:
     """Reaching the limit passes, and only what the request adds to is compared."""
     hard = quota.terms.hard
-    return sorted(key for key, n in charge.items() if quota.taken(key) + n > hard[key])
+    return sorted(
+        key
+        for key, n in charge.items()
+        if quota.taken(key) + n > hard[key] and not quota.assures(key, quota.used.get(key, 0) + n)
+    )
 
 
 def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str, str]]:
@@ -131,11 +136,14 @@ def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str
     own = shape.pod_level
     if own and any(map(is_pod_level_resource, own.requests | own.limits)):
         return
+    keys: Set[str] = set()
     for quota in (quota for quota in quotas if covers_pod(quota.terms, shape)):
+        # A max follows the budget that it is part of, and needn't repeat its demands.
+        keys = quota.terms.hard.keys() - (keys if quota.name == names.MEMBER_MAX else ())
         for name in CPU_AND_MEMORY:
-            if name in quota.terms.hard or f"requests.{name}" in quota.terms.hard:
+            if name in keys or f"requests.{name}" in keys:
                 yield quota, "request", name
-            if f"limits.{name}" in quota.terms.hard:
+            if f"limits.{name}" in keys:
                 yield quota, "limit", name
 
 
@@ -144,7 +152,7 @@ def missing_values(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
         for part in shape.containers:
             if name in (part.requests if side == "request" else part.limits):
                 continue
-            fault = f'no {name} {side}, which ResourceQuota "{quota.name}" demands'
+            fault = f"no {name} {side}, which {quota.title} demands"
             found = refusal(Check.QUOTA_VALUE_MISSING, part, side, name, fault, "set one")
             yield replace(found, quota=quota.name)
 
@@ -156,7 +164,7 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
             if amount > (hard := quota.terms.hard[key]):
                 needed = quota_words(key, amount)
                 detail = (
-                    f'{key}: one pod needs {needed}, and ResourceQuota "{quota.name}" allows'
+                    f"{key}: one pod needs {needed}, and {quota.title} allows"
                     f" {quota_words(key, hard)} in all; raise the quota to {needed} or more,"
                     " or ask for less"
                 )
@@ -173,4 +181,4 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
 
 def quota_needs(shape: Shape, part: Container, quotas: Iterable[Quota]) -> Needs:
     for quota, side, name in demanded(shape, quotas) if part.role != "pod" else ():
-        yield name, Need(f'ResourceQuota "{quota.name}"', stated=(side,))
+        yield name, Need(quota.title, stated=(side,))

@@ -56,7 +56,7 @@ class Check(StrEnum):
     AUTOSCALER_ABOVE_QUOTA = auto(), _W, "Its autoscaler's maximum doesn't fit a quota.", _QUOTA
     ROLLOUT_BLOCKED_AT_MAXIMUM = auto(), _W, "Its rollout would stick at its autoscaler's maximum."
     QUOTA_BRIEFLY_FULL = auto(), _W, "Its pods wait for room that a quota is about to get back."
-    WAITING_FOR_SHARE = auto(), _W, "Its group's budget has room, which has yet to move here."
+    BUDGET_GATE_UNREACHABLE = auto(), _W, "The API server doesn't reach the shared budgets' gate."
     GROUP_NOT_WHOLE = auto(), _W, "Other namespaces may share the budget, and were not counted."
     QUOTA_KEY_INEFFECTIVE = auto(), _W, "A quota has a key that counts nothing."
     AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
@@ -107,6 +107,8 @@ class Check(StrEnum):
         "An override names no selected namespace or group.",
         _POLICY,
     )
+    MEMBER_MATCHES_NOTHING = auto(), _W, "An entry of members matches no namespace.", _POLICY
+    RESERVED_ABOVE_TOTAL = auto(), _W, "A group's reservations are above its total.", _POLICY
     CAP_ENDS_WITH_OVERRIDE = auto(), _W, "A key has no cap once its override has expired.", _POLICY
     SLOWS_ADMISSION = (
         auto(),

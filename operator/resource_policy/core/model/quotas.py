@@ -1,10 +1,12 @@
-"""ResourceQuotas, the budgets that they are shares of, and the autoscalers that they cut short."""
+"""ResourceQuotas, the budgets that they share, and the autoscalers that they cut short."""
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from msgspec import Struct
 
+from resource_policy.api import names
+from resource_policy.api.members import BudgetMember
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import QuotaTerms
 
@@ -21,6 +23,18 @@ class QuotaTable(Struct, frozen=True):
     overrides: tuple[Override, ...] = ()
     by_name: dict[str, tuple[Override, ...]] | None = None
     """None if they are all for the one namespace that the policy selects."""
+    members: tuple[BudgetMember, ...] = ()
+
+
+class Member(Struct, frozen=True, gc=False):
+    """What a policy's `members` give one namespace."""
+
+    reserved: Amounts = NOTHING
+    """Before any scaling down, for which the whole group has to be known."""
+    max: Amounts = NOTHING
+
+
+PLAIN_MEMBER = Member()
 
 
 Later = tuple[tuple[datetime, Amounts], ...]
@@ -37,16 +51,6 @@ class Group(Struct, frozen=True, order=True, gc=False):
     @property
     def title(self) -> str:
         return f"{self.label}={self.name}"
-
-    @property
-    def mark(self) -> str:
-        return f"{self.policy}: {self.title}"
-
-    @classmethod
-    def of_mark(cls, mark: str) -> "Group":
-        policy, _, title = mark.partition(": ")
-        label, _, name = title.partition("=")
-        return cls(policy, label, name)
 
 
 class Take(Struct, frozen=True, gc=False):
@@ -65,9 +69,16 @@ class Pool(Struct, frozen=True, gc=False):
 
     group: Group
     others: Take = Take()
+    """What this namespace can't have: the others' use, or their reservations where larger."""
     members: Mapping[str, Take] | None = None
-    """Each namespace, for a reader who may know of them."""
+    """Each namespace's own use, for a reader who may know of them."""
     home: str = ""
+    reserved: Amounts = NOTHING
+    """For this namespace."""
+    idle: Take = Take()
+    """By how much `others` exceeds their own use, as far as that is known."""
+    held: Amounts = NOTHING
+    """The part of `idle.used` that is held for pods that are being replaced."""
 
 
 class Quota(Struct, frozen=True, gc=False):
@@ -76,38 +87,40 @@ class Quota(Struct, frozen=True, gc=False):
     used: Amounts = NOTHING
     """As the server last counted. It lacks what was never counted, as in a file."""
     pool: Pool | None = None
-    """Set if `terms` has a group's total in place of this namespace's share."""
+    """Set if `terms` has a group's total, in place of what the namespace's own object says."""
 
     @property
     def others(self) -> Take:
         return self.pool.others if self.pool else _NO_OTHERS
 
+    @property
+    def title(self) -> str:
+        return quota_title(self.name, self.pool)
+
     def taken(self, key: str) -> int:
         """What counts against its `hard` now."""
         return self.used.get(key, 0) + self.others.used.get(key, 0)
+
+    def assures(self, key: str, amount: int) -> bool:
+        """Whether the namespace can have that much in all, whatever the others take."""
+        return self.pool is not None and amount <= self.pool.reserved.get(key, -1)
 
 
 _NO_OTHERS = Take()
 
 
-class Ask(Struct, frozen=True, order=True, gc=False):
-    """Pods that a namespace lacks, or claims."""
-
-    each: tuple[tuple[str, int], ...]
-    count: int
-    stalled: bool = False
-    """Whether something else than room keeps them from being created."""
+def quota_title(name: str, pool: Pool | None) -> str:
+    if pool:
+        return f'the budget that policy "{pool.group.policy}" gives {pool.group.title}'
+    if name == names.MEMBER_MAX:
+        return "its namespace's max in the shared budget"
+    return f'ResourceQuota "{name}"'
 
 
 class Want(Struct, frozen=True, gc=False):
     """What a namespace needs of its managed quota."""
 
     take: Take = Take()
-    held: Amounts = NOTHING
-    asks: tuple[Ask, ...] = ()
-    """On top of `held`."""
-    ample: Amounts = NOTHING
-    """With room for a rollout, or for one more pod."""
     lasting: Amounts = NOTHING
     """The part that doesn't come and go with pods: that of workloads with replicas."""
     least: Amounts = NOTHING

@@ -17,7 +17,7 @@ from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
-from resource_policy.core.model.quotas import Later, Quota, QuotaTable
+from resource_policy.core.model.quotas import PLAIN_MEMBER, Later, Member, Quota, QuotaTable
 from resource_policy.core.model.shape import Shape, scheduled_requests
 
 PackedLabels = bytes
@@ -73,8 +73,9 @@ class Policy(Struct, frozen=True):
     orphaning: bool = False
     """Whether it is being deleted with the wish that its objects stay. It has no spec then."""
     table: QuotaTable | None = None
-    """In a Selection, `quota` has been looked up in it, and `later` is set."""
+    """In a Selection, `quota` has been looked up in it, and `later` and `member` are set."""
     later: Later = ()
+    member: Member = PLAIN_MEMBER
 
     @property
     def ref(self) -> Ref:
@@ -128,14 +129,21 @@ class ResourceQuota(Struct, frozen=True, gc=False):
     """Whether its status, which is what admission reads, has caught up with its spec."""
     in_force: Amounts = NOTHING
     """Its `status.hard`."""
-    budget: str = ""
-    """The mark of the group that it is a share of."""
-    claim: Amounts = NOTHING
+    gated: bool = False
+    """Whether it has the label that shows its charges to the gate."""
+    budget_terms: str = ""
+    obsolete: bool = False
+    """Whether it has annotations of ours that are to be removed."""
 
     @property
     def ours(self) -> bool:
         named = self.quota.name in (names.QUOTA, names.STAND_IN)
         return named and (self.labelled or self.policy is not None)
+
+    def is_marked_for(self, budget_terms: str) -> bool:
+        """They are empty outside a budget."""
+        marks = self.gated, self.budget_terms, self.obsolete
+        return marks == (bool(budget_terms), budget_terms, False)
 
 
 class Applied(Struct, frozen=True, gc=False):
@@ -211,6 +219,10 @@ class Pod(Struct, frozen=True, gc=False):
     """What the scheduler counts, if a resize makes that differ from the spec."""
     created: float = 0
     """Kept only where the owner is of a custom kind."""
+    lost: bool = False
+    """Whether it was deleted or has failed, unlike one that runs or has done its work."""
+    charged_until: float = 0
+    """When quotas stop charging for a Terminating pod, even if it stays."""
 
     @property
     def leaving(self) -> bool:

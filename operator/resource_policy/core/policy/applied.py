@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedBudget, AppliedDemand, AppliedSpec
+from resource_policy.api.members import BudgetMember
 from resource_policy.api.policy import Qos, ResourcePolicySpec
 from resource_policy.api.quantity import format_quantity, parse_amounts
 from resource_policy.api.quota import QuotaTerms, format_hard
@@ -64,6 +65,7 @@ def applied_spec(
         quotaPolicy=quota and quota.name,
         quota=quota and quota.quota and _without_empty(**quota.quota.manifest()),
         quotaSharedBy=quota and quota.table and quota.table.shared_by,
+        quotaMax=quota and format_hard(quota.member.max),
         quotaLater=[
             _without_empty(time=time.isoformat(), hard=format_hard(hard))
             for time, hard in (quota.later if quota else ())
@@ -106,7 +108,11 @@ def decide_applied(
 
 
 def applied_status(namespace: str, review: Review, pool: Pool | None = None) -> dict[str, Any]:
-    budget = pool and {"group": pool.group.name, "elsewhere": format_hard(pool.others.wanted)}
+    budget = pool and {
+        "group": pool.group.name,
+        "elsewhere": format_hard(pool.others.wanted),
+        **_without_empty(reserved=format_hard(pool.reserved), held=format_hard(pool.held)),
+    }
     listed = [
         troubled(*entry) for entry in ranked(((namespace, t) for t in review.troubles), MAX_ENTRIES)
     ]
@@ -150,7 +156,9 @@ def _with_table(policy: Policy, today: QuotaTerms, applied: AppliedSpec) -> Poli
     overrides = tuple(map(Override, stages, (later.time for later in applied.quota_later)))
     if not (overrides or applied.quota_shared_by):
         return policy
-    table = QuotaTable(applied.quota_shared_by, overrides[::-1])
+    most = {"namespaceSelector": {}, "max": applied.quota_max}
+    members = (BudgetMember.model_validate(most),) if applied.quota_max else ()
+    table = QuotaTable(applied.quota_shared_by, overrides[::-1], None, members)
     return replace(policy, quota=replace(today, hard=stages[-1]), table=table)
 
 
@@ -159,7 +167,9 @@ def pool_in(spec: AppliedSpec, budget: AppliedBudget | None) -> Pool | None:
     if not (budget and spec.quota_policy and spec.quota_shared_by):
         return None
     taken = parse_amounts(budget.elsewhere)
-    return Pool(Group(spec.quota_policy, spec.quota_shared_by, budget.group), Take(taken, taken))
+    group = Group(spec.quota_policy, spec.quota_shared_by, budget.group)
+    reserved, held = parse_amounts(budget.reserved), parse_amounts(budget.held)
+    return Pool(group, Take(taken, taken), reserved=reserved, held=held)
 
 
 def _asked(name: str, asked: ResourceRule) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from resource_policy.api.status import ConflictReason
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
+from resource_policy.core.policy.budget_terms import as_last_written, budget_terms
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.policy.teams import group_of
 
@@ -94,6 +95,8 @@ def decide_quota(
     slot = _Slot("ResourceQuota", "quota", attrgetter("quota"), current, content)
     decision = _decide(namespace, selection, slot, policies, lambda _: ())
     holder = decision.holder
+    if current and holder and holder.error:
+        return replace(decision, holder=as_last_written(holder, current))
     rescoped = current and holder and holder.quota and not has_scopes(current, holder.quota)
     if holder and rescoped and stand_in and not stand_in.ours:
         message = (
@@ -106,13 +109,14 @@ def decide_quota(
 
 
 def _as_total(found: ResourceQuota, winner: Policy | None, home: Namespace) -> QuotaTerms | None:
-    """A share of the right budget counts as that budget, as its amounts move on their own."""
+    """A quota of a budget counts as its total, as its amounts depend on the whole group."""
     terms, group = found.quota.terms, group_of(winner, home)
-    if found.budget != (group.mark if group else ""):
+    if not found.is_marked_for(budget_terms(winner, group)):
         return None
-    if group and winner and winner.quota and winner.quota.hard.keys() == terms.hard.keys():
-        return replace(terms, hard=winner.quota.hard)
-    return terms
+    if not (group and winner and winner.quota):
+        return terms
+    keys = winner.quota.hard.keys() | winner.member.max.keys()
+    return replace(terms, hard=winner.quota.hard) if keys == terms.hard.keys() else None
 
 
 def decide_both(

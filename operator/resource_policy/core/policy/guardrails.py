@@ -21,6 +21,7 @@ from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.rules import ContainerRule
 
 _SHORT_FORMS = ("cpu", "memory", "ephemeral-storage", HUGEPAGES)
+_MAX = "its max in the shared budget"
 _Condition = tuple[str, str, frozenset[str]]
 """A key, an operator and values, as in a selector."""
 
@@ -132,7 +133,7 @@ def _caps(quota: Quota) -> Iterator[_Rail]:
     for key, amount in sorted(quota.terms.hard.items()):
         rail = _Rail(
             what=("quota", "requests." * key.startswith(_SHORT_FORMS) + key),
-            source=f'ResourceQuota "{name}"',
+            source=_MAX if name == names.MEMBER_MAX else f'ResourceQuota "{name}"',
             words=f"caps {key} at {format_quota(key, amount)}",
             room=amount,
             conditions=tuple(

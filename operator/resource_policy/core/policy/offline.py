@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.api.selector import LabelSelector
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
@@ -135,7 +136,8 @@ def _needs_team(policy: Policy) -> bool:
 def _reads(policy: Policy, labels: set[str]) -> bool:
     keys = policy.spec.namespace_selector.keys() if policy.spec else set()
     if policy.table and policy.table.shared_by:
-        keys = {*keys, policy.table.shared_by}
+        selectors = filter(None, (member.namespace_selector for member in policy.table.members))
+        keys = keys.union([policy.table.shared_by], *map(LabelSelector.keys, selectors))
     # A key that is itself a placeholder could be any.
     return any(key in keys or (keys and "$" in key) for key in labels)
 

@@ -1,4 +1,4 @@
-"""Overrides of a quota that are legal, and don't do what they seem to."""
+"""Overrides and members of a quota that are legal, and don't do what they seem to."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -36,12 +36,13 @@ def of_expiries(quota: TeamQuota, now: datetime) -> Iterator[tuple[Check, Path, 
                 )
 
 
-def unused_names(policy: Policy, selected: Iterable[Namespace], now: datetime) -> list[Finding]:
+def unused_entries(policy: Policy, selected: Iterable[Namespace], now: datetime) -> list[Finding]:
     """`selected` are all the namespaces that it selects."""
     quota, table = policy.spec and policy.spec.quota, policy.table
-    if not (quota and table and quota.overrides):
+    if not (quota and table and (quota.overrides or quota.members)):
         return []
-    known, found = {name_in(table, namespace) for namespace in selected}, []
+    homes = list(selected)
+    known, found = {name_in(table, namespace) for namespace in homes}, []
     what = f"has the label {table.shared_by} with the value" if table.shared_by else "is named"
     for index, override in enumerate(quota.overrides):
         unused = [f'"{name}"' for name in override.names if name not in known]
@@ -55,4 +56,19 @@ def unused_names(policy: Policy, selected: Iterable[Namespace], now: datetime) -
             found.append(
                 Finding.of(Check.OVERRIDE_MATCHES_NOTHING, format_path(path), detail, **about)
             )
-    return found
+    return [*found, *_unused_members(policy.name, quota, homes)]
+
+
+def _unused_members(policy: str, quota: TeamQuota, homes: list[Namespace]) -> Iterator[Finding]:
+    by_name = {home.name: home for home in homes}
+    for index, member in enumerate(quota.members):
+        path: Path = ("spec", "quota", "members", index)
+        if unknown := [f'"{name}"' for name in member.names if name not in by_name]:
+            path, what = (*path, "names"), f"is named {some_names(unknown)}"
+        elif not any(member.matches(n, by_name[n].labels) for n in member.names or by_name):
+            path, what = (*path, "namespaceSelector"), "matches it"
+        else:
+            continue
+        detail = f"no namespace that the policy selects {what}; check the spelling"
+        about = {"policy": policy, "path": path}
+        yield Finding.of(Check.MEMBER_MATCHES_NOTHING, format_path(path), detail, **about)

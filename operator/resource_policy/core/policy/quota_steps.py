@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import COMPUTE, QuotaTerms
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import ResourceQuota
@@ -27,13 +27,11 @@ class Step(Struct, frozen=True):
 
 
 def next_step(
-    decision: Decision,
-    existing: Mapping[str, ResourceQuota],
-    notes: tuple[str, Amounts] = ("", NOTHING),
+    decision: Decision, existing: Mapping[str, ResourceQuota], budget_terms: str = ""
 ) -> Step | None:
     """For a decision that has an action. None is a wait for the quota controller.
 
-    `notes` are the mark and the claim that a share of a budget is to carry.
+    `budget_terms` are for a namespace that shares a budget.
     """
     ours = {name: found for name, found in existing.items() if found.ours}
     if (holder := decision.holder) is None:
@@ -43,7 +41,7 @@ def next_step(
 
     def bring(name: str, terms: QuotaTerms) -> Step | None:
         found, marks = ours.get(name), (True, holder.ref, decision.heirs)
-        right = found and found.quota.terms == terms and (found.budget, found.claim) == notes
+        right = found and found.quota.terms == terms and found.is_marked_for(budget_terms)
         if found and right and (found.labelled, found.policy, found.heirs) == marks:
             return None
         return Step(name, terms)

@@ -38,18 +38,27 @@ class Regime(Struct, frozen=True):
         return next((quota for quota in self.quotas if quota.name == names.QUOTA), None)
 
     def sharing(self, pool: Pool | None) -> "Regime":
-        """With the group's total for our quota, as a share that is too small will move."""
-        winner = self.selection.quota_winner if pool else None
-        if not (winner and (total := winner.quota)):
+        """With the group's total for our quota, and the namespace's `max` as one more quota."""
+        winner = self.selection.quota_winner
+        if not (pool and winner and winner.name == pool.group.policy and (total := winner.quota)):
             return self
-
-        def pooled(quota: Quota) -> Quota:
-            hard = Amounts({key: total.hard.get(key, n) for key, n in quota.terms.hard.items()})
-            terms = replace(quota.terms, hard=hard)
-            return Quota(quota.name, total if terms == total else terms, quota.used, pool)
-
-        ours = (names.QUOTA, names.STAND_IN)
-        return replace(self, quotas=tuple(pooled(q) if q.name in ours else q for q in self.quotas))
+        quotas, most = [], winner.member.max
+        for quota in self.quotas:
+            if quota.name in (names.QUOTA, names.STAND_IN):
+                hard = Amounts(
+                    (key, total.hard.get(key, amount))
+                    for key, amount in quota.terms.hard.items()
+                    if key in total.hard or key not in most
+                )
+                terms = replace(quota.terms, hard=hard)
+                quotas.append(
+                    Quota(quota.name, total if terms == total else terms, quota.used, pool)
+                )
+            elif quota.name != names.MEMBER_MAX:
+                quotas.append(quota)
+            if most and quota.name == names.QUOTA:
+                quotas.append(Quota(names.MEMBER_MAX, replace(quota.terms, hard=most), quota.used))
+        return replace(self, quotas=tuple(quotas))
 
 
 def regime_of(

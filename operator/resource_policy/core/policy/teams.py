@@ -5,10 +5,13 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from resource_policy.api.quantity import Amounts, parse_amounts
+from resource_policy.api.members import BudgetMember, fraction_of, is_percentage
+from resource_policy.api.quantity import Amounts, parse_amounts, parse_quantity
+from resource_policy.api.quota import rounded_down
 from resource_policy.api.team_quota import TeamQuota
-from resource_policy.core.model.quotas import Group, Override, QuotaTable
+from resource_policy.core.model.quotas import PLAIN_MEMBER, Group, Member, Override, QuotaTable
 from resource_policy.core.model.records import Namespace, Policy
+from resource_policy.core.model.sharing import shared
 
 _MOST_LATER = 8
 
@@ -21,7 +24,8 @@ def table_of(quota: TeamQuota) -> QuotaTable | None:
     for written, override in zip(quota.overrides, overrides, strict=True):
         for name in written.names:
             by_name.setdefault(name, []).append(override)
-    return QuotaTable(quota.shared_by, overrides, {n: tuple(o) for n, o in by_name.items()})
+    named = {name: tuple(own) for name, own in by_name.items()}
+    return QuotaTable(quota.shared_by, overrides, named, tuple(quota.members))
 
 
 def name_in(table: QuotaTable, namespace: Namespace) -> str | None:
@@ -51,18 +55,42 @@ def hard_at(base: Amounts, overrides: Iterable[Override], time: datetime) -> Amo
     return hard
 
 
+def member_of(entries: Iterable[BudgetMember], namespace: Namespace, total: Amounts) -> Member:
+    reserved, most = Amounts(), Amounts()
+    for entry in (entry for entry in entries if entry.matches(namespace.name, namespace.labels)):
+        for amounts, written in ((reserved, entry.reserved), (most, entry.max)):
+            for key, value in written.items():
+                if not is_percentage(value):
+                    amounts[key] = parse_quantity(value)
+                elif key in total:
+                    amounts[key] = rounded_down(key, int(total[key] * fraction_of(value)))
+    # What it may not take is not kept from the others.
+    usable = {key: min(n, most.get(key, n)) for key, n in reserved.items() if key in total}
+    return shared(Member(Amounts(usable), most))
+
+
 def for_namespace(policy: Policy, namespace: Namespace, now: datetime) -> Policy:
-    """With that namespace's quota. It has none where neither `hard` nor an override caps it."""
+    """With that namespace's quota. It has none where nothing in the policy caps it."""
     table, base = policy.table, policy.quota
-    if not (base and table and table.overrides):
+    if not (base and table and (table.overrides or table.members)):
         return policy
-    own = table.overrides
+    own, name = table.overrides, name_in(table, namespace)
     if table.by_name is not None:
-        name = name_in(table, namespace)
         own = () if name is None else table.by_name.get(name, ())
-    if base.hard and not own:
+    hard = hard_at(base.hard, own, now)
+    member = member_of(table.members, namespace, hard)
+    if base.hard and not own and member == PLAIN_MEMBER:
         return policy
     times = sorted({o.expires for o in own if o.expires and o.expires > now})[:_MOST_LATER]
     later = tuple((time, hard_at(base.hard, own, time)) for time in times)
-    hard = hard_at(base.hard, own, now)
-    return replace(policy, quota=replace(base, hard=hard) if hard else None, later=later)
+    if name is None:  # It shares with no one, so its max is simply its quota.
+        hard, member = capped(hard, member.max), PLAIN_MEMBER
+    quota = replace(base, hard=hard) if hard or member.max else None
+    return replace(policy, quota=quota, later=later, member=member)
+
+
+def capped(hard: Amounts, most: Amounts) -> Amounts:
+    """With the keys of both."""
+    return (
+        Amounts(hard | {key: min(n, hard.get(key, n)) for key, n in most.items()}) if most else hard
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import cache
+from itertools import chain, zip_longest
 
 from msgspec.structs import replace
 
@@ -234,7 +235,8 @@ def _quota_without_defaults(
         [None] if homes is None else {*homes.values()}
     )
     said = set()
-    for (path, hard), override in zip(quota.tables(), (None, *quota.overrides), strict=True):
+    tables = chain(quota.tables(), quota.maximums())
+    for (path, hard), override in zip_longest(tables, (None, *quota.overrides)):
         beside = everywhere
         if homes and override and not quota.shared_by:
             beside = {homes[name] for name in override.names if name in homes} or everywhere
@@ -258,7 +260,9 @@ def _quota_without_defaults(
 
 
 def _ineffective_keys(quota: TeamQuota) -> Iterator[_Warning]:
-    places = {key: path for path, hard in reversed([*quota.tables()]) for key in hard}
+    places = {
+        key: path for path, hard in reversed([*quota.tables(), *quota.maximums()]) for key in hard
+    }
     for key, path in places.items():
         if meant := working_key(key):
             yield Check.QUOTA_KEY_INEFFECTIVE, (*path, key), key_words(key, meant)

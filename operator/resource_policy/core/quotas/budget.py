@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.api import names
 from resource_policy.api.quota import format_quota, in_bytes, quota_words
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
-from resource_policy.core.model.quotas import Autoscaler, Pool, Quota
+from resource_policy.core.model.quotas import Autoscaler, Pool, Quota, quota_title
 from resource_policy.core.quotas.loads import Charges, Leaving, Load, add_charges, charges, larger
 from resource_policy.core.quotas.rollouts import peak, resolved, unavailable_that_fits
 
@@ -72,13 +73,14 @@ class Budget:
                 freed = self._freed[line] = min(freed, max(0, used - held.get(line, 0)))
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
-                used += quota.others.used.get(key, 0)
+                others = _beside(quota, key, after)
+                used += others[0]
                 self.uses[line] = Use(
                     quota.name,
                     key,
                     quota.terms.hard[key],
                     used,
-                    after + quota.others.wanted.get(key, 0),
+                    after + others[1],
                     bool(used) or line in wanted,
                     quota.pool,
                 )
@@ -282,6 +284,15 @@ class Budget:
         return self._named[line]
 
 
+def _beside(quota: Quota, key: str, own: int) -> tuple[int, int]:
+    """What the rest of its group takes now, and once its pods are replaced."""
+    now, later = quota.others.used.get(key, 0), quota.others.wanted.get(key, 0)
+    if not (quota.pool and quota.assures(key, own)):
+        return now, later
+    rest = quota.terms.hard[key] - quota.pool.reserved[key]
+    return min(now, rest), min(later, rest)
+
+
 def _shown(use: Use, amount: int) -> str:
     return format_quota(use.key, amount)
 
@@ -297,17 +308,19 @@ def _elsewhere(use: Use) -> str:
     members = ((-take.most(use.key), name) for name, take in (use.pool.members or {}).items())
     largest = heapq.nsmallest(_NAMED, (m for m in members if m[0] and m[1] != use.pool.home))
     named = ", ".join(f"{name} with {_with_unit(use, -taken)}" for taken, name in largest)
-    return f"; other namespaces take {_with_unit(use, amount)}" + f" ({named})" * bool(named)
+    words = f"; other namespaces take {_with_unit(use, amount)}"
+    if use.pool.idle.wanted.get(use.key, 0) > 0:
+        words += " with their reservations"
+    return f"{words} ({named})" if named else words
 
 
 def _title(use: Use) -> str:
-    if use.pool:
-        return f'the budget that policy "{use.pool.group.policy}" gives {use.pool.group.title}'
-    return f'ResourceQuota "{use.quota}"'
+    return quota_title(use.quota, use.pool)
 
 
 def _raise(use: Use, needed: int) -> str:
-    return f"raise the quota by {_shown(use, needed - use.hard)} to {_with_unit(use, needed)}"
+    what = "max" if use.quota == names.MEMBER_MAX else "quota"
+    return f"raise the {what} by {_shown(use, needed - use.hard)} to {_with_unit(use, needed)}"
 
 
 def _finding(rule: Check, verb: str, use: Use, detail: str, needed: int) -> Finding:

@@ -10,7 +10,6 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.quotas.budget import Use
-from resource_policy.core.quotas.share_gaps import too_few_to_share
 
 
 def ineffective(quota: Quota) -> Iterator[Finding]:
@@ -27,7 +26,6 @@ def key_findings(quotas: Iterable[Quota], uses: Iterable[Use]) -> Iterator[Findi
             detail = f"the server enforces {', '.join(keys)}, but nothing here predicts that use"
             headline = f'ResourceQuota "{quota.name}" was not wholly checked'
             yield Finding.of(Check.NOT_CHECKED, headline, detail)
-        yield from too_few_to_share(quota)
     for use in (use for use in uses if use.key.endswith("ephemeral-storage") and not use.drawn_on):
         detail = (
             f"{use.key} counts only what containers state, and none does; give them a default"

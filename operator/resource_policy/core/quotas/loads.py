@@ -158,5 +158,3 @@ class Draw(Struct, frozen=True, gc=False):
     reported: tuple[Refusal, ...] = ()
     """What its controllers say that a quota refused, which may have room by now."""
     leaving: Leaving = ()
-    stalled: bool = False
-    """Whether its pods are being refused, for whatever cause."""

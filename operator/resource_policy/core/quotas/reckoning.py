@@ -95,7 +95,7 @@ def reckon(
         causes = [merged(short), draw.refused, *told]
         refused = next(filter(has_errors, causes), None) or next(filter(None, causes), ())
         if not refused and any(found.pool and found.name in refusers for found in quotas):
-            # Its share refuses it, and the room that the group has left may be meant for others.
+            # The room that its group seems to have left may be held for others.
             at_risk, dormant = (*at_risk, *dormant), ()
         return Verdict(draw, refused, at_risk, dormant, tuple(dict.fromkeys(warnings)))
 

@@ -9,12 +9,11 @@ from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.budgets.limits import sum_of
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.shape import CPU_AND_MEMORY, as_submitted, scheduled_requests
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.quotas.appetite import Appetite
-from resource_policy.core.quotas.headroom import Headroom
-from resource_policy.core.quotas.takes import sum_of
+from resource_policy.core.quotas.appetite import with_room_to_spare
 from resource_policy.core.sizing.sizes import rounded
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.recommendation import Advice, worth
@@ -128,4 +127,4 @@ def _ample(held: Inventory, version: Version) -> Amounts:
     regime = replace(held.regime(Selection(), version), quotas=(_BOUNDLESS,))
     parts = (review_family(f, regime) for f in replace(held, autoscalers=at_most).families())
     draws = [part.draw for part in parts if part.draw]
-    return Appetite(draws).want(_BOUNDLESS, Headroom()).ample
+    return Amounts(dict.fromkeys(_BOUNDLESS.terms.hard, 0) | with_room_to_spare(draws))

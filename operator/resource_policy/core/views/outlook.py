@@ -12,7 +12,6 @@ from resource_policy.core.model.troubles import Review, State, Trouble
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.budget import Use
 from resource_policy.core.quotas.reckoning import reckon
-from resource_policy.core.quotas.share_gaps import waiting_for_share
 from resource_policy.core.views.cautions import cautions
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.review import combined, review_family, with_want
@@ -91,7 +90,7 @@ def _believe(family: Family, held: Inventory, regime: Regime, states: _States) -
     if not states.keys().isdisjoint(_BLOCKED):
         return
     if heard:
-        yield from waiting_for_share(heard, held.quotas, regime) or [failed_create(heard)]
+        yield failed_create(heard)
     elif short and not (family.pods or family.leaving or _is_known(family)):
         yield _NO_CAUSE
 

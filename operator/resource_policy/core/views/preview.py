@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.limits import Limits
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.apiserver.bounds import check_claim
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.model.catalogue import Check
@@ -32,7 +33,6 @@ from resource_policy.core.quotas.declared import claim_draw
 from resource_policy.core.quotas.hooks import take_turns
 from resource_policy.core.quotas.loads import Draw, leaving
 from resource_policy.core.quotas.reckoning import Verdict, reckon
-from resource_policy.core.quotas.share_gaps import beyond_share
 from resource_policy.core.views.cautions import cautions
 from resource_policy.core.views.deploys import NO_DEPLOY, Deploy, Deployed
 from resource_policy.core.views.effects import Effect, differences, effect_on, running_pods_flagged
@@ -80,9 +80,12 @@ class Preview(Struct, frozen=True):
     """Set if policies only take over what other objects do today."""
     deploying: bool = False
     """Whether the change brings workloads, claims or autoscalers, or a PriorityClass."""
+    together_before: Mapping[str, int | None] = {}
+    """By key, what the namespaces of its group could have together before the change."""
 
     def quota_lines(self) -> Iterator[QuotaLine]:
-        return quota_lines(self.quotas_before, self.regime.quotas, self.uses)
+        for line in quota_lines(self.quotas_before, self.regime.quotas, self.uses):
+            yield line.of_whole_group(self.together_before) if line.pool else line
 
     def old_errors(self) -> dict[Ref, tuple[Finding, ...]]:
         """For each workload, the errors that it has without the change too."""
@@ -153,12 +156,7 @@ def preview_change(
     planned = regime_of(
         selection, version, *objects, (decision, of_quota), pool or new.lone_pool(selection)
     )
-    if (
-        (ours := planned.managed)
-        and ours.pool
-        and today.managed
-        and ours.terms != today.managed.terms
-    ):
+    if (ours := planned.managed) and ours.pool and today.managed and _own(today) != _own(planned):
         of_quota = replace(of_quota, action="update")
     regimes, homes, quotas = (today, planned), (old.namespace, new.namespace), planned.quotas
     judged, draws, others = [], [], []
@@ -182,8 +180,7 @@ def preview_change(
     effects = [_concluded(found, next(verdicts), held, regimes) for found in judged]
     for verdict in (verdict for verdict in verdicts if verdict.draw.ref in claims):
         ref = verdict.draw.ref
-        refusals = (*check_claim(claims[ref], planned.ranges), *verdict.ahead)
-        if refusals := refusals or beyond_share(verdict.draw, held.quotas, planned):
+        if refusals := (*check_claim(claims[ref], planned.ranges), *verdict.ahead):
             others.append((ref, refusals))
     others += _frozen(
         (c for n, c in sorted((held.claims or {}).items()) if _claim_ref(n) not in claims), planned
@@ -264,8 +261,6 @@ def _concluded(
     family, findings = found.family, (*found.effect.findings, *verdict.ahead)
     findings += () if has_errors(verdict.ahead) else verdict.refused
     known = [finding for finding in findings if finding.severity == "error"]
-    if family.ref.kind == "Pod" and found.effect.action == "create" and not known:
-        findings += beyond_share(found.draw, held.quotas, regimes[1])
     asked = tuple(dry_run_refusals(family, found.templates, regimes, known, bool(found.deployed)))
     # The change is not its cause, so it doesn't fail the plan.
     foreign = () if asked else foreign_refusal(open_complaints(family, held.pods))
@@ -322,3 +317,8 @@ def total_requested(previews: list[Preview]) -> dict[str, tuple[int, int]]:
 
 def _our_limits(ranges: tuple[Range, ...]) -> Limits:
     return next((found.limits for found in ranges if found.name == names.LIMIT_RANGE), ())
+
+
+def _own(regime: Regime) -> list[QuotaTerms]:
+    """Its group's total, and its max."""
+    return [q.terms for q in regime.quotas if q.name in (names.QUOTA, names.MEMBER_MAX)]

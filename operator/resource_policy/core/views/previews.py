@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.budgets.tallies import pools_of, taken_by
 from resource_policy.core.model.quotas import Pool
 from resource_policy.core.model.records import Namespace, Policy
-from resource_policy.core.quotas.takes import pools_of, taken_by
 from resource_policy.core.views.change import Change
 from resource_policy.core.views.deploys import NO_DEPLOY
+from resource_policy.core.views.group_changes import Caps
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.preview import Preview, of_deploy_alone, preview_change
 from resource_policy.core.views.world import World
@@ -33,8 +34,13 @@ class Previewer:
         """`names` must hold whole groups."""
         alone = (self._one(name, None, deploying) for name in names if self.lone_pool(name))
         return pools_of(
-            take for one in alone for take in taken_by(one.namespace, one.regime.managed, one.uses)
+            take for one in alone for take in taken_by(one.namespace, one.regime, one.uses)
         )
+
+    def caps(self, names: Collection[str]) -> tuple[Caps, Caps]:
+        """Before and after. `names` must hold whole groups."""
+        sides = [self._worlds(name, self.held(name)) for name in names]
+        return Caps(old for old, _ in sides), Caps(new for _, new in sides)
 
     def previews(
         self,

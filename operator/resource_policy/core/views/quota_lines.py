@@ -1,8 +1,9 @@
 """A namespace's quotas before and after a change, line by line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
@@ -25,6 +26,18 @@ class QuotaLine(Struct, frozen=True):
     @property
     def over(self) -> bool:
         return self.hard is not None and self.after is not None and self.after > self.hard
+
+    def of_whole_group(self, hard_before: Mapping[str, int | None]) -> "QuotaLine":
+        """The same in each of its namespaces, and without reservations that nothing uses."""
+        line = replace(self, hard_before=hard_before.get(self.key, self.hard_before))
+        if not (self.pool and self.pool.members):
+            return line
+        takes = self.pool.members.values()
+        return replace(
+            line,
+            before=self.before and sum(take.used.get(self.key, 0) for take in takes),
+            after=self.after and sum(take.wanted.get(self.key, 0) for take in takes),
+        )
 
 
 def quota_lines(

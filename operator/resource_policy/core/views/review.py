@@ -21,7 +21,7 @@ from resource_policy.core.quotas.loads import Draw, charges, leaving, loads_of
 from resource_policy.core.quotas.reckoning import Seen, Verdict, reckon
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.ownership import Family
-from resource_policy.core.workloads.refusals import complaints, reported, standing
+from resource_policy.core.workloads.refusals import reported, standing
 from resource_policy.core.workloads.strands import Strand, added, caveated
 
 _CHARGES = ("held", "wanted", "from_defaults", "each")
@@ -136,7 +136,6 @@ def review_family(family: Family, regime: Regime) -> Part:
         doomed_by_quota,
         tuple(refusal for refusal in told if refusal.by_quota),
         leaving(family.leaving, regime.quotas) if family.leaving else (),
-        bool(refused or by_quota or (family.complains and complaints(family))),
     )
     return Part(result, draw)
 

@@ -26,5 +26,8 @@ class World(Struct, frozen=True):
         """If it shares a budget, that budget as if no other namespace took any of it."""
         if not group_of(selection.quota_winner, self.namespace):
             return None
-        holder = decide_quota(self.namespace, selection, self.quotas, self.policies).holder
-        return Pool(group) if (group := group_of(holder, self.namespace)) else None
+        group = group_of(self.quota_holder(selection), self.namespace)
+        return Pool(group) if group else None
+
+    def quota_holder(self, selection: Selection) -> Policy | None:
+        return decide_quota(self.namespace, selection, self.quotas, self.policies).holder

@@ -1,0 +1,1 @@
+"""Shared budgets: the gate, the accounts that it goes by, and what the groups are told."""

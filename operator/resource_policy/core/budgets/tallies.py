@@ -1,0 +1,119 @@
+"""Adding up what the namespaces of a group take of its budget, for predictions."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.budgets.limits import GroupLimits, less, limits_under, sum_of
+from resource_policy.core.model.quotas import PLAIN_MEMBER, Group, Pool, Take
+from resource_policy.core.model.records import Policy
+from resource_policy.core.policy.regime import Regime
+from resource_policy.core.quotas.budget import Use
+
+
+class Tally(Struct, frozen=True, gc=False):
+    group: Group
+    limits: GroupLimits
+    takes: Mapping[str, Take]
+    """What each namespace uses and wants."""
+    whole: Take
+    kept: Take
+    """The sum of what each keeps from the others."""
+
+    def pool(self, namespace: str, named: bool = False) -> Pool:
+        """`named` is for a reader who may know of the other namespaces."""
+        members = self.takes if named else None
+        if (take := self.takes.get(namespace)) is None:
+            return Pool(self.group, self.kept, members, namespace)
+        others = _without(self.kept, _kept(self.limits, namespace, take))
+        idle = Take() if self.kept is self.whole else _without(others, _without(self.whole, take))
+        reserved = self.limits.members[namespace].reserved
+        return Pool(self.group, others, members, namespace, reserved, idle)
+
+
+def tally_of(group: Group, limits: GroupLimits, takes: Mapping[str, Take]) -> Tally:
+    whole = kept = _added_up(takes.values())
+    if any(member != PLAIN_MEMBER for member in limits.members.values()):
+        kept = _added_up([_kept(limits, name, takes.get(name, Take())) for name in limits.members])
+    return Tally(group, limits, takes, whole, kept)
+
+
+def _kept(limits: GroupLimits, namespace: str, take: Take) -> Take:
+    """At least its reservation. What it wants and can never get is kept from no one."""
+    member = limits.members[namespace]
+    if member == PLAIN_MEMBER and not limits.reserved:
+        return take
+    used, wanted, ceiling = Amounts(), Amounts(), limits.ceiling(namespace)
+    for key in limits.total:
+        used[key] = max(take.used.get(key, 0), member.reserved.get(key, 0))
+        within = min(take.wanted.get(key, 0), max(ceiling[key], used[key]))
+        wanted[key] = max(within, member.reserved.get(key, 0))
+    return Take(used, wanted)
+
+
+def _added_up(takes: Collection[Take]) -> Take:
+    return Take(sum_of(take.used for take in takes), sum_of(take.wanted for take in takes))
+
+
+def _without(whole: Take, part: Take) -> Take:
+    return Take(less(whole.used, part.used), less(whole.wanted, part.wanted))
+
+
+class Taker(Struct, frozen=True):
+    """One namespace of a group."""
+
+    namespace: str
+    group: Group
+    holder: Policy
+    take: Take
+
+
+def taken_by(namespace: str, regime: Regime, uses: Iterable[Use]) -> Iterator[Taker]:
+    """If it is in a group. `uses` are from judging it as if it were alone in that."""
+    quota, holder = regime.managed, regime.selection.quota_winner
+    if quota and quota.pool and holder:
+        own = [use for use in uses if use.quota == quota.name]
+        counted = {key: amount for key, amount in quota.used.items() if key in quota.terms.hard}
+        used = Amounts(counted | {use.key: use.before for use in own})
+        wanted = Amounts(counted | {use.key: use.after for use in own})
+        yield Taker(namespace, quota.pool.group, holder, Take(used, wanted))
+
+
+def pools_of(takers: Iterable[Taker], known: Mapping[Group, GroupLimits] = {}) -> dict[str, Pool]:
+    """By namespace, for a reader who may know of them all.
+
+    `known` may have more members than `takers`, which then take only their reservations.
+    """
+    groups: dict[Group, list[Taker]] = {}
+    for taker in takers:
+        groups.setdefault(taker.group, []).append(taker)
+    pools: dict[str, Pool] = {}
+    for group, members in groups.items():
+        limits = known.get(group)
+        if not (limits and all(member.namespace in limits.members for member in members)):
+            limits = limits_under({member.namespace: member.holder for member in members})
+        tally = tally_of(group, limits, {member.namespace: member.take for member in members})
+        pools |= {name: tally.pool(name, named=True) for name in tally.takes}
+    return pools
+
+
+def with_held(pool: Pool, held: Amounts) -> Pool:
+    """With room that the operator holds for the others, which no object in the cluster shows."""
+    if not held:
+        return pool
+    others = replace(pool.others, used=sum_of([pool.others.used, held]))
+    idle = replace(pool.idle, used=sum_of([pool.idle.used, held]))
+    return replace(pool, others=others, idle=idle, held=held)
+
+
+def at_least(counted: Pool, told: Pool) -> Pool:
+    """The others take what the operator says, unless those in the input alone take more."""
+    if counted.group != told.group:
+        return counted
+    keys = counted.others.wanted.keys() | told.others.wanted.keys()
+    most = Amounts({key: max(counted.others.most(key), told.others.most(key)) for key in keys})
+    return replace(
+        told, others=Take(told.others.used, most), members=counted.members, home=counted.home
+    )
