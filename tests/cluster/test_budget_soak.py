@@ -72,6 +72,7 @@ class Soak:
         held = Counter()
         for (home, _), (_, cpu) in self.pods.items():
             held[home] += cpu
+        found = {home: max(found[home], held[home]) for home in found}  # A recount can miss a pod.
         for (home, app), wanted in self.wanted.items():
             held[home] += max(0, min(self.level[home, app], wanted) - self.count(home, app))
         for when, home, cpu in self.gone:

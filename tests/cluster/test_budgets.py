@@ -164,6 +164,7 @@ def test_a_siblings_queue_does_not_get_the_room_of_pods_that_are_being_replaced(
         api.create(workload("Job", b, f"queued-{number}", cpus(1)))
     lab.wait_for_pods(b, 2)
     drain(lab, a)
+    lab.budget({CPU: 6, "services": 5})
     assert "held for their pods" in refusal(api, pod(b, "eager", cpus(1)))
     eventually(lambda: cpu_line(lab, b)["heldElsewhere"] in ("3", "4"))
     assert cpu_line(lab, b)["left"] == "0"
@@ -287,6 +288,7 @@ def test_refused_pods_do_not_fill_the_namespaces_other_quota(lab):
     scale(api, a, 0)
     eventually(lambda: hards(api, [a, b]) == [12, 12])
     api.create(pod(b, "p", cpus(3)))
+    assert cpu_line(lab, b)["limitedBy"] == "otherQuota"
 
 
 def test_joining_leaving_and_a_change_of_scopes(lab):
@@ -372,9 +374,30 @@ def test_plan_shows_a_groups_sum_and_warns_of_a_cap_that_is_multiplied_or_lost(l
     for broken in (policy(total, sharedBy="taem", overrides=for_ml), policy(total)):
         sums, lost = planned(broken)
         assert (sums["ml", CPU], lost) == (("17", "51"), {a, b, c})
-        assert planned(broken, "-n", a) == (sums, {a})
+        assert planned(broken, "-n", a) == (sums, lost)
     assert planned(objects.namespace(c, lab.labels | {"team": "lm"}))[1] == {c}
     joining = objects.namespace(banned, lab.labels | {"team": "ml"})
     assert planned(joining)[1] == {banned}
     lab.budget(total, overrides=for_ml, members=[{"names": [banned], "max": {GPU: 0}}])
-    assert planned(joining) == ({("ml", CPU): ("34", "17"), ("ml", GPU): ("4", "4")}, set())
+    assert planned(joining) == ({("ml", CPU): ("17", "17"), ("ml", GPU): ("4", "4")}, set())
+    lab.budget(total, members=[{"names": [a], "reserved": {CPU: "50%"}}])
+    lowered = policy(total, sharedBy="team", members=[{"names": [a], "reserved": {CPU: 1}}])
+    assert "8500m -> 1" in lab.cli("plan", "-f", "-", stdin=[lowered]).out
+    assert (planned(lowered)[1], planned(policy(total, sharedBy="team"))[1]) == (set(), {a})
+
+
+def test_a_siblings_wishes_alarm_only_the_workloads_that_need_more_room(lab):
+    a, b = team_of(lab, 2)
+    operator = lab.start(gate=True)
+    lab.budget({CPU: 10})
+    scale(lab.api, a, 2, "surges")
+    scale(lab.api, a, 2, "recreates", strategy={"type": "Recreate"})
+    lab.wait_for_pods(a, 4)
+    greedy = workload("Deployment", b, "queue", cpus(1), replicas=6, strategy={"type": "Recreate"})
+    planned = lab.plan(greedy, flags=("-n", b))
+    assert planned.code == 1 and "surges" in planned.out and "recreates" not in planned.out
+    scale(lab.api, b, 20, "queue")
+    lab.wait_for_pods(b, 6)
+    (stuck,) = lab.report(a)["quotaAtRisk"]
+    assert stuck["name"] == "surges" and "raise the quota by 15 to 25" in str(stuck)
+    eventually(lambda: operator.scrape().total("quota_at_risk_workloads", namespace=a) == 1)

@@ -188,3 +188,18 @@ def test_the_operator_can_only_try_a_write_to_a_quotas_status(lab, pair):
     api.patch("resourcequotas", pair[0], f"{names.QUOTA}/status?dryRun=All", {})
     with pytest.raises(Refused, match="in a dry run"):
         api.patch("resourcequotas", pair[0], f"{names.QUOTA}/status", {"status": {"hard": None}})
+
+
+def test_a_trial_that_something_else_keeps_failing_counts_as_not_reached(lab, pair):
+    webhook = lab.api.get(GATES, None, names.GATE)["webhooks"][0] | {
+        "failurePolicy": "Fail",
+        "clientConfig": {"url": f"https://127.0.0.1:{free_port()}"},
+        "matchConditions": [{"name": "dry-runs", "expression": "request.dryRun"}],
+    }
+    lab.api.call("POST", path(GATES), {"metadata": {"name": "down"}, "webhooks": [webhook]})
+    try:
+        lab.start(gate=True, command=FAST_CLOCK)
+        lab.budget({CPU: 12})
+        assert "failed calling webhook" in warnings(lab)["budget-gate-unreachable"]
+    finally:
+        lab.api.delete(GATES, None, "down")

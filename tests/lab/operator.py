@@ -85,4 +85,4 @@ class Operator:
         eventually(lambda: self.scrape().total("queue_depth") == 0)
 
     def logs(self):
-        return [json.loads(line) for line in self.process.output().splitlines()]
+        return [json.loads(line) for line in self.process.output().split("\n")[:-1]]

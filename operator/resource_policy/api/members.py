@@ -13,6 +13,7 @@ from resource_policy.api.model import FieldError, Model, without_nulls
 from resource_policy.api.selector import MAX_VALUES, LabelSelector
 
 PERCENTAGE = "^(100([.]0{1,3})?|[0-9]{1,2}([.][0-9]{1,3})?)%$"
+WHOLE = 100_000
 NOT_A_PERCENTAGE = "is not a percentage from 0% to 100%, such as 60% or 12.5%"
 NEEDS_NAMESPACES = "needs names or a namespaceSelector"
 NEEDS_AMOUNTS = "needs reserved or max"
@@ -22,8 +23,9 @@ def is_percentage(value: Any) -> bool:
     return isinstance(value, str) and "%" in value
 
 
-def fraction_of(percentage: str) -> Fraction:
-    return Fraction(percentage.strip().removesuffix("%")) / 100
+def parts_of(percentage: str) -> int:
+    """Of WHOLE."""
+    return int(Fraction(percentage.strip().removesuffix("%")) * WHOLE / 100)
 
 
 def _check_amount(value: Any) -> Any:

@@ -13,6 +13,7 @@ from resource_policy.core.budgets.limits import less
 from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.shape import BARE_POD
+from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.keys import key_findings
 from resource_policy.core.workloads.assessment import NextPod, assess_under
 
@@ -23,6 +24,12 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
     regime = regime_in(cluster, home, policies, held)
     ranges, quotas, selection = held.limit_ranges, held.quotas, regime.selection
     bare, winner = assess_under(NextPod(BARE_POD), regime), selection.quota_winner
+    lines = [
+        _line(quotas[quota.name], quota, key, regime, winner.member.max if winner else NOTHING)
+        for quota in regime.quotas
+        if quota.name != names.MEMBER_MAX
+        for key in sorted(quotas[quota.name].quota.terms.hard)
+    ]
     return {
         "kind": "Namespace",
         "name": name,
@@ -38,12 +45,7 @@ def explain_namespace(cluster: Cluster, name: str) -> dict[str, Any]:
         **demands_json(selection),
         "bareContainer": assessment_json(bare)
         | {"findings": list(map(finding_json, bare.findings))},
-        "quotas": [
-            _line(quotas[quota.name], quota, key, winner.member.max if winner else NOTHING)
-            for quota in regime.quotas
-            if quota.name != names.MEMBER_MAX
-            for key in sorted(quotas[quota.name].quota.terms.hard)
-        ],
+        "quotas": lines,
         "budget": _budget(pool) if regime.managed and (pool := regime.managed.pool) else None,
         "quotaLater": [
             {"time": timestamp(time), "hard": format_hard(hard)}
@@ -70,7 +72,9 @@ def _budget(pool: Pool) -> dict[str, Any]:
     }
 
 
-def _line(found: ResourceQuota, quota: Quota, key: str, maximum: Amounts) -> dict[str, Any]:
+def _line(
+    found: ResourceQuota, quota: Quota, key: str, regime: Regime, maximum: Amounts
+) -> dict[str, Any]:
     """`quota` has the group's total, if `found` is in a budget."""
     amounts: dict[str, int | None] = {"used": None, "left": None}
     hard = amounts["hard"] = quota.terms.hard.get(key, found.quota.terms.hard[key])
@@ -80,8 +84,11 @@ def _line(found: ResourceQuota, quota: Quota, key: str, maximum: Amounts) -> dic
     if pool := quota.pool:
         amounts |= _in_budget(quota, pool, key, maximum) | {"share": found.quota.terms.hard[key]}
         most, why["limitedBy"] = _most(quota, pool, key, hard, maximum)
-        most = min(most, found.quota.terms.hard[key])
+        if (own := found.quota.terms.hard[key]) < most:
+            most, why["limitedBy"] = own, "share"
         if here is not None:
+            if (left := _left_in_others(regime, key)) is not None and here + left < most:
+                most, why["limitedBy"] = here + left, "otherQuota"
             others = pool.others.used.get(key, 0) - pool.idle.used.get(key, 0)
             amounts |= {"used": here + others, "left": max(0, most - here)}
     return {
@@ -95,6 +102,21 @@ def _line(found: ResourceQuota, quota: Quota, key: str, maximum: Amounts) -> dic
         **{name: None if n is None else format_quota(key, n) for name, n in amounts.items()},
         **why,
     }
+
+
+def _left_in_others(regime: Regime, key: str) -> int | None:
+    """In the namespace's other quotas that count all that ours does."""
+    ours, same = regime.managed, (key, key.removeprefix("requests."), f"requests.{key}")
+    return min(
+        (
+            quota.terms.hard[name] - quota.used.get(name, 0)
+            for quota in regime.quotas
+            if ours and not quota.pool and {*quota.terms.conditions} <= {*ours.terms.conditions}
+            for name in same
+            if name in quota.terms.hard
+        ),
+        default=None,
+    )
 
 
 def _in_budget(quota: Quota, pool: Pool, key: str, maximum: Amounts) -> dict[str, int | None]:

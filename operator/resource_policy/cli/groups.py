@@ -1,11 +1,10 @@
 """Reading what the rest of a group takes of its budget, as far as the user may."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 
-from resource_policy.api.quantity import NOTHING
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.cli.live import Cluster, Contents
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.budgets.tallies import pools_of, taken_by, with_held
@@ -16,7 +15,6 @@ from resource_policy.core.model.records import Namespace, Policy
 from resource_policy.core.policy.applied import pool_in
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.teams import in_groups
-from resource_policy.core.views.group_changes import Caps
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.outlook import uses_in
 from resource_policy.core.views.previews import Previewer
@@ -34,15 +32,20 @@ class Relatives:
     contents: Contents
 
 
-def read_relatives(cluster: Cluster, group: Group, home: Namespace) -> Relatives | None:
-    """None unless all of it can be read."""
+def read_relatives(
+    cluster: Cluster,
+    home: Namespace,
+    related: Callable[[Mapping[str, Namespace]], Iterable[str]],
+    **wishes: bool,
+) -> Relatives | None:
+    """None unless all of it can be read. `wishes` are those of `Cluster.contents`."""
     if not cluster.lists_policies:
         return None
     trial = Cluster(cluster.reader, [], cluster.progress)
     try:
-        every = trial.namespaces(None)
-        related = {name: every[name] for name in in_groups(every.values(), [group])}
-        found = Relatives(related | {home.name: home}, trial.contents({*related, home.name}))
+        every = trial.namespaces(None) | {home.name: home}
+        homes = {name: every[name] for name in (home.name, *related(every))}
+        found = Relatives(homes, trial.contents(homes, **wishes))
     except ApiError as error:
         if error.status != 403:
             raise
@@ -73,49 +76,27 @@ def read_pools(
     if not any(policy.table and policy.table.shared_by for policy in policies.values()):
         return {}
     if only is None:
-        return _with_holds(cluster, _pools(homes.values(), policies, held, version))
+        pools = _pools(homes.values(), policies, held, version)
+        return _with_holds(cluster.held_room(pools), pools)
     if not (pool := _lone_regime(homes[only], policies, held(only), version)[1]):
         return {}
-    if found := read_relatives(cluster, pool.group, homes[only]):
+    if found := read_relatives(
+        cluster, homes[only], lambda every: in_groups(every.values(), [pool.group])
+    ):
         pools = _pools(found.namespaces.values(), policies, found.contents.of, version)
-        return _with_holds(cluster, {name: pool for name, pool in pools.items() if name == only})
+        return _with_holds(cluster.held_room([only]), pools)
     return {only: told_pool(cluster, pool.group, only)}
 
 
 def planned_pools(
-    cluster: Cluster, previewer: Previewer, names: Collection[str], only: str | None
+    cluster: Cluster, previewer: Previewer, names: Collection[str], alone: str | None
 ) -> Callable[[bool], Mapping[str, Pool]]:
-    """After a change, with its deploy or without. `names` hold whole groups, unless `only` one."""
-    if not (only in names and only and (pool := previewer.lone_pool(only))):
-        return partial(previewer.pools, names)
-    if found := read_relatives(cluster, pool.group, previewer.namespaces[only]):
-        wider = replace(previewer, namespaces=found.namespaces, held=found.contents.of)
-        return partial(wider.pools, found.namespaces)
-    told = {only: told_pool(cluster, pool.group, only)}
+    """After a change, with its deploy or without. `names` are whole groups, or one `alone`."""
+    if not (alone in names and alone and (pool := previewer.lone_pool(alone))):
+        held = cluster.held_room([name for name in names if previewer.lone_pool(name)])
+        return lambda deploying: _with_holds(held, previewer.pools(names, deploying))
+    told = {alone: told_pool(cluster, pool.group, alone)}
     return lambda _: told
-
-
-def planned_caps(
-    cluster: Cluster, previewer: Previewer, names: Collection[str], only: str | None
-) -> tuple[Caps, Caps]:
-    """Before and after, for whole groups. `names` hold those, unless `only` one was read."""
-    change, policies, now = previewer.change, previewer.policies, previewer.now
-    if not change.relatives(names, previewer.namespaces, policies, now):
-        return previewer.caps(())
-    if only is None:
-        return previewer.caps(names)
-    try:
-        every = cluster.namespaces(None) if cluster.lists_policies else {}
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        every = {}
-    if not every and (change.policies or change.deleted or change.namespaces):
-        cluster.not_checked(
-            "the sums of shared budgets", "you may not list policies and namespaces"
-        )
-    related = change.relatives(names, every, policies, now) if every else ()
-    return replace(previewer, namespaces=every).caps(related)
 
 
 def regime_in(
@@ -126,9 +107,8 @@ def regime_in(
     return _lone_regime(home, policies, held, version)[0].sharing(pools.get(name))
 
 
-def _with_holds(cluster: Cluster, pools: Mapping[str, Pool]) -> dict[str, Pool]:
+def _with_holds(held: Mapping[str, Amounts], pools: Mapping[str, Pool]) -> dict[str, Pool]:
     """Only the operator knows of held room, and says so in each AppliedResourcePolicy."""
-    held = cluster.held_room(pools)
     return {name: with_held(pool, held.get(name, NOTHING)) for name, pool in pools.items()}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
-from resource_policy.cli.groups import planned_caps, planned_pools
+from resource_policy.cli.groups import planned_pools, read_relatives
 from resource_policy.cli.inputs import fails, moment, report_errors
 from resource_policy.cli.live import Cluster, Connection, Contents, connect
 from resource_policy.cli.offline import Located, overbooking, warnings_of
@@ -41,7 +42,7 @@ from resource_policy.core.model.records import is_custom
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.views.change import Change, holds_objects_of, with_known_uids
 from resource_policy.core.views.deploys import NO_DEPLOY
-from resource_policy.core.views.group_changes import GroupLine, group_lines, lost_caps, with_groups
+from resource_policy.core.views.group_changes import GroupChanges, GroupLine, with_groups
 from resource_policy.core.views.preview import (
     Preview,
     quota_homes,
@@ -96,43 +97,54 @@ def plan(
                 f'the objects for namespace "{name}"',
                 "it is left out by -n" if namespace else "it doesn't exist",
             )
-        versions = change.versions(before, now)
+        change = change.within(namespace) if namespace else change
+        versions, policies = change.versions(before, now), (before, change.policies_after(before))
+        relatives, alone = None, None
+        if namespace and change.relatives([namespace], namespaces, policies, now):
+            # What it takes of a budget bears on the rest of its group, so those are judged too.
+            related = partial(change.relatives, [namespace], policies=policies, now=now)
+            relatives = read_relatives(
+                cluster, namespaces[namespace], related, claims=True, templates=ask
+            )
+            namespaces, alone = (
+                (relatives.namespaces, None) if relatives else (namespaces, namespace)
+            )
         ruled = change.scope(namespaces, versions, now)
-        deployed, policies = (
-            change.deploys.keys() & namespaces.keys(),
-            (before, change.policies_after(before)),
-        )
+        deployed = change.deploys.keys() & namespaces.keys()
         ruled |= change.relatives(ruled, namespaces, policies, now)
         deployed = (deployed | change.relatives(deployed, namespaces, policies, now)) - ruled
         # An invalid policy's selector says nothing about where its objects are.
         stalled = {policy.name for policy in versions if policy.spec is None}
-        contents = cluster.contents(namespaces if stalled else ruled | deployed, True, ask)
+        wanted = namespaces if stalled else ruled | deployed
+        contents = relatives.contents if relatives else cluster.contents(wanted, True, ask)
         if stalled:
             ruled |= {name for name in namespaces if holds_objects_of(contents.of(name), stalled)}
         _look_further(cluster, contents, found, change, ruled, deployed, ask)
-        if namespace and any(p.table and p.table.overrides for p in change.policies.values()):
-            cluster.not_checked("whether each override matches a namespace", "-n leaves them out")
+        tables = [policy.table for policy in change.policies.values() if policy.table]
+        if namespace and any(table.overrides or table.members for table in tables):
+            what = "whether each override and member matches a namespace"
+            cluster.not_checked(what, "-n leaves them out")
         if namespace:
             before = with_known_uids(before, contents.of(namespace))
             policies = before, change.policies_after(before)
         previewer = Previewer(change, policies, namespaces, contents.of, version, now)
-        pools = planned_pools(cluster, previewer, ruled | deployed, namespace)
-        caps = planned_caps(cluster, previewer, ruled | deployed, namespace)
-    previews, groups = [], list(group_lines(*caps))
-    for preview in with_groups(
-        previewer.previews(ruled, deployed, pools), groups, lost_caps(*caps)
-    ):
+        pools = planned_pools(cluster, previewer, ruled | deployed, alone)
+        if alone and (versions or change.namespaces):
+            cluster.not_checked("the sums of shared budgets", "you may not read the whole group")
+    sharing = () if alone else change.relatives(ruled | deployed, namespaces, policies, now)
+    previews, groups = [], previewer.group_changes(sharing)
+    for preview in with_groups(previewer.previews(ruled, deployed, pools), groups):
         previews.append(replace(preview, deploying=True) if found.priority_classes else preview)
         contents.forget(preview.namespace)
     warnings = [
         *warnings_of(found, later or now, quota_homes(previews)),
         *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),
-        *overbooking(found, caps[1].groups),
+        *overbooking(found, groups.after),
         *(Located(*n) for n in found.notes),
     ]
     cluster.notes += (
         note
-        for note in overbooked(caps[1].groups)
+        for note in overbooked(groups.after)
         if note.policy not in found.policies and change.namespaces
     )
     keys = {p.namespace: [*key_findings(p.regime.quotas, p.uses)] for p in previews if p.effects}
@@ -187,14 +199,19 @@ def _look_further(
 
 
 def _document(
-    previews: list[Preview], groups: list[GroupLine], warnings: list[Located], notes: list[Finding]
+    previews: list[Preview], groups: GroupChanges, warnings: list[Located], notes: list[Finding]
 ) -> dict[str, Any]:
     return {
         "namespaces": map(_namespace_json, previews),
         "workloads": chain.from_iterable(map(_workloads_json, previews)),
         "requests": requests_json(total_requested(previews)),
         "quotas": (use_json(p.namespace, line) for p in previews for line in p.quota_lines()),
-        "budgets": map(_group_json, groups),
+        "budgets": map(_group_json, groups.lines),
+        "reservations": (
+            {"namespace": r.namespace, "resource": r.key}
+            | _amounts(r.key, before=r.before, after=r.after)
+            for r in groups.reservations
+        ),
         "warnings": [
             *(warning.json() for warning in warnings),
             *map(finding_json, notes),
@@ -204,15 +221,18 @@ def _document(
 
 
 def _group_json(line: GroupLine) -> dict[str, Any]:
-    sums = {"hardBefore": line.before, "hard": line.after}
     return {
         "policy": line.group.policy,
         "label": line.group.label,
         "group": line.group.name,
         "resource": line.key,
         "namespaces": line.namespaces,
-        **{name: None if n is None else format_quota(line.key, n) for name, n in sums.items()},
+        **_amounts(line.key, hardBefore=line.before, hard=line.after),
     }
+
+
+def _amounts(key: str, **amounts: int | None) -> dict[str, str | None]:
+    return {name: None if n is None else format_quota(key, n) for name, n in amounts.items()}
 
 
 def _namespace_json(found: Preview) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from resource_policy.controller.budgets.accounts import Accounts
 from resource_policy.controller.budgets.amounts import BudgetAmounts
+from resource_policy.controller.budgets.bulletins import Bulletins
 from resource_policy.controller.budgets.gate import Gate
 from resource_policy.controller.budgets.probe import GateProbe
 from resource_policy.controller.budgets.refusals import Refusals
 from resource_policy.controller.budgets.registration import Registration
-from resource_policy.controller.budgets.tallies import Tallies
 from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.reviewer import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
@@ -69,12 +69,12 @@ class Components:
         self.probe = GateProbe(client, state, self.gate, self.registration, clock)
         amounts = BudgetAmounts(state, self.accounts, self.probe, clock)
         self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors, amounts)
-        self.tallies = budgets = Tallies(state, self.accounts, self.probe, clock)
+        self.bulletins = bulletins = Bulletins(state, self.accounts, self.probe, clock)
         standings: dict[str, Standing] = {}
-        self.applied = AppliedPolicies(state, queue, contests, standings, budgets.told)
+        self.applied = AppliedPolicies(state, queue, contests, standings, bulletins.told)
         owned = (self.limit_ranges, self.quotas, self.applied)
         self.reviewer = ReviewLoop(
-            state, standings, owned, flags, self.statuses, events, contests, budgets
+            state, standings, owned, flags, self.statuses, events, contests, bulletins
         )
         self.reconcilers = (*owned[:2], self.statuses, flags, self.applied, events)
         queue.open_lanes(*self.reconcilers)
@@ -111,8 +111,8 @@ class Components:
         for feed in state.workload_feeds:
             feed.listeners = [state.on_workload, holds.on_workload, accounts.on_workload]
         accounts.listeners, accounts.on_unexplained = [quotas.on_room], self.probe.wake
-        self.refusals.listeners = [quotas.on_refusal, self.tallies.on_refusal]
-        self.tallies.listeners = [self._on_group]
+        self.refusals.listeners = [quotas.on_refusal, self.bulletins.on_refusal]
+        self.bulletins.listeners = [self._on_group]
         self.probe.listeners = [self._on_gate]
 
     def _on_group(self, group: Group) -> None:

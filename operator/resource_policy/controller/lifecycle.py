@@ -35,6 +35,7 @@ class Operator:
         self._options = options
         self._client = Client(credentials, _WRITE_TIMEOUT, options.write_concurrency)
         self._parts = Components(self._client, options)
+        self._parts.gate.on_error = self._crash
         self._stop = asyncio.Event()
         self._runners: list[web.AppRunner] = []
 

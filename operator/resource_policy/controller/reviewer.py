@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from resource_policy.controller.budgets.tallies import Tallies
+from resource_policy.controller.budgets.bulletins import Bulletins
 from resource_policy.controller.judge import Judge
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.watch.state import State
@@ -43,7 +43,7 @@ class ReviewLoop:
         statuses: Statuses,
         events: Events,
         contests: ContestedObjects,
-        budgets: Tallies,
+        bulletins: Bulletins,
     ) -> None:
         self.standings = standings
         self.complete = False
@@ -51,7 +51,7 @@ class ReviewLoop:
         self._state, self._flags, self._contests = state, flags, contests
         self._limit_ranges, self._quotas, self._applied = owned
         self._statuses, self._events = statuses, events
-        self._budgets = budgets
+        self._bulletins = bulletins
         self._pacer = Pacer()
         self._judge = Judge(state, self._pacer, self._announce_of_ledger)
         self._clock_read = datetime.now(UTC)
@@ -85,7 +85,7 @@ class ReviewLoop:
             await wait(state.changed, min(left, 60))
 
     async def _review_groups(self) -> None:
-        for again, told in self._budgets.tallied():
+        for again, told in self._bulletins.tallied():
             for namespace in again:
                 self._review(namespace, await self._judge.review(namespace))
                 await self._pacer.breathe()
@@ -115,7 +115,7 @@ class ReviewLoop:
         state = self._state
         selection, namespace = state.selection(name), state.namespaces.within().get(name)
         active = namespace is not None and not namespace.terminating
-        self._budgets.note(name, review.want)
+        self._bulletins.note(name, review.want)
         review.want = None
         decision, of_quota = state.decision(name), self._quotas.consider(name)
         error = self._limit_ranges.errors.get(name) or self._quotas.errors.get(name)
@@ -160,7 +160,7 @@ class ReviewLoop:
                 # Some standings are from before a change of the rules. The next pass is due.
                 return
             state.dirty_policies.discard(name)
-            if self._budgets.is_undecided(name):
+            if self._bulletins.is_undecided(name):
                 continue
             if (policy := state.policies.within().get(name)) and not policy.orphaning:
                 notes = [*self._notes(name), *_notes_of_holds(holds, standings)]
@@ -176,7 +176,7 @@ class ReviewLoop:
 
     def _notes(self, policy: str) -> list[Finding]:
         notes = [*version_warnings(self._state.version), *filter(None, [self._slow.get(policy)])]
-        notes += self._budgets.warnings(policy)
+        notes += self._bulletins.warnings(policy)
         for (namespace, _), cause in self._flags.refusals.items():
             if any(demand.policy == policy for demand in self._state.selection(namespace).demands):
                 headline = "some pods can't be flagged, though they are counted"

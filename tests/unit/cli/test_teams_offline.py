@@ -142,3 +142,28 @@ def test_a_max_holds_in_a_namespace_that_shares_with_no_one():
 def test_reservations_above_the_total_are_named():
     ran = check(with_members({"namespaceSelector": {}, "reserved": {"cpu": "60%"}}), *HOMES)
     assert "12 CPUs reserved of a total of 10 CPUs" in ran.out
+
+
+def test_an_export_with_a_max_and_no_total_still_has_the_max():
+    spec = {"policies": [{"name": "p", "priority": 0}], "quotaPolicy": "p"}
+    spec |= {"quotaSharedBy": "team", "quotaMax": {"pods": "2"}}
+    applied = objects.limit_range("a", "resource-policy", [])
+    applied |= {"apiVersion": "resourcepolicy.dev/v1alpha1", "kind": "AppliedResourcePolicy"}
+    applied |= {"spec": spec, "status": {"budget": {"group": "ml"}}}
+    assert [check(applied, web("a", n)).code for n in (2, 3)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("percent", "in_prod", "total"), [(60, 2, "12500m"), (60, 9, "14"), (10, 6, "11")]
+)
+def test_a_raise_allows_for_reservations_that_grow_with_it(percent, in_prod, total):
+    def ran(cpu):
+        found = with_members(PROD | {"reserved": {"cpu": f"{percent}%"}}, cpu=cpu)
+        return check(found, *HOMES, web("prod", in_prod), web("test", 5))
+
+    assert f" to {total} CPU" in ran(10).out and ran(total).code == 0
+
+
+def test_no_raise_is_advised_where_all_of_any_total_is_reserved():
+    ran = check(with_members(PROD | {"reserved": {"cpu": "100%"}}), *HOMES, web("test", 1))
+    assert ran.code == 1 and "lower the percentages" in ran.out and "raise the" not in ran.out

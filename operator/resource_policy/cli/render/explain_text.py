@@ -254,6 +254,8 @@ _LIMITED_BY = {
     "total": "what is left of the group's {hard}",
     "reserved": "what is left of its reservation of {reserved}, as the others have taken the rest",
     "max": "what is left of its max of {max}",
+    "otherQuota": "what is left in another of its ResourceQuotas",
+    "share": "what is left of the {share} that its own ResourceQuota allows for now",
 }
 
 
@@ -263,7 +265,9 @@ def _print_budget(budget: dict[str, Any], lines: list[dict[str, Any]]) -> None:
         f"The policy's quota is shared by the namespaces with {budget['label']}={budget['group']}"
     )
     keys = [line["resource"] for line in lines]
-    others = "used by the others" if budget["namespaces"] else "taken by the others"
+    others = (
+        "used by the others" if budget["namespaces"] else "used, reserved or held for the others"
+    )
     rows = [
         ["used here", *(line["usedHere"] for line in lines)],
         [others, *(budget["elsewhere"].get(key, "-") for key in keys)],

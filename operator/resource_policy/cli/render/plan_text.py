@@ -20,7 +20,7 @@ from resource_policy.cli.render.terminal import (
 from resource_policy.core.model.findings import Finding, plural, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.views.effects import Effect
-from resource_policy.core.views.group_changes import GroupLine
+from resource_policy.core.views.group_changes import GroupChanges, GroupLine, Reservation
 from resource_policy.core.views.preview import Preview, total_requested
 from resource_policy.core.views.quota_lines import QuotaLine
 from resource_policy.core.workloads.assessment import fate
@@ -39,7 +39,7 @@ _SECTIONS = {
 
 
 def print_plan(
-    previews: list[Preview], groups: list[GroupLine], warnings: list[Located], limit: int | None
+    previews: list[Preview], groups: GroupChanges, warnings: list[Located], limit: int | None
 ) -> None:
     for warning in warnings:
         print_policy_warning(warning.finding, f"{warning.file}:{warning.line}")
@@ -59,7 +59,8 @@ def print_plan(
     print_section("Claims, and owners without pods", entries, limit)
     _print_moves(previews, limit)
     _print_limit_ranges([found for found in previews if not found.move], limit)
-    _print_groups([line for line in groups if line.changed], limit)
+    _print_groups([line for line in groups.lines if line.changed], limit)
+    _print_reservations(groups.reservations, limit)
     _print_quotas([found for found in previews if not found.move], limit)
     _print_deploy([(n, e) for n, e in effects if e.action != "none"], limit)
     _print_changes([(n, e) for n, e in changed if e.action == "none"], limit)
@@ -224,6 +225,16 @@ def _print_groups(lines: list[GroupLine], limit: int | None) -> None:
         )
     print_table(("GROUP", "NAMESPACES", "RESOURCE", "TOGETHER"), rows)
     print_rest(len(rows), len(lines), "line")
+    say()
+
+
+def _print_reservations(changed: list[Reservation], limit: int | None) -> None:
+    if not changed:
+        return
+    heading("Reservations")
+    rows = [[r.namespace, r.key, _hard_words(r.key, r.before, r.after)] for r in changed[:limit]]
+    print_table(("NAMESPACE", "RESOURCE", "RESERVED"), rows)
+    print_rest(len(rows), len(changed), "line")
     say()
 
 

@@ -39,10 +39,13 @@ class Accounts:
             self._accounts.pop(namespace, None)
             return None
         if account is None or not _counts_alike(account.terms, terms):
-            pods = state.pods.within(namespace).values()
+            pods, old = state.pods.within(namespace).values(), account
             account = self._accounts[namespace] = Account(terms, pods, self._clock.wall())
+            if old and old.terms.conditions == terms.conditions:
+                account.holds = old.holds
             account.on_quota(self._followed(namespace, terms), self._clock.wall())
             self._set_alarm(namespace)
+        account.terms = terms
         return account
 
     def forget(self, group: Group) -> None:
@@ -94,7 +97,7 @@ class Accounts:
 
     def on_workload(self, namespace: str, _: str, *versions: Workload | None) -> None:
         account = self._accounts.get(namespace)
-        if account and account.holds and account.holds.total:
+        if account and account.holds:
             ref = next(filter(None, versions)).ref
             account.holds.trim((ref.kind, ref.name), partial(self._state.replicas, namespace))
             self._changed(namespace)

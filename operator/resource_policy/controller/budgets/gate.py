@@ -8,6 +8,7 @@ Whatever it can't judge, it admits.
 import asyncio
 import hmac
 import logging
+from collections.abc import Callable
 
 from aiohttp import web
 from msgspec import MsgspecError, json
@@ -31,6 +32,8 @@ _SECOND_LOOK = 0.025
 _WAITING_SHARE, _WAITING_BURST = 0.05, 2.0
 """Waiting holds up one of the server's five quota workers. So a namespace gets this share of the
 time for it, and so many seconds in a row."""
+_Cause = tuple[str, bool]
+"""A namespace, and whether the counts disagree. Its plain refusals can't use up the other share."""
 # aiohttp logs a traceback for each malformed request, which anyone who reaches the port can send.
 _SILENT = logging.getLogger(f"{__name__}.http")
 _SILENT.disabled = True
@@ -40,9 +43,10 @@ class Gate:
     def __init__(self, state: State, accounts: Accounts, refusals: Refusals, clock: Clock) -> None:
         self.path = ""
         """The secret that the API server shows, as it has no client certificate by default."""
+        self.on_error: Callable[[Exception], None] = lambda _: None
         self._state, self._accounts, self._refusals, self._clock = state, accounts, refusals, clock
-        self._rested_at: dict[str, float] = {}
-        """By namespace, when it will have its whole burst again."""
+        self._rested_at: dict[_Cause, float] = {}
+        """When each will have its whole burst again."""
 
     @property
     def can_judge(self) -> bool:
@@ -71,7 +75,11 @@ class Gate:
             answer = reviews.admitted(request, REACHED)
         else:
             charge = Charge(int(request.old_object.metadata.resource_version), before, after)
-            words = await self._refusal(request, charge) if request.is_a_charge else None
+            try:
+                words = await self._refusal(request, charge) if request.is_a_charge else None
+            except Exception as error:  # The server would admit, and no one would hear of it.
+                self.on_error(error)
+                raise
             answer = reviews.refused(request, words) if words else reviews.admitted(request)
         return web.Response(body=json.encode(answer), content_type="application/json")
 
@@ -79,13 +87,13 @@ class Gate:
         namespace, uid = request.namespace, request.old_object.metadata.uid
         found = self._judge(namespace, uid, charge)
         # A doubt is over by then, which is well within the server's timeout.
-        last_look = self._clock.wall() + AWAITED_FOR + _SECOND_LOOK
-        while found and self._may_wait(namespace):
-            await asyncio.sleep(_SECOND_LOOK)
-            found = self._judge(namespace, uid, charge)
-            in_doubt = found and all(shortfall.in_doubt for shortfall in found[1])
-            if not in_doubt or self._clock.wall() > last_look:
+        last_look, looked = self._clock.wall() + AWAITED_FOR + _SECOND_LOOK, False
+        while found and self._clock.wall() < last_look:
+            in_doubt = all(shortfall.in_doubt for shortfall in found[1])
+            if (looked and not in_doubt) or not self._may_wait((namespace, in_doubt)):
                 break
+            await asyncio.sleep(_SECOND_LOOK)
+            found, looked = self._judge(namespace, uid, charge), True
         if found is None:
             self._refusals.admitted(namespace, charge)
             return None
@@ -106,11 +114,11 @@ class Gate:
         self._accounts.admit(namespace, charge)
         return None
 
-    def _may_wait(self, namespace: str) -> bool:
+    def _may_wait(self, cause: _Cause) -> bool:
         now = self._clock.steady()
-        self._rested_at = {name: at for name, at in self._rested_at.items() if at > now}
-        rested_at = self._rested_at.get(namespace, now) + _SECOND_LOOK / _WAITING_SHARE
+        self._rested_at = {key: at for key, at in self._rested_at.items() if at > now}
+        rested_at = self._rested_at.get(cause, now) + _SECOND_LOOK / _WAITING_SHARE
         if (rested_at - now) * _WAITING_SHARE > _WAITING_BURST:
             return False
-        self._rested_at[namespace] = rested_at
+        self._rested_at[cause] = rested_at
         return True

@@ -86,9 +86,12 @@ class GateProbe:
             elif self._state.groups.wants:
                 return None
         except ClusterError as error:
-            if isinstance(error, ApiError) and (error.transient or error.status == 409):
+            passing = isinstance(error, ApiError) and (error.transient or error.status == 409)
+            if passing and not self._gate.can_judge:
                 return self.wake()  # The watches report an outage.
-            cause, lasting = f"{error}; apply this release's manifests or chart", True
+            cause, lasting = str(error), not passing
+            if lasting:
+                cause += "; apply this release's manifests or chart"
         if not self._state.groups.wants:
             self._misses = 0
             return self._conclude(None, "")

@@ -80,7 +80,7 @@ class Metrics(Collector):
         if parts.self_checks.guarded is not None:
             samples["guarded"][()] = int(parts.self_checks.guarded)
         if parts.state.groups.wants:
-            samples["budget_gate_up"][()] = int(bool(parts.probe.up))
+            samples["budget_gate_up"][()] = int(bool(parts.probe.up) and parts.gate.can_judge)
         for feed in parts.state.feeds:
             kind = (feed.kind.plural,)
             samples["watch_stale"][kind] = int(not feed.fresh)

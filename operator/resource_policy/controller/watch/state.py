@@ -241,8 +241,8 @@ class State:
         self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
     ) -> None:
         self._decisions.pop(namespace, None)
-        if not (old and new and (old.ours, old.policy) == (new.ours, new.policy)):
-            self.groups.limits.clear()  # Who has a quota's name decides who is a member.
+        if not (old and new and _owned_alike(old, new)):
+            self.groups.limits.clear()
         same = (
             old
             and new
@@ -273,6 +273,11 @@ class State:
             ledger.on_workload(old, new)
         self.workloads.on_change(namespace, old, new)
         self.touch(namespace)
+
+
+def _owned_alike(old: ResourceQuota, new: ResourceQuota) -> bool:
+    """Whose a quota is decides whether its namespace is in a group."""
+    return (old.ours, old.policy, old.budget_terms) == (new.ours, new.policy, new.budget_terms)
 
 
 def _holds_the_same(old: ResourceQuota, new: ResourceQuota, group: Group | None) -> bool:

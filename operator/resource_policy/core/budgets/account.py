@@ -89,8 +89,8 @@ class Account:
         return max(charge.after[key], counted + added if own_count else 0)
 
     def doubt(self, key: str) -> int:
-        """The part of its use that the server's recount left out, and that may never come."""
-        return self.use(key) - max(self.use(key, own_count=False), self._pods.get(key, 0))
+        """The part of its use that the server doesn't count: its recount is wrong, or we lag."""
+        return self.use(key) - self.use(key, own_count=False)
 
     def held(self, key: str) -> int:
         """What its live pods take, together with those that are to be replaced. 0 if none is."""

@@ -41,7 +41,7 @@ class HeldRoom:
         """`lost` is false for one that has done its work."""
         owner = owner_of(pod)
         tally(self._live, owner, -1)
-        if owner:
+        if owner and charge:
             self._by_owner.setdefault(owner, []).append(self._count(charge, 1))
             self.trim(owner, replicas)
         elif lost and charge:

@@ -1,9 +1,11 @@
 """A group's total with its members' reservations and maximums. None of it depends on any use."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.api.model import format_path
 from resource_policy.api.quantity import NOTHING, Amounts
@@ -45,17 +47,28 @@ def group_limits(total: Amounts, members: Mapping[str, Member]) -> GroupLimits:
 
     if any(amount > total[key] for key, amount in asked.items()):
         members = {
-            name: Member(Amounts((k, scaled(k, n)) for k, n in member.reserved.items()), member.max)
-            for name, member in members.items()
+            name: replace(m, reserved=Amounts((k, scaled(k, n)) for k, n in m.reserved.items()))
+            for name, m in members.items()
         }
     return GroupLimits(total, members, sum_of(m.reserved for m in members.values()), asked)
 
 
 def limits_under(holders: Mapping[str, Policy]) -> GroupLimits:
-    """From what supplies the quota in each of a group's namespaces. It must have one."""
-    quota = next(iter(holders.values())).quota
-    assert quota is not None
-    return group_limits(quota.hard, {name: holder.member for name, holder in holders.items()})
+    """From what supplies the quota in each of a group's namespaces. It must have one.
+
+    They can differ on the total: as an override expires, or after a move under an invalid policy.
+    """
+    totals = Counter(holder.quota.hard for _, holder in sorted(holders.items()) if holder.quota)
+    ((total, _),) = totals.most_common(1)
+
+    def within(member: Member) -> Member:
+        if member.reserved.keys() <= total.keys():
+            return member
+        return replace(
+            member, reserved=Amounts((k, n) for k, n in member.reserved.items() if k in total)
+        )
+
+    return group_limits(total, {name: within(holder.member) for name, holder in holders.items()})
 
 
 def groups_among(

@@ -31,7 +31,7 @@ class Shortfall(Struct, frozen=True):
     others: Taken
     total: int
     in_doubt: bool
-    """Whether it would fit without pods that were admitted and have not been seen."""
+    """Whether it would fit by the server's own count."""
 
 
 class Room:
@@ -88,7 +88,9 @@ class Room:
                 continue
             use = account.use_with(charge, key, self.own_count)
             if (missing := use - self.most(namespace, key)) > 0:
-                doubt = sum(each.doubt(key) for each in self.accounts.values())
+                doubt = use - charge.after[key]
+                siblings = (a for a in self.accounts.values() if a is not account)
+                doubt += sum(a.doubt(key) for a in siblings) if self.own_count else 0
                 others = self.elsewhere(namespace, key)
                 found.append(
                     Shortfall(key, asked, use - asked, others, total[key], doubt >= missing)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.budgets.limits import GroupLimits, less, limits_under, sum_of
-from resource_policy.core.model.quotas import PLAIN_MEMBER, Group, Pool, Take
+from resource_policy.core.model.quotas import PLAIN_MEMBER, Group, Growing, Pool, Take
 from resource_policy.core.model.records import Policy
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.quotas.budget import Use
@@ -21,36 +21,45 @@ class Tally(Struct, frozen=True, gc=False):
     whole: Take
     kept: Take
     """The sum of what each keeps from the others."""
+    growing: Mapping[str, Growing] = {}
 
     def pool(self, namespace: str, named: bool = False) -> Pool:
         """`named` is for a reader who may know of the other namespaces."""
         members = self.takes if named else None
         if (take := self.takes.get(namespace)) is None:
             return Pool(self.group, self.kept, members, namespace)
-        others = _without(self.kept, _kept(self.limits, namespace, take))
-        idle = Take() if self.kept is self.whole else _without(others, _without(self.whole, take))
         reserved = self.limits.members[namespace].reserved
-        return Pool(self.group, others, members, namespace, reserved, idle)
+        others = _without(self.kept, _kept(take, reserved))
+        idle = Take() if self.kept is self.whole else _without(others, _without(self.whole, take))
+        return Pool(self.group, others, members, namespace, reserved, idle, growing=self.growing)
 
 
 def tally_of(group: Group, limits: GroupLimits, takes: Mapping[str, Take]) -> Tally:
-    whole = kept = _added_up(takes.values())
-    if any(member != PLAIN_MEMBER for member in limits.members.values()):
-        kept = _added_up([_kept(limits, name, takes.get(name, Take())) for name in limits.members])
-    return Tally(group, limits, takes, whole, kept)
+    if all(member == PLAIN_MEMBER for member in limits.members.values()):
+        whole = _added_up(takes.values())
+        return Tally(group, limits, takes, whole, whole)
+    takes = {name: _attainable(take, limits.ceiling(name)) for name, take in takes.items()}
+    kept = {name: _kept(takes.get(name, Take()), m.reserved) for name, m in limits.members.items()}
+    growing = {
+        n: Growing(m.growing, kept[n].wanted) for n, m in limits.members.items() if m.growing
+    }
+    return Tally(group, limits, takes, _added_up(takes.values()), _added_up(kept.values()), growing)
 
 
-def _kept(limits: GroupLimits, namespace: str, take: Take) -> Take:
-    """At least its reservation. What it wants and can never get is kept from no one."""
-    member = limits.members[namespace]
-    if member == PLAIN_MEMBER and not limits.reserved:
-        return take
-    used, wanted, ceiling = Amounts(), Amounts(), limits.ceiling(namespace)
-    for key in limits.total:
-        used[key] = max(take.used.get(key, 0), member.reserved.get(key, 0))
-        within = min(take.wanted.get(key, 0), max(ceiling[key], used[key]))
-        wanted[key] = max(within, member.reserved.get(key, 0))
-    return Take(used, wanted)
+def _attainable(take: Take, ceiling: Amounts) -> Take:
+    """What it wants and can never get is kept from no one."""
+    wanted = Amounts(
+        (key, min(amount, max(ceiling.get(key, amount), take.used.get(key, 0))))
+        for key, amount in take.wanted.items()
+    )
+    return take if wanted == take.wanted else Take(take.used, wanted)
+
+
+def _kept(take: Take, reserved: Amounts) -> Take:
+    def at_least_reserved(own: Amounts) -> Amounts:
+        return Amounts(own | {key: max(n, own.get(key, 0)) for key, n in reserved.items()})
+
+    return Take(at_least_reserved(take.used), at_least_reserved(take.wanted)) if reserved else take
 
 
 def _added_up(takes: Collection[Take]) -> Take:

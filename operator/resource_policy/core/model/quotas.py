@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from resource_policy.api import names
-from resource_policy.api.members import BudgetMember
+from resource_policy.api.members import WHOLE, BudgetMember
 from resource_policy.api.quantity import NOTHING, Amounts
-from resource_policy.api.quota import QuotaTerms
+from resource_policy.api.quota import QuotaTerms, rounded_down
 
 
 class Override(Struct, frozen=True):
@@ -32,6 +32,8 @@ class Member(Struct, frozen=True, gc=False):
     reserved: Amounts = NOTHING
     """Before any scaling down, for which the whole group has to be known."""
     max: Amounts = NOTHING
+    growing: Amounts = NOTHING
+    """The reservations that are percentages, in parts of `members.WHOLE`."""
 
 
 PLAIN_MEMBER = Member()
@@ -79,6 +81,31 @@ class Pool(Struct, frozen=True, gc=False):
     """By how much `others` exceeds their own use, as far as that is known."""
     held: Amounts = NOTHING
     """The part of `idle.used` that is held for pods that are being replaced."""
+    growing: Mapping[str, "Growing"] = {}
+    """By namespace."""
+
+    def total_for(self, key: str, needed: int) -> int | None:
+        """The total that leaves what `needed` would if no reservation grew with it, if any does."""
+        others = [g for name, g in self.growing.items() if name != self.home and key in g.parts]
+        fixed, total = needed - sum(g.takes.get(key, 0) for g in others), needed
+        while True:
+            # Each takes the larger of what it does now and its percentage.
+            grown = [g for g in others if g.parts[key] * total > g.takes.get(key, 0) * WHOLE]
+            if (left := WHOLE - sum(g.parts[key] for g in grown)) <= 0:
+                return None
+            rest = sum(g.takes.get(key, 0) for g in others) - sum(
+                g.takes.get(key, 0) for g in grown
+            )
+            if (enough := -(-(fixed + rest) * WHOLE // left)) <= total:
+                return total
+            total = -rounded_down(key, -enough)
+
+
+class Growing(Struct, frozen=True, gc=False):
+    """A namespace whose reservations grow with the total."""
+
+    parts: Amounts
+    takes: Amounts
 
 
 class Quota(Struct, frozen=True, gc=False):

@@ -132,13 +132,14 @@ def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:
         return fields | {"exemptions": [scope | exemption for exemption in fields["exemptions"]]}
 
     policies = {}
+    quota: object = applied.quota or ({} if applied.quota_max else None)
     for source in applied.policies:
         name = source.name
         spec = {
             "namespaceSelector": {"matchLabels": {names.NAMESPACE_NAME_LABEL: namespace}},
             "priority": source.priority,
             "limits": applied.limits if name == applied.limits_policy else None,
-            "quota": applied.quota if name == applied.quota_policy else None,
+            "quota": quota if name == applied.quota_policy else None,
             "qos": next(
                 (demand(found) for found in applied.minimums if found.policy == name), None
             ),

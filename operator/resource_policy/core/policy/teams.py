@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from resource_policy.api.members import BudgetMember, fraction_of, is_percentage
+from resource_policy.api.members import WHOLE, BudgetMember, is_percentage, parts_of
 from resource_policy.api.quantity import Amounts, parse_amounts, parse_quantity
 from resource_policy.api.quota import rounded_down
 from resource_policy.api.team_quota import TeamQuota
@@ -56,17 +56,18 @@ def hard_at(base: Amounts, overrides: Iterable[Override], time: datetime) -> Amo
 
 
 def member_of(entries: Iterable[BudgetMember], namespace: Namespace, total: Amounts) -> Member:
-    reserved, most = Amounts(), Amounts()
+    reserved, most, parts = Amounts(), Amounts(), Amounts()
     for entry in (entry for entry in entries if entry.matches(namespace.name, namespace.labels)):
         for amounts, written in ((reserved, entry.reserved), (most, entry.max)):
             for key, value in written.items():
                 if not is_percentage(value):
                     amounts[key] = parse_quantity(value)
                 elif key in total:
-                    amounts[key] = rounded_down(key, int(total[key] * fraction_of(value)))
+                    amounts[key] = rounded_down(key, total[key] * parts_of(value) // WHOLE)
+        parts |= {key: parts_of(n) if is_percentage(n) else 0 for key, n in entry.reserved.items()}
     # What it may not take is not kept from the others.
     usable = {key: min(n, most.get(key, n)) for key, n in reserved.items() if key in total}
-    return shared(Member(Amounts(usable), most))
+    return shared(Member(Amounts(usable), most, Amounts((k, n) for k, n in parts.items() if n)))
 
 
 def for_namespace(policy: Policy, namespace: Namespace, now: datetime) -> Policy:

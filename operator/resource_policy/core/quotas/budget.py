@@ -32,6 +32,18 @@ class Use(Struct, frozen=True):
     """Whether any pod is or will be charged for it."""
     pool: Pool | None = None
     """If it is set, the amounts are those of the whole group."""
+    spare_now: int = 0
+    spare_after: int = 0
+
+    @property
+    def limit_now(self) -> int:
+        """Up to which this namespace's pods are admitted. In a group, it can be above `hard`."""
+        return self.hard + self.spare_now
+
+    @property
+    def limit(self) -> int:
+        """The same for `after`."""
+        return self.hard + self.spare_after
 
 
 class Budget:
@@ -73,16 +85,17 @@ class Budget:
                 freed = self._freed[line] = min(freed, max(0, used - held.get(line, 0)))
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
-                others = _beside(quota, key, after)
-                used += others[0]
+                spare = _spare(quota, key, used)
+                used += quota.others.used.get(key, 0)
                 self.uses[line] = Use(
                     quota.name,
                     key,
                     quota.terms.hard[key],
                     used,
-                    after + others[1],
+                    after + quota.others.wanted.get(key, 0),
                     bool(used) or line in wanted,
                     quota.pool,
+                    *spare,
                 )
         self._takers: dict[tuple[str, str], list[Load]] = {}
         self._surges: Charges = {}
@@ -92,9 +105,9 @@ class Budget:
         """Why one more such pod is refused now."""
         for line, amount in sorted(pod.items()):
             use = self.uses[line]
-            if use.before + amount > use.hard:
+            if use.before + amount > use.limit_now:
                 needed = max(use.before - self._freed.get(line, 0) + amount, use.after)
-                if needed <= use.hard:
+                if self._will_fit(line, amount):
                     continue
                 detail = (
                     f"{use.key}: a pod needs {_with_unit(use, amount)},"
@@ -111,10 +124,10 @@ class Budget:
         """
         found = []
         for line, amount in sorted(pod.items()):
-            if (use := self.uses.get(line)) is None or use.before + amount <= use.hard:
+            if (use := self.uses.get(line)) is None or use.before + amount <= use.limit_now:
                 continue
             freed = self._freed.get(line, 0)
-            if use.after > use.hard or not (surge or use.before - freed + amount <= use.hard):
+            if use.after > use.limit or not (surge or self._will_fit(line, amount)):
                 return ()
             why = "its rollout goes on as old pods end, so the quota needn't be raised"
             if freed:
@@ -142,10 +155,10 @@ class Budget:
             use, wanted = self.uses[line], load.wanted[line]
             total = max(getattr(use, when) for when in load.beside) + wanted * load.occasional
             total += (load.turn or {}).get(line, 0)
-            over = use.before - self._freed.get(line, 0) > use.hard
+            over = use.before - self._freed.get(line, 0) > use.limit_now
             grows = wanted > load.settled(line) or over
-            full |= total > use.hard
-            if total > use.hard and (
+            full |= total > use.limit
+            if total > use.limit and (
                 load.occasional or load in self._largest(line) or (grows and not only_largest)
             ):
                 whole = "group" if use.pool else "namespace"
@@ -165,7 +178,7 @@ class Budget:
         claims = charges(self._quotas, None, template.claims if template else ())
         each = larger(load.each, claims)
         fitting = {
-            line: max(0, load.count + (self.uses[line].hard - self.uses[line].after) // amount)
+            line: max(0, load.count + (self.uses[line].limit - self.uses[line].after) // amount)
             for line, amount in each.items()
         }
         if not fitting:
@@ -208,11 +221,12 @@ class Budget:
             # Others that will shrink when they are replaced still hold their room meanwhile.
             surplus = self._surplus.get(line, 0) - max(0, load.settled(line) - wanted)
             others = use.after - wanted + surplus
-            return others + peak(count, unavailable, old, new, load.running or None) - use.hard
+            return others + peak(count, unavailable, old, new, load.running or None) - use.limit
 
         surge, unavailable = resolved(template, count)
         for line in sorted(line for line in load.each if excess(line, unavailable) > 0):
-            use, more = self.uses[line], excess(line, unavailable)
+            use = self.uses[line]
+            more = excess(line, unavailable) + use.spare_after
             if in_bytes(use.key) and more % 1000**2 and more % (1024 * 1000):
                 more += -(use.hard + more) % (2**20 * 1000)  # Pods of two sizes have an odd mean.
             enough = unavailable_that_fits(
@@ -233,6 +247,12 @@ class Budget:
             verb = "can't finish a rollout in"
             yield _finding(Check.ROLLOUT_BLOCKED_BY_QUOTA, verb, use, detail, use.hard + more)
 
+    def _will_fit(self, line: tuple[str, str], amount: int) -> bool:
+        """Once its Terminating pods have ended."""
+        use = self.uses[line]
+        now = use.before - self._freed.get(line, 0) + amount
+        return now <= use.limit_now and use.after <= use.limit
+
     def _or_with_surge(self, line: tuple[str, str], total: int) -> str:
         """A quota that just holds them all stops a rollout that has to add a pod first."""
         if line not in self._surges:
@@ -246,10 +266,8 @@ class Budget:
                 default=0,
             )
         use, pod = self.uses[line], self._surges[line]
-        ample = use.after + pod
-        return (
-            f" ({_with_unit(use, ample)} with room for a rollout)" if pod and ample > total else ""
-        )
+        ample = _enough(use, use.after + pod) if pod and use.after + pod > total else None
+        return f" ({_with_unit(use, ample)} with room for a rollout)" if ample else ""
 
     def _largest(self, line: tuple[str, str]) -> list[Load]:
         if line not in self._takers:
@@ -284,13 +302,19 @@ class Budget:
         return self._named[line]
 
 
-def _beside(quota: Quota, key: str, own: int) -> tuple[int, int]:
-    """What the rest of its group takes now, and once its pods are replaced."""
+def _spare(quota: Quota, key: str, used: int) -> tuple[int, int]:
+    """How far beyond the total its group may go without harm to this namespace: now, and later.
+
+    It always gets its reservation, and the room of its running pods is held for it.
+    """
+    if not quota.pool:
+        return 0, 0
+    hard, reserved = quota.terms.hard[key], quota.pool.reserved.get(key, 0)
     now, later = quota.others.used.get(key, 0), quota.others.wanted.get(key, 0)
-    if not (quota.pool and quota.assures(key, own)):
-        return now, later
-    rest = quota.terms.hard[key] - quota.pool.reserved[key]
-    return min(now, rest), min(later, rest)
+    sure = max(reserved, min(used, hard - now))
+    return max(0, reserved + now - hard) if reserved else 0, max(
+        0, sure + later - hard
+    ) if sure else 0
 
 
 def _shown(use: Use, amount: int) -> str:
@@ -311,6 +335,8 @@ def _elsewhere(use: Use) -> str:
     words = f"; other namespaces take {_with_unit(use, amount)}"
     if use.pool.idle.wanted.get(use.key, 0) > 0:
         words += " with their reservations"
+    if held := use.pool.held.get(use.key):
+        words += f", and {_shown(use, held)} is held for their pods that are being replaced"
     return f"{words} ({named})" if named else words
 
 
@@ -318,12 +344,22 @@ def _title(use: Use) -> str:
     return quota_title(use.quota, use.pool)
 
 
+def _enough(use: Use, needed: int) -> int | None:
+    """The `hard` that has room for this much. None if reservations would take any."""
+    return use.pool.total_for(use.key, needed) if use.pool else needed
+
+
 def _raise(use: Use, needed: int) -> str:
+    if (hard := _enough(use, needed)) is None:
+        return "lower the percentages that are reserved for the others, which take all of any total"
     what = "max" if use.quota == names.MEMBER_MAX else "quota"
-    return f"raise the {what} by {_shown(use, needed - use.hard)} to {_with_unit(use, needed)}"
+    words = f"raise the {what} by {_shown(use, hard - use.hard)} to {_with_unit(use, hard)}"
+    return words if hard == needed else f"{words}, as reservations grow with it"
 
 
 def _finding(rule: Check, verb: str, use: Use, detail: str, needed: int) -> Finding:
     headline = f"{verb} {_title(use)}"
-    found = Finding.of(rule, headline, detail, resource=use.key, wanted=needed, quota=use.quota)
+    found = Finding.of(
+        rule, headline, detail, resource=use.key, wanted=_enough(use, needed), quota=use.quota
+    )
     return replace(found, gaps=((use.key, needed - use.hard),))

@@ -11,7 +11,7 @@ from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, Quota
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.model.shape import Shape
 from resource_policy.core.model.sharing import shared
@@ -52,9 +52,6 @@ class Load(Struct, eq=False, gc=False):
     @property
     def active(self) -> bool:
         return bool(self.running or (self.template and self.template.on_schedule))
-
-    def is_scaled_by(self, autoscaler: Autoscaler) -> bool:
-        return self.target == (autoscaler.kind, autoscaler.target)
 
     @property
     def target(self) -> tuple[str, str]:

@@ -28,6 +28,13 @@ class Change(Struct, frozen=True):
     removed: Mapping[str, Collection[Object]] = {}
     """The LimitRanges and quotas that are deleted, by namespace."""
 
+    def within(self, namespace: str) -> "Change":
+        """Without the objects of other namespaces."""
+        fields = ("namespaces", "limit_ranges", "quotas", "deploys")
+        tables = {field: getattr(self, field) for field in fields}
+        own = {f: {n: v for n, v in table.items() if n == namespace} for f, table in tables.items()}
+        return replace(self, **own)
+
     def policies_after(self, before: Mapping[str, Policy]) -> dict[str, Policy]:
         # Applying keeps a policy's UID, and with it the ownership of its objects.
         applied = {
@@ -68,12 +75,15 @@ class Change(Struct, frozen=True):
         """The namespaces that may share a budget with these, before or afterwards."""
         if not any(p.table and p.table.shared_by for side in policies for p in side.values()):
             return set()
-        sides = (
-            w for name in of for w in self.worlds(namespaces[name], policies, Inventory(), now)
-        )
-        groups = (pool.group for world in sides if (pool := world.lone_pool(world.selection())))
-        homes = (*namespaces.values(), *(h for n, h in self.namespaces.items() if n in namespaces))
-        return in_groups((home for home in homes if not home.terminating), groups)
+        homes = [*namespaces.values(), *(h for n, h in self.namespaces.items() if n in namespaces)]
+        found, asked, new = set[str](), set[str](), set(of)
+        while new:  # One that moves ties its old group to its new one.
+            sides = (w for n in new for w in self.worlds(namespaces[n], policies, Inventory(), now))
+            groups = (pool.group for side in sides if (pool := side.lone_pool(side.selection())))
+            found |= in_groups((home for home in homes if not home.terminating), groups)
+            asked |= new
+            new = found - asked
+        return found
 
     def worlds(
         self,

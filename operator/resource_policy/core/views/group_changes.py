@@ -4,6 +4,7 @@ A namespace's quota can read the same before and after, and yet stop being share
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -25,7 +26,10 @@ _Sharer = Group | str
 
 
 class GroupLine(Struct, frozen=True):
-    """What a group's namespaces may have together of one key. None is no cap."""
+    """A group's total of one key. None is no cap.
+
+    On a side where the group doesn't exist, it is what its namespaces may have together.
+    """
 
     group: Group
     key: str
@@ -39,6 +43,13 @@ class GroupLine(Struct, frozen=True):
     @property
     def changed(self) -> bool:
         return (self.members_before, self.before) != (self.members_after, self.after)
+
+
+class Reservation(Struct, frozen=True):
+    namespace: str
+    key: str
+    before: int | None
+    after: int | None
 
 
 class Caps:
@@ -73,22 +84,54 @@ class Caps:
             return self.groups[sharer].ceiling(namespace)
         return self.hard.get(sharer, NOTHING)
 
+    def reserved(self, namespace: str) -> Amounts:
+        sharer = self.sharer[namespace]
+        return (
+            self.groups[sharer].members[namespace].reserved
+            if isinstance(sharer, Group)
+            else NOTHING
+        )
+
     def size(self, group: Group) -> int:
         return len(self.groups[group].members) if group in self.groups else 0
 
 
-def group_lines(before: Caps, after: Caps) -> Iterator[GroupLine]:
+class GroupChanges(Struct, frozen=True):
+    lines: list[GroupLine]
+    reservations: list[Reservation]
+    lost: Mapping[str, list[Finding]]
+    after: Mapping[Group, GroupLimits]
+
+
+def group_changes(before: Caps, after: Caps) -> GroupChanges:
+    lines, reservations = _group_lines(before, after), _reservations(before, after)
+    return GroupChanges([*lines], [*reservations], _lost_caps(before, after), after.groups)
+
+
+def _group_lines(before: Caps, after: Caps) -> Iterator[GroupLine]:
     for group, limits in sorted((before.groups | after.groups).items()):
         members, sizes = tuple(sorted(limits.members)), (before.size(group), after.size(group))
         for key in sorted(limits.total):
-            sums = (side.together(side.sharers(members), key) for side in (before, after))
+            sums = (
+                side.together([group] if group in side.groups else side.sharers(members), key)
+                for side in (before, after)
+            )
             yield GroupLine(group, key, members, *sizes, *sums)
 
 
-def lost_caps(before: Caps, after: Caps) -> Mapping[str, list[Finding]]:
+def _reservations(before: Caps, after: Caps) -> Iterator[Reservation]:
+    for name in sorted(after.sharer):
+        old, new = before.reserved(name), after.reserved(name)
+        for key in sorted(key for key in old | new if old.get(key) != new.get(key)):
+            yield Reservation(name, key, old.get(key), new.get(key))
+
+
+def _lost_caps(before: Caps, after: Caps) -> Mapping[str, list[Finding]]:
     """By namespace."""
     found: dict[str, list[Finding]] = {}
-    for name, key, detail in (*_multiplied(before, after), *_lost_on_joining(before, after)):
+    for name, key, detail in chain(
+        _multiplied(before, after), _lost_on_joining(before, after), _unreserved(before, after)
+    ):
         headline = f'namespace "{name}" loses a guardrail'
         finding = Finding.of(
             Check.GUARDRAIL_REMOVED, headline, detail, quota=names.QUOTA, resource=key
@@ -97,17 +140,15 @@ def lost_caps(before: Caps, after: Caps) -> Mapping[str, list[Finding]]:
     return found
 
 
-def with_groups(
-    previews: Iterable[Preview], lines: Iterable[GroupLine], lost: Mapping[str, list[Finding]]
-) -> Iterator[Preview]:
+def with_groups(previews: Iterable[Preview], groups: GroupChanges) -> Iterator[Preview]:
     sums: dict[Group, dict[str, int | None]] = {}
-    for line in lines:
+    for line in groups.lines:
         sums.setdefault(line.group, {})[line.key] = line.before
     for found in previews:
         pool = found.regime.managed and found.regime.managed.pool
         yield replace(
             found,
-            guardrails=(*found.guardrails, *lost.get(found.namespace, ())),
+            guardrails=(*found.guardrails, *groups.lost.get(found.namespace, ())),
             together_before=sums.get(pool.group, {}) if pool else {},
         )
 
@@ -143,3 +184,13 @@ def _lost_on_joining(before: Caps, after: Caps) -> Iterator[tuple[str, str, str]
                         f" the budget of {group.title}; to keep the cap, give it a max in members"
                     )
                     yield name, key, detail
+
+
+def _unreserved(before: Caps, after: Caps) -> Iterator[tuple[str, str, str]]:
+    for found in _reservations(before, after):
+        if found.before and not found.after and isinstance(after.sharer[found.namespace], Group):
+            detail = (
+                f"{format_quota(found.key, found.before)} of {found.key} is reserved for it today;"
+                " afterwards the rest of its group can take that"
+            )
+            yield found.namespace, found.key, detail

@@ -10,7 +10,7 @@ from resource_policy.core.model.quotas import Pool
 from resource_policy.core.model.records import Namespace, Policy
 from resource_policy.core.views.change import Change
 from resource_policy.core.views.deploys import NO_DEPLOY
-from resource_policy.core.views.group_changes import Caps
+from resource_policy.core.views.group_changes import Caps, GroupChanges, group_changes
 from resource_policy.core.views.inventory import Inventory
 from resource_policy.core.views.preview import Preview, of_deploy_alone, preview_change
 from resource_policy.core.views.world import World
@@ -37,10 +37,10 @@ class Previewer:
             take for one in alone for take in taken_by(one.namespace, one.regime, one.uses)
         )
 
-    def caps(self, names: Collection[str]) -> tuple[Caps, Caps]:
-        """Before and after. `names` must hold whole groups."""
+    def group_changes(self, names: Collection[str]) -> GroupChanges:
+        """`names` must hold whole groups."""
         sides = [self._worlds(name, self.held(name)) for name in names]
-        return Caps(old for old, _ in sides), Caps(new for _, new in sides)
+        return group_changes(Caps(old for old, _ in sides), Caps(new for _, new in sides))
 
     def previews(
         self,

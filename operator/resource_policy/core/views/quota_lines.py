@@ -66,7 +66,7 @@ def verdict_on(quota: str, uses: Iterable[Use], findings: Iterable[Finding]) -> 
     """Whether it holds the workloads at their new sizes, and that in words."""
     own = [finding for finding in findings if finding.quota == quota]
     errors = {finding.rule for finding in own if finding.severity == "error"}
-    if any(use.after > use.hard for use in uses if use.quota == quota):
+    if any(use.after > use.limit for use in uses if use.quota == quota):
         return False, "does not hold"
     if errors:
         stuck = errors == {Check.ROLLOUT_BLOCKED_BY_QUOTA}

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.budgets.account import Account, Charge
-from resource_policy.core.budgets.limits import group_limits
+from resource_policy.core.budgets.limits import group_limits, limits_under
 from resource_policy.core.budgets.room import Room
 from resource_policy.core.model.quotas import Member, Quota
-from resource_policy.core.model.records import ResourceQuota
+from resource_policy.core.model.records import Policy, ResourceQuota
 from tests.lab import objects
 from tests.records import owned_by, record
 
@@ -172,3 +172,12 @@ def test_the_total_holds_however_late_the_watches_are_and_whatever_recounts_miss
             home.change(None, pods[name].pop(0))
         assert sum(truth.values()) <= 20
     assert sum(truth.values()) == 20
+
+
+def test_members_that_differ_on_the_total_go_by_the_commonest():
+    def holder(total, reserved):
+        return Policy("p", None, quota=QuotaTerms(Amounts(total)), member=Member(Amounts(reserved)))
+
+    plain, with_gpus = holder(cpu(100), {}), holder(cpu(4) | {"gpu": 1}, cpu(2) | {"gpu": 1})
+    limits = limits_under({"a": with_gpus, "b": plain, "c": plain})
+    assert (limits.total, limits.reserved, limits.ceiling("b")) == (cpu(100), cpu(2), cpu(98))

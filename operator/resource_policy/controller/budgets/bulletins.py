@@ -15,6 +15,8 @@ from resource_policy.core.model.sharing import shared
 
 _PATIENCE = 30.0
 """How long pods that come and go must stay above or below what was told, for that to change."""
+_SLIGHT = 0.1
+"""A change of more than this part of the total doesn't wait."""
 
 
 class _Told:
@@ -27,10 +29,13 @@ class _Told:
         """Whether a namespace has more than was told or less, and since when."""
         self._reminded: set[str] = set()
 
-    def update(self, namespace: str, amounts: Amounts, at_once: bool) -> bool:
+    def update(
+        self, namespace: str, amounts: Amounts, at_once: bool, total: Amounts = NOTHING
+    ) -> bool:
         """Returns whether what is told has changed."""
         told = self.amounts.get(namespace, NOTHING)
-        if told != amounts and not at_once:
+        moved = ((abs(amounts.get(key, 0) - told.get(key, 0)), n) for key, n in total.items())
+        if told != amounts and not at_once and all(by <= n * _SLIGHT for by, n in moved):
             more, now = (
                 any(n > told.get(key, 0) for key, n in amounts.items()),
                 self._clock.steady(),
@@ -57,7 +62,7 @@ class _Told:
         self._look_again(namespace)
 
 
-class Tallies:
+class Bulletins:
     def __init__(self, state: State, accounts: Accounts, probe: GateProbe, clock: Clock) -> None:
         self.listeners: list[Callable[[Group], None]] = []
         """They hear that a group's members or its limits have changed."""
@@ -65,7 +70,7 @@ class Tallies:
         self._groups: dict[str, Group] = {}
         self._dirty: set[Group] = set()
         self._wanted, self._held = _Told(clock, state.touch), _Told(clock, state.touch)
-        self._bulletins: dict[Group, Tally] = {}
+        self._told: dict[Group, Tally] = {}
         """Of what has been told."""
         self._tight: set[Group] = set()
         """Those in which a change in one namespace can change the review of another."""
@@ -98,8 +103,9 @@ class Tallies:
         passing = old and old.lasting == want.lasting and old.take.wanted.keys() == wanted.keys()
         # The CRD of a release without the gate has no field for it.
         held = self._accounts.held(namespace) if self._probe.up else NOTHING
-        news = self._wanted.update(namespace, wanted, at_once=asked_for or not passing)
-        news |= self._held.update(namespace, held, at_once=asked_for or not held)
+        total = account.terms.hard if account else NOTHING
+        news = self._wanted.update(namespace, wanted, asked_for or not passing, total)
+        news |= self._held.update(namespace, held, asked_for or not held, total)
         if news or want != old or not (tally and _same(tally.limits, state.limits(group))):
             self._dirty.add(group)
 
@@ -116,7 +122,7 @@ class Tallies:
         state, dirty, self._dirty = self._state, self._dirty, set()
         for group in dirty:
             limits, old = state.limits(group), state.groups.tallies.pop(group, None)
-            was_told, was_tight = self._bulletins.pop(group, None), group in self._tight
+            was_told, was_tight = self._told.pop(group, None), group in self._tight
             self._tight.discard(group)
             if not (old and _same(old.limits, limits)):
                 state.dirty_policies.add(group.policy)
@@ -127,8 +133,8 @@ class Tallies:
             wants = {n: want for n in limits.members if (want := state.groups.wants.get(n))}
             new = tally_of(group, limits, {name: want.take for name, want in wants.items()})
             state.groups.tallies[group] = new
-            told = self._bulletins[group] = tally_of(
-                group, limits, {n: self._said(n, w) for n, w in wants.items()}
+            told = self._told[group] = tally_of(
+                group, limits, {n: self._said(n, w, limits) for n, w in wants.items()}
             )
             holds_moved = self._tell_of_holds(limits)
             if _is_tight(new, wants):
@@ -142,7 +148,7 @@ class Tallies:
 
     def told(self, group: Group, namespace: str) -> Pool | None:
         """None until the group has been added up."""
-        tally = self._bulletins.get(group)
+        tally = self._told.get(group)
         if tally is None or namespace not in tally.takes:
             return None
         held = self._state.groups.held_elsewhere.get(namespace, NOTHING)
@@ -158,16 +164,19 @@ class Tallies:
             g.policy == policy for g in self._state.groups.tallies
         )
 
-    def _said(self, namespace: str, want: Want) -> Take:
+    def _said(self, namespace: str, want: Want, limits: GroupLimits) -> Take:
         """Room that is held for a bare pod is part of what no workload wants."""
         wanted = self._wanted.amounts.get(namespace, NOTHING)
+        used = want.take.used
         if held := self._held.amounts.get(namespace):
-            used = want.take.used
             wanted = Amounts(
                 (key, max(amount, used.get(key, 0) + held[key]) if key in held else amount)
                 for key, amount in wanted.items()
             )
-        return shared(Take(NOTHING, wanted))
+        # Its use matters only where that is above what it could get today.
+        most = limits.ceiling(namespace)
+        above = Amounts((key, n) for key, n in used.items() if n > most.get(key, n))
+        return shared(Take(above or NOTHING, wanted))
 
     def _tell_of_holds(self, limits: GroupLimits) -> bool:
         held, elsewhere = self._held.amounts, self._state.groups.held_elsewhere
