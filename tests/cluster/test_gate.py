@@ -1,15 +1,23 @@
 """The budget gate when it is stopped, out of reach, applied again, or called by a stranger."""
 
+import asyncio
 import base64
 import json
 import signal
 import socket
 import ssl
+import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import urllib3
 
 from resource_policy.api import names
+from resource_policy.controller.budgets.registration import Registration
+from resource_policy.kube.client import Client
+from resource_policy.kube.credentials import Credentials
+from tests.clocks import Manual
 from tests.lab import objects
 from tests.lab.api import Api, Refused, path
 from tests.lab.budgets import CPU, cpus, hards, refusal, scale, used
@@ -203,3 +211,24 @@ def test_a_trial_that_something_else_keeps_failing_counts_as_not_reached(lab, pa
         assert "failed calling webhook" in warnings(lab)["budget-gate-unreachable"]
     finally:
         lab.api.delete(GATES, None, "down")
+
+
+def test_a_renewed_certificate_is_served_only_after_it_is_in_the_bundle(cluster):
+    clock, gate, served = Manual(), SimpleNamespace(), []
+    clock.now = time.time()
+    kubeconfig = cluster.write_kubeconfig("renewer", {"token": cluster.service_account_token()})
+    registration = Registration(Client(Credentials(str(kubeconfig), None)), gate, clock)
+    registration.tls = SimpleNamespace(
+        load_cert_chain=lambda file: served.append(Path(file).read_text().partition("-----END")[0])
+    )
+
+    def renewed(days):
+        clock.now += days * 86400
+        asyncio.run(registration.renew())
+        config = cluster.api.get(GATES, None, names.GATE)["webhooks"][0]["clientConfig"]
+        bundle = base64.b64decode(config["caBundle"]).decode()
+        assert served[-1] in bundle and config["service"]["path"] == gate.path
+        return len(served), bundle.rindex("-----BEGIN") == bundle.index(served[-1])
+
+    steps = [renewed(days) for days in (0, 200, 50, 0, 0)]
+    assert steps == [(1, True), (1, True), (1, False), (2, True), (2, True)]

@@ -1,14 +1,15 @@
-"""The gate's certificate. It signs itself, and its key never leaves the process."""
+"""The gate's certificate. It signs itself, and its key is stored nowhere."""
 
 import os
 import re
 import ssl
+import subprocess
+import sys
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 
-_LIFETIME = timedelta(days=365)
+_LIFETIME = 365 * 86400
 _RENEWAL = _LIFETIME * 2 / 3
-_CLOCK_SKEW = timedelta(days=1)
+_CLOCK_SKEW = 86400
 _OTHERS_KEPT = 2
 """For operators that overlap in a rollout, and for the one that a renewal replaces."""
 _PEM = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?")
@@ -38,22 +39,9 @@ class Certificate:
 
 
 def issue(host: str, now: float) -> Certificate:
-    # Several MiB that an operator without a gate needn't load.
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key, began = ec.generate_private_key(ec.SECP256R1()), datetime.fromtimestamp(now, UTC)
-    serial = x509.random_serial_number()
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, f"budget gate {serial:x}")])
-    signed = (
-        x509.CertificateBuilder(
-            name, name, key.public_key(), serial, began - _CLOCK_SKEW, began + _LIFETIME
-        )
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), critical=False)
-        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    return Certificate(host, signed.public_bytes(pem), secret, (began + _RENEWAL).timestamp())
+    """In a child process, as the library would add 12 MiB to the operator for good."""
+    command = [sys.executable, "-m", "resource_policy.controller.budgets.self_signed", host]
+    period = now - _CLOCK_SKEW, now + _LIFETIME
+    made = subprocess.run([*command, *map(str, period)], capture_output=True, check=True).stdout
+    pem = _PEM.findall(made)[0]
+    return Certificate(host, pem, made.removeprefix(pem), now + _RENEWAL)
