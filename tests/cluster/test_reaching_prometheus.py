@@ -42,10 +42,9 @@ def test_a_prefix_a_query_headers_a_token_and_a_ca_work_from_flags_or_variables(
     flags = ("--prometheus-ca", gateway.ca, "--prometheus-header", "X-Scope-OrgID: a b")
     url = f"{gateway.url}/?extra=1"
     assert "110m" in ask(lab, "--prometheus", url, "--prometheus-token-file", token, *flags).out
-    for path, headers, body in gateway.requests:
+    for path, headers, _ in gateway.requests:
         assert path.removeprefix(f"{PREFIX}/api/v1/") in ("query?extra=1", "query_range?extra=1")
         assert (headers["Authorization"], headers["X-Scope-Orgid"]) == (f"Bearer {SECRET}", "a b")
-        assert "partial_response=false" in body
     for name, value in {"": gateway.url, "_CA": gateway.ca, "_HEADER": "A: 1 2\nB: 3"}.items():
         monkeypatch.setenv(f"RESOURCE_POLICY_PROMETHEUS{name}", str(value))
     assert "110m" in ask(lab).out

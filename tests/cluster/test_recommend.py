@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
@@ -12,6 +13,7 @@ from resource_policy.api.policy import QOS_CLASSES
 from tests import generators, records
 from tests.commands import cli, rules
 from tests.lab import objects
+from tests.lab.gateway import Gateway
 from tests.lab.history import CPU, DAY, HOUR, MEMORY, MIB, MINUTE, Store, owner, series, used
 from tests.lab.objects import container, container_limits, limit_range, pod, workload
 from tests.lab.processes import eventually
@@ -113,7 +115,7 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
     history = list(each_trap(lab, ns))
     with Store(lab.cluster, history) as store:
         ran, found = recommend(lab, store, ns, "--history", "9d")
-        assert store.queries() == 7
+        assert 7 <= store.queries() <= 12
         text = lab.cli("recommend", "-n", ns, "--prometheus", store.url, "--history", "9d").out
     sizes = {name: one["resources"]["app"] for name, one in found.items()}
     said = {name: " ".join(f["message"] for f in one["findings"]) for name, one in found.items()}
@@ -151,6 +153,50 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
             == ran.json["workloads"]
         )
         assert small.queries() > 20
+
+
+def test_a_frontend_that_aligns_ranges_hides_nothing_of_the_last_minutes(lab):
+    ns, capped = lab.namespace(), {"requests": {"cpu": "1"}, "limits": {"memory": "2Gi"}}
+    live = {name: deploy(lab, ns, name, capped) for name in ("peaked", "slowed", "killed", "new")}
+    history = used(ns, live["peaked"], 0.1, lambda age: 200 if age else 1600)
+    history += used(ns, live["slowed"], 0.1, 200) + used(ns, live["killed"], 0.1, 200)
+    who = {"namespace": ns, "container": "app"}
+    for name, periods in (("periods", 10), ("throttled_periods", 4)):
+        metric = f"container_cpu_cfs_{name}_total"
+        history.append(series(metric, periods, 4 * MINUTE, pod=live["slowed"], **who))
+    history.append(series(KILLED, 1, 0, reason="OOMKilled", pod=live["killed"], **who))
+    history += [*used(ns, "odd", 0.1, 1600, 0), owner(ns, "Pod", "odd", "Deployment", "new", 0)]
+    with Store(lab.cluster, history) as store, closing(Gateway(lab.cluster, store.url)) as front:
+        found = recommend(lab, front, ns, "--prometheus-ca", front.ca)[1]
+    sizes = {name: one["resources"]["app"]["requests"] for name, one in found.items()}
+    assert [sizes[name]["memory"] for name in ("peaked", "killed", "new")] == ["2Gi"] * 3
+    assert sizes["slowed"]["cpu"] == "1" and found["new"]["usage"]["app"]["memory"] == "1600Mi"
+
+
+@pytest.mark.parametrize("spelt", [str, str.lower])
+def test_a_kill_of_any_container_of_a_pod_that_is_gone_raises_its_memory(lab, spelt):
+    ns, capped, history = lab.namespace(), {"limits": {"memory": "512Mi"}}, []
+    first = [container(capped, "migrate"), container(capped, "proxy", restartPolicy="Always")]
+    lab.api.create(workload("CronJob", ns, "nightly", capped, {"initContainers": first}))
+    history += [
+        owner(ns, "Pod", "gone", spelt("Job"), "run"),
+        owner(ns, "Job", "run", spelt("CronJob"), "nightly"),
+    ]
+    for name, role, reason in (
+        ("app", "container", "terminated"),
+        ("proxy", "init_container", "last_terminated"),
+        ("migrate", "init_container", "terminated"),
+    ):
+        who = {"namespace": ns, "pod": "gone", "container": name}
+        metric = f"kube_pod_{role}_status_{reason}_reason"
+        history += [
+            *used(ns, "gone", 0.1, 90, until=DAY, container=name),
+            series(metric, 1, DAY + HOUR, DAY, reason=spelt("OOMKilled"), **who),
+            series(f"kube_pod_{role}_resource_limits", 512 * MIB, resource="memory", **who),
+        ]
+    with Store(lab.cluster, history) as store:
+        sizes = recommend(lab, store, ns)[1]["nightly"]["resources"]
+    assert [size["limits"]["memory"] for size in sizes.values()] == ["640Mi"] * 3
 
 
 def test_sizes_become_a_diff_and_the_quota_and_the_capacity_are_told(lab, tmp_path):

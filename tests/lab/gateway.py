@@ -3,7 +3,9 @@
 import json
 import ssl
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode
 
 import urllib3
 
@@ -11,7 +13,11 @@ PREFIX = "/select/0/prometheus"
 
 
 class Gateway:
-    """`script` holds the next answers to give in place of the real ones, or to add to them."""
+    """`script` holds the next answers to give in place of the real ones, or to add to them.
+
+    Like Google's store it refuses parameters that Prometheus doesn't define. Like Thanos' query
+    frontend it rounds a range down to whole steps, and like Mimir's it cuts off the future.
+    """
 
     def __init__(self, cluster, target, prefix=PREFIX):
         self.requests, self.script, self.ca = [], [], cluster.ca
@@ -50,6 +56,14 @@ class Gateway:
             return scripted
         if not path.startswith(self._prefix):
             return 404, {}, b"404 page not found"
+        form = dict(parse_qsl(body.decode()))
+        if unknown := form.keys() - {"query", "time", "start", "end", "step"}:
+            return 400, {}, f"unknown parameters {unknown}".encode()
+        if step := int(form.get("step", 0)):
+            for edge in ("start", "end"):
+                form[edge] = int(min(float(form[edge]), time.time())) // step * step
+            body = urlencode(form).encode()
+            headers["Content-Length"] = str(len(body))
         url = self._target + path.removeprefix(self._prefix)
         real = self._pool.request(method, url, body=body or None, headers=headers)
         return real.status, {}, json.dumps(real.json() | scripted).encode()

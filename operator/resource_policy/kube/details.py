@@ -4,21 +4,24 @@ A file's template may hold anything in these fields, and what makes no sense is 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from resource_policy.core.model.details import NO_DETAIL, Detail, FieldRef, Heap
-from resource_policy.core.workloads.heaps import TELLTALES, heaps_in
+from resource_policy.api.quantity import parse_quantity
+from resource_policy.core.model.details import NO_DETAIL, Claim, Detail, FieldRef, Heap
+from resource_policy.core.workloads.heaps import TELLTALES, claims_in, heaps_in
 from resource_policy.core.workloads.injectors import MESH_KEYS
 
-_TELLTALES = [word.encode() for word in (*TELLTALES, *MESH_KEYS, "resourceFieldRef")]
+_TELLTALES = [w.lower().encode() for w in (*TELLTALES, *MESH_KEYS, "resourceFieldRef", "medium")]
 
 
 def may_have_detail(template: bytes) -> bool:
-    return any(word in template for word in _TELLTALES)
+    text = template.lower()
+    return any(word in text for word in _TELLTALES)
 
 
 def detail_of(template: Any) -> Detail:
-    heaps, refs = list[Heap](), list[FieldRef]()
+    heaps, refs, claims = list[Heap](), list[FieldRef](), list[Claim]()
     spec = _mapping(template, "spec")
     for container in (*_entries(spec, "initContainers"), *_entries(spec, "containers")):
         name, variables = str(container.get("name")), {}
@@ -26,16 +29,20 @@ def detail_of(template: Any) -> Detail:
             if "value" in variable:
                 variables[str(variable.get("name"))] = str(variable["value"])
             else:
+                variables[str(variable.get("name"))] = ""
                 refs += _field_ref(_mapping(variable, "valueFrom"), str(variable.get("name")), name)
         command = " ".join(str(w) for key in ("command", "args") for w in _list(container, key))
-        text = f"{command} {variables}"
+        image = str(container.get("image"))
+        text = f"{command} {variables} {image}".lower()
         if any(word in text for word in TELLTALES):
             heaps += heaps_in(name, variables, command)
+            claims += claims_in(name, variables, command, image)
+        claims += _volumes_in_memory(spec, container)
     for volume in _entries(spec, "volumes"):
         for source in (volume, *_entries(_mapping(volume, "projected"), "sources")):
             for item in _entries(_mapping(source, "downwardAPI"), "items"):
                 refs += _field_ref(item, f"the file {item.get('path')}", "")
-    found = Detail(tuple(heaps), tuple(refs), mesh_annotations(template))
+    found = Detail(tuple(heaps), tuple(refs), mesh_annotations(template), tuple(claims))
     return NO_DETAIL if found == NO_DETAIL else found
 
 
@@ -46,6 +53,19 @@ def mesh_annotations(found: Any) -> dict[str, str]:
 
 def annotations_of(found: Any) -> dict[str, Any]:
     return _mapping(_mapping(found, "metadata"), "annotations")
+
+
+def _volumes_in_memory(spec: dict[str, Any], container: dict[str, Any]) -> Iterator[Claim]:
+    """What is written to them counts against the limit of the container that wrote it."""
+    mounts = _entries(container, "volumeMounts")
+    written = [mount.get("name") for mount in mounts if not mount.get("readOnly")]
+    for volume in _entries(spec, "volumes"):
+        source = _mapping(volume, "emptyDir")
+        if source.get("medium") == "Memory" and volume.get("name") in written:
+            what, amount = f'its emptyDir "{volume.get("name")}" in memory', None
+            with suppress(ValueError):
+                amount = parse_quantity(str(source.get("sizeLimit"))) or None
+            yield Claim(str(container.get("name")), what, amount)
 
 
 def _field_ref(holder: dict[str, Any], reader: str, container: str) -> Iterator[FieldRef]:

@@ -37,6 +37,8 @@ class TooLargeError(PrometheusError):
 class _Series(Struct):
     metric: Labels = {}
     values: Raw = Raw(b"[]")
+    value: Raw = Raw()
+    """In their place, for a query of one instant."""
 
 
 class _Data(Struct):
@@ -85,14 +87,19 @@ class Client:
         """In pieces of at most so many `points`, which shrink while they are too large.
 
         A query that is a function of its window has that shrink too, once a piece is one point.
+
+        Query frontends round a range to multiples of its step, and some cut off the future. So
+        each range is of whole steps, and the window that ends at `end` is asked for by itself.
         """
-        done, points = end - math.ceil((end - start) / step) * step, min(points, _MOST_POINTS)
-        while done < end:
-            count = min(points, (end - done) // step)
+        done, points = start // step * step, min(points, _MOST_POINTS)
+        while (count := min(points, (end - done) // step)) or (done < end and callable(query)):
             text = query if isinstance(query, str) else query(step)
             times = {"start": done + step, "end": done + count * step, "step": step}
             try:
-                found = self._ask("query_range", query=text, **times)
+                if count:
+                    found = self._ask("query_range", query=text, **times)
+                else:
+                    found = self._ask("query", query=text, time=end)
             except TooLargeError:
                 if count > 1:
                     points = math.ceil(count / 2)
@@ -101,14 +108,15 @@ class Client:
                 else:
                     raise
                 continue
-            done += count * step
+            done = done + count * step if count else end
             for series in found:
                 if values := [point for point in self._decoded(series) if math.isfinite(point[1])]:
                     yield series.metric, values
 
     def _decoded(self, series: _Series) -> Points:
         try:
-            return _points(bytes(series.values).replace(b'"+Inf"', b'"NaN"'))
+            text = b"[%b]" % bytes(series.value) if len(series.value) else bytes(series.values)
+            return _points(text.replace(b'"+Inf"', b'"NaN"'))
         except MsgspecError as error:
             raise self._error(f"gave values that can't be read ({error})") from None
 
@@ -148,10 +156,8 @@ class Client:
 
     def _send(self, route: str, fields: dict[str, object]) -> urllib3.BaseHTTPResponse:
         access = self._access
-        # The first is for Thanos. The second keeps VictoriaMetrics from moving the times.
-        form = {"partial_response": "false", "nocache": "1"} | {
-            k: str(v) for k, v in fields.items()
-        }
+        # Google's store refuses any parameter that Prometheus doesn't define.
+        form = {name: str(value) for name, value in fields.items()}
         for attempt in range(_ATTEMPTS):
             try:
                 response = self._pool.request(

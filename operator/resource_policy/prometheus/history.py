@@ -1,7 +1,8 @@
 """The few queries that give the usage of all of one namespace's containers."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import product
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
@@ -15,7 +16,10 @@ _PERIODS = {
     True: "container_cpu_cfs_throttled_periods_total",
 }
 _CONTAINERS = ('container!=""', 'container!="POD"', 'pod!=""')
-_LAST_REASON = "kube_pod_container_status_last_terminated_reason"
+_ROLES = ("kube_pod_container", "kube_pod_init_container")
+"""Sidecars are among the second."""
+_REASONS = ("status_last_terminated_reason", "status_terminated_reason")
+"""A container that isn't restarted, as a Job's, has only the second."""
 _OWNED = {"Pod": "pod", "ReplicaSet": "replicaset", "Job": "job_name"}
 _CLUSTER_LABELS = ("cluster", "cluster_name", "cluster_id", "k8s_cluster", "k8s_cluster_name")
 _POINTS_AT_ONCE = 400_000
@@ -155,13 +159,19 @@ class _Queries:
     def kills(self) -> Iterator[tuple[tuple[str, str], Kill]]:
         """It looks an hour further back, to tell a kill that was before the history."""
 
-        def query(window: int) -> str:
-            killed = self._of(_LAST_REASON, 'reason="OOMKilled"')
-            limits = self._of("kube_pod_container_resource_limits", 'resource="memory"')
+        def either(extreme: str, window: int, ends: Iterable[str], matcher: str) -> str:
             # A StatefulSet's pods use their names again, with other limits.
-            reason = f"(max by (pod,container,uid) (max_over_time({killed}[{window}s])) > 0)"
-            limit = f"min by (pod,container,uid) (min_over_time({limits}[{window}s]))"
-            return f"({limit} and {reason}) or {reason} * 0"
+            return " or ".join(
+                f"{extreme} by (pod,container,uid) ({extreme}_over_time({series}[{window}s])) > 0"
+                for role, end in product(_ROLES, ends)
+                for series in [self._of(f"{role}_{end}", matcher)]
+            )
+
+        def query(window: int) -> str:
+            # Azure's store can hold values in lower case.
+            killed = either("max", window, _REASONS, 'reason=~"OOMKilled|oomkilled"')
+            limits = either("min", window, ["resource_limits"], 'resource="memory"')
+            return f"(({limits}) and ({killed})) or ({killed}) * 0"
 
         last: dict[tuple[str, ...], float] = {}
         for labels, points in self._over(query, HOUR, HOUR):

@@ -14,6 +14,15 @@ class Heap(Struct, frozen=True):
     amount: int
 
 
+class Claim(Struct, frozen=True):
+    """Memory that a container may take beside a heap of a stated size, and that its limit holds."""
+
+    container: str
+    what: str
+    amount: int | None = None
+    """None where the limit itself decides how much."""
+
+
 class FieldRef(Struct, frozen=True):
     """A variable or a file that is given one of a container's values."""
 
@@ -29,6 +38,7 @@ class Detail(Struct, frozen=True):
     field_refs: tuple[FieldRef, ...] = ()
     annotations: Mapping[str, str] = {}
     """Those of its template that an injector may look at."""
+    claims: tuple[Claim, ...] = ()
 
 
 NO_DETAIL = Detail()

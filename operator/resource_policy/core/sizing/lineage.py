@@ -60,6 +60,9 @@ class Lineage:
                 self._owners[member.ref.kind, member.ref.name] = (
                     [exact] if exact else [*own.values()]
                 )
+        kinds = ("ReplicaSet", "Job", *(kind for kind, _ in self._owners))
+        self._kinds = {kind.lower(): kind for kind in kinds}
+        """Some stores hold them in lower case."""
         self._stems = {
             (form, name): variants
             for (kind, name), variants in self._owners.items()
@@ -89,7 +92,8 @@ class Lineage:
         for _ in range(_DEEPEST):
             if child not in owners:
                 break
-            if (child := owners[child]) in self._owners:
+            kind, name = owners[child]
+            if (child := (self._kinds.get(kind.lower(), kind), name)) in self._owners:
                 return self._owners[child]
         if child[0] not in ("Pod", "ReplicaSet", "Job"):
             return []  # Its workload is gone, or it never had one.

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import NO_DETAIL
 from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
 from resource_policy.core.policy.regime import Regime
@@ -113,7 +114,8 @@ class _Step:
 
     def _frame(self, stored: Container, problem: Problem) -> Frame:
         name, needs, (low, high) = problem.resource, problem.needs, problem.span
-        heaps = (heap for heap in self._dependents.detail.heaps if heap.container == stored.name)
+        detail = self._dependents.detail if name == "memory" else NO_DETAIL
+        heaps = (heap for heap in detail.heaps if heap.container == stored.name)
         guaranteed = self._today.qos_class == "Guaranteed" and not self._pod.shape.pod_level
         return Frame(
             name,
@@ -124,8 +126,9 @@ class _Step:
             min((need.ratio for need in needs if need.ratio), default=0),
             low or 0,
             high or 0,
-            max(heaps, key=lambda heap: heap.amount, default=None) if name == "memory" else None,
+            max(heaps, key=lambda heap: heap.amount, default=None),
             problem.met_by(problem.own),
+            tuple(claim for claim in detail.claims if claim.container == stored.name),
         )
 
     def _tried(self, edits: list[Edit]) -> tuple[NextPod, Finding | None]:

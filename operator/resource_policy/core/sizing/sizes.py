@@ -3,12 +3,14 @@
 from msgspec import Struct
 
 from resource_policy.api.quantity import format_quantity
-from resource_policy.core.model.details import Heap
+from resource_policy.core.model.details import Claim, Heap
 from resource_policy.core.model.needs import request_for
 from resource_policy.core.sizing.usage import Usage
 
 MEBIBYTE = 2**20 * 1000
 ENOUGH_DAYS = 7
+_CPU_TO_START = 250
+"""A 5-minute rate hides the burst of a start, which a lower limit can stretch past a probe."""
 _BRIEF = "its runs are too brief for the samples to show their peak"
 _CPU_STEPS = (1000, 500, 100, 50, 10, 5, 1)
 _MEMORY_STEPS = tuple(MEBIBYTE << power for power in range(10, -1, -1))
@@ -28,6 +30,7 @@ class Frame(Struct, frozen=True):
     heap: Heap | None = None
     met: bool = True
     """Whether today's values meet all that."""
+    claims: tuple[Claim, ...] = ()
 
 
 class Size(Struct, frozen=True):
@@ -78,6 +81,7 @@ def size(usage: Usage, frame: Frame) -> Size:
         return Size(frame.request, frame.limit)
     if usage.brief and frame.needs_limit and not frame.limit and not floor:
         return Size(frame.request, frame.limit, f"{_BRIEF}, so choose its first limit yourself")
+    least_limit, holds = _least_limit(frame, used or 0)
     usual = max(floor, needed(name, used or 0))
     highest = max(usual, needed(name, usage.cpu_peak)) if name == "cpu" else usual
     today = max(frame.request, frame.limit) if frame.equal else frame.request
@@ -87,6 +91,9 @@ def size(usage: Usage, frame: Frame) -> Size:
         if request < (least := min(room, today or room)):
             kept, request = f"its heap may take {frame.heap.flag}", least
         highest = max(highest, room)
+    if frame.equal and request < least_limit:
+        kept, request = holds, least_limit
+    highest = max(highest, least_limit)
     doubt = _doubt(usage, frame, killer)
     if doubt and (request < today or (name == "cpu" and usage.throttled)):
         kept = doubt
@@ -98,11 +105,25 @@ def size(usage: Usage, frame: Frame) -> Size:
         if today > frame.high:
             return Size(frame.request, frame.limit, kept)
         request, floor = frame.high, min(floor, frame.high)
-    request, limit = _with_limit(frame, request, highest, no_cut)
+    request, limit = _with_limit(frame, request, highest, no_cut or 0 < frame.high < least_limit)
     slight = _is_near(request, frame.request) and _is_near(limit, frame.limit)
     if slight and frame.met and frame.request >= floor:
         return Size(frame.request, frame.limit, kept)
     return Size(request, limit, kept)
+
+
+def _least_limit(frame: Frame, used: int) -> tuple[int, str]:
+    """What a limit that has to move isn't cut below, and why if that is worth a warning."""
+    if frame.resource == "cpu":
+        return min(filter(None, (_CPU_TO_START, frame.limit, frame.high))), ""
+    if sized := [claim.what for claim in frame.claims if claim.amount is None]:
+        return frame.limit, f"its limit decides the size of {' and '.join(sized)}"
+    if not frame.claims:
+        return 0, ""
+    own = max(used, frame.heap.amount if frame.heap else 0)
+    room = rounded("memory", needed("memory", own + sum(c.amount or 0 for c in frame.claims)))
+    held = " and ".join(claim.what for claim in frame.claims)
+    return min(room, frame.limit or room), f"its limit must also hold {held}"
 
 
 def _doubt(usage: Usage, frame: Frame, killer: int | None) -> str:

@@ -61,7 +61,6 @@ class History:
     """It keeps counts and not points, so its size doesn't grow with the pods or the days."""
 
     def __init__(self, end: float) -> None:
-        self._end = end
         self._rates: Counter[int] = Counter()
         self._longest = 0
         self._memory: int | None = None
@@ -81,7 +80,7 @@ class History:
 
     def add_periods(self, points: Points, throttled: bool) -> None:
         for time, count in points:
-            key = (self._end - time) // DAY, throttled
+            key = -time // DAY, throttled
             self._periods[key] = self._periods.get(key, 0) + count
 
     def usage(self) -> Usage:

@@ -1,42 +1,67 @@
-"""The heap sizes that a container's variables and arguments set."""
+"""The memory that a container's variables and arguments let its runtime take."""
 
 import re
 from collections.abc import Iterator, Mapping
 
-from resource_policy.core.model.details import Heap
+from resource_policy.core.model.details import Claim, Heap
 
 _JAVA = re.compile(r"(?<![\w-])(?:-J)?(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _JAVA_START = re.compile(r"(?<![\w-])(?:-J)?-Xms([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
+_JAVA_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
+_JAVA_WORDS = ("java", "jvm", "jdk", "jre", "temurin", "corretto", "tomcat", "catalina", "spring")
+_RUNS_JAVA = re.compile(
+    rf"(?<![a-z])(?:open)?(?:{'|'.join(_JAVA_WORDS)})(?![a-z])|-xx:|-xms|-jar\b"
+)
 _GO = re.compile(r"\bGOMEMLIMIT=[\"']?([0-9]{1,18})(?:([KMGT])iB|B)?(?![\w.])")
 _NODE = re.compile(r"--max[-_]old[-_]space[-_]size[= ]([0-9]{1,18})()(?![\w.%])")
 _VARIABLE = re.compile(r"\$[({]?(\w+)[)}]?")
 _LONGEST = 4096
-TELLTALES = ("-Xmx", "-Xms", "MaxHeapSize", "GOMEMLIMIT", "old-space", "old_space")
-"""A template with none of these has no heap flag."""
+TELLTALES = (*_JAVA_WORDS, "-xm", "-xx:", "-jar", "gomemlimit", "old-space", "old_space")
+"""A template that has none of these, in any case, has no runtime that is known."""
 
 
 def heaps_in(container: str, variables: Mapping[str, str], command: str) -> Iterator[Heap]:
     """For each runtime, the flag that it obeys."""
-
-    def expanded(text: str) -> str:
-        return _VARIABLE.sub(lambda found: variables.get(found[1], found[0])[:_LONGEST], text)
-
-    command = expanded(command)
-    settings = {name: f"{name}={expanded(value)}" for name, value in variables.items()}
-    # The JVM reads these two itself, after and before its command line.
-    strongest, weakest = settings.pop("_JAVA_OPTIONS", ""), settings.pop("JAVA_TOOL_OPTIONS", "")
+    settings = _Settings(container, variables, command)
     # A heap that has no stated maximum is at least as large as it starts.
-    capped = any(map(_JAVA.search, (strongest, command, weakest, *settings.values())))
-    for pattern, unit in ((_JAVA if capped else _JAVA_START, ""), (_GO, ""), (_NODE, "m")):
-        for texts in ([strongest], [command], settings.values(), [weakest]):
+    java = settings.flag(_JAVA) or settings.flag(_JAVA_START)
+    return filter(None, (java, settings.flag(_GO), settings.flag(_NODE, "m")))
+
+
+def claims_in(
+    container: str, variables: Mapping[str, str], command: str, image: str
+) -> list[Claim]:
+    settings, found = _Settings(container, variables, command), []
+    flags = (value for value in variables.values() if "-X" in value)
+    signs = " ".join((command, image.rpartition("/")[2], *variables, *flags)).lower()
+    if _RUNS_JAVA.search(signs) and not settings.flag(_JAVA):
+        found.append(Claim(container, "the heap of its JVM, which has no -Xmx"))
+    if direct := settings.flag(_JAVA_DIRECT):
+        found.append(Claim(container, direct.flag, direct.amount))
+    return found
+
+
+class _Settings:
+    def __init__(self, container: str, variables: Mapping[str, str], command: str) -> None:
+        def expanded(text: str) -> str:
+            return _VARIABLE.sub(lambda found: variables.get(found[1], found[0])[:_LONGEST], text)
+
+        rest = {name: f"{name}={expanded(value)}" for name, value in variables.items()}
+        # The JVM reads these two itself, after and before its command line.
+        strongest, weakest = rest.pop("_JAVA_OPTIONS", ""), rest.pop("JAVA_TOOL_OPTIONS", "")
+        self._container = container
+        self._ranks = [strongest], [expanded(command)], [*rest.values()], [weakest]
+
+    def flag(self, pattern: re.Pattern[str], unit: str = "") -> Heap | None:
+        for texts in self._ranks:
             found = [
-                Heap(container, flag[0], int(flag[1]) * _factor(flag[2] or unit))
+                Heap(self._container, flag[0], int(flag[1]) * _factor(flag[2] or unit))
                 for text in texts
                 for flag in [*pattern.finditer(text)][-1:]
             ]
             if found:
-                yield max(found, key=lambda heap: heap.amount)
-                break
+                return max(found, key=lambda heap: heap.amount)
+        return None
 
 
 def _factor(unit: str) -> int:

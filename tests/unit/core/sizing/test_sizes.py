@@ -1,22 +1,25 @@
 """From usage to sizes, on plain numbers."""
 
+import json
 import random
 
 import pytest
 
 from resource_policy.api.quantity import format_quantity, parse_quantity
 from resource_policy.core.apiserver.qos import is_below
-from resource_policy.core.model.details import Heap
+from resource_policy.core.model.details import Claim, Heap
 from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import MEBIBYTE, Frame, rounded, size
 from resource_policy.core.sizing.usage import DAY, History, Kill, Usage
 from resource_policy.core.workloads.assessment import NextPod, assess_under
-from resource_policy.core.workloads.dependents import NO_DEPENDENTS
+from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.mending import mending
+from resource_policy.kube.details import detail_of, may_have_detail
 from tests import generators, records
 from tests.lab import objects
 
 HEAP = Heap("app", "-Xmx1g", 1024 * MEBIBYTE)
+SHARE, VOLUME = (Claim("app", "its heap"),), (Claim("app", "a volume", 1024 * MEBIBYTE),)
 
 
 def cpu(usual, peak=None, days=14, **rest):
@@ -36,7 +39,18 @@ def memory(peak, days=14, *kills):
         (cpu(400, 900), "100m 200m", {}, "450m 1"),
         (cpu(100, 900), "2 2", {"equal": True}, "1 1"),
         (cpu(100, 900), "2 4", {"ratio": 2000}, "500m 1"),
-        (cpu(100, 120), "2 4", {"ratio": 2000}, "110m 220m"),
+        (cpu(100, 120), "2 4", {"ratio": 2000}, "130m 250m"),
+        (cpu(5), "1 1", {"equal": True}, "250m 250m"),
+        (cpu(5), "100m 100m", {"equal": True}, "100m 100m"),
+        (cpu(5), "1 1", {"equal": True, "high": 200, "met": False}, "200m 200m"),
+        (cpu(5), "0 0", {"needs_limit": True}, "10m 250m"),
+        (memory(200), "2Gi 2Gi", {"equal": True, "claims": SHARE}, "2Gi 2Gi"),
+        (memory(200), "2Gi 2Gi", {"claims": SHARE}, "288Mi 2Gi"),
+        (memory(200), "2Gi 2Gi", {"ratio": 2000, "claims": SHARE}, "1Gi 2Gi"),
+        (memory(2000), "2Gi 2Gi", {"equal": True, "claims": SHARE}, "2304Mi 2304Mi"),
+        (memory(200), "2Gi 2Gi", {"equal": True, "claims": VOLUME}, "1536Mi 1536Mi"),
+        (memory(200), "1Gi 1Gi", {"equal": True, "claims": VOLUME}, "1Gi 1Gi"),
+        (memory(200), "4Gi 4Gi", {"equal": True, "heap": HEAP, "claims": VOLUME}, "2560Mi 2560Mi"),
         (cpu(100, 900), "0 0", {"needs_limit": True}, "110m 1"),
         (cpu(100), "1 0", {"low": 250}, "250m 0"),
         (cpu(3000), "1 2", {"high": 2000}, "2 2"),
@@ -66,6 +80,52 @@ def test_a_size(used, today, frame, expected):
     resource, usage = used
     found = size(usage, Frame(resource, *map(parse_quantity, today.split()), **frame))
     assert " ".join(format_quantity(resource, n) for n in (found.request, found.limit)) == expected
+
+
+def mounting(read_only=False, **source):
+    mounts = [{"name": "work", "mountPath": "/work", "readOnly": read_only}]
+    return {"volumeMounts": mounts}, [{"name": "work", "emptyDir": source}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "volumes", "limit"),
+    [
+        ({}, [], "288Mi"),
+        ({"command": ["/usr/bin/java", "-cp", "lib", "Main"]}, [], "2Gi"),
+        ({"args": ["-jar", "app.jar"]}, [], "2Gi"),
+        ({"image": "registry/eclipse-temurin:21"}, [], "2Gi"),
+        ({"env": [{"name": "OPTS", "value": "-XX:MaxRAMPercentage=75"}]}, [], "2Gi"),
+        ({"env": [{"name": "JAVA_OPTS", "valueFrom": {"configMapKeyRef": {}}}]}, [], "2Gi"),
+        ({"command": ["java", "-Xms64m"]}, [], "2Gi"),
+        ({"command": ["java", "-Xmx128m"]}, [], "288Mi"),
+        ({"command": ["java", "-Xmx512m", "-XX:MaxDirectMemorySize=512m"]}, [], "1280Mi"),
+        ({"image": "javascript-app", "env": [{"name": "LANG", "value": "java"}]}, [], "288Mi"),
+        (*mounting(medium="Memory"), "2Gi"),
+        (*mounting(medium="Memory", sizeLimit="1Gi"), "1536Mi"),
+        (*mounting(medium="Memory", read_only=True), "288Mi"),
+        (*mounting(sizeLimit="1Gi"), "288Mi"),
+    ],
+)
+def test_a_limit_that_sizes_something_is_not_cut_below_it(fields, volumes, limit):
+    app = objects.container({"limits": {"cpu": "1", "memory": "2Gi"}}) | fields
+    template = {"spec": {"containers": [app], "volumes": volumes}}
+    assert may_have_detail(json.dumps(template).encode()) or limit == "288Mi"
+    usage = Usage(5, 200 * MEBIBYTE, 14, 5)
+    pod, dependents = NextPod(records.shape(template["spec"])), Dependents(detail_of(template))
+    sized = resized(pod, {"app": usage}, records.regime(), dependents)[0]
+    assert sized.shape.containers[0].limits == {"cpu": 250, "memory": parse_quantity(limit)}
+
+
+def test_a_jvm_without_a_heap_flag_gets_no_first_limit_unasked():
+    spec = {"containers": [objects.container({"requests": {"memory": "1Gi"}}, command=["java"])]}
+    policy = objects.policy(
+        "p", {}, rules=[{"name": "r", "resources": {"memory": {"limit": "Required"}}}]
+    )
+    pod, dependents = NextPod(records.shape(spec)), Dependents(detail_of({"spec": spec}))
+    usages = {"app": Usage(5, 200 * MEBIBYTE, 14, 5)}
+    sized, notes = resized(pod, usages, records.regime(policy), dependents)
+    assert "memory" not in sized.shape.containers[0].limits
+    assert "decides the size of the heap of its JVM" in notes[0].message
 
 
 def test_rounding_goes_up_by_at_most_a_tenth():
