@@ -8,14 +8,16 @@ from grafana_foundation_sdk.models import common as common_models
 from grafana_foundation_sdk.models import dashboard as models
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from codegen.dashboard_queries import ROWS, Panel
+from codegen.dashboard_queries import ROWS, Panel, renamed
 from resource_policy.api.names import METRIC_PREFIX, OPERATOR
 
 _DATASOURCE = models.DataSourceRef(type_val="prometheus", uid="${datasource}")
 
 
 def dashboard_json() -> str:
-    in_use = f'{{__name__=~"{METRIC_PREFIX}(pods|blocked_workloads)"}}'
+    in_use = " or ".join(
+        METRIC_PREFIX + name for name in ("pods", "blocked_workloads", "quota_blocked_workloads")
+    )
     board = (
         dashboard.Dashboard("Resource policy")
         .uid(OPERATOR)
@@ -26,7 +28,7 @@ def dashboard_json() -> str:
         .with_variable(
             dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
         )
-        .with_variable(_variable("namespace", in_use))
+        .with_variable(_variable("namespace", renamed(in_use)))
         .with_variable(_variable("policy", f"{METRIC_PREFIX}policy_ready"))
     )
     number = 0
@@ -44,7 +46,8 @@ def _variable(label: str, series: str) -> Any:
         dashboard.QueryVariable(label)
         .label(label.title())
         .datasource(_DATASOURCE)
-        .query(f"label_values({series}, {label})")
+        .query(f"query_result(count by ({label}) ({series}))")
+        .regex(f'/{label}="([^"]+)"/')
         .refresh(models.VariableRefresh.ON_TIME_RANGE_CHANGED)
         .sort(models.VariableSort.ALPHABETICAL_ASC)
         .current(models.VariableOption(text="All", value="$__all"))
@@ -57,7 +60,9 @@ def _variable(label: str, series: str) -> Any:
 def _panel(panel: Panel) -> Any:
     builder = {"stat": _stat, "graph": _graph, "table": _table}[panel.style](panel)
     builder.title(panel.title).description(panel.description).datasource(_DATASOURCE)
-    builder.unit(panel.unit).span(panel.width).height(4 if panel.style == "stat" else 8)
+    # A table's unit would also reformat a name that looks like a number.
+    builder.unit("string" if panel.style == "table" else panel.unit)
+    builder.span(panel.width).height(4 if panel.style == "stat" else 8)
     for ref, (legend, expression) in zip("ABCD", panel.queries.items(), strict=False):
         query = prometheus.Dataquery().expr(expression).legend_format(legend).ref_id(ref)
         # Over a range, a stat would go on showing a dead operator's last value.
@@ -98,13 +103,14 @@ def _graph(_: Panel) -> Any:
     return timeseries.Panel().min(0).fill_opacity(10).legend(legend)
 
 
-def _table(_: Panel) -> Any:
+def _table(panel: Panel) -> Any:
     options = {"excludeByName": {"Time": True}, "renameByName": {"Value": "count"}}
     tidy = models.DataTransformerConfig(id_val="organize", options=options)
     largest_first = common.TableSortByFieldState().display_name("count").desc(True)
     return (
         table.Panel()
         .with_transformation(tidy)
+        .override_by_name("count", [models.DynamicConfigValue(id_val="unit", value=panel.unit)])
         .sort_by([largest_first])
         .no_value("No rows")
         .inspect(False)

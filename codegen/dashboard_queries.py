@@ -25,19 +25,32 @@ class Panel:
     """What a stat shows for 0, for 1 and so on."""
 
 
-def _selected(name: str, *matchers: str) -> str:
-    chosen = [f'{v}=~"${v}"' for v in ("namespace", "policy") if v in CATALOG[name].labels]
-    return f"{P}{name}{{{', '.join([*chosen, *matchers])}}}"
+def renamed(expression: str) -> str:
+    """A scrape that doesn't honour labels moves our `namespace` to `exported_namespace`."""
+    return f'label_replace({expression}, "namespace", "$1", "exported_namespace", "(.+)")'
 
 
-def _once(name: str, expression: str) -> str:
-    """One series for each set of our labels, however many operators are running."""
-    labels = ", ".join(CATALOG[name].labels)
-    return f"max by ({labels}) ({expression} and on (job, instance) {_READY})"
+def _once(name: str, form: str, *matchers: str) -> str:
+    """One series for each set of our labels, however many operators are running.
+
+    `form` is an expression with {0} in place of the chosen series.
+    """
+    labels = CATALOG[name].labels
+    rest = [*(['policy=~"$policy"'] if "policy" in labels else []), *matchers]
+
+    def chosen(*first: str) -> str:
+        return form.format(f"{P}{name}{{{', '.join([*first, *rest])}}}")
+
+    series = chosen()
+    if "namespace" in labels:
+        plain = chosen('namespace=~"$namespace"', 'exported_namespace=""')
+        moved = chosen('exported_namespace=~"$namespace"', 'exported_namespace!=""')
+        series = renamed(f"{plain} or {moved}")
+    return f"max by ({', '.join(labels)}) ({series} and on (job, instance) {_READY})"
 
 
 def _gauge(name: str, *matchers: str) -> str:
-    return _once(name, _selected(name, *matchers))
+    return _once(name, "{0}", *matchers)
 
 
 def _sum(expression: str, by: str = "") -> str:
@@ -53,13 +66,12 @@ def _top(name: str, by: str) -> str:
 
 
 def _increase(name: str, by: str = "") -> str:
-    return _sum(_once(name, f"increase({_selected(name)}[5m])"), by)
+    return _sum(_once(name, "increase({0}[5m])"), by)
 
 
 def _oom_kills() -> str:
     # A series appears with its first kill, which increase() would miss.
-    series = _selected("oom_kills_total")
-    kills = f"(({series} unless {series} offset 5m) or increase({series}[5m]))"
+    kills = "(({0} unless {0} offset 5m) or increase({0}[5m]))"
     return _sum(_once("oom_kills_total", kills), "qos_class")
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 _LONGEST = 64
 """Parsing costs by the character, so longer values could exhaust the budget. They break a rule."""
+_TOO_LONG = f"(size(v[0]) > {_LONGEST} || size(v[1]) > {_LONGEST})"
 TITLE = """(p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"')"""
 
 
@@ -40,6 +41,28 @@ def same(a: str, b: str) -> str:
 
 def above(a: str, b: str) -> str:
     return f"quantity({a}).isGreaterThan(quantity({b}))"
+
+
+def larger(a: str, b: str) -> str:
+    return f"({above(a, b)} ? {a} : {b})"
+
+
+_MOST = "' to the most that it needs'"
+"""A request may be a default, so it is never offered as the limit."""
+FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min", "x")} ? s.min
+                : s.max != '' && {above("x", "s.max")} ? s.max : x)].map(t,
+              [(t[0] == '0' ? '' : ', at least ' + t[0])
+                + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+                ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+                  : 'set the request to ' + t[0]
+                    + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+                : !s.forbidden && (s.limit || n in p.l
+                  || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+                ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+                  + 'limit' + {_MOST} + span
+                : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+                  + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""
+"""What mends the request and the limit `v` under the terms `s`. Only a maximum lowers one."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +100,10 @@ class Checks:
               ? "spec.resources is empty, which hides the containers' resources; remove it"
               : {minimum} == 'Burstable' ? 'no cpu or memory request above 0; set one'
               : ['cpu', 'memory'].filter(n, !{self.even}).map(n, {self.values}.map(v, v[1] != '0'
-                ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
-                : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+                ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
+                  + {larger("v[0]", "v[1]")}
+                : 'no ' + n + ' limit; set the request and the limit' + {_MOST}
+                  + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
             + ({minimum} == 'Guaranteed' && size({uneven}) > 1
               ? ' (and ' + string(size({uneven}) - 1) + ' more)' : '')"""
 
@@ -94,7 +119,9 @@ class Checks:
             + [{self._judged(found)}].map(judged, r.resources.map(n, {_TERMS}.map(s,
               [judged.filter(p, {self.values}.exists(v, {self._broken}))].map(bad, size(bad) == 0
                 ? ''
-                : [bad[0]].map(p, {TITLE} + ': ' + {self.values}.map(v, {steps} : '')[0])[0]
+                : [bad[0]].map(p, {TITLE} + ': ' + {self.values}.map(v, {_TOO_LONG}
+                  ? 'a ' + n + ' value is longer than {_LONGEST} characters; round it'
+                  : [{FIX}].map(fix, {steps} : '')[0])[0])[0]
                   + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
               .filter(words, words != '').min())[0]"""
 
@@ -106,7 +133,7 @@ class Checks:
 
     @property
     def _broken(self) -> str:
-        return "\n                || ".join(test for test, _ in self._faults)
+        return "\n                || ".join((_TOO_LONG, *(test for test, _ in self._faults)))
 
     @property
     def _faults(self) -> list[tuple[str, str]]:
@@ -119,30 +146,25 @@ class Checks:
         own = f" && !(s.equal && v[1] == '0' && {limit} != '0')" if self.pod else ""
         return [
             (
-                f"(size(v[0]) > {_LONGEST} || size(v[1]) > {_LONGEST})",
-                f"'a ' + n + ' value is longer than {_LONGEST} characters; round it'",
-            ),
-            (
                 f"(v[0] == '0' && s.request && p.name != '' && {request} == '0'{own})",
-                "'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])",
+                "'no ' + n + ' request; ' + fix",
             ),
             (
                 f"(v[1] == '0' && s.limit && p.name != '' && {limit} == '0')",
-                "'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])",
+                "'no ' + n + ' limit; ' + fix",
             ),
-            ("(s.forbidden && v[1] != '0')", "n + ' limit ' + v[1] + ' is forbidden; remove it'"),
+            ("(s.forbidden && v[1] != '0')", "n + ' limit ' + v[1] + ' is forbidden; ' + fix"),
             (
                 f"(s.equal && (p.name == '' ? v[1] != '0' :"
                 f" v[0] != '0' || v[1] != '0') && !{same(*either)})",
-                f"n + ' request ' + {either[0]} + ' differs from limit ' + {either[1]} + ';"
-                f" set both to ' + {either[1]}",
+                f"n + ' request ' + {either[0]} + ' differs from limit ' + {either[1]}"
+                " + '; ' + fix",
             ),
             *(
                 (
                     f"(s.{bound} != '' && v[{i}] != '0' &&"
                     f" {above(*(f'v[{i}]', f's.{bound}')[::order])})",
-                    f"n + ' {side} ' + v[{i}] + ' is {word} ' + s.{bound} + ';"
-                    f" set it to ' + s.{bound}",
+                    f"n + ' {side} ' + v[{i}] + ' is {word} ' + s.{bound} + '; ' + fix",
                 )
                 for i, side in enumerate(("request", "limit"))
                 for bound, order, word in (
@@ -154,7 +176,8 @@ class Checks:
                 f"(s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && {_OVER_RATIO})",
                 "n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + '"
                 " times request ' + v[0]"
-                " + '; raise the request, or lower the limit'",
+                " + '; raise the request to the limit divided by '"
+                " + string(double(s.ratio) / 1e3)",
             ),
         ]
 

@@ -20,6 +20,7 @@ from codegen.rule_validation import (
     size_checks,
     value_checks,
 )
+from codegen.unknown_fields import unknown_field_checks
 from resource_policy.api import names, resource_names
 from resource_policy.api.limits import ASCENDING, FIELDS
 from resource_policy.api.policy import SKIPPED_BUT_ENFORCING
@@ -170,7 +171,14 @@ def _checks() -> dict[str, str]:
 
 
 def policy_validation() -> list[Manifest]:
-    checks = size_checks() | _checks() | form_checks() | sign_checks() | value_checks()
+    checks = (
+        unknown_field_checks()
+        | size_checks()
+        | _checks()
+        | form_checks()
+        | sign_checks()
+        | value_checks()
+    )
     # The checks that do arithmetic need readable, positive values.
     first = [
         "unreadable",
@@ -183,7 +191,7 @@ def policy_validation() -> list[Manifest]:
         *form_checks(),
     ]
     second = ["negative", *sign_checks()]
-    stages = [[*size_checks()], first, second]
+    stages = [[*size_checks()], [*unknown_field_checks()], first, second]
     stages.append([name for name in checks if not any(name in stage for stage in stages)])
     texts = [" + ".join(f"variables.{name}" for name in stage) for stage in stages]
     faults = "\n: ".join([*(f"{text} != ''\n? {text}" for text in texts[:-1]), texts[-1]])

@@ -95,9 +95,12 @@ def _variables(action: str) -> list[Manifest]:
         for start in starts
     }
     return variables(
+        # A Stalled policy has a field that isn't read here, which might have let the pod pass.
         selected=f"""
             {selects("params.spec.namespaceSelector", "dyn(namespaceObject.metadata).labels")}
             && !has(params.metadata.deletionTimestamp)
+            && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
+              && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
         """,
         labels="dyn(object.metadata).?labels.orValue(dyn({}))",
         # CEL has no clock. But the server sets a new pod's creationTimestamp itself, and stamps a

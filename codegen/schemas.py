@@ -21,7 +21,7 @@ def json_schema(definition: dict[str, Any]) -> str:
 def _plain(node: dict[str, Any]) -> dict[str, Any]:
     """Without Kubernetes' extensions, and as strict about unknown fields as kubectl is."""
     plain = {key: value for key, value in node.items() if not key.startswith("x-kubernetes-")}
-    if node.get("x-kubernetes-preserve-unknown-fields"):
+    if node.get("x-kubernetes-preserve-unknown-fields") and "properties" not in node:
         plain["type"] = ["string", "number"]
     for key in ("items", "additionalProperties"):
         if key in node:

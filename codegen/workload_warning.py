@@ -4,7 +4,7 @@ It fills in the defaults itself, as a template gets none. Where it can't be sure
 """
 
 from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, variables
-from codegen.pod_checks import TITLE, Checks, above, parts
+from codegen.pod_checks import FIX, TITLE, Checks, above, parts
 from codegen.selectors import selects
 from resource_policy.api import names
 from resource_policy.core.workloads.labels import ADDED_LABELS
@@ -36,49 +36,58 @@ def _binds(demand: str) -> str:
                 || {selects("e.podSelector", "variables.labels")})"""
 
 
-def _each(field: str, *steps: tuple[str, str]) -> str:
-    """The words for each resource in a field of the range, with `b` as its value there."""
-    chain = " : ".join(f"{test}\n                ? {words}" for test, words in steps)
-    return f"""variables.range.?{field}.orValue(dyn({{}})).map(n,
-              [variables.range.{field}[n]].map(b,
-              {_CHECKS.values}.map(v, {chain} : '')[0])[0])"""
+def _bounded() -> str:
+    """The terms of the range for each resource that it names."""
+    fields = {"default": "default", "min": "min", "max": "max", "ratio": "maxLimitRequestRatio"}
+    own = [f"variables.range.?{field}" for field in fields.values()]
+    found = (
+        f"{field}.orValue(dyn({{}})).filter(n, true"
+        f"{''.join(f' && !{earlier}[?n].hasValue()' for earlier in own[:index])})"
+        for index, field in enumerate(own)
+    )
+    terms = (
+        f"'{key}': dyn({field}[?n].orValue(''))" for key, field in zip(fields, own, strict=True)
+    )
+    return f"""({" + ".join(found)}).map(n, dyn({{'name': dyn(n), {", ".join(terms)},
+              'limit': dyn({own[-1]}[?n].hasValue()),
+              'equal': dyn(false), 'forbidden': dyn(false)}}))"""
 
 
 def _out_of_bounds() -> str:
-    def bound(index: int, side: str, low: bool) -> tuple[str, str]:
-        word, fix = ("below the minimum", "or more") if low else ("above the maximum", "or less")
-        test = above("b", f"v[{index}]") if low else above(f"v[{index}]", "b")
+    def bound(index: int, side: str, edge: str) -> tuple[str, str]:
+        value, word = f"v[{index}]", "below the minimum" if edge == "min" else "above the maximum"
+        test = above("s.min", value) if edge == "min" else above(value, "s.max")
         # With only a minimum, a container may have no limit at all.
-        present = " && (n in p.l || variables.range.?default[?n].hasValue())" * (index == 1)
+        present = " && (n in p.l || s.default != '')" if side == "limit" else ""
         return (
-            f"({test}{present})",
-            f"n + ' {side} ' + v[{index}] + ' is {word} ' + b + {_RANGE} + ';"
-            f" set it to ' + b + ' {fix}'",
+            f"s.{edge} != '' && {test}{present}",
+            f"n + ' {side} ' + {value} + ' is {word} ' + s.{edge} + {_RANGE}",
         )
 
-    default = (
-        f"(!(n in p.l) && {above('v[0]', 'b')})",
-        f"n + ' request ' + v[0] + ' is above the default limit ' + b + {_RANGE} + ';"
-        f" set the ' + n + ' limit to ' + v[0]",
+    ratio = f"' the maximum limit-to-request ratio ' + string({_float('s.ratio')}) + {_RANGE}"
+    faults = (
+        (
+            f"s.default != '' && !(n in p.l) && {above('v[0]', 's.default')}",
+            f"n + ' request ' + v[0] + ' is above the default limit ' + s.default + {_RANGE}",
+        ),
+        bound(0, "request", "min"),
+        bound(1, "limit", "min"),
+        bound(1, "limit", "max"),
+        bound(0, "request", "max"),
+        (
+            "s.ratio != '' && (v[0] == '0' || v[1] == '0')",
+            f"'no ' + n + ' request or limit above 0, which' + {ratio} + ' needs'",
+        ),
     )
-    ratio = f"' the maximum limit-to-request ratio ' + string({_float('b')}) + {_RANGE}"
-    unset = (
-        "(v[0] == '0' || v[1] == '0')",
-        f"'no ' + n + ' request or limit above 0, which' + {ratio} + ' needs; set both'",
-    )
-    wide = (
-        f"{_float('v[1]')} > {_float('v[0]')} * {_float('b')} * 1.000000001",
-        f"n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + {ratio} + ';"
-        f" raise the request, or lower the limit'",
-    )
-    lists = (
-        _each("default", default),
-        _each("min", bound(0, "request", True), bound(1, "limit", True)),
-        _each("max", bound(1, "limit", False), bound(0, "request", False)),
-        _each("maxLimitRequestRatio", unset, wide),
-    )
+    chain = "\n                : ".join(f"{test} ? {words}" for test, words in faults)
     return f"""
-        variables.parts.map(p, [({" + ".join(lists)}).filter(words, words != '')]
+        variables.parts.map(p, [variables.bounded.map(s, [s.name].map(n, {_CHECKS.values}.map(v,
+            [{chain} : ''].map(fault, fault != '' ? fault + '; ' + {FIX}
+              : s.ratio != ''
+                && {_float("v[1]")} > {_float("v[0]")} * {_float("s.ratio")} * 1.000000001
+              ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + {ratio}
+                + '; raise the request to the limit divided by ' + string({_float("s.ratio")})
+              : '')[0])[0])[0]).filter(words, words != '')]
           .map(all, size(all) == 0 ? '' : {TITLE} + ': ' + all.min())[0]).filter(words, words != '')
     """
 
@@ -100,6 +109,7 @@ def _variables() -> list[Manifest]:
         added=f"{ {kind: list(keys) for kind, keys in ADDED_LABELS.items()} }[request.kind.kind]",
         range=f"({_limits_of('Container')} + [dyn({{}})])[0]",
         parts=parts("variables.spec"),
+        bounded=_bounded(),
         outOfBounds=_out_of_bounds(),
         overPodMax=f"""
             has(variables.spec.resources) ? [] : {_limits_of("Pod")}.map(i,

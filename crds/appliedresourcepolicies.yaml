@@ -75,6 +75,7 @@ spec:
                   - name
                   - priority
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               limitsPolicy:
                 type: string
@@ -124,6 +125,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaPolicy:
                 type: string
@@ -187,12 +189,15 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 description: The managed ResourceQuota's spec, with the total if it is shared.
+                x-kubernetes-preserve-unknown-fields: true
               minimums:
                 description: Every one applies.
                 items:
@@ -251,10 +256,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -303,10 +310,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -314,6 +323,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     minimum:
                       description: BestEffort < Burstable < Guaranteed.
@@ -327,6 +337,7 @@ spec:
                   - action
                   - minimum
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               rules:
                 description: Every one applies.
@@ -386,10 +397,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -438,10 +451,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -449,6 +464,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     name:
                       description: The rule's name in its policy.
@@ -484,6 +500,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       type: object
                   required:
@@ -492,6 +509,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               otherLimitRanges:
                 description: Other LimitRanges that set defaults too.
@@ -524,6 +542,7 @@ spec:
                   required:
                   - time
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaMax:
                 additionalProperties:
@@ -532,6 +551,7 @@ spec:
                 maxLength: 64
                 type: object
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What is wrong here. It may be some seconds behind.
             properties:

@@ -126,10 +126,12 @@ spec:
                       x-kubernetes-validations:
                       - message: In and NotIn need values; Exists and DoesNotExist take none
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 64
                     type: array
                 type: object
                 description: The namespaces that the policy applies to; {} selects all. kube-system, kube-public, kube-node-lease and resource-policy-system are never selected.
+                x-kubernetes-preserve-unknown-fields: true
               priority:
                 default: 0
                 description: Of the policies with limits that select a namespace, the highest priority supplies the LimitRange, then the first name. The quota is won in the same way.
@@ -181,6 +183,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 3
                 type: array
               qos:
@@ -243,10 +246,12 @@ spec:
                           x-kubernetes-validations:
                           - message: In and NotIn need values; Exists and DoesNotExist take none
                             rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 64
                         type: array
                     type: object
                     description: The pods that the minimum applies to; all by default.
+                    x-kubernetes-preserve-unknown-fields: true
                   exemptions:
                     description: Pods that the minimum doesn't apply to.
                     items:
@@ -303,10 +308,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                          x-kubernetes-preserve-unknown-fields: true
                         reason:
                           description: Why these pods are exempt.
                           maxLength: 1024
@@ -324,12 +331,14 @@ spec:
                         rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                       - message: an exemption needs a reason
                         rule: self.reason.trim() != ''
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 256
                     type: array
                 required:
                 - minimum
                 type: object
                 description: The lowest QoS class for pods. Every selecting policy's rule applies.
+                x-kubernetes-preserve-unknown-fields: true
               rules:
                 description: What containers' requests and limits must be like. Every selecting policy's rules apply.
                 items:
@@ -391,10 +400,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to; all by default.
+                      x-kubernetes-preserve-unknown-fields: true
                     exceptContainers:
                       description: Names of containers that it passes over.
                       items:
@@ -459,10 +470,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             description: Why these pods are exempt.
                             maxLength: 1024
@@ -480,6 +493,7 @@ spec:
                           rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                         - message: an exemption needs a reason
                           rule: self.reason.trim() != ''
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 32
                       type: array
                     resources:
@@ -508,6 +522,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       maxProperties: 7
                       type: object
@@ -515,6 +530,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 16
                 type: array
               quota:
@@ -576,10 +592,12 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                   sharedBy:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
@@ -619,6 +637,7 @@ spec:
                       - names
                       - hard
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 512
                     type: array
                   members:
@@ -677,10 +696,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of namespaces. Beside names, both must match.
+                          x-kubernetes-preserve-unknown-fields: true
                         reserved:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
@@ -694,13 +715,16 @@ spec:
                           maxLength: 64
                           type: object
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 128
                     type: array
                 type: object
                 description: The ResourceQuota kept in each namespace, and each team's amounts.
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - namespaceSelector
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What the operator last observed.
             properties:

@@ -128,10 +128,12 @@ spec:
                       x-kubernetes-validations:
                       - message: In and NotIn need values; Exists and DoesNotExist take none
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 64
                     type: array
                 type: object
                 description: The namespaces that the policy applies to; {} selects all. kube-system, kube-public, kube-node-lease and resource-policy-system are never selected.
+                x-kubernetes-preserve-unknown-fields: true
               priority:
                 default: 0
                 description: Of the policies with limits that select a namespace, the highest priority supplies the LimitRange, then the first name. The quota is won in the same way.
@@ -183,6 +185,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 3
                 type: array
               qos:
@@ -245,10 +248,12 @@ spec:
                           x-kubernetes-validations:
                           - message: In and NotIn need values; Exists and DoesNotExist take none
                             rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 64
                         type: array
                     type: object
                     description: The pods that the minimum applies to; all by default.
+                    x-kubernetes-preserve-unknown-fields: true
                   exemptions:
                     description: Pods that the minimum doesn't apply to.
                     items:
@@ -305,10 +310,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                          x-kubernetes-preserve-unknown-fields: true
                         reason:
                           description: Why these pods are exempt.
                           maxLength: 1024
@@ -326,12 +333,14 @@ spec:
                         rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                       - message: an exemption needs a reason
                         rule: self.reason.trim() != ''
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 256
                     type: array
                 required:
                 - minimum
                 type: object
                 description: The lowest QoS class for pods. Every selecting policy's rule applies.
+                x-kubernetes-preserve-unknown-fields: true
               rules:
                 description: What containers' requests and limits must be like. Every selecting policy's rules apply.
                 items:
@@ -393,10 +402,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to; all by default.
+                      x-kubernetes-preserve-unknown-fields: true
                     exceptContainers:
                       description: Names of containers that it passes over.
                       items:
@@ -461,10 +472,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             description: Why these pods are exempt.
                             maxLength: 1024
@@ -482,6 +495,7 @@ spec:
                           rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                         - message: an exemption needs a reason
                           rule: self.reason.trim() != ''
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 32
                       type: array
                     resources:
@@ -510,6 +524,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       maxProperties: 7
                       type: object
@@ -517,6 +532,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 16
                 type: array
               quota:
@@ -578,10 +594,12 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                   sharedBy:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
@@ -621,6 +639,7 @@ spec:
                       - names
                       - hard
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 512
                     type: array
                   members:
@@ -679,10 +698,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of namespaces. Beside names, both must match.
+                          x-kubernetes-preserve-unknown-fields: true
                         reserved:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
@@ -696,13 +717,16 @@ spec:
                           maxLength: 64
                           type: object
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 128
                     type: array
                 type: object
                 description: The ResourceQuota kept in each namespace, and each team's amounts.
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - namespaceSelector
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What the operator last observed.
             properties:
@@ -953,6 +977,7 @@ spec:
                   - name
                   - priority
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               limitsPolicy:
                 type: string
@@ -1002,6 +1027,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaPolicy:
                 type: string
@@ -1065,12 +1091,15 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 description: The managed ResourceQuota's spec, with the total if it is shared.
+                x-kubernetes-preserve-unknown-fields: true
               minimums:
                 description: Every one applies.
                 items:
@@ -1129,10 +1158,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -1181,10 +1212,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -1192,6 +1225,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     minimum:
                       description: BestEffort < Burstable < Guaranteed.
@@ -1205,6 +1239,7 @@ spec:
                   - action
                   - minimum
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               rules:
                 description: Every one applies.
@@ -1264,10 +1299,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -1316,10 +1353,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -1327,6 +1366,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     name:
                       description: The rule's name in its policy.
@@ -1362,6 +1402,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       type: object
                   required:
@@ -1370,6 +1411,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               otherLimitRanges:
                 description: Other LimitRanges that set defaults too.
@@ -1402,6 +1444,7 @@ spec:
                   required:
                   - time
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaMax:
                 additionalProperties:
@@ -1410,6 +1453,7 @@ spec:
                 maxLength: 64
                 type: object
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What is wrong here. It may be some seconds behind.
             properties:
@@ -1978,6 +2022,34 @@ spec:
     expression: variables.spec.?quota.?scopes.orValue(dyn([]))
   - name: terms
     expression: variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))
+  - name: unknownFields
+    expression: |-
+      variables.spec.map(k, !(k in ['namespaceSelector', 'priority', 'limits', 'qos', 'rules', 'quota']), 'spec.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.namespaceSelector) ? variables.spec.namespaceSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.namespaceSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.namespaceSelector.matchExpressions) ? variables.spec.namespaceSelector.matchExpressions.map(v0, v0.map(k, !(k in ['key', 'operator', 'values']), 'spec.namespaceSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.limits) ? variables.spec.limits.map(v0, v0.map(k, !(k in ['type', 'min', 'max', 'default', 'defaultRequest', 'maxLimitRequestRatio']), 'spec.limits[].' + k + ': unknown field; ').join('')).join('') : '')
+      + (has(variables.spec.qos) ? variables.spec.qos.map(k, !(k in ['minimum', 'action', 'podSelector', 'exemptions']), 'spec.qos.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.qos.podSelector) ? variables.spec.qos.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.qos.podSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.qos.podSelector.matchExpressions) ? variables.spec.qos.podSelector.matchExpressions.map(v0, v0.map(k, !(k in ['key', 'operator', 'values']), 'spec.qos.podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.qos.exemptions) ? variables.spec.qos.exemptions.map(v0, v0.map(k, !(k in ['namespaces', 'podSelector', 'reason', 'expires']), 'spec.qos.exemptions[].' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector) ? v0.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.qos.exemptions[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector.matchExpressions) ? v0.podSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.qos.exemptions[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '') : '')
+      + (has(variables.spec.rules) ? variables.spec.rules.map(v0, v0.map(k, !(k in ['name', 'action', 'podSelector', 'exceptContainers', 'exemptions', 'resources']), 'spec.rules[].' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector) ? v0.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.rules[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector.matchExpressions) ? v0.podSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.rules[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(v0.exemptions) ? v0.exemptions.map(v1, v1.map(k, !(k in ['namespaces', 'podSelector', 'reason', 'expires']), 'spec.rules[].exemptions[].' + k + ': unknown field; ').join('')
+      + (has(v1.podSelector) ? v1.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.rules[].exemptions[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v1.podSelector.matchExpressions) ? v1.podSelector.matchExpressions.map(v2, v2.map(k, !(k in ['key', 'operator', 'values']), 'spec.rules[].exemptions[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '')
+      + (has(v0.resources) ? v0.resources.map(k1, [v0.resources[k1]].map(v1, v1.map(k, !(k in ['request', 'limit', 'min', 'max', 'ratio']), 'spec.rules[].resources.' + k1 + '.' + k + ': unknown field; ').join(''))[0]).join('') : '')).join('') : '')
+  - name: unknownQuotaFields
+    expression: |-
+      (has(variables.spec.quota) ? variables.spec.quota.map(k, !(k in ['hard', 'scopes', 'scopeSelector', 'sharedBy', 'overrides', 'members']), 'spec.quota.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.quota.scopeSelector) ? variables.spec.quota.scopeSelector.map(k, !(k in ['matchExpressions']), 'spec.quota.scopeSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.quota.scopeSelector.matchExpressions) ? variables.spec.quota.scopeSelector.matchExpressions.map(v0, v0.map(k, !(k in ['scopeName', 'operator', 'values']), 'spec.quota.scopeSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.quota.overrides) ? variables.spec.quota.overrides.map(v0, v0.map(k, !(k in ['names', 'hard', 'reason', 'expires']), 'spec.quota.overrides[].' + k + ': unknown field; ').join('')).join('') : '')
+      + (has(variables.spec.quota.members) ? variables.spec.quota.members.map(v0, v0.map(k, !(k in ['names', 'namespaceSelector', 'reserved', 'max']), 'spec.quota.members[].' + k + ': unknown field; ').join('')
+      + (has(v0.namespaceSelector) ? v0.namespaceSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.quota.members[].namespaceSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.namespaceSelector.matchExpressions) ? v0.namespaceSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.quota.members[].namespaceSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '') : '')
   - name: tooMany
     expression: |-
       (variables.overrides.map(o, size(o.hard)).sum() > 4096
@@ -2236,6 +2308,8 @@ spec:
       oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
       : variables.tooMany + variables.tooManyOfMembers != ''
       ? variables.tooMany + variables.tooManyOfMembers
+      : variables.unknownFields + variables.unknownQuotaFields != ''
+      ? variables.unknownFields + variables.unknownQuotaFields
       : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms != ''
       ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms
       : variables.negative + variables.negativeBounds + variables.negativeQuota != ''
@@ -2335,6 +2409,8 @@ spec:
             && (t.operator in ['Exists', 'DoesNotExist'] || dyn(namespaceObject.metadata).labels[t.key] in t.values))
           == (t.operator in ['In', 'Exists'])))
       && !has(params.metadata.deletionTimestamp)
+      && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
+        && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
   - name: labels
     expression: dyn(object.metadata).?labels.orValue(dyn({}))
   - name: now
@@ -2672,8 +2748,10 @@ spec:
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
                     : ['cpu', 'memory'].filter(n, ![[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, v[1] != '0'
-                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
-                      : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
+                        + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+                      : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
+                        + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
                   + (params.spec.qos.minimum == 'Guaranteed' && size(variables.uneven) > 1
                     ? ' (and ' + string(size(variables.uneven) - 1) + ' more)' : '')
   - name: ruleWords
@@ -2706,22 +2784,35 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
-            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
-            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
-            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))
-            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; set it to ' + s.max
-            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64)
+            ? 'a ' + n + ' value is longer than 64 characters; round it'
+            : [[[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
+          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+        [(t[0] == '0' ? '' : ', at least ' + t[0])
+          + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+          ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+            : 'set the request to ' + t[0]
+              + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+          : !s.forbidden && (s.limit || n in p.l
+            || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+            + 'limit' + ' to the most that it needs' + span
+          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix
+            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; ' + fix
+            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
+            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; ' + fix
+            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; ' + fix
+            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; ' + fix
             : (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
         quantity(v[1]).asApproximateFloat()]].exists(f,
             f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
               || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
             ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request, or lower the limit' : '')[0])[0]
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request to the limit divided by ' + string(double(s.ratio) / 1e3) : '')[0])[0])[0]
             + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
         .filter(words, words != '').min())[0])
       + (size(variables.broken) > 3
@@ -2826,6 +2917,8 @@ spec:
             && (t.operator in ['Exists', 'DoesNotExist'] || dyn(namespaceObject.metadata).labels[t.key] in t.values))
           == (t.operator in ['In', 'Exists'])))
       && !has(params.metadata.deletionTimestamp)
+      && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
+        && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
   - name: labels
     expression: dyn(object.metadata).?labels.orValue(dyn({}))
   - name: now
@@ -3163,8 +3256,10 @@ spec:
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
                     : ['cpu', 'memory'].filter(n, ![[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, v[1] != '0'
-                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
-                      : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
+                        + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+                      : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
+                        + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
                   + (params.spec.qos.minimum == 'Guaranteed' && size(variables.uneven) > 1
                     ? ' (and ' + string(size(variables.uneven) - 1) + ' more)' : '')
   - name: ruleWords
@@ -3197,22 +3292,35 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
-            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
-            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
-            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))
-            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; set it to ' + s.max
-            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64)
+            ? 'a ' + n + ' value is longer than 64 characters; round it'
+            : [[[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
+          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+        [(t[0] == '0' ? '' : ', at least ' + t[0])
+          + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+          ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+            : 'set the request to ' + t[0]
+              + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+          : !s.forbidden && (s.limit || n in p.l
+            || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+            + 'limit' + ' to the most that it needs' + span
+          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix
+            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; ' + fix
+            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
+            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; ' + fix
+            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; ' + fix
+            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; ' + fix
             : (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
         quantity(v[1]).asApproximateFloat()]].exists(f,
             f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
               || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
             ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request, or lower the limit' : '')[0])[0]
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request to the limit divided by ' + string(double(s.ratio) / 1e3) : '')[0])[0])[0]
             + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
         .filter(words, words != '').min())[0])
       + (size(variables.broken) > 3
@@ -3313,24 +3421,37 @@ spec:
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
                   + variables.spec.containers.map(c, dyn({'name': dyn(c.name), 'role': dyn('container'), 'q': dyn(c.?resources.?requests.orValue(dyn({}))),
                     'l': dyn(c.?resources.?limits.orValue(dyn({})))}))
+  - name: bounded
+    expression: |-
+      (variables.range.?default.orValue(dyn({})).filter(n, true) + variables.range.?min.orValue(dyn({})).filter(n, true && !variables.range.?default[?n].hasValue()) + variables.range.?max.orValue(dyn({})).filter(n, true && !variables.range.?default[?n].hasValue() && !variables.range.?min[?n].hasValue()) + variables.range.?maxLimitRequestRatio.orValue(dyn({})).filter(n, true && !variables.range.?default[?n].hasValue() && !variables.range.?min[?n].hasValue() && !variables.range.?max[?n].hasValue())).map(n, dyn({'name': dyn(n), 'default': dyn(variables.range.?default[?n].orValue('')), 'min': dyn(variables.range.?min[?n].orValue('')), 'max': dyn(variables.range.?max[?n].orValue('')), 'ratio': dyn(variables.range.?maxLimitRequestRatio[?n].orValue('')),
+                    'limit': dyn(variables.range.?maxLimitRequestRatio[?n].hasValue()),
+                    'equal': dyn(false), 'forbidden': dyn(false)}))
   - name: outOfBounds
     expression: |-
-      variables.parts.map(p, [(variables.range.?default.orValue(dyn({})).map(n,
-            [variables.range.default[n]].map(b,
-            [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (!(n in p.l) && quantity(v[0]).isGreaterThan(quantity(b)))
-              ? n + ' request ' + v[0] + ' is above the default limit ' + b + ' of LimitRange "resource-policy"' + '; set the ' + n + ' limit to ' + v[0] : '')[0])[0]) + variables.range.?min.orValue(dyn({})).map(n,
-            [variables.range.min[n]].map(b,
-            [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (quantity(b).isGreaterThan(quantity(v[0])))
-              ? n + ' request ' + v[0] + ' is below the minimum ' + b + ' of LimitRange "resource-policy"' + '; set it to ' + b + ' or more' : (quantity(b).isGreaterThan(quantity(v[1])) && (n in p.l || variables.range.?default[?n].hasValue()))
-              ? n + ' limit ' + v[1] + ' is below the minimum ' + b + ' of LimitRange "resource-policy"' + '; set it to ' + b + ' or more' : '')[0])[0]) + variables.range.?max.orValue(dyn({})).map(n,
-            [variables.range.max[n]].map(b,
-            [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (quantity(v[1]).isGreaterThan(quantity(b)) && (n in p.l || variables.range.?default[?n].hasValue()))
-              ? n + ' limit ' + v[1] + ' is above the maximum ' + b + ' of LimitRange "resource-policy"' + '; set it to ' + b + ' or less' : (quantity(v[0]).isGreaterThan(quantity(b)))
-              ? n + ' request ' + v[0] + ' is above the maximum ' + b + ' of LimitRange "resource-policy"' + '; set it to ' + b + ' or less' : '')[0])[0]) + variables.range.?maxLimitRequestRatio.orValue(dyn({})).map(n,
-            [variables.range.maxLimitRequestRatio[n]].map(b,
-            [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (v[0] == '0' || v[1] == '0')
-              ? 'no ' + n + ' request or limit above 0, which' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + ' needs; set both' : quantity(v[1]).asApproximateFloat() > quantity(v[0]).asApproximateFloat() * quantity(b).asApproximateFloat() * 1.000000001
-              ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + ' the maximum limit-to-request ratio ' + string(quantity(b).asApproximateFloat()) + ' of LimitRange "resource-policy"' + '; raise the request, or lower the limit' : '')[0])[0])).filter(words, words != '')]
+      variables.parts.map(p, [variables.bounded.map(s, [s.name].map(n, [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v,
+          [s.default != '' && !(n in p.l) && quantity(v[0]).isGreaterThan(quantity(s.default)) ? n + ' request ' + v[0] + ' is above the default limit ' + s.default + ' of LimitRange "resource-policy"'
+              : s.min != '' && quantity(s.min).isGreaterThan(quantity(v[0])) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + ' of LimitRange "resource-policy"'
+              : s.min != '' && quantity(s.min).isGreaterThan(quantity(v[1])) && (n in p.l || s.default != '') ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + ' of LimitRange "resource-policy"'
+              : s.max != '' && quantity(v[1]).isGreaterThan(quantity(s.max)) && (n in p.l || s.default != '') ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + ' of LimitRange "resource-policy"'
+              : s.max != '' && quantity(v[0]).isGreaterThan(quantity(s.max)) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + ' of LimitRange "resource-policy"'
+              : s.ratio != '' && (v[0] == '0' || v[1] == '0') ? 'no ' + n + ' request or limit above 0, which' + ' the maximum limit-to-request ratio ' + string(quantity(s.ratio).asApproximateFloat()) + ' of LimitRange "resource-policy"' + ' needs' : ''].map(fault, fault != '' ? fault + '; ' + [[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
+              : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+            [(t[0] == '0' ? '' : ', at least ' + t[0])
+              + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+              ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+                : 'set the request to ' + t[0]
+                  + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+              : !s.forbidden && (s.limit || n in p.l
+                || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+              ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+                + 'limit' + ' to the most that it needs' + span
+              : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+                + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]
+            : s.ratio != ''
+              && quantity(v[1]).asApproximateFloat() > quantity(v[0]).asApproximateFloat() * quantity(s.ratio).asApproximateFloat() * 1.000000001
+            ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + ' the maximum limit-to-request ratio ' + string(quantity(s.ratio).asApproximateFloat()) + ' of LimitRange "resource-policy"'
+              + '; raise the request to the limit divided by ' + string(quantity(s.ratio).asApproximateFloat())
+            : '')[0])[0])[0]).filter(words, words != '')]
         .map(all, size(all) == 0 ? '' : (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + all.min())[0]).filter(words, words != '')
   - name: overPodMax
     expression: |-
@@ -3445,8 +3566,10 @@ spec:
         ? "spec.resources is empty, which hides the containers' resources; remove it"
         : m.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
         : ['cpu', 'memory'].filter(n, ![[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, v[1] != '0'
-          ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
-          : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+          ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
+            + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+          : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
+            + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
       + (m.minimum == 'Guaranteed' && size(variables.uneven) > 1
         ? ' (and ' + string(size(variables.uneven) - 1) + ' more)' : '')).join('. ') + (size(variables.minimums) > 3 ? ' (and ' + string(size(variables.minimums) - 3) + ' more)' : '')
   - expression: size(variables.rules) == 0
@@ -3479,22 +3602,35 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
-            : (v[1] == '0' && s.limit && p.name != '' && '0' == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
-            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
-            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : '0') == (v[1] != '0' ? v[1] : '0') || quantity((v[0] != '0' ? v[0] : '0')).compareTo(quantity((v[1] != '0' ? v[1] : '0'))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : '0') + ' differs from limit ' + (v[1] != '0' ? v[1] : '0') + '; set both to ' + (v[1] != '0' ? v[1] : '0')
-            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; set it to ' + s.max
-            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64)
+            ? 'a ' + n + ' value is longer than 64 characters; round it'
+            : [[[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
+          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+        [(t[0] == '0' ? '' : ', at least ' + t[0])
+          + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+          ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+            : 'set the request to ' + t[0]
+              + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+          : !s.forbidden && (s.limit || n in p.l
+            || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+            + 'limit' + ' to the most that it needs' + span
+          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; ' + fix
+            : (v[1] == '0' && s.limit && p.name != '' && '0' == '0') ? 'no ' + n + ' limit; ' + fix
+            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
+            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : '0') == (v[1] != '0' ? v[1] : '0') || quantity((v[0] != '0' ? v[0] : '0')).compareTo(quantity((v[1] != '0' ? v[1] : '0'))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : '0') + ' differs from limit ' + (v[1] != '0' ? v[1] : '0') + '; ' + fix
+            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; ' + fix
+            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; ' + fix
             : (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
         quantity(v[1]).asApproximateFloat()]].exists(f,
             f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
               || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
             ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request, or lower the limit' : '')[0])[0]
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request to the limit divided by ' + string(double(s.ratio) / 1e3) : '')[0])[0])[0]
             + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
         .filter(words, words != '').min())[0]).join('. ') + (size(variables.rules) > 3 ? ' (and ' + string(size(variables.rules) - 3) + ' more)' : '')
 ---

@@ -65,6 +65,8 @@ spec:
             && (t.operator in ['Exists', 'DoesNotExist'] || dyn(namespaceObject.metadata).labels[t.key] in t.values))
           == (t.operator in ['In', 'Exists'])))
       && !has(params.metadata.deletionTimestamp)
+      && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
+        && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
   - name: labels
     expression: dyn(object.metadata).?labels.orValue(dyn({}))
   - name: now
@@ -402,8 +404,10 @@ spec:
                     ? "spec.resources is empty, which hides the containers' resources; remove it"
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
                     : ['cpu', 'memory'].filter(n, ![[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, v[1] != '0'
-                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to ' + v[1]
-                      : 'no ' + n + ' limit; set one, equal to the request')[0]).join('; '))[0]
+                      ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
+                        + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+                      : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
+                        + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
                   + (params.spec.qos.minimum == 'Guaranteed' && size(variables.uneven) > 1
                     ? ' (and ' + string(size(variables.uneven) - 1) + ' more)' : '')
   - name: ruleWords
@@ -436,22 +440,35 @@ spec:
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
             : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio))))].map(bad, size(bad) == 0
           ? ''
-          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64) ? 'a ' + n + ' value is longer than 64 characters; round it'
-            : (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; set one' + (v[1] == '0' ? '' : ', such as ' + v[1])
-            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; set ' + (v[0] == '0' ? 'one' : 'it to the request, ' + v[0])
-            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; remove it'
-            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; set both to ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0'))
-            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; set it to ' + s.max
-            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; set it to ' + s.min
-            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; set it to ' + s.max
+          : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64)
+            ? 'a ' + n + ' value is longer than 64 characters; round it'
+            : [[[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
+          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+        [(t[0] == '0' ? '' : ', at least ' + t[0])
+          + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+          ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+            : 'set the request to ' + t[0]
+              + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+          : !s.forbidden && (s.limit || n in p.l
+            || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+            + 'limit' + ' to the most that it needs' + span
+          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
+            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix
+            : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; ' + fix
+            : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
+            : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; ' + fix
+            : (s.min != '' && v[0] != '0' && quantity(s.min).isGreaterThan(quantity(v[0]))) ? n + ' request ' + v[0] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[0] != '0' && quantity(v[0]).isGreaterThan(quantity(s.max))) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + '; ' + fix
+            : (s.min != '' && v[1] != '0' && quantity(s.min).isGreaterThan(quantity(v[1]))) ? n + ' limit ' + v[1] + ' is below the minimum ' + s.min + '; ' + fix
+            : (s.max != '' && v[1] != '0' && quantity(v[1]).isGreaterThan(quantity(s.max))) ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + '; ' + fix
             : (s.ratio != 0 && v[0] != '0' && v[1] != '0' && v[0] != v[1] && [[quantity(v[0]).asApproximateFloat(),
         quantity(v[1]).asApproximateFloat()]].exists(f,
             f[1] >= 1e15 || f[1] * 1e3 > f[0] * double(s.ratio) * 1.000001
               || f[1] * 1e3 < f[0] * double(s.ratio) * 0.999999
             ? f[1] * 1e3 > f[0] * double(s.ratio) * 1.000000000000001
             : f[1] < 1e12 ? int(f[1] * 1e3 + 0.5) * 1000 > int(f[0] * 1e3 + 0.5) * s.ratio
-            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request, or lower the limit' : '')[0])[0]
+            : int(f[1] + 0.5) * 1000 > int(f[0] + 0.5) * s.ratio)) ? n + ' limit ' + v[1] + ' is more than ' + string(double(s.ratio) / 1e3) + ' times request ' + v[0] + '; raise the request to the limit divided by ' + string(double(s.ratio) / 1e3) : '')[0])[0])[0]
             + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
         .filter(words, words != '').min())[0])
       + (size(variables.broken) > 3

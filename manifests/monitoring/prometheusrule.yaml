@@ -9,7 +9,9 @@ spec:
   - name: resource-policy
     rules:
     - alert: PodsPendingForResources
-      expr: max by (namespace, resource) (resource_policy_pending_pods{resource=~"cpu|memory"}) > 0
+      expr: |-
+        max by (namespace, resource) (label_replace(resource_policy_pending_pods{resource=~"cpu|memory"},
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
       for: 15m
       labels:
         severity: warning
@@ -17,7 +19,9 @@ spec:
         summary: '{{ $value }} pod(s) in {{ $labels.namespace }} are pending for lack of {{ $labels.resource }}'
         runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says whether to add nodes or shrink the pods.
     - alert: PodCanNeverFit
-      expr: max by (namespace) (resource_policy_pending_pods_by_fit{fit="TooLarge"}) > 0
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_pending_pods_by_fit{fit="TooLarge"},
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
       for: 5m
       labels:
         severity: warning
@@ -25,7 +29,9 @@ spec:
         summary: '{{ $value }} pod(s) in {{ $labels.namespace }} are larger than every node that they could use'
         runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Shrink the pod or add a bigger node; more of the same nodes won't help.
     - alert: WorkloadsBlocked
-      expr: max by (namespace) (resource_policy_blocked_workloads) > 0
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_blocked_workloads,
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
       for: 5m
       labels:
         severity: critical
@@ -33,7 +39,9 @@ spec:
         summary: A LimitRange or a policy is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}
         runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Mend the container that it names, or loosen the policy.
     - alert: WorkloadsBlockedByQuota
-      expr: max by (namespace) (resource_policy_quota_blocked_workloads) > 0
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_quota_blocked_workloads,
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
       for: 15m
       labels:
         severity: critical
@@ -50,10 +58,11 @@ spec:
         runbook: Run `kubectl describe respol`. The warning budget-gate-unreachable gives the cause.
     - alert: ContainersOOMKilledRepeatedly
       expr: |-
-        sum by (namespace) (max by (namespace, qos_class) (
+        sum by (namespace) (max by (namespace, qos_class) (label_replace(
           (resource_policy_oom_kills_total unless resource_policy_oom_kills_total offset 30m)
-          or increase(resource_policy_oom_kills_total[30m])
-        )) >= 3
+          or increase(resource_policy_oom_kills_total[30m]),
+          "namespace", "$1", "exported_namespace", "(.+)"
+        ))) >= 3
       labels:
         severity: warning
       annotations:

@@ -29,6 +29,8 @@ class _Handler(BaseHTTPRequestHandler):
         plural, query = url.path.rpartition("/")[2], parse_qs(url.query)
         if "watch" in query:
             self._watch(replay, plural, int(query["timeoutSeconds"][0]))
+        elif url.query == "limit=1" and plural in replay.listed - replay.expired:
+            self._answer(b'{"metadata":{}}')  # Only the newest version is wanted.
         elif "limit" in query:
             replay.listed.add(plural)
             replay.expired.discard(plural)

@@ -6,6 +6,7 @@ one CPU. Services and Jobs are in different namespaces, as within one they compe
 
 import os
 import random
+import re
 import time
 from collections import Counter
 
@@ -90,6 +91,10 @@ class Soak:
         home = manifest["metadata"]["namespace"]
         fitted = self.fits(home, key, amount)
         words = refusal(self.api, manifest)
+        if words and fitted and not re.search(rf"requested: \S*{key}=", words):
+            # The server charged it together with a controller's request, and refused both.
+            self.tally["refused for another request"] += 1
+            words = refusal(self.api, manifest)
         # A controller can take the room in between.
         assert not (words and fitted and self.fits(home, key, amount)), self.state(home)
         self.tally["refused" if words else "admitted", self.up] += 1

@@ -39,7 +39,8 @@ def test_deny_refuses_and_names_policy_classes_and_container(lab):
     assert status == 403
     assert message.endswith(
         'Pod is Burstable; policy "main" requires Guaranteed: sidecar "proxy": cpu request 100m'
-        " differs from limit 200m; set both to 200m; no memory limit; set one, equal to the request"
+        " differs from limit 200m; set both to 200m; no memory limit; set the request and the limit"
+        " to the most that it needs"
     )
     assert answer(lab, pod(namespace, "p", GUARANTEED)) == (201, "")
 

@@ -4,6 +4,7 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import urllib3
 from prometheus_client.openmetrics import parser
 
@@ -49,10 +50,18 @@ def shown(prometheus, namespace=".*", policy=".*"):
     return board
 
 
-def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(lab):
+def test_a_table_has_its_unit_on_the_count_alone_and_no_query_matches_names_by_pattern():
+    for table in (panel["fieldConfig"] for panel in PANELS if panel["type"] == "table"):
+        assert table["defaults"]["unit"] == "string"
+        assert [override["matcher"]["options"] for override in table["overrides"]] == ["count"]
+    assert "__name__" not in json.dumps(DASHBOARD)
+
+
+@pytest.mark.parametrize("honoured", [True, False])
+def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(lab, honoured):
     api, shop = lab.api, lab.namespace()
     operators = [lab.start(), lab.start()]
-    prometheus = Prometheus(lab.cluster, operators)
+    prometheus = Prometheus(lab.cluster, operators, honoured)
     stats = [panel["title"] for panel in PANELS if panel["type"] == "stat"]
     quiet = {title: {"": int(title == "Operator")} for title in stats}
     eventually(
@@ -173,10 +182,8 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     for variable, values in zip(
         DASHBOARD["templating"]["list"][1:], ({shop}, {"main", "other", "teams"}), strict=True
     ):
-        series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-        assert {
-            found[label] for found in prometheus.call("series", **{"match[]": series})
-        } == values
+        query = re.fullmatch(r"query_result\((.*)\)", variable["query"])[1]
+        assert {labels[variable["name"]] for labels, _ in prometheus.query(query)} == values
 
     def alerts():
         return sorted(alert["labels"]["alertname"] for alert in prometheus.call("alerts")["alerts"])
@@ -194,6 +201,10 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
             ]
         )
     )
+    assert {alert["labels"].get("namespace") for alert in prometheus.call("alerts")["alerts"]} == {
+        shop,
+        None,
+    }
     twice = [s for job in "ab" for s in used(shop, "full", 0.5, 1024, 10 * MINUTE, job=job)]
     prometheus.load([*twice, *used(shop, "full", 9, 9, 10 * MINUTE, container="")])
     board = shown(prometheus)

@@ -2,6 +2,7 @@
 
 import random
 import re
+import subprocess
 import threading
 
 import pytest
@@ -16,11 +17,23 @@ DISTURBS = True  # `import -A` takes in every namespace.
 DEFAULTS = container_limits(default={"cpu": 1}, max={"cpu": 4})
 
 
-def follow(lab, imported):
-    """Applies it, and runs the commands at its end."""
-    lab.cluster.kubectl("apply", "-f", "-", stdin=imported)
-    for command in re.findall(r"^#   kubectl (.*)", imported, re.MULTILINE):
-        lab.cluster.kubectl(*command.replace("10m", "60s").split())
+def follow(lab, imported, patience="60s"):
+    """Applies it, and pastes the commands at its end into a shell."""
+    cluster = lab.cluster
+    cluster.kubectl("apply", "-f", "-", stdin=imported)
+    block = "\n".join(re.findall(r"^#(   kubectl .*)", imported, re.MULTILINE))
+    kubectl = (
+        f"{cluster.bin}/kubectl --kubeconfig={cluster.kubeconfig} --cache-dir={cluster.folder}"
+    )
+    script = block.replace("10m", patience).replace("kubectl", kubectl)
+    subprocess.run(["sh"], input=script, text=True, capture_output=True, check=True)
+
+
+def test_nothing_is_deleted_when_the_wait_fails(lab):
+    lab.api.create(limit_range(home := lab.namespace(), "defaults", DEFAULTS))
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        follow(lab, lab.cli("import", "-n", home).out, patience="1s")
+    assert "timed out" in failed.value.stderr and lab.api.get("limitranges", home, "defaults")
 
 
 def test_a_like_for_like_move_is_told_in_a_few_lines(lab):

@@ -162,7 +162,7 @@ def test_apply_warns_of_what_the_pods_will_meet_and_never_refuses(lab):
     )
     assert (
         "memory request 1Gi is above the default limit 256Mi" in ran.stderr
-        and "set the memory limit to 1Gi" in ran.stderr
+        and "set both to 1Gi" in ran.stderr
     )
 
 

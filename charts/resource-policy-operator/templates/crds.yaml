@@ -132,10 +132,12 @@ spec:
                       x-kubernetes-validations:
                       - message: In and NotIn need values; Exists and DoesNotExist take none
                         rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 64
                     type: array
                 type: object
                 description: The namespaces that the policy applies to; {} selects all. kube-system, kube-public, kube-node-lease and resource-policy-system are never selected.
+                x-kubernetes-preserve-unknown-fields: true
               priority:
                 default: 0
                 description: Of the policies with limits that select a namespace, the highest priority supplies the LimitRange, then the first name. The quota is won in the same way.
@@ -187,6 +189,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 3
                 type: array
               qos:
@@ -249,10 +252,12 @@ spec:
                           x-kubernetes-validations:
                           - message: In and NotIn need values; Exists and DoesNotExist take none
                             rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 64
                         type: array
                     type: object
                     description: The pods that the minimum applies to; all by default.
+                    x-kubernetes-preserve-unknown-fields: true
                   exemptions:
                     description: Pods that the minimum doesn't apply to.
                     items:
@@ -309,10 +314,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                          x-kubernetes-preserve-unknown-fields: true
                         reason:
                           description: Why these pods are exempt.
                           maxLength: 1024
@@ -330,12 +337,14 @@ spec:
                         rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                       - message: an exemption needs a reason
                         rule: self.reason.trim() != ''
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 256
                     type: array
                 required:
                 - minimum
                 type: object
                 description: The lowest QoS class for pods. Every selecting policy's rule applies.
+                x-kubernetes-preserve-unknown-fields: true
               rules:
                 description: What containers' requests and limits must be like. Every selecting policy's rules apply.
                 items:
@@ -397,10 +406,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to; all by default.
+                      x-kubernetes-preserve-unknown-fields: true
                     exceptContainers:
                       description: Names of containers that it passes over.
                       items:
@@ -465,10 +476,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: Labels of exempt pods. Anyone who can label a pod in scope can use it.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             description: Why these pods are exempt.
                             maxLength: 1024
@@ -486,6 +499,7 @@ spec:
                           rule: (has(self.namespaces) && size(self.namespaces) > 0) || (has(self.podSelector) && ((has(self.podSelector.matchLabels) && size(self.podSelector.matchLabels) > 0) || (has(self.podSelector.matchExpressions) && size(self.podSelector.matchExpressions) > 0)))
                         - message: an exemption needs a reason
                           rule: self.reason.trim() != ''
+                        x-kubernetes-preserve-unknown-fields: true
                       maxItems: 32
                       type: array
                     resources:
@@ -514,6 +528,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       maxProperties: 7
                       type: object
@@ -521,6 +536,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 16
                 type: array
               quota:
@@ -582,10 +598,12 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                   sharedBy:
                     maxLength: 317
                     pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
@@ -625,6 +643,7 @@ spec:
                       - names
                       - hard
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 512
                     type: array
                   members:
@@ -683,10 +702,12 @@ spec:
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                x-kubernetes-preserve-unknown-fields: true
                               maxItems: 64
                               type: array
                           type: object
                           description: Labels of namespaces. Beside names, both must match.
+                          x-kubernetes-preserve-unknown-fields: true
                         reserved:
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
@@ -700,13 +721,16 @@ spec:
                           maxLength: 64
                           type: object
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     maxItems: 128
                     type: array
                 type: object
                 description: The ResourceQuota kept in each namespace, and each team's amounts.
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - namespaceSelector
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What the operator last observed.
             properties:
@@ -960,6 +984,7 @@ spec:
                   - name
                   - priority
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               limitsPolicy:
                 type: string
@@ -1009,6 +1034,7 @@ spec:
                   required:
                   - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaPolicy:
                 type: string
@@ -1072,12 +1098,15 @@ spec:
                           - scopeName
                           - operator
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         maxItems: 16
                         type: array
                     type: object
                     description: Scopes, with conditions.
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 description: The managed ResourceQuota's spec, with the total if it is shared.
+                x-kubernetes-preserve-unknown-fields: true
               minimums:
                 description: Every one applies.
                 items:
@@ -1136,10 +1165,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -1188,10 +1219,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -1199,6 +1232,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     minimum:
                       description: BestEffort < Burstable < Guaranteed.
@@ -1212,6 +1246,7 @@ spec:
                   - action
                   - minimum
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               rules:
                 description: Every one applies.
@@ -1271,10 +1306,12 @@ spec:
                             x-kubernetes-validations:
                             - message: In and NotIn need values; Exists and DoesNotExist take none
                               rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                            x-kubernetes-preserve-unknown-fields: true
                           maxItems: 64
                           type: array
                       type: object
                       description: The pods that it applies to.
+                      x-kubernetes-preserve-unknown-fields: true
                     exemptions:
                       description: Pods that it doesn't apply to.
                       items:
@@ -1323,10 +1360,12 @@ spec:
                                   x-kubernetes-validations:
                                   - message: In and NotIn need values; Exists and DoesNotExist take none
                                     rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
+                                  x-kubernetes-preserve-unknown-fields: true
                                 maxItems: 64
                                 type: array
                             type: object
                             description: The exempt pods; all if unset.
+                            x-kubernetes-preserve-unknown-fields: true
                           reason:
                             type: string
                             description: Given if it is for this namespace alone.
@@ -1334,6 +1373,7 @@ spec:
                             type: string
                             description: When it ends.
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     name:
                       description: The rule's name in its policy.
@@ -1369,6 +1409,7 @@ spec:
                             description: The highest limit divided by request, where both are set; 1 to 1000.
                             x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: What it asks, by resource name.
                       type: object
                   required:
@@ -1377,6 +1418,7 @@ spec:
                   - name
                   - resources
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               otherLimitRanges:
                 description: Other LimitRanges that set defaults too.
@@ -1409,6 +1451,7 @@ spec:
                   required:
                   - time
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 type: array
               quotaMax:
                 additionalProperties:
@@ -1417,6 +1460,7 @@ spec:
                 maxLength: 64
                 type: object
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What is wrong here. It may be some seconds behind.
             properties:

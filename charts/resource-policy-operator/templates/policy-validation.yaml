@@ -60,6 +60,34 @@ spec:
     expression: variables.spec.?quota.?scopes.orValue(dyn([]))
   - name: terms
     expression: variables.spec.?quota.?scopeSelector.?matchExpressions.orValue(dyn([]))
+  - name: unknownFields
+    expression: |-
+      variables.spec.map(k, !(k in ['namespaceSelector', 'priority', 'limits', 'qos', 'rules', 'quota']), 'spec.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.namespaceSelector) ? variables.spec.namespaceSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.namespaceSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.namespaceSelector.matchExpressions) ? variables.spec.namespaceSelector.matchExpressions.map(v0, v0.map(k, !(k in ['key', 'operator', 'values']), 'spec.namespaceSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.limits) ? variables.spec.limits.map(v0, v0.map(k, !(k in ['type', 'min', 'max', 'default', 'defaultRequest', 'maxLimitRequestRatio']), 'spec.limits[].' + k + ': unknown field; ').join('')).join('') : '')
+      + (has(variables.spec.qos) ? variables.spec.qos.map(k, !(k in ['minimum', 'action', 'podSelector', 'exemptions']), 'spec.qos.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.qos.podSelector) ? variables.spec.qos.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.qos.podSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.qos.podSelector.matchExpressions) ? variables.spec.qos.podSelector.matchExpressions.map(v0, v0.map(k, !(k in ['key', 'operator', 'values']), 'spec.qos.podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.qos.exemptions) ? variables.spec.qos.exemptions.map(v0, v0.map(k, !(k in ['namespaces', 'podSelector', 'reason', 'expires']), 'spec.qos.exemptions[].' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector) ? v0.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.qos.exemptions[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector.matchExpressions) ? v0.podSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.qos.exemptions[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '') : '')
+      + (has(variables.spec.rules) ? variables.spec.rules.map(v0, v0.map(k, !(k in ['name', 'action', 'podSelector', 'exceptContainers', 'exemptions', 'resources']), 'spec.rules[].' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector) ? v0.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.rules[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.podSelector.matchExpressions) ? v0.podSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.rules[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(v0.exemptions) ? v0.exemptions.map(v1, v1.map(k, !(k in ['namespaces', 'podSelector', 'reason', 'expires']), 'spec.rules[].exemptions[].' + k + ': unknown field; ').join('')
+      + (has(v1.podSelector) ? v1.podSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.rules[].exemptions[].podSelector.' + k + ': unknown field; ').join('')
+      + (has(v1.podSelector.matchExpressions) ? v1.podSelector.matchExpressions.map(v2, v2.map(k, !(k in ['key', 'operator', 'values']), 'spec.rules[].exemptions[].podSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '')
+      + (has(v0.resources) ? v0.resources.map(k1, [v0.resources[k1]].map(v1, v1.map(k, !(k in ['request', 'limit', 'min', 'max', 'ratio']), 'spec.rules[].resources.' + k1 + '.' + k + ': unknown field; ').join(''))[0]).join('') : '')).join('') : '')
+  - name: unknownQuotaFields
+    expression: |-
+      (has(variables.spec.quota) ? variables.spec.quota.map(k, !(k in ['hard', 'scopes', 'scopeSelector', 'sharedBy', 'overrides', 'members']), 'spec.quota.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.quota.scopeSelector) ? variables.spec.quota.scopeSelector.map(k, !(k in ['matchExpressions']), 'spec.quota.scopeSelector.' + k + ': unknown field; ').join('')
+      + (has(variables.spec.quota.scopeSelector.matchExpressions) ? variables.spec.quota.scopeSelector.matchExpressions.map(v0, v0.map(k, !(k in ['scopeName', 'operator', 'values']), 'spec.quota.scopeSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')
+      + (has(variables.spec.quota.overrides) ? variables.spec.quota.overrides.map(v0, v0.map(k, !(k in ['names', 'hard', 'reason', 'expires']), 'spec.quota.overrides[].' + k + ': unknown field; ').join('')).join('') : '')
+      + (has(variables.spec.quota.members) ? variables.spec.quota.members.map(v0, v0.map(k, !(k in ['names', 'namespaceSelector', 'reserved', 'max']), 'spec.quota.members[].' + k + ': unknown field; ').join('')
+      + (has(v0.namespaceSelector) ? v0.namespaceSelector.map(k, !(k in ['matchLabels', 'matchExpressions']), 'spec.quota.members[].namespaceSelector.' + k + ': unknown field; ').join('')
+      + (has(v0.namespaceSelector.matchExpressions) ? v0.namespaceSelector.matchExpressions.map(v1, v1.map(k, !(k in ['key', 'operator', 'values']), 'spec.quota.members[].namespaceSelector.matchExpressions[].' + k + ': unknown field; ').join('')).join('') : '') : '')).join('') : '') : '')
   - name: tooMany
     expression: |-
       (variables.overrides.map(o, size(o.hard)).sum() > 4096
@@ -318,6 +346,8 @@ spec:
       oldObject != null && dyn(object).spec == dyn(oldObject).spec ? ''
       : variables.tooMany + variables.tooManyOfMembers != ''
       ? variables.tooMany + variables.tooManyOfMembers
+      : variables.unknownFields + variables.unknownQuotaFields != ''
+      ? variables.unknownFields + variables.unknownQuotaFields
       : variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms != ''
       ? variables.unreadable + variables.names + variables.types + variables.namespaceKeys + variables.selectorKeys + variables.podKeys + variables.memberKeys + variables.ruleForms + variables.unreadableBounds + variables.unreadableQuota + variables.quotaKeys + variables.scopedKeys + variables.overrideForms + variables.memberForms + variables.memberAmounts + variables.scopeForms
       : variables.negative + variables.negativeBounds + variables.negativeQuota != ''

@@ -51,7 +51,7 @@ def custom_resource_definition() -> dict[str, Any]:
     )
     # The default tells kstatus that a policy without a status is not yet reconciled.
     status = _schema_of(ResourcePolicyStatus) | {"default": {"observedGeneration": -1}}
-    version = _version(description, _schema_of(ResourcePolicySpec), status, _COLUMNS)
+    version = _version(description, _lossless(_schema_of(ResourcePolicySpec)), status, _COLUMNS)
     version["subresources"] = {"status": {}}
     return _definition(names.KIND, names.PLURAL, names.SHORT_NAME, "Cluster", version)
 
@@ -62,7 +62,7 @@ def applied_definition() -> dict[str, Any]:
         " The operator writes it; a change by hand is undone."
     )
     version = _version(
-        description, _schema_of(AppliedSpec), _schema_of(AppliedStatus), _APPLIED_COLUMNS
+        description, _lossless(_schema_of(AppliedSpec)), _schema_of(AppliedStatus), _APPLIED_COLUMNS
     )
     return _definition(
         names.APPLIED_KIND, names.APPLIED_PLURAL, "appliedrespol", "Namespaced", version
@@ -123,6 +123,17 @@ def _definition(
 def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
     schema = model.model_json_schema()
     return _structural(schema, schema.pop("$defs"))
+
+
+def _lossless(node: dict[str, Any]) -> dict[str, Any]:
+    """It keeps a later release's fields, so a rollback erases none. CEL refuses a misspelt one."""
+    kept = node | {
+        key: _lossless(node[key]) for key in ("items", "additionalProperties") if key in node
+    }
+    if "properties" in node:
+        kept["properties"] = {name: _lossless(child) for name, child in node["properties"].items()}
+        kept["x-kubernetes-preserve-unknown-fields"] = True
+    return kept
 
 
 def _structural(node: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

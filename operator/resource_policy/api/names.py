@@ -16,6 +16,8 @@ PROTECTED_NAMESPACES = ("kube-node-lease", "kube-public", "kube-system", OPERATO
 OWNED = "resource-policy"
 """The name of each object that a policy keeps in a namespace."""
 LIMIT_RANGE = QUOTA = APPLIED = OWNED
+GKE_QUOTA = "gke-resource-quotas"
+"""GKE keeps it in every namespace, and nobody can change it."""
 STAND_IN = f"{OWNED}-stand-in"
 """The quota that holds a namespace while ours is made anew with other scopes."""
 MANAGED_BY_LABEL = "app.kubernetes.io/managed-by"

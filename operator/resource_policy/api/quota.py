@@ -162,3 +162,9 @@ def refusals(terms: QuotaTerms) -> Iterator[FieldError]:
         for first, second in OPPOSITES:
             if first in scopes and second in scopes:
                 yield FieldError((field,), f"{first} and {second} exclude each other")
+
+
+def device_of(key: str) -> str | None:
+    """The extended resource, such as a GPU, that a key of `hard` counts."""
+    name = key.removeprefix("requests.")
+    return name if name != key and is_extended(name) else None

@@ -13,10 +13,11 @@ from resource_policy.cli.render.explanations import demands_json, prospect_json
 from resource_policy.cli.render.pending import pending_json
 from resource_policy.cli.render.results import finding_json, resources_json
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.model.records import Pod
+from resource_policy.core.model.records import Pod, Profile
 from resource_policy.core.model.shape import Shape, filled_in
 from resource_policy.core.nodes import pressure
 from resource_policy.core.policy.advice import advised_running
+from resource_policy.core.policy.oom_advice import after_oom_kill
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection
@@ -33,7 +34,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
     parsed, whole = json.decode(data, type=wire.Pod), json.decode(data)
     pod, profile = pods.pod_record(parsed), pods.profile_of(parsed)
     regime, notes = _regime(cluster, namespace), []
-    pending = None
+    binding, pending = regime, None
     if pod and pod.rejection:
         pending = pending_json(pod, cluster.capacity())
     shape, found = profile.shape, qos_class(profile.shape)
@@ -54,7 +55,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
         "name": name,
         "qosClass": found,
         "helmRelease": _release(cluster, namespace, data),
-        "oomKills": list(_oom_kills(parsed, shape)),
+        "oomKills": list(_oom_kills(parsed, profile, binding)),
         "resize": _resize(parsed, pod),
         "why": why_class(shape),
         **resources_json(shape),
@@ -96,11 +97,11 @@ def _release(cluster: Cluster, namespace: str, data: bytes | None) -> str | None
     return found
 
 
-def _oom_kills(parsed: wire.Pod, shape: Shape) -> Iterator[dict[str, Any]]:
-    parts = {part.name: part for part in shape.containers}
+def _oom_kills(parsed: wire.Pod, profile: Profile, regime: Regime) -> Iterator[dict[str, Any]]:
+    parts = {part.name: part for part in profile.shape.containers}
     for status, ended in pods.last_oom_kills(parsed.status):
         if part := parts.get(status.name):
-            limit, advice = pressure.oom_kill(shape, part)
+            limit, advice = after_oom_kill(profile.shape, part, profile.labels, regime)
             yield {
                 "container": status.name,
                 "finishedAt": ended.finished_at,

@@ -78,15 +78,22 @@ def _notes(taken: Mapping[str, Taken], keepers: _Keepers) -> Iterator[str]:
 
 
 def _steps(taken: Mapping[str, Taken], keepers: _Keepers, policies: list[str]) -> Iterator[str]:
+    """As one command, so that nothing is deleted unless all before it has worked."""
+    *first, last = _commands(taken, keepers, policies)
+    yield "Afterwards, run this. It deletes nothing unless the policies get ready:"
+    yield from (f"  {command} &&" for command in first)
+    yield f"  {last}"
+
+
+def _commands(taken: Mapping[str, Taken], keepers: _Keepers, policies: list[str]) -> Iterator[str]:
     replaced = {home: found.replaced for home, found in taken.items()}
-    yield "Afterwards, in this order:"
     for home, objects in replaced.items():
         if own := [f"{kind}/{name}" for kind, name in objects if name == names.OWNED]:
             label = f"{names.MANAGED_BY_LABEL}={names.OPERATOR}"
-            yield f"  kubectl label --overwrite -n {home} {' '.join(own)} {label}"
+            yield f"kubectl label --overwrite -n {home} {' '.join(own)} {label}"
     listed = " ".join(f"{names.SHORT_NAME}/{name}" for name in policies)
-    yield f"  kubectl wait --for=condition=Ready --timeout=10m {listed}"
+    yield f"kubectl wait --for=condition=Ready --timeout=10m {listed}"
     for home, objects in replaced.items():
         unkept = (o for o in objects if (home, o[1]) not in keepers[o[0]].found)
         if old := [f"{kind}/{name}" for kind, name in unkept if name != names.OWNED]:
-            yield f"  kubectl delete -n {home} {' '.join(old)}"
+            yield f"kubectl delete -n {home} {' '.join(old)}"

@@ -13,6 +13,7 @@ from resource_policy.cli.offline import Judgement, judge
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.apiserver.versions import OLDEST, Version, parse_version
 from resource_policy.core.model.findings import Finding
+from resource_policy.files.chart_values import refuse_objects
 from resource_policy.files.errors import InputError
 from resource_policy.files.found import Manifests
 from resource_policy.files.helm import Chart
@@ -58,6 +59,8 @@ class Inputs:
             [read_source(f) for text in self.values for f in text.split(",")],
             self.release or "release-name",
         )
+        for source in values:
+            refuse_objects(source)
         return Chart(
             self.chart, values, release, self.namespace, _version(self.version), self.helm_options
         )

@@ -16,10 +16,11 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 from resource_policy.api import names
 from resource_policy.api.applied import AppliedBudget, AppliedSpec, AppliedStatus
 from resource_policy.api.quantity import Amounts
-from resource_policy.api.quota import QuotaTerms
+from resource_policy.api.quota import QuotaTerms, device_of
 from resource_policy.cli.render.terminal import say
 from resource_policy.core.apiserver.quota import counts_claims
 from resource_policy.core.apiserver.versions import Version, version_warnings
+from resource_policy.core.budgets.limits import sum_of
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import Detail, PriorityClass, Webhook, default_class
 from resource_policy.core.model.findings import Finding
@@ -81,6 +82,7 @@ class Contents:
     rules_unread: bool = False
     kills: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     releases: Mapping[str, str] = field(default_factory=dict)
+    devices: Amounts = field(default_factory=Amounts)
 
     def of(self, namespace: str) -> Inventory:
         return Inventory(
@@ -98,6 +100,7 @@ class Contents:
             webhooks=self.webhooks,
             rules_unread=self.rules_unread,
             releases=self.releases,
+            devices=self.devices,
         )
 
     def forget(self, namespace: str) -> None:
@@ -229,6 +232,7 @@ class Cluster:
         quotas = (listed := self.list_if_allowed(kinds.QUOTAS, namespaces)) or {}
         terms = [q.quota.terms for found in quotas.values() for q in found.values()]
         claims = claims or any(counts_claims(key) for found in terms for key in found.hard)
+        counts_devices = any(device_of(key) for found in terms for key in found.hard)
         return Contents(
             limit_ranges,
             pods,
@@ -245,6 +249,7 @@ class Cluster:
             rules_unread=listed is None or not self.knows_policies,
             kills=look.kills,
             releases=look.releases,
+            devices=sum_of(self.node_sizes() or () if counts_devices else ()),
         )
 
     def priority_classes(self, quotas: Iterable[QuotaTerms]) -> dict[str, PriorityClass]:
@@ -274,9 +279,10 @@ class Cluster:
         )
 
     def node_sizes(self) -> list[Amounts] | None:
-        """What each can allocate. None for a user who may not list them."""
+        """What each that is up can allocate. None for a user who may not list them."""
         try:
-            return [node.allocatable for node in self.reader.list(kinds.NODES).get("", {}).values()]
+            nodes = self.reader.list(kinds.NODES).get("", {}).values()
+            return [node.allocatable for node in nodes if not node.down]
         except ApiError as error:
             if error.status != 403:
                 raise

@@ -1,6 +1,6 @@
 """Judging manifests as a cluster would that holds just these objects."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -20,7 +20,13 @@ from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Group, Pool, by_target
 from resource_policy.core.model.records import Namespace, unpack_labels
 from resource_policy.core.model.shape import Shape, with_default_class
-from resource_policy.core.policy.offline import namespace_labels, offline_rules, quota_homes
+from resource_policy.core.policy.crossings import Crossing
+from resource_policy.core.policy.offline import (
+    crossings_in,
+    namespace_labels,
+    offline_rules,
+    quota_homes,
+)
 from resource_policy.core.policy.regime import Regime
 from resource_policy.core.policy.warnings import Homes, policy_warnings
 from resource_policy.core.quotas.budget import Use
@@ -153,8 +159,9 @@ def judge(
             judged.findings += (
                 Located(f, judged.manifest.file, judged.manifest.root.line) for f in findings
             )
-    homes = quota_homes(policies, _known_namespaces(found, labels, groups), found.limit_ranges, now)
-    result.notes[:0] = warnings_of(found, now, homes)
+    namespaces = list(_known_namespaces(found, labels, groups))
+    homes = quota_homes(policies, namespaces, found.limit_ranges, now)
+    result.notes[:0] = warnings_of(found, now, homes, crossings_in(policies, namespaces, now))
     keys = {name: [*key_findings(regimes[name].quotas, result.uses[name])] for name in limited}
     for name, finding in said_once(keys, (note.finding for note in result.notes)):
         first = limited[name][0].manifest
@@ -254,11 +261,11 @@ def _judged(subject: Subject, regime: Regime, own: tuple[Autoscaler, ...], defau
 
 
 def warnings_of(
-    found: Manifests, now: datetime, homes: Mapping[str, Homes] | None = None
+    found: Manifests, now: datetime, homes: Mapping[str, Homes], crossed: Collection[Crossing]
 ) -> Iterator[Located]:
     """`homes` is by policy, for those of which it is known."""
     for name, (policy, manifest) in found.policies.items():
-        for warning in policy_warnings(policy, now, (homes or {}).get(name)):
+        for warning in policy_warnings(policy, now, homes.get(name), crossed):
             yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
 
 

@@ -39,6 +39,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.records import is_custom
+from resource_policy.core.policy.crossings import crossings
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.views.change import Change, holds_objects_of, with_known_uids
 from resource_policy.core.views.deploys import NO_DEPLOY
@@ -136,8 +137,9 @@ def plan(
     for preview in with_groups(previewer.previews(ruled, deployed, pools), groups):
         previews.append(replace(preview, deploying=True) if found.priority_classes else preview)
         contents.forget(preview.namespace)
+    crossed = {crossing for p in previews for crossing in crossings(p.regime.selection)}
     warnings = [
-        *warnings_of(found, later or now, quota_homes(previews)),
+        *warnings_of(found, later or now, quota_homes(previews), crossed),
         *(() if namespace else unmatched(found, {**namespaces, **change.namespaces}, later or now)),
         *overbooking(found, groups.after),
         *(Located(*n) for n in found.notes),

@@ -23,6 +23,7 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.troubles import Review, Trouble, compacted
+from resource_policy.core.policy.crossings import crossings
 from resource_policy.core.policy.desired import ranges_after
 from resource_policy.core.policy.override_warnings import unused_entries
 from resource_policy.core.policy.selecting import next_expiry
@@ -130,6 +131,7 @@ class ReviewLoop:
             shared(ranges_after(decision, state.limit_ranges.within(name)))
             if of_quota.holder
             else (),
+            crossings(selection),
         )
         old = self.standings.get(name)
         if namespace or name in state.pods.records:

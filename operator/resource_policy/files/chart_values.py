@@ -16,7 +16,7 @@ from resource_policy.files.changes import SIDES, get
 from resource_policy.files.documents import Fields, parse
 from resource_policy.files.errors import InputError
 from resource_policy.files.helm import Chart
-from resource_policy.files.sources import decoded, normalized
+from resource_policy.files.sources import Source, decoded, normalized
 
 _REFERENCE = re.compile(rb"\.Values((?:\.\w+)*?\.\w*[rR]esources)\b")
 _ON_UPGRADE = re.compile(rb"\.Release\.Is(Upgrade|Install)")
@@ -117,6 +117,20 @@ def _in_package(data: bytes) -> dict[str, bytes]:
     with tarfile.open(fileobj=io.BytesIO(data)) as package:
         streams = ((m.name, package.extractfile(m)) for m in package if m.isfile())
         return {name.partition("/")[2]: stream.read() for name, stream in streams if stream}
+
+
+def refuse_objects(source: Source) -> None:
+    """Helm would take a Kubernetes object as a values file, and ignore all that is in it."""
+    documents = []
+    with suppress(InputError):
+        documents = list(parse(source.text, source.file))
+    for root, line in documents:
+        if isinstance(root, Fields) and root.keys() >= {"apiVersion", "kind", "metadata"}:
+            cause = (
+                f"a {root['kind']}, not a chart's values; save the values that it holds, such as"
+                " a HelmRelease's spec.values, in a file of their own"
+            )
+            raise InputError(cause, source.file, line)
 
 
 def _fields(data: bytes) -> Fields:

@@ -90,7 +90,7 @@ def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
 
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=fail):
-        if "Chart.yaml" in names and "templates" in folders:
+        if "Chart.yaml" in names:
             if not _is_excluded(Path(parent, "templates", "*"), exclude):
                 how = f"--chart {shlex.quote(parent)}, or pipe in `helm template`"
                 errors.append(InputError(f"a Helm chart; --exclude it, or give {how}", parent))

@@ -18,7 +18,7 @@ from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.details import PriorityClass, Webhook
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.placement import CORDON, Node
+from resource_policy.core.model.placement import CORDON, DOWN_TAINTS, Node
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import (
     Applied,
@@ -162,7 +162,11 @@ def node_record(found: wire.Node) -> Node:
     if found.spec.unschedulable and CORDON not in taints:
         taints.append(CORDON)
     allocatable = parse_amounts(found.status.allocatable)
-    return Node(found.metadata.name, allocatable, _shared_labels(found.metadata), tuple(taints))
+    ready = next((c.status for c in found.status.conditions or () if c.type == "Ready"), "")
+    tainted = next((DOWN_TAINTS[taint.key] for taint in taints if taint.key in DOWN_TAINTS), "")
+    down = {"False": "NotReady", "Unknown": "unreachable"}.get(ready, tainted)
+    labels = _shared_labels(found.metadata)
+    return Node(found.metadata.name, allocatable, labels, tuple(taints), down)
 
 
 def skipped_namespaces(found: wire.AdmissionPolicy) -> set[str]:

@@ -16,6 +16,7 @@ from typing import Any
 from msgspec import MsgspecError, Struct, json
 
 from resource_policy.kube.errors import ClusterError
+from resource_policy.kube.kuberc import require_allowed
 
 
 class Credential(Struct, rename="camel"):
@@ -38,6 +39,8 @@ class _Output(Struct, rename="camel"):
 def run_plugin(settings: Mapping[str, Any], folder: Path, cluster: Mapping[str, Any]) -> Credential:
     """`folder` holds the kubeconfig, and `cluster` is what a plugin may ask to be told."""
     command, mode = str(settings["command"]), settings.get("interactiveMode", "IfAvailable")
+    program = str(folder / command) if os.sep in command else command
+    require_allowed(program)
     interactive = mode != "Never" and sys.stdin is not None and sys.stdin.isatty()
     if mode == "Always" and not interactive:
         raise ClusterError(
@@ -50,10 +53,7 @@ def run_plugin(settings: Mapping[str, Any], folder: Path, cluster: Mapping[str, 
     variables = {str(found["name"]): str(found["value"]) for found in settings.get("env") or ()}
     try:
         ran = subprocess.run(
-            [
-                folder / command if os.sep in command else command,
-                *map(str, settings.get("args") or ()),
-            ],
+            [program, *map(str, settings.get("args") or ())],
             env=os.environ | variables | {"KUBERNETES_EXEC_INFO": json.encode(info).decode()},
             stdin=None if interactive else subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -290,7 +290,13 @@ class NodeSpec(Wire):
     taints: list[Taint] = []
 
 
+class NodeCondition(Wire):
+    type: str = ""
+    status: str = ""
+
+
 class NodeStatus(Wire):
+    conditions: list[NodeCondition] | None = None
     allocatable: Quantities = None
     capacity: Quantities = None
 

@@ -1,5 +1,6 @@
 """Findings as JUnit XML, which GitLab and Jenkins show as tests."""
 
+from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -13,11 +14,15 @@ from resource_policy.files.errors import InputError
 def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: str) -> bytes:
     """A test for each workload, for each warning on the input, and for each unusable input."""
     suite = Element("testsuite", name="resource-policy")
+    named = Counter[tuple[str, str]]()
 
     def case(group: str, name: str, file: str) -> Element:
-        return SubElement(
-            suite, "testcase", classname=plain(group), name=plain(name), file=plain(file)
-        )
+        """A CI system keeps only one of the tests that have one name."""
+        group, name = plain(group), plain(name)
+        named[group, name] += 1
+        if (number := named[group, name]) > 1:
+            name += f" ({number})"
+        return SubElement(suite, "testcase", classname=group, name=name, file=plain(file))
 
     def add(test: Element, findings: Sequence[Located]) -> None:
         failing = [f for f in findings if not f.known and fails([f.finding], fail_on)]

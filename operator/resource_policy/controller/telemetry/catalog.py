@@ -41,12 +41,14 @@ CATALOG = {
         "namespace",
         "fit",
     ),
-    "cluster_allocatable_cpu_cores": _gauge("Allocatable CPU of all nodes"),
-    "cluster_allocatable_memory_bytes": _gauge("Allocatable memory of all nodes"),
+    "cluster_allocatable_cpu_cores": _gauge("Allocatable CPU of the nodes that are up"),
+    "cluster_allocatable_memory_bytes": _gauge("Allocatable memory of the nodes that are up"),
     "cluster_requested_cpu_cores": _gauge("CPU requested by the pods on all nodes"),
     "cluster_requested_memory_bytes": _gauge("Memory requested by the pods on all nodes"),
-    "largest_free_cpu_cores": _gauge("The most unrequested CPU on one uncordoned node"),
-    "largest_free_memory_bytes": _gauge("The most unrequested memory on one uncordoned node"),
+    "largest_free_cpu_cores": _gauge("The most unrequested CPU on one ready, uncordoned node"),
+    "largest_free_memory_bytes": _gauge(
+        "The most unrequested memory on one ready, uncordoned node"
+    ),
     "requested_cpu_cores": _gauge("CPU requested by its pods, pending ones too", "namespace"),
     "requested_memory_bytes": _gauge("Memory requested by its pods, pending ones too", "namespace"),
     "pods": _gauge("Pods by QoS class", "namespace", "qos_class"),

@@ -32,7 +32,7 @@ from typing import Any, Self
 from urllib.parse import urlencode
 
 import aiohttp
-from msgspec import MsgspecError, json, to_builtins
+from msgspec import MsgspecError, Raw, json, to_builtins
 from yarl import URL
 
 from resource_policy.controller.pacing import Pacer
@@ -43,6 +43,7 @@ from resource_policy.kube.kinds import PAGE_SIZE, Entry
 from resource_policy.kube.transport import BROKEN, Transport, describe
 
 _decode_event = json.Decoder(wire.WatchEvent).decode
+_decode_page = json.Decoder(wire.Page[Raw]).decode
 _RELIST = b'{"type":"ERROR","object":{"code":410}}\n'
 _PAUSE = 1.0
 """Keeps a server that fails at once from causing a tight loop."""
@@ -194,6 +195,7 @@ class Session:
             # A 404 is a deleted CRD, and a 504 a version from before a restore of etcd.
             response = await self._transport.get(url, feed.failed, final=(404, 410, 504))
             async with response:
+                await self._refuse_the_future(feed, URL(url))
                 feed.heard()
                 async for lines in _lines(response, partial(_gathering, feed)):
                     event, error = await _digest(feed, lines)
@@ -206,9 +208,18 @@ class Session:
             feed.failed(f"must list again: {error}")
             await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
             yield _RELIST
-        except BROKEN as error:
+        except (*BROKEN, MsgspecError) as error:
             feed.failed(describe(error))
         await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
+
+    async def _refuse_the_future(self, feed: Feed[Any], watch: URL) -> None:
+        """After a restore of etcd, a watch from a version that it no longer has is just silent."""
+        address = str(watch.with_query(limit=1))
+        async with await self._transport.get(address, feed.failed, final=(404,)) as response:
+            newest = _decode_page(await response.read()).metadata.resource_version
+        position = watch.query.get("resourceVersion", "")
+        if newest.isdecimal() and position.isdecimal() and int(newest) < int(position):
+            raise ApiError(410, f"the server went back from version {position} to {newest}")
 
 
 def _gathering(feed: Feed[Any]) -> float:

@@ -161,7 +161,7 @@ def _ratio_breach(
             f"{describe(part, 'limit', name, sources)} is {limit / request:.4g} times"
             f" {describe(part, 'request', name, sources)}, above {bound}"
         )
-        fix = f"raise the request to {format_quantity(name, enough)}, or lower the limit"
+        fix = f"raise the request to {format_quantity(name, enough)}"
         yield Check.ABOVE_RATIO, "request", name, text, fix, enough
 
 

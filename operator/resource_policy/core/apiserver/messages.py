@@ -35,7 +35,7 @@ _READABLE = (_BOUND, _RATIO, _ABOVE_LIMIT, _POD_LEVEL, _POLICY, _QUOTA, _NO_QUOT
 _REQUESTED = re.compile(r"requested: (\S+), used")
 _LIMITED = re.compile(r"limited: ([^\s;]+)")
 _UNCOUNTED = re.compile(r"status unknown for quota: \S+, resources: (\S+)")
-_STATEFUL_POD = re.compile(r"(?:create|for) Pod (\S+) in StatefulSet")
+_STATEFUL_POD = re.compile(r"(?:[Cc]reate|for) Pod (\S+) in StatefulSet")
 _MISSING = {
     "ServiceAccount": re.compile(r'serviceaccount "([^"]+)" not found'),
     "PriorityClass": re.compile(r"no PriorityClass with name (\S+) was found"),
@@ -56,6 +56,8 @@ class Refusal(Struct, frozen=True):
     """Whether the server admits such a pod only under a quota, and found none."""
     denied: bool = False
     """Whether a policy's Deny refused it."""
+    unlisted: bool = False
+    """Whether the quota that refused it is no ResourceQuota of the namespace."""
 
     @property
     def for_a_value(self) -> bool:
@@ -64,7 +66,7 @@ class Refusal(Struct, frozen=True):
 
     @property
     def by_quota(self) -> bool:
-        return bool(self.quota) or self.lacks_quota
+        return bool(self.quota) or self.lacks_quota or self.unlisted
 
     def stands(self, quotas: Iterable[Quota]) -> bool:
         """Whether there is no more room now."""
@@ -91,7 +93,11 @@ def read_refusal(
         if found := _QUOTA.match(cause):
             named = _refusers(quotas, found[1], cause)
             keys = tuple(listed[1].split(",")) if (listed := _UNCOUNTED.match(cause)) else ()
-            return next((Refusal(cause, q.name, _asked(q, cause), keys) for q in named), None)
+            # A ClusterResourceQuota refuses in the same words, and only a new pod shows its end.
+            other = (
+                None if found[1] in (names.QUOTA, names.STAND_IN) else Refusal(cause, unlisted=True)
+            )
+            return next((Refusal(cause, q.name, _asked(q, cause), keys) for q in named), other)
         limits = [item for limit_range in ranges for item in limit_range.limits]
         return Refusal(cause) if any(_refuses(item, cause) for item in limits) else None
     except QuantityError:

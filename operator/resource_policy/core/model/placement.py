@@ -15,6 +15,10 @@ class Taint(Struct, frozen=True):
     effect: str = ""
 
 
+DOWN_TAINTS = {
+    "node.kubernetes.io/unreachable": "unreachable",
+    "node.kubernetes.io/not-ready": "NotReady",
+}
 CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 
 
@@ -68,6 +72,8 @@ class Node(Struct, frozen=True, gc=False):
     labels: dict[str, str] = {}
     taints: tuple[Taint, ...] = ()
     """Those that keep pods off, with CORDON for an unschedulable node."""
+    down: str = ""
+    """Either "NotReady" or "unreachable", if it is."""
 
 
 def is_number(text: str) -> bool:

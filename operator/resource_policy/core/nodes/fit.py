@@ -60,13 +60,14 @@ class Capacity:
         self._totals: dict[tuple[str, NodeSet], int] = {}
 
     def allocatable(self, resource: str) -> int:
-        return sum(node.allocatable.get(resource, 0) for node in self._index.nodes)
+        return sum(node.allocatable.get(resource, 0) for node in self._index.nodes if not node.down)
 
     def requested(self, resource: str) -> int:
-        return sum(used.get(resource, 0) for used in self._used)
+        pairs = zip(self._index.nodes, self._used, strict=True)
+        return sum(used.get(resource, 0) for node, used in pairs if not node.down)
 
     def largest_free(self, resource: str) -> int:
-        return max(self._column(resource, free=True).among(self._index.uncordoned()), default=0)
+        return max(self._column(resource, free=True).among(self._index.open()), default=0)
 
     def fit(self, needs: Amounts, placement: Placement) -> Fit:
         nodes, unlisted = self._nodes_for(placement), self._unlisted(needs)
@@ -120,13 +121,21 @@ class Capacity:
         short, room = self._room(fit, listed, nodes)
         fix = self._fix(fit, needs, placement)
         if obstacle:
-            fix = obstacle if fit == "TooLarge" else f"{obstacle}; otherwise {fix}"
+            fix = (
+                obstacle
+                if fit == "TooLarge" and not self._index.down
+                else f"{obstacle}; otherwise {fix}"
+            )
         return Verdict(fit, f"needs {_listed(needs, short)}; {room}; {fix}")
 
     def obstacle(self, needs: Amounts, placement: Placement) -> str | None:
-        """The advice, if a taint or a selector is all that keeps the pod off some node."""
-        roomy = self._holding(needs, self._index.uncordoned(), free=True)
-        return self._obstacles.advice(roomy, placement)
+        """The advice, if a taint or a selector is all that keeps the pod off some node.
+
+        Before it come the nodes that could hold the pod, and are down.
+        """
+        roomy = self._holding(needs, self._index.open(), free=True)
+        down = self._obstacles.down(self._holding(needs, self._index.down, free=False), placement)
+        return "; ".join(filter(None, (down, self._obstacles.advice(roomy, placement)))) or None
 
     @cached_property
     def _obstacles(self) -> Obstacles:
@@ -199,7 +208,7 @@ class Capacity:
 
     def _nodes_for(self, placement: Placement) -> NodeSet:
         if placement not in self._usable:
-            self._usable[placement] = self._index.usable(placement)
+            self._usable[placement] = self._index.usable(placement) & ~self._index.down
         return self._usable[placement]
 
     def _holding(self, needs: Amounts, nodes: NodeSet, free: bool) -> NodeSet:

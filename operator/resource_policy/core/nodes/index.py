@@ -30,6 +30,7 @@ class NodeIndex:
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes: Sequence[Node] = list(nodes)
         self._all: NodeSet = (1 << len(self.nodes)) - 1
+        self.down: NodeSet = sum(1 << n for n, node in enumerate(self.nodes) if node.down)
         self._by_taints: dict[tuple[Taint, ...], NodeSet] = {}
         for position, node in enumerate(self.nodes):
             self._by_taints[node.taints] = self._by_taints.get(node.taints, 0) | 1 << position
@@ -43,11 +44,11 @@ class NodeIndex:
                 for value in (taint.value, None):
                     self._holding.setdefault((taint.key, value), []).append(taints)
 
-    def uncordoned(self) -> NodeSet:
+    def open(self) -> NodeSet:
+        """Those that are up, and not cordoned."""
         cordoned = self._holding.get((CORDON.key, CORDON.value), ())
-        return self._all - sum(
-            self._by_taints[taints] for taints in {*cordoned} if CORDON in taints
-        )
+        closed = sum(self._by_taints[taints] for taints in {*cordoned} if CORDON in taints)
+        return self._all & ~closed & ~self.down
 
     def usable(self, placement: Placement) -> NodeSet:
         usable = self._tolerating(placement.tolerations)

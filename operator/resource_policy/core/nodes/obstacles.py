@@ -6,11 +6,13 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from resource_policy.core.model.placement import Placement, Taint, Toleration
+from resource_policy.core.model.findings import some_names
+from resource_policy.core.model.placement import DOWN_TAINTS, Placement, Taint, Toleration
 from resource_policy.core.nodes.index import NodeIndex, NodeSet, members
 
 _MOST_VALUES = 100
 _ANY_TAINT = (Toleration(operator="Exists"),)
+_IF_WELL = tuple(Toleration(key, "Exists") for key in DOWN_TAINTS)
 # Nobody should be told to tolerate these: the node is unwell, going away, or the control plane.
 _NOT_TO_TOLERATE = (
     "node.kubernetes.io/",
@@ -57,6 +59,20 @@ class Obstacles:
         return (
             f"node {node.name} has room, but the pod's {cause} rules it out; if the pod can run"
             " there, loosen that"
+        )
+
+    def down(self, large: NodeSet, placement: Placement) -> str | None:
+        """`large` are nodes that are down, and large enough for the pod."""
+        if not large:
+            return None
+        well = replace(placement, tolerations=(*placement.tolerations, *_IF_WELL))
+        nodes = members(self._index.nodes, large & self._index.usable(well))
+        if not (named := sorted(f"{node.name} ({node.down})" for node in nodes)):
+            return None
+        if len(named) == 1:
+            return f"node {named[0]} is down, so its room doesn't count; mend or replace it"
+        return (
+            f"nodes {some_names(named)} are down, so their room doesn't count; mend or replace them"
         )
 
     def _unknown(self, placement: Placement) -> Iterator[str]:

@@ -30,19 +30,6 @@ def oom_score_adj(
     return max(1000 + _PROTECTED, min(999, 1000 - 1000 * request // node_memory))
 
 
-def oom_kill(shape: Shape, container: Container) -> tuple[int | None, str]:
-    """The limit that a killed container was under, and what to do about it."""
-    pod_limit = shape.pod_level.limits.get("memory") if shape.pod_level else None
-    if limit := container.limits.get("memory") or pod_limit:
-        whose = "its" if container.limits.get("memory") else "the pod's"
-        words = f"at {whose} memory limit of {format_quantity('memory', limit)}"
-        return limit, f"{words}; raise that limit, or make it use less"
-    return (
-        None,
-        "with no memory limit, so its node ran out; raise its memory request to what it uses",
-    )
-
-
 def throttling(shape: Shape) -> str:
     parts = [c for c in shape.containers if c.role != "init container"]
     parts += filter(None, [shape.pod_level])

@@ -20,6 +20,7 @@ from resource_policy.core.model.records import (
     Policy,
     ResourceQuota,
 )
+from resource_policy.core.policy.crossings import Crossing, crossings
 from resource_policy.core.policy.desired import (
     NO_DECISION,
     decide_both,
@@ -120,12 +121,32 @@ def quota_homes(
     for namespace in namespaces if with_quota else ():
         place(namespace)
     for policy in (policy for policy in with_quota if policy.name not in homes):
-        assert policy.spec is not None
-        selector = policy.spec.namespace_selector
-        terms = (t for t in selector.match_expressions if t.operator in ("In", "Exists"))
-        given = {t.key: next(iter(t.values), "") for t in terms} | selector.match_labels
-        place(Namespace(given.get(names.NAMESPACE_NAME_LABEL, ""), given), policy.name)
+        place(_fitting(policy), policy.name)
     return dict(homes)
+
+
+def crossings_in(
+    policies: Mapping[str, Policy], namespaces: Iterable[Namespace], now: datetime
+) -> set[Crossing]:
+    """A policy for which the input has no namespace is tried in one that just fits it."""
+    valid = [policy for policy in policies.values() if policy.spec]
+    strict = {policy.name for policy in valid if policy.spec and policy.spec.acts_at_admission}
+    if not (strict and any(policy.limits for policy in valid)):
+        return set()
+    selections = [select(valid, namespace, now) for namespace in namespaces]
+    placed = {policy.name for selection in selections for policy in selection.policies}
+    others = (p for p in valid if p.name not in placed and (p.limits or p.name in strict))
+    selections += (select(valid, _fitting(policy), now) for policy in others)
+    return {crossing for selection in selections for crossing in crossings(selection)}
+
+
+def _fitting(policy: Policy) -> Namespace:
+    """One with just the labels that the policy needs."""
+    assert policy.spec is not None
+    selector = policy.spec.namespace_selector
+    terms = (t for t in selector.match_expressions if t.operator in ("In", "Exists"))
+    given = {t.key: next(iter(t.values), "") for t in terms} | selector.match_labels
+    return Namespace(given.get(names.NAMESPACE_NAME_LABEL, ""), given)
 
 
 def _needs_team(policy: Policy) -> bool:

@@ -87,7 +87,9 @@ def _search(problem: Problem) -> Solution | None:
     if not options:
         return None
     cost, best = min((_cost(problem, before, option), option) for option in options)
-    chosen = not given and any(best)
+    # A default request says nothing of the most that a container needs.
+    uncapped = not any(problem.own) and not all(top for _, top in problem.stored(problem.own))
+    chosen = any(best) and (not given or (uncapped and bool(best[1])))
     if (
         chosen
         and best[0] is None

@@ -19,6 +19,7 @@ from resource_policy.core.model.findings import Finding, plural, shorten
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import Policy
 from resource_policy.core.model.troubles import Review, Trouble, ranked
+from resource_policy.core.policy.crossings import Crossing
 from resource_policy.core.policy.desired import NO_DECISION, Clash, Decision
 from resource_policy.core.policy.warnings import policy_warnings
 
@@ -35,6 +36,7 @@ class Standing(Struct, frozen=True, gc=False):
     contests: tuple[Clash, ...] = ()
     ranges: tuple[Range, ...] = ()
     """Its LimitRanges once ours is written, if it gets a quota."""
+    crossed: tuple[Crossing, ...] = ()
 
     @property
     def concerns(self) -> set[str]:
@@ -59,7 +61,8 @@ def policy_status(
     ranges = _progress(name, "LimitRange", [(s, s.decision) for s in standings])
     quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in standings])
     homes = {s.namespace: s.ranges for s in matched if s.quota.supplier == name}
-    warnings = [*notes, *policy_warnings(policy, now, homes if matched else None)]
+    crossed = (crossing for standing in matched for crossing in standing.crossed)
+    warnings = [*notes, *policy_warnings(policy, now, homes if matched else None, crossed)]
     supplies = policy.limits or policy.quota or not policy.spec
     ready = {*ranges.placed, *quotas.placed} if supplies else {s.namespace for s in matched}
     unready = {s.namespace for s in (*ranges.waiting, *quotas.waiting)} | {

@@ -29,6 +29,7 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Policy
 from resource_policy.core.model.shape import BARE_POD, Shape
 from resource_policy.core.policy.advice import clash_words
+from resource_policy.core.policy.crossings import Crossing, broken_by_defaults
 from resource_policy.core.policy.minimum import QosRule, class_faults
 from resource_policy.core.policy.override_warnings import of_expiries
 from resource_policy.core.policy.rules import ContainerRule
@@ -46,7 +47,9 @@ Homes = Mapping[str, tuple[Range, ...]]
 """The namespaces that get a policy's quota, with the LimitRanges that each has then."""
 
 
-def policy_warnings(policy: Policy, now: datetime, homes: Homes | None = None) -> list[Finding]:
+def policy_warnings(
+    policy: Policy, now: datetime, homes: Homes | None = None, crossed: Iterable[Crossing] = ()
+) -> list[Finding]:
     """Without `homes`, the quota is taken to stand beside the policy's own limits alone."""
     if policy.spec is None:
         return []
@@ -63,6 +66,7 @@ def policy_warnings(policy: Policy, now: datetime, homes: Homes | None = None) -
             found += _defaults_break_rules(bare.stored, policy, item, path)
             if policy.spec.qos and limit.default_request.keys() & {"cpu", "memory"}:
                 found += _defaults_below_minimum(bare.stored, policy.spec.qos, path)
+    found += _crossed(policy, policy.spec, set(crossed))
     found += _expired(policy.spec, now)
     found += _contradictions(policy, policy.spec)
     if quota := policy.spec.quota:
@@ -159,25 +163,61 @@ def _min_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[
 def _defaults_break_rules(
     bare: Shape, policy: Policy, item: LimitRangeItem, path: Path
 ) -> Iterator[_Warning]:
-    (container,), written = bare.containers, item.model_dump(by_alias=True)
     for terms in policy.rules:
-        for found in ContainerRule(terms).judge(bare):
-            name = found.resource or ""
-            # Without a default, the rule simply makes users set the value.
-            if name in (container.limits if found.side == "limit" else container.requests):
-                order = (
-                    ("default", "max")
-                    if found.side == "limit"
-                    else ("defaultRequest", "default", "max", "min")
+        for found in broken_by_defaults(ContainerRule(terms), bare):
+            yield _at_default(Check.DEFAULTS_BREAK_RULE, found, item, path, f'rule "{terms.name}"')
+
+
+def _at_default(
+    rule: Check, breach: Finding, item: LimitRangeItem, path: Path, broken: str
+) -> _Warning:
+    name, written = breach.resource or "", item.model_dump(by_alias=True)
+    order = (
+        ("default", "max")
+        if breach.side == "limit"
+        else ("defaultRequest", "default", "max", "min")
+    )
+    field = next(field for field in order if name in written[field])
+    copied = f" (Kubernetes copies {field} to the defaults)" if field in ("min", "max") else ""
+    return (
+        rule,
+        (*path, field, name),
+        f"a container that relies on the defaults{copied} breaks {broken}: {breach.fault};"
+        " change this value or the rule",
+    )
+
+
+def _crossed(
+    policy: Policy, spec: ResourcePolicySpec, crossed: Iterable[Crossing]
+) -> Iterator[_Warning]:
+    """Both policies hear of it, as either may be the one that is being changed."""
+    rules = {rule.name: index for index, rule in enumerate(spec.rules)}
+    for crossing in crossed:
+        found = crossing.breach
+        check, what = Check.DEFAULTS_BELOW_QOS_MINIMUM, f"the minimum {found.minimum}"
+        if found.policy_rule:
+            check, what = Check.DEFAULTS_BREAK_RULE, f'rule "{found.policy_rule}"'
+        if crossing.supplier == policy.name:
+            broken = f'{what} of policy "{found.policy}", whose action is {found.action}'
+            for index, item in enumerate(spec.limits):
+                if item.type == "Container":
+                    yield _at_default(check, found, item, ("spec", "limits", index), broken)
+        elif found.policy == policy.name:
+            path: Path = ("spec", "qos", "minimum")
+            if found.policy_rule in rules:
+                path = (
+                    "spec",
+                    "rules",
+                    rules[found.policy_rule],
+                    "resources",
+                    found.resource or "",
                 )
-                field = next(field for field in order if name in written[field])
-                copied = f" (Kubernetes copies {field} to the defaults)" * (field in ("min", "max"))
-                yield (
-                    Check.DEFAULTS_BREAK_RULE,
-                    (*path, field, name),
-                    f'a container that relies on the defaults{copied} breaks rule "{terms.name}":'
-                    f" {found.fault}; change this value or the rule",
-                )
+            yield (
+                check,
+                path,
+                f'a container that relies on the defaults of policy "{crossing.supplier}" breaks'
+                f" {what}: {found.fault}; change those defaults or the rule",
+            )
 
 
 def _contradictions(policy: Policy, spec: ResourcePolicySpec) -> Iterator[_Warning]:

@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quota import format_quota, in_bytes, quota_words
+from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.api.quota import device_of, format_quota, in_bytes, quota_words
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
@@ -34,6 +35,8 @@ class Use(Struct, frozen=True):
     """If it is set, the amounts are those of the whole group."""
     spare_now: int = 0
     spare_after: int = 0
+    supply: int = 0
+    """How many of such devices all nodes have, if that is known."""
 
     @property
     def limit_now(self) -> int:
@@ -53,6 +56,7 @@ class Budget:
         loads: Sequence[Load],
         other: Charges | None = None,
         leaving: Leaving = (),
+        devices: Amounts = NOTHING,
     ) -> None:
         """`other` is what exists beside the loads, for lines that the server hasn't counted."""
         self._quotas, self._loads, self._leaving = tuple(quotas), loads, leaving
@@ -96,17 +100,19 @@ class Budget:
                     bool(used) or line in wanted,
                     quota.pool,
                     *spare,
+                    devices.get(device_of(key) or "", 0),
                 )
         self._takers: dict[tuple[str, str], list[Load]] = {}
         self._surges: Charges = {}
         self._named: dict[tuple[str, str], str] = {}
 
-    def refusing(self, pod: Charges) -> Iterator[Finding]:
-        """Why one more such pod is refused now."""
+    def refusing(self, pod: Charges, loads: Sequence[Load]) -> Iterator[Finding]:
+        """Why one more such pod, of a family with these loads, is refused now."""
         for line, amount in sorted(pod.items()):
             use = self.uses[line]
             if use.before + amount > use.limit_now:
-                needed = max(use.before - self._freed.get(line, 0) + amount, use.after)
+                run = max((n.wanted.get(line, 0) for n in loads if n.occasional), default=0)
+                needed = max(use.before - self._freed.get(line, 0) + amount, use.after + run)
                 if self._will_fit(line, amount):
                     continue
                 detail = (
@@ -354,6 +360,10 @@ def _raise(use: Use, needed: int) -> str:
         return "lower the percentages that are reserved for the others, which take all of any total"
     what = "max" if use.quota == names.MEMBER_MAX else "quota"
     words = f"raise the {what} by {_shown(use, hard - use.hard)} to {_with_unit(use, hard)}"
+    if 0 < use.supply < needed:
+        return f"all nodes together have only {_shown(use, use.supply)}, so add nodes and {words}"
+    if device_of(use.key) and not use.supply:
+        words += " if the nodes have that many"
     return words if hard == needed else f"{words}, as reservations grow with it"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from resource_policy.api import names
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.apiserver.quota_keys import key_words, working_key
 from resource_policy.core.model.catalogue import Check
@@ -20,7 +21,7 @@ def ineffective(quota: Quota) -> Iterator[Finding]:
 
 def key_findings(quotas: Iterable[Quota], uses: Iterable[Use]) -> Iterator[Finding]:
     """For a namespace that has workloads."""
-    for quota in quotas:
+    for quota in (quota for quota in quotas if quota.name != names.GKE_QUOTA):
         yield from ineffective(quota)
         if keys := sorted(k for k in quota.terms.hard if not (is_modelled(k) or working_key(k))):
             detail = f"the server enforces {', '.join(keys)}, but nothing here predicts that use"
@@ -43,8 +44,8 @@ def said_once(
     for namespace, findings in sorted(by_namespace.items()):
         for finding in (f for f in findings if f.resource not in known):
             homes.setdefault(finding, []).append(namespace)
-    for finding, names in homes.items():
-        yield names[0], replace(finding, headline=f"{finding.headline} in {some_names(names)}")
+    for finding, where in homes.items():
+        yield where[0], replace(finding, headline=f"{finding.headline} in {some_names(where)}")
 
 
 def _ineffective(quota: str, key: str, detail: str) -> Finding:

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from resource_policy.api import names
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import CLASS_SUFFIX
 from resource_policy.core.model.catalogue import Check
@@ -32,6 +34,8 @@ class Seen(Struct, frozen=True):
     """What exists beside the loads, for lines that the server hasn't counted."""
     live: bool = True
     """False for manifests alone, where no pod runs yet."""
+    devices: Amounts = NOTHING
+    """What all nodes together have."""
 
 
 class Verdict(Struct, frozen=True):
@@ -56,7 +60,9 @@ def reckon(
     """Each line of each quota, and a verdict on each draw, worked out as they are read."""
     loads = [[with_claims(load, quotas, seen.claims) for load in draw.loads] for draw in draws]
     leaving = tuple(pod for draw in draws for pod in draw.leaving)
-    budget = Budget(quotas, [load for own in loads for load in own], seen.other, leaving)
+    budget = Budget(
+        quotas, [load for own in loads for load in own], seen.other, leaving, seen.devices
+    )
     scalers = by_target(seen.autoscalers)
 
     def verdict(draw: Draw, own: list[Load]) -> Verdict:
@@ -84,7 +90,9 @@ def reckon(
             *unseen,
         )
         surge = not at_risk and any(_surges(load) for load in own)
-        short = [budget.briefly_full(pod, surge) or tuple(budget.refusing(pod)) for pod in waiting]
+        short = [
+            budget.briefly_full(pod, surge) or tuple(budget.refusing(pod, own)) for pod in waiting
+        ]
         told = [
             budget.briefly_full(_asked(refusal), surge) or standing([refusal], quotas)
             for refusal in draw.reported
@@ -135,7 +143,7 @@ def _missing(load: Load, claims: Collection[str] | None, pods: range) -> list[tu
 
 
 def _unseen(load: Load, quotas: tuple[Quota, ...], seen: Seen) -> Iterator[Finding]:
-    if not load.sized and load.wanted:
+    if not load.sized and any(quota != names.GKE_QUOTA for quota, _ in load.wanted):
         daemon = load.ref.kind == "DaemonSet"
         cause = "it has a pod on each node" if daemon else "the file doesn't say"
         detail = (

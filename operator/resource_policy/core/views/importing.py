@@ -25,7 +25,6 @@ _COUNTING = {
     "count/resourcequotas": QUOTA,
     "resourcequotas": QUOTA,
 }
-_OF_THE_PROVIDER = "gke-resource-quotas"
 
 
 class Taken(Struct):
@@ -92,8 +91,8 @@ def _take_ranges(ranges: Mapping[str, LimitRange], taken: Taken) -> None:
 def _take_quotas(quotas: Mapping[str, ResourceQuota], taken: Taken) -> None:
     """A namespace gets one, so it is those with the fewest scopes, or the one that has our name."""
     terms = {n: f.quota.terms for n, f in sorted(quotas.items()) if f.quota.terms.hard}
-    if terms.pop(_OF_THE_PROVIDER, None):
-        taken.leave(QUOTA, [_OF_THE_PROVIDER], "the provider keeps it, and changes its amounts")
+    if terms.pop(names.GKE_QUOTA, None):
+        taken.leave(QUOTA, [names.GKE_QUOTA], "the provider keeps it, and changes its amounts")
     if not terms:
         return
     first = terms[min(terms, key=lambda name: (name != names.QUOTA, len(terms[name].conditions)))]

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.model.details import NO_DETAIL, Detail, Webhook
 from resource_policy.core.model.limits import Claim
@@ -49,6 +50,8 @@ class Inventory(Struct, frozen=True, dict=True):
     """Whether it may have quotas or policies that could not be read."""
     releases: Mapping[str, str] = {}
     """The Helm release of a workload, by its UID."""
+    devices: Amounts = NOTHING
+    """What all nodes together have, if some quota counts a device."""
 
     def families(self) -> list[Family]:
         workloads = self.workloads
@@ -93,7 +96,7 @@ class Inventory(Struct, frozen=True, dict=True):
 
     def seen(self, quotas: tuple[Quota, ...]) -> Seen:
         other = self.beside_loads(quotas) if quotas else {}
-        return Seen(self.claims, self.autoscalers.values(), other)
+        return Seen(self.claims, self.autoscalers.values(), other, devices=self.devices)
 
     def beside_loads(self, quotas: tuple[Quota, ...]) -> Charges:
         """What a new quota would count beyond the pods that hold room and their own claims."""

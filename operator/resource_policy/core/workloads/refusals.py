@@ -82,7 +82,7 @@ def standing(
             Check.REFUSED_BY_SERVER,
             headline,
             "; ".join((found.cause, *_advice(found))),
-            quota="" if found.lacks_quota else found.quota,
+            quota="" if found.lacks_quota or found.unlisted else found.quota,
             action="Deny" if found.denied else None,
         )
         for found in first.values()
@@ -92,6 +92,11 @@ def standing(
 def _advice(refusal: Refusal) -> list[str]:
     if refusal.lacks_quota:
         return ["this cluster admits it only under a ResourceQuota for that, so ask for one"]
+    if refusal.unlisted:
+        return [
+            "no ResourceQuota here has that name; if it is a ClusterResourceQuota, ask for more,"
+            " and if it was deleted, wait for the controller's next try"
+        ]
     if refusal.for_a_value:
         return [
             "set that, in its injector's settings if it is injected, or add a namespace default"

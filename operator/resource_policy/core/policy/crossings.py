@@ -1,0 +1,44 @@
+"""Defaults that one policy supplies, and that another policy's `Warn` or `Deny` objects to."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+
+from resource_policy.api.limits import Limits
+from resource_policy.core.apiserver.admission import admit
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.limits import Range
+from resource_policy.core.model.shape import BARE_POD, Shape
+from resource_policy.core.policy.demand import Demand
+from resource_policy.core.policy.selecting import Selection
+
+
+class Crossing(Struct, frozen=True, cache_hash=True):
+    supplier: str
+    """The policy whose defaults they are."""
+    breach: Finding
+    """Of a pod that sets nothing and has no labels."""
+
+
+def crossings(selection: Selection) -> tuple[Crossing, ...]:
+    if len(selection.policies) < 2 or not (winner := selection.winner):
+        return ()
+    if not any(d.policy != winner.name and d.action != "Audit" for d in selection.demands):
+        return ()
+    return _crossings(winner.name, winner.limits, selection.binding(b"{}").demands)
+
+
+@lru_cache(maxsize=256)
+def _crossings(supplier: str, limits: Limits, demands: Iterable[Demand]) -> tuple[Crossing, ...]:
+    (bare,) = admit(BARE_POD, (Range("", limits),))
+    others = (d for d in demands if d.policy != supplier and d.action != "Audit")
+    return tuple(Crossing(supplier, f) for d in others for f in broken_by_defaults(d, bare.stored))
+
+
+def broken_by_defaults(demand: Demand, bare: Shape) -> Iterator[Finding]:
+    """Without a default, a demand simply makes users set the value."""
+    (container,) = bare.containers
+    for found in demand.judge(bare):
+        if found.resource in (container.limits if found.side == "limit" else container.requests):
+            yield found
