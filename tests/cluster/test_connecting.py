@@ -19,6 +19,7 @@ from tests.lab.gateway import Gateway
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import free_port, isolated_environment
 
+ALLOWING = "credentialPluginPolicy: Allowlist\ncredentialPluginAllowlist: [%s]"
 PLUGIN = """\
 import json, pathlib, sys
 with pathlib.Path(sys.argv[1]).open("a") as runs:
@@ -132,6 +133,29 @@ def test_a_plugin_that_fails_or_is_missing_is_an_error(cluster, command, cause):
         and cause in ours.stderr
         and "anonymous" not in ours.stderr
     )
+
+
+@pytest.mark.parametrize(
+    ("preference", "refusal"),
+    [
+        ("credentialPluginPolicy: AllowAll", None),
+        ("aliases: []", None),
+        ("credentialPluginPolicy: DenyAll", "credentialPluginPolicy in"),
+        (ALLOWING % "command: other", "credentialPluginAllowlist in"),
+        (ALLOWING % f"command: {sys.executable}", None),
+        (ALLOWING % f"name: {sys.executable}", None),
+        ("credentialPluginPolicy: denyall", "can't read the kuberc"),
+    ],
+)
+def test_a_plugin_runs_only_if_the_kuberc_allows_it(cluster, tmp_path, preference, refusal):
+    (kuberc := tmp_path / ".kube/kuberc").parent.mkdir()
+    kuberc.write_text(f"apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\n{preference}")
+    file, runs = plugin(cluster, tmp_path.name, cluster.tokens["admin"], "2999-01-01T00:00:00Z")
+    for place in ({"KUBERC": str(kuberc)}, {"KUBERC": "", "HOME": str(tmp_path)}):
+        environment = isolated_environment(KUBECONFIG=str(file), **place)
+        ran = subprocess.run([COMMAND, "report"], env=environment, capture_output=True, text=True)
+        assert (ran.returncode, runs.exists()) == ((2, False) if refusal else (0, True))
+        assert (refusal or "") in ran.stderr and ran.stderr.count("\n") == 1
 
 
 class Tunnel(BaseHTTPRequestHandler):

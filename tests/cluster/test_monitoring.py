@@ -99,8 +99,9 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     )
     lab.policy("other", limits=container_limits(default={"cpu": 1}))
     lab.wait_until_ready()
-    team = lab.namespace(test="teams", team="ml")
-    lab.policy("teams", {"test": "teams"}, quota={"hard": {"secrets": 4}, "sharedBy": "team"})
+    team = lab.namespace(test=f"{lab.id}-teams", team="ml")
+    budget = {"hard": {"secrets": 4}, "sharedBy": "team"}
+    lab.policy("teams", {"test": f"{lab.id}-teams"}, quota=budget)
     lab.wait_until_ready("teams")
     api.create({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": team}})
     api.create(workload("Deployment", shop, "blocked", asks(5)))

@@ -382,3 +382,27 @@ def test_a_taint_or_a_label_that_keeps_a_pod_off_a_free_node_is_the_advice(lab):
     toleration = yaml.safe_load(train.partition("add this toleration: ")[2])
     lab.api.create(pod(namespace, "mended", gpu, tolerations=[toleration]))
     eventually(lambda: lab.api.get("pods", namespace, "mended")["spec"].get("nodeName") == "gpu")
+
+
+@pytest.mark.parametrize(
+    ("ready", "taint", "word"),
+    [("Unknown", "unreachable", "unreachable"), ("False", "not-ready", "NotReady")],
+)
+def test_a_node_that_is_down_has_no_free_room_and_is_named(lab, ready, taint, word):
+    namespace, operator = lab.namespace(), lab.start()
+    dead = node(
+        "dead", "16", taints=[{"key": f"node.kubernetes.io/{taint}", "effect": "NoSchedule"}]
+    )
+    dead["status"] = dead["status"] | {"conditions": [{"type": "Ready", "status": ready}]}
+    lab.api.create(dead)
+    lab.api.create(node("well"))
+    lab.api.create(pod(namespace, "first", asks(3), nodeName="well"))
+    lab.api.create(pod(namespace, "second", asks(3)))
+    (waiting,) = eventually(lambda: lab.report(namespace)["pending"])
+    assert waiting["fit"] == "Full" and f"node dead ({word}) is down" in waiting["message"]
+    gauges = (
+        "cluster_allocatable_cpu_cores",
+        "cluster_requested_cpu_cores",
+        "largest_free_cpu_cores",
+    )
+    eventually(lambda: [operator.scrape().total(name) for name in gauges] == [4, 3, 1])

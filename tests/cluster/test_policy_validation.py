@@ -220,3 +220,37 @@ def test_the_label_that_skips_admission_is_refused_beside_warn_and_deny(cluster)
             refused,
             refused,
         )
+
+
+def test_a_misspelt_field_is_refused_wherever_it_is(cluster):
+    selector = {"matchExpressions": [{"key": "a", "operator": "Exists"}]}
+    exemptions = [{"reason": "r", "podSelector": selector}]
+    scope = {"scopeName": "PriorityClass", "operator": "Exists"}
+    whole = {
+        "namespaceSelector": selector,
+        "limits": container_limits(max={"cpu": 1}),
+        "qos": {"minimum": "Burstable", "podSelector": selector, "exemptions": exemptions},
+        "rules": [rule(cpu={"max": 1}, podSelector=selector, exemptions=exemptions)],
+        "quota": {
+            "hard": {"pods": 9},
+            "sharedBy": "team",
+            "scopeSelector": {"matchExpressions": [scope]},
+            "overrides": [{"names": ["a"], "hard": {"pods": 1}}],
+            "members": [{"namespaceSelector": selector, "max": {"pods": 3}}],
+        },
+    }
+
+    def misspelt(node):
+        if isinstance(node, dict):
+            yield node | {"oops": 1}
+            yield from (node | {key: bad} for key in node for bad in misspelt(node[key]))
+        elif isinstance(node, list):
+            yield from ([bad] for bad in misspelt(node[0]))
+
+    assert verdicts(cluster, **whole) == ("", "")
+    unknown = 0
+    for spec in misspelt(whole):
+        server, model = verdicts(cluster, **spec)
+        assert server and ("oops: unknown field" in server) == ("oops: unknown field" in model)
+        unknown += "oops: unknown field" in server
+    assert unknown == 24

@@ -1,9 +1,11 @@
 """Whatever the server refuses is shown, whether or not the model explains it."""
 
 import random
+from datetime import UTC, datetime
 
 import pytest
 
+from resource_policy.core.apiserver.messages import refused_pod
 from tests.commands import rules
 from tests.lab import objects
 from tests.lab.injector import injecting, webhook
@@ -171,3 +173,45 @@ def test_every_workload_that_is_short_of_pods_is_in_the_report(lab, seed):
             return short
 
         assert 10 < len(eventually(all_are_shown, interval=0.5)) < len(wanted)
+
+
+def test_a_refusal_by_a_quota_that_the_namespace_does_not_list_stands(lab):
+    """A ClusterResourceQuota leaves the same traces as a quota that is gone."""
+    home, operator = lab.namespace(), lab.start()
+    lab.policy(qos={"minimum": "Burstable"})
+    lab.api.create(workload("StatefulSet", home, "db"))
+    (first,) = lab.wait_for_pods(home, 1)
+    lab.api.patch("statefulsets", home, "db", {"spec": {"replicas": 2}})  # It waits for the first.
+    owner = first["metadata"]["ownerReferences"][0]
+    event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": "e", "namespace": home}}
+    about = {key: owner[key] for key in ("apiVersion", "kind", "name", "uid")}
+    event |= {"involvedObject": about | {"namespace": home}, "reason": "FailedCreate"}
+    event |= {"type": "Warning", "lastTimestamp": f"{datetime.now(UTC):%FT%TZ}"}
+
+    def refuse(name):
+        words = (
+            f'Create Pod {name} in StatefulSet db failed error: pods "{name}" is forbidden:'
+            " exceeded quota: for-team, requested: pods=1, used: pods=9, limited: pods=9"
+        )
+        lab.api.apply(event | {"message": words})
+
+    refuse("db-1")
+    assert "ClusterResourceQuota" in str(only(lab, home, "quotaBlocked"))
+    assert "lifted" not in lab.cli("report", "-n", home).out
+    eventually(lambda: operator.scrape().total("quota_blocked_workloads", namespace=home) == 1)
+    assert refused_pod(lab.events(home, "FailedCreate")[0]["message"]) == "db-1"
+
+
+def test_the_quota_that_gke_keeps_gives_no_warning(lab):
+    hard = {
+        "count/ingresses.extensions": 100,
+        "count/jobs.batch": "5k",
+        "pods": 1500,
+        "services": 500,
+    }
+    lab.api.create(objects.quota(home := lab.namespace(), "gke-resource-quotas", hard))
+    deploy = [workload(kind, home, "web") for kind in ("Deployment", "DaemonSet")]
+    assert lab.plan(*deploy, flags=["--fail-on", "warning"]).code == 0
+    lab.api.create(deploy[0])
+    lab.wait_for_pods(home, 1)
+    assert "gke" not in lab.cli("report", "-n", home).out

@@ -94,7 +94,7 @@ class Cluster:
         return self.processes[name]
 
     def _start(self):
-        folder, peer = self.folder, f"http://127.0.0.1:{free_port()}"
+        folder = self.folder
         self.ca = folder / "apiserver.crt"
         (folder / "signing.key").write_text(_signing_key())
         (folder / "audit.json").write_text(json.dumps(_AUDIT_WRITES))
@@ -103,21 +103,24 @@ class Cluster:
             f"{self.tokens['admin']},admin,1,system:masters\n{self.tokens['viewer']},viewer,2\n"
             f"{self.tokens['team']},team,3\n{self.tokens['node']},system:node:a,4,system:nodes\n"
         )
-        self.spawn(
-            "etcd",
-            self.bin / "etcd",
-            f"--data-dir={folder}/etcd",
-            "--unsafe-no-fsync",
-            f"--listen-client-urls={self._etcd}",
-            f"--advertise-client-urls={self._etcd}",
-            f"--listen-peer-urls={peer}",
-        )
+        self.start_etcd()
         self.start_api_server()
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.tokens["admin"]})
         if self._wanted["kube-scheduler"]:
             self.start_component("kube-scheduler")
         if self._wanted["kube-controller-manager"]:
             self.start_component("kube-controller-manager", f"--controllers={_CONTROLLERS}")
+
+    def start_etcd(self):
+        self.spawn(
+            "etcd",
+            self.bin / "etcd",
+            f"--data-dir={self.folder}/etcd",
+            "--unsafe-no-fsync",
+            f"--listen-client-urls={self._etcd}",
+            f"--advertise-client-urls={self._etcd}",
+            f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+        )
 
     def start_component(self, program, *flags, name=None):
         return self.spawn(

@@ -32,7 +32,14 @@ def isolated_environment(**extra):
     prefixes = ("KUBE", "RESOURCE_POLICY_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(prefixes)}
     return (
-        kept | {"KUBECONFIG": os.devnull, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"} | extra
+        kept
+        | {
+            "KUBECONFIG": os.devnull,
+            "KUBERC": "off",
+            "NO_PROXY": "127.0.0.1",
+            "no_proxy": "127.0.0.1",
+        }
+        | extra
     )
 
 

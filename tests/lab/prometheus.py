@@ -11,9 +11,10 @@ SHIPPED = binaries.ROOT / "manifests/monitoring/prometheus"
 
 
 class Prometheus:
-    def __init__(self, cluster, operators):
+    def __init__(self, cluster, operators, honoured=True):
         config = yaml.safe_load((SHIPPED / "prometheus.yaml").read_text())
         (job,) = config["scrape_configs"]
+        job["honor_labels"] &= honoured
         # A ServiceMonitor gives each target this label, which must not replace ours.
         labels = {"namespace": names.OPERATOR_NAMESPACE}
         # Outside a pod, discovery finds nothing. These stand in for what it would report.

@@ -80,7 +80,7 @@ spec:
               : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
             [(t[0] == '0' ? '' : ', at least ' + t[0])
               + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
-              ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+              ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
                 : 'set the request to ' + t[0]
                   + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
               : !s.forbidden && (s.limit || n in p.l
@@ -250,7 +250,7 @@ spec:
           : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
         [(t[0] == '0' ? '' : ', at least ' + t[0])
           + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
-          ? (s.equal || t[0] in ['0', t[1]] ? 'set both to ' + t[1]
+          ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
             : 'set the request to ' + t[0]
               + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
           : !s.forbidden && (s.limit || n in p.l

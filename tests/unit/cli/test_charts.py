@@ -198,3 +198,23 @@ def test_lists_with_a_likely_name_piped_values_and_an_upgrade_hide_nothing():
     assert "an upgrade was not checked" in cli("check", *FLAGS).out
     assert "r-legacy" in cli("check", *FLAGS, "--helm-option", "--is-upgrade").out
     assert "give one --chart" in cli("check", *FLAGS, "--chart", "other").err
+
+
+def test_a_chart_that_has_only_dependencies_is_named_as_not_rendered():
+    shutil.rmtree("shop/templates")
+    ran = cli("check", "-f", FIXED, "-f", "shop")
+    assert ran.code == 2 and "a Helm chart; --exclude it, or give --chart shop" in ran.out + ran.err
+    assert cli("check", "-f", FIXED, "-f", ".", "--exclude", "shop").code == 0
+
+
+@pytest.mark.parametrize(
+    "before", ["", "apiVersion: v1\nkind: Namespace\nmetadata: {name: a}\n---\n"]
+)
+def test_a_helm_release_is_no_values_file(before):
+    head = {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease"}
+    release = head | {"metadata": {"name": "r"}, "spec": {"values": yaml.safe_load(PROD)}}
+    Path("prod.yaml").write_text(text := before + yaml.safe_dump(release))
+    for command in (("check",), ("fix", "--write")):
+        ran = cli(*command, *FLAGS)
+        assert ran.code == 2 and "not a chart's values" in ran.out + ran.err
+    assert Path("prod.yaml").read_text() == text

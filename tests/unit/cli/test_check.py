@@ -167,3 +167,36 @@ def test_check_loads_no_cluster_library():
     )
     loaded = set(json.loads(result.stdout.splitlines()[-1]))
     assert result.returncode == 1 and loaded.isdisjoint({"kopf", "kubernetes", "aiohttp", "rich"})
+
+
+@pytest.mark.parametrize(
+    ("strict", "labels", "expected"),
+    [
+        ({"action": "Deny"}, {}, 2),
+        ({"action": "Warn"}, {"tier": "a"}, 2),
+        ({"action": "Audit"}, {}, 0),
+        ({"action": "Deny", "podSelector": {"matchLabels": {"a": "b"}}}, {}, 0),
+    ],
+)
+def test_defaults_are_held_to_the_rules_of_other_policies(strict, labels, expected):
+    limits = objects.container_limits(defaultRequest={"memory": "128Mi"}, default={"memory": "1Gi"})
+    asked = objects.rule("equal", memory={"limit": "EqualsRequest"}) | strict
+    ran = check(objects.policy("a", {}, limits=limits), objects.policy("b", labels, rules=[asked]))
+    assert rules(ran.json["warnings"]).count("defaults-break-rule") == expected
+
+
+@pytest.mark.parametrize(
+    ("own", "defaults", "advice"),
+    [
+        ({"requests": {"memory": "1Gi"}}, {"default": {"memory": "256Mi"}}, "set both to 1Gi"),
+        ({}, {"default": {"memory": "2Gi"}, "defaultRequest": {"memory": "128Mi"}}, "both to 2Gi"),
+        ({}, {"defaultRequest": {"memory": "128Mi"}}, "limit to what it needs"),
+    ],
+)
+def test_advice_raises_the_lower_value_and_makes_no_default_request_the_limit(
+    own, defaults, advice
+):
+    asked = [objects.rule("equal", memory={"limit": "EqualsRequest"})]
+    policy = objects.policy("a", {}, limits=objects.container_limits(**defaults), rules=asked)
+    (found,) = check(policy, objects.workload("Deployment", "ns", "w", own)).json["workloads"]
+    assert found["findings"] and all(advice in f["message"] for f in found["findings"])

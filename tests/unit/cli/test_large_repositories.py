@@ -128,3 +128,12 @@ def test_junit_fails_what_the_exit_code_fails_and_keeps_text_as_text():
     assert failed.get("name") == "Pod/<b>\\x1b&" and failed[0].text.startswith("all.yaml:")
     lenient = cli("check", "all.yaml", "-o", "junit", "--fail-on", "never").out
     assert ElementTree.fromstring(lenient).get("failures") == "0"
+
+
+def test_junit_gives_each_test_its_own_name():
+    for name in ("dev.yaml", "prod.yaml"):
+        save(name, workload("Job", "a", "same", SMALL))
+    save("policy.yaml", POLICY)
+    root = ElementTree.fromstring(cli("check", ".", "-o", "junit").out)
+    names = [(test.get("classname"), test.get("name")) for test in root.iter("testcase")]
+    assert len({*names}) == len(names) and ("a", "Job/same (2)") in names
