@@ -58,7 +58,8 @@ FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min"
                     + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
                 : !s.forbidden && (s.limit || n in p.l
                   || !(n in ['cpu', 'memory', 'ephemeral-storage']))
-                ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+                ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
+                  || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
                   + 'limit' + {_MOST} + span
                 : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
                   + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""

@@ -95,12 +95,14 @@ def _variables(action: str) -> list[Manifest]:
         for start in starts
     }
     return variables(
-        # A Stalled policy has a field that isn't read here, which might have let the pod pass.
+        # A later release's field, which isn't read here, might have let the pod pass.
         selected=f"""
             {selects("params.spec.namespaceSelector", "dyn(namespaceObject.metadata).labels")}
             && !has(params.metadata.deletionTimestamp)
             && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
-              && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
+              && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation
+              && c.message.split('; ').exists(m, m.endsWith(': unknown field')
+                && !m.startsWith('spec.quota.') && !m.startsWith('spec.limits[')))
         """,
         labels="dyn(object.metadata).?labels.orValue(dyn({}))",
         # CEL has no clock. But the server sets a new pod's creationTimestamp itself, and stamps a

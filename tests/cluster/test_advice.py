@@ -39,8 +39,8 @@ def follow(spec, words):
         least = math.ceil(parse_quantity(limit) / float(ratio[1]) * 1.001)
         sides["request"][resource] = f"{min(least, parse_quantity(limit))}m"
         return
-    if re.search(r"remove the (\S+ )?limit", fix):
-        sides["limit"].pop(resource, None)
+    for side in re.findall(r"remove the (?:\S+ )?(limit|request)", fix):
+        sides[side].pop(resource, None)
     need = parse_quantity(_NEED[resource])
     for word, pick in (("least", max), ("most", min)):
         if bound := re.search(f"at {word} {_AMOUNT}", fix):
@@ -60,6 +60,10 @@ def memory_of(spec):
         for side, values in part.get("resources", {}).items()
         if "memory" in values
     }
+
+
+def about(findings):
+    return {(found["rule"], found["container"], found.get("resource")) for found in findings}
 
 
 def drawn_cases(lab, rng, count):
@@ -105,28 +109,30 @@ def test_following_any_advice_ends_its_finding_and_lowers_memory_only_for_a_boun
         "workload": lambda spec: warning(workload("Deployment", home, "w", pod_spec=spec)),
         "pod": lambda spec: warning(pod(home, "p", spec=spec)),
     }
+
+    def followed(spec, advise, before):
+        steps = 0
+        while words := advise(spec):
+            old, seen = memory_of(spec), str((manifest["spec"], spec, words))
+            follow(spec, words)
+            after, steps = errors(spec), steps + 1
+            assert about(after) <= about(before) and steps < 12, seen
+            if any(new < old.get(key, 0) for key, new in memory_of(spec).items()):
+                assert re.search(r"memory [^;]* above the maximum \d", str(before)), seen
+            before = after
+        assert not (steps and before), seen
+        return steps
+
     for home, manifest in cases:
         namespace = api.get("namespaces", None, home)
         for _ in range(8):
-            first = {"containers": [container(generators.resources(rng))], "initContainers": []}
-            before = errors(first)
-            hopeless = any(
-                f["rule"] == "invalid-resource" or "can meet" in f["message"] for f in before
-            )
-            for adviser, advise in (
-                () if hopeless or "hugepages" in str((first, manifest)) else advisers.items()
-            ):
-                spec, heard = copy.deepcopy(first), []
-                while words := advise(spec):
-                    heard.append(words)
-                    assert len(heard) < 9, (manifest["spec"], first, heard)
-                    old = memory_of(spec)
-                    follow(spec, words)
-                    lowered = any(new < old.get(key, 0) for key, new in memory_of(spec).items())
-                    assert not lowered or "maximum" in str((words, before)), (first, words)
-                if heard:
-                    assert not errors(spec), (manifest["spec"], first, heard, spec)
-                    tally[adviser] += 1
+            parts = [container(generators.resources(rng), name) for name in ("c0", "i0")]
+            parts[1] |= rng.choice([{}, {"restartPolicy": "Always"}])
+            spec = {"containers": parts[:1], "initContainers": parts[1 : rng.choice([1, 2])]}
+            found = errors(spec)
+            if not re.search("invalid-resource|can meet|hugepages", str((spec, manifest, found))):
+                for adviser, advise in advisers.items():
+                    tally[adviser] += bool(followed(copy.deepcopy(spec), advise, found))
     print(dict(tally))
     assert min(tally[adviser] for adviser in advisers) > 30
 
@@ -149,13 +155,15 @@ def test_the_server_raises_the_lower_value_and_makes_no_default_request_the_limi
     [
         ({"limit": "Required"}, "128Mi", "; raise that limit, or"),
         ({"limit": "EqualsRequest"}, "256Mi", "raise that limit and the request to one value"),
+        ({"limit": "Forbidden"}, "128Mi", "remove that limit"),
+        ({"limit": "EqualsRequest"}, None, "set its memory request and limit to the most"),
         ({"ratio": 2}, "128Mi", "a request of at least the limit divided by 2"),
         ({"max": "1Gi"}, "128Mi", 'of policy "main" allows up to 1Gi'),
         ({"max": "256Mi"}, "128Mi", 'of policy "main" allows no more'),
     ],
 )
 def test_the_advice_after_an_oom_kill_keeps_to_the_rules(lab, asked, request_, words):
-    own = {"requests": {"memory": request_}, "limits": {"memory": "256Mi"}}
+    own = {"requests": {"memory": request_}, "limits": {"memory": "256Mi"}} if request_ else {}
     lab.api.create(pod(home := lab.namespace(), "p", own))
     ended = {"reason": "OOMKilled", "exitCode": 137, "finishedAt": f"{datetime.now(UTC):%FT%TZ}"}
     status = {"name": "app", "image": "i", "imageID": "", "ready": False, "restartCount": 1}

@@ -139,7 +139,7 @@ def test_a_plugin_that_fails_or_is_missing_is_an_error(cluster, command, cause):
     ("preference", "refusal"),
     [
         ("credentialPluginPolicy: AllowAll", None),
-        ("aliases: []", None),
+        ("aliases: []\n---\n", None),
         ("credentialPluginPolicy: DenyAll", "credentialPluginPolicy in"),
         (ALLOWING % "command: other", "credentialPluginAllowlist in"),
         (ALLOWING % f"command: {sys.executable}", None),

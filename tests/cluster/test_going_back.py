@@ -23,7 +23,8 @@ def cluster():
         yield cluster
 
 
-def test_a_later_releases_fields_survive_and_the_policy_is_not_carried_out_without_them(lab):
+@pytest.mark.parametrize(("more", "status"), [({"only": {"a": [1]}}, 201), ({}, 403)])
+def test_a_later_releases_fields_survive_and_nothing_is_carried_out_without_them(lab, more, status):
     api, home, operator = lab.api, lab.namespace(), lab.start()
     strict = rule("r", "Deny", cpu={"request": "Required"})
     lab.policy(quota={"hard": {"pods": 40}}, rules=[strict])
@@ -36,7 +37,7 @@ def test_a_later_releases_fields_survive_and_the_policy_is_not_carried_out_witho
     schema["properties"]["quota"]["properties"]["times"] = {"type": "integer"}
     lab.cluster.kubectl("apply", "-f", "-", stdin=yaml.safe_dump(later))
     api.delete("validatingadmissionpolicybindings", None, VALIDATION)
-    spec = {"quota": {"hard": {"pods": 2}, "times": 20}, "rules": [strict | {"only": {"a": [1]}}]}
+    spec = {"quota": {"hard": {"pods": 2}, "times": 20}, "rules": [strict | more]}
     stored = objects.policy("main", lab.labels, **spec)
     eventually(lambda: api.dry_run(stored | {"metadata": {"name": "probe"}}).status == 201)
     stored = api.apply(stored)["spec"]
@@ -47,9 +48,10 @@ def test_a_later_releases_fields_survive_and_the_policy_is_not_carried_out_witho
     assert "spec.quota.times: unknown field" in stalled["message"]
     api.patch("resourcepolicies", None, "main", {"metadata": {"labels": {"written": "again"}}})
     assert api.get("resourcepolicies", None, "main")["spec"] == stored
-    assert stored["rules"][0]["only"] == {"a": [1]}
+    assert (stored["quota"]["times"], stored["rules"]) == (20, spec["rules"])
     assert api.get("resourcequotas", home, "resource-policy")["spec"]["hard"] == {"pods": "40"}
-    eventually(lambda: answer(lab, pod(home, "p"))[0] == 201)
+    lab.cluster.wait_for_enforcement()
+    eventually(lambda: answer(lab, pod(home, "p"))[0] == status)
 
 
 def test_after_a_restore_of_etcd_the_operator_lists_again(lab):

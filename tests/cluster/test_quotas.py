@@ -65,7 +65,8 @@ def test_the_quota_is_written_after_the_limit_range_repaired_and_removed(lab):
     lab.policy(limits=DEFAULTS)
     eventually(lambda: not ours(lab, namespace))
     assert not any(
-        "resourcequotas" in write and "/status" in write for write in lab.cluster.writes()
+        f"/{namespace}/resourcequotas" in write and "/status" in write
+        for write in lab.cluster.writes()
     )
 
 

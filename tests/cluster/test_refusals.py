@@ -202,6 +202,14 @@ def test_a_refusal_by_a_quota_that_the_namespace_does_not_list_stands(lab):
     assert refused_pod(lab.events(home, "FailedCreate")[0]["message"]) == "db-1"
 
 
+def test_a_plan_that_deletes_the_quota_lifts_its_refusal(lab):
+    lab.quota(home := lab.namespace(), {"pods": 1})
+    lab.api.create(workload("Deployment", home, "web", replicas=2))
+    eventually(lambda: "exceeded quota" in lab.explain(home, "deploy/web"))
+    planned = lab.plan(flags=["-n", home, "--delete", "resourcequota/team"])
+    assert "refused-by-server" not in planned.out and planned.code == 0
+
+
 def test_the_quota_that_gke_keeps_gives_no_warning(lab):
     hard = {
         "count/ingresses.extensions": 100,

@@ -69,7 +69,9 @@ spec:
           == (t.operator in ['In', 'Exists'])))
       && !has(params.metadata.deletionTimestamp)
       && !dyn(params).?status.?conditions.orValue(dyn([])).exists(c, c.type == 'Stalled'
-        && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation)
+        && c.?observedGeneration.orValue(0) == dyn(params.metadata).generation
+        && c.message.split('; ').exists(m, m.endsWith(': unknown field')
+          && !m.startsWith('spec.quota.') && !m.startsWith('spec.limits[')))
   - name: labels
     expression: dyn(object.metadata).?labels.orValue(dyn({}))
   - name: now
@@ -454,7 +456,8 @@ spec:
               + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
           : !s.forbidden && (s.limit || n in p.l
             || !(n in ['cpu', 'memory', 'ephemeral-storage']))
-          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
+            || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
             + 'limit' + ' to the most that it needs' + span
           : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
             + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix

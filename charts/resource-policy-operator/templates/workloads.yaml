@@ -85,7 +85,8 @@ spec:
                   + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
               : !s.forbidden && (s.limit || n in p.l
                 || !(n in ['cpu', 'memory', 'ephemeral-storage']))
-              ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+              ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
+                || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
                 + 'limit' + ' to the most that it needs' + span
               : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
                 + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]
@@ -255,7 +256,8 @@ spec:
               + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
           : !s.forbidden && (s.limit || n in p.l
             || !(n in ['cpu', 'memory', 'ephemeral-storage']))
-          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0] ? 'request and the ' : '')
+          ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
+            || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
             + 'limit' + ' to the most that it needs' + span
           : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
             + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; ' + fix

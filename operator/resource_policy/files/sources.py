@@ -91,7 +91,8 @@ def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=fail):
         if "Chart.yaml" in names:
-            if not _is_excluded(Path(parent, "templates", "*"), exclude):
+            telltale = "templates/*" if "templates" in folders else "Chart.yaml"
+            if not _is_excluded(Path(parent, telltale), exclude):
                 how = f"--chart {shlex.quote(parent)}, or pipe in `helm template`"
                 errors.append(InputError(f"a Helm chart; --exclude it, or give {how}", parent))
             folders.clear()

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from resource_policy.api.quantity import parse_quantity
-from resource_policy.core.model.details import NO_DETAIL, Claim, Detail, FieldRef, Heap
-from resource_policy.core.workloads.heaps import TELLTALES, claims_in, heaps_in
+from resource_policy.core.model.details import NO_DETAIL, Detail, FieldRef, Heap, MemoryUse
+from resource_policy.core.workloads.heaps import TELLTALES, heaps_in, memory_uses_in
 from resource_policy.core.workloads.injectors import MESH_KEYS
 
 _TELLTALES = [w.lower().encode() for w in (*TELLTALES, *MESH_KEYS, "resourceFieldRef", "medium")]
@@ -21,7 +21,7 @@ def may_have_detail(template: bytes) -> bool:
 
 
 def detail_of(template: Any) -> Detail:
-    heaps, refs, claims = list[Heap](), list[FieldRef](), list[Claim]()
+    heaps, refs, memory_uses = list[Heap](), list[FieldRef](), list[MemoryUse]()
     spec = _mapping(template, "spec")
     for container in (*_entries(spec, "initContainers"), *_entries(spec, "containers")):
         name, variables = str(container.get("name")), {}
@@ -36,13 +36,13 @@ def detail_of(template: Any) -> Detail:
         text = f"{command} {variables} {image}".lower()
         if any(word in text for word in TELLTALES):
             heaps += heaps_in(name, variables, command)
-            claims += claims_in(name, variables, command, image)
-        claims += _volumes_in_memory(spec, container)
+            memory_uses += memory_uses_in(name, variables, command, image)
+        memory_uses += _volumes_in_memory(spec, container)
     for volume in _entries(spec, "volumes"):
         for source in (volume, *_entries(_mapping(volume, "projected"), "sources")):
             for item in _entries(_mapping(source, "downwardAPI"), "items"):
                 refs += _field_ref(item, f"the file {item.get('path')}", "")
-    found = Detail(tuple(heaps), tuple(refs), mesh_annotations(template), tuple(claims))
+    found = Detail(tuple(heaps), tuple(refs), mesh_annotations(template), tuple(memory_uses))
     return NO_DETAIL if found == NO_DETAIL else found
 
 
@@ -55,7 +55,7 @@ def annotations_of(found: Any) -> dict[str, Any]:
     return _mapping(_mapping(found, "metadata"), "annotations")
 
 
-def _volumes_in_memory(spec: dict[str, Any], container: dict[str, Any]) -> Iterator[Claim]:
+def _volumes_in_memory(spec: dict[str, Any], container: dict[str, Any]) -> Iterator[MemoryUse]:
     """What is written to them counts against the limit of the container that wrote it."""
     mounts = _entries(container, "volumeMounts")
     written = [mount.get("name") for mount in mounts if not mount.get("readOnly")]
@@ -65,7 +65,7 @@ def _volumes_in_memory(spec: dict[str, Any], container: dict[str, Any]) -> Itera
             what, amount = f'its emptyDir "{volume.get("name")}" in memory', None
             with suppress(ValueError):
                 amount = parse_quantity(str(source.get("sizeLimit"))) or None
-            yield Claim(str(container.get("name")), what, amount)
+            yield MemoryUse(str(container.get("name")), what, amount)
 
 
 def _field_ref(holder: dict[str, Any], reader: str, container: str) -> Iterator[FieldRef]:

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
-from msgspec import MsgspecError, Struct, yaml
+import yaml
+from msgspec import MsgspecError, Struct, convert
 
 from resource_policy.kube.errors import ClusterError
 
@@ -24,7 +25,7 @@ class _Preference(Struct, rename="camel"):
 def require_allowed(program: str) -> None:
     """A kuberc that can't be read might forbid it, so it does."""
     named = os.environ.get("KUBERC", "")
-    file = Path(named or "~/.kube/kuberc").expanduser()
+    file = Path(named or os.path.expanduser("~/.kube/kuberc"))  # noqa: PTH111
     if (
         named == "off"
         or os.environ.get("KUBECTL_KUBERC") == "false"
@@ -32,8 +33,9 @@ def require_allowed(program: str) -> None:
     ):
         return
     try:
-        found = yaml.decode(file.read_bytes(), type=_Preference | None) or _Preference()
-    except (OSError, MsgspecError) as error:
+        documents = filter(None, yaml.safe_load_all(file.read_bytes()))
+        found = convert(next(documents, {}), _Preference)
+    except (OSError, MsgspecError, yaml.YAMLError) as error:
         cause = " ".join(str(error).split())
         raise ClusterError(f"no credentials: can't read the kuberc {file}: {cause}") from None
     policy, entries = found.credential_plugin_policy, found.credential_plugin_allowlist

@@ -202,7 +202,7 @@ def test_lists_with_a_likely_name_piped_values_and_an_upgrade_hide_nothing():
 
 def test_a_chart_that_has_only_dependencies_is_named_as_not_rendered():
     shutil.rmtree("shop/templates")
-    ran = cli("check", "-f", FIXED, "-f", "shop")
+    ran = cli("check", "-f", FIXED, "-f", "shop", "--exclude", "*/templates/*")
     assert ran.code == 2 and "a Helm chart; --exclude it, or give --chart shop" in ran.out + ran.err
     assert cli("check", "-f", FIXED, "-f", ".", "--exclude", "shop").code == 0
 

@@ -185,6 +185,16 @@ def test_defaults_are_held_to_the_rules_of_other_policies(strict, labels, expect
     assert rules(ran.json["warnings"]).count("defaults-break-rule") == expected
 
 
+@pytest.mark.parametrize(("request_", "expected"), [("100m", 2), ("1", 0)])
+def test_defaults_are_held_to_the_minimum_of_another_policy(request_, expected):
+    limits = objects.container_limits(
+        defaultRequest={"cpu": request_}, default={"cpu": 1, "memory": "1Gi"}
+    )
+    strict = objects.policy("b", {}, qos={"minimum": "Guaranteed", "action": "Deny"})
+    ran = check(objects.policy("a", {}, limits=limits), strict)
+    assert rules(ran.json["warnings"]).count("defaults-below-qos-minimum") == expected
+
+
 @pytest.mark.parametrize(
     ("own", "defaults", "advice"),
     [

@@ -62,7 +62,7 @@ class Refusal(Struct, frozen=True):
     @property
     def for_a_value(self) -> bool:
         """Whether a quota refused it for a value that a container lacks."""
-        return bool(self.quota) and "must specify" in self.cause
+        return bool(self.quota or self.unlisted) and "must specify" in self.cause
 
     @property
     def by_quota(self) -> bool:
@@ -77,7 +77,11 @@ class Refusal(Struct, frozen=True):
 
 
 def read_refusal(
-    message: str, ranges: Iterable[Range], quotas: Iterable[Quota], denies: bool
+    message: str,
+    ranges: Iterable[Range],
+    quotas: Iterable[Quota],
+    denies: bool,
+    deleted: Iterable[str] = (),
 ) -> Refusal | None:
     """None if something else refused the pod, or if what did has been lifted since.
 
@@ -95,7 +99,9 @@ def read_refusal(
             keys = tuple(listed[1].split(",")) if (listed := _UNCOUNTED.match(cause)) else ()
             # A ClusterResourceQuota refuses in the same words, and only a new pod shows its end.
             other = (
-                None if found[1] in (names.QUOTA, names.STAND_IN) else Refusal(cause, unlisted=True)
+                None
+                if found[1] in (names.QUOTA, names.STAND_IN, *deleted)
+                else Refusal(cause, unlisted=True)
             )
             return next((Refusal(cause, q.name, _asked(q, cause), keys) for q in named), other)
         limits = [item for limit_range in ranges for item in limit_range.limits]

@@ -14,7 +14,7 @@ class Heap(Struct, frozen=True):
     amount: int
 
 
-class Claim(Struct, frozen=True):
+class MemoryUse(Struct, frozen=True):
     """Memory that a container may take beside a heap of a stated size, and that its limit holds."""
 
     container: str
@@ -38,7 +38,7 @@ class Detail(Struct, frozen=True):
     field_refs: tuple[FieldRef, ...] = ()
     annotations: Mapping[str, str] = {}
     """Those of its template that an injector may look at."""
-    claims: tuple[Claim, ...] = ()
+    memory_uses: tuple[MemoryUse, ...] = ()
 
 
 NO_DETAIL = Detail()

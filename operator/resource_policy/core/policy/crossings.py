@@ -9,7 +9,7 @@ from resource_policy.api.limits import Limits
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.shape import BARE_POD, Shape
+from resource_policy.core.model.shape import BARE_POD, CPU_AND_MEMORY, Shape
 from resource_policy.core.policy.demand import Demand
 from resource_policy.core.policy.selecting import Selection
 
@@ -40,5 +40,10 @@ def broken_by_defaults(demand: Demand, bare: Shape) -> Iterator[Finding]:
     """Without a default, a demand simply makes users set the value."""
     (container,) = bare.containers
     for found in demand.judge(bare):
-        if found.resource in (container.limits if found.side == "limit" else container.requests):
+        given = container.limits if found.side == "limit" else container.requests
+        if (
+            (container.requests.keys() & CPU_AND_MEMORY)
+            if found.minimum
+            else found.resource in given
+        ):
             yield found

@@ -20,6 +20,8 @@ class Regime(Struct, frozen=True):
     selection: Selection = Selection()
     version: Version = NEWEST_TESTED
     quotas: tuple[Quota, ...] = ()
+    deleted_quotas: tuple[str, ...] = ()
+    """In a preview, those that the change deletes."""
 
     @property
     def can_refuse(self) -> bool:

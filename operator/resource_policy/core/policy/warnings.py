@@ -171,7 +171,10 @@ def _defaults_break_rules(
 def _at_default(
     rule: Check, breach: Finding, item: LimitRangeItem, path: Path, broken: str
 ) -> _Warning:
-    name, written = breach.resource or "", item.model_dump(by_alias=True)
+    said = f"breaks {broken}: {breach.fault}; change"
+    if not (name := breach.resource):
+        return rule, (*path, "default"), f"a container that relies on the defaults {said} either"
+    written = item.model_dump(by_alias=True)
     order = (
         ("default", "max")
         if breach.side == "limit"
@@ -182,8 +185,7 @@ def _at_default(
     return (
         rule,
         (*path, field, name),
-        f"a container that relies on the defaults{copied} breaks {broken}: {breach.fault};"
-        " change this value or the rule",
+        f"a container that relies on the defaults{copied} {said} this value or the rule",
     )
 
 
@@ -216,7 +218,7 @@ def _crossed(
                 check,
                 path,
                 f'a container that relies on the defaults of policy "{crossing.supplier}" breaks'
-                f" {what}: {found.fault}; change those defaults or the rule",
+                f" {what}: {found.fault}; change either",
             )
 
 

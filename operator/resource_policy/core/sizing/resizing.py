@@ -128,7 +128,7 @@ class _Step:
             high or 0,
             max(heaps, key=lambda heap: heap.amount, default=None),
             problem.met_by(problem.own),
-            tuple(claim for claim in detail.claims if claim.container == stored.name),
+            tuple(use for use in detail.memory_uses if use.container == stored.name),
         )
 
     def _tried(self, edits: list[Edit]) -> tuple[NextPod, Finding | None]:

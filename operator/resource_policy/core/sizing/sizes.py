@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from resource_policy.api.quantity import format_quantity
-from resource_policy.core.model.details import Claim, Heap
+from resource_policy.core.model.details import Heap, MemoryUse
 from resource_policy.core.model.needs import request_for
 from resource_policy.core.sizing.usage import Usage
 
@@ -30,7 +30,7 @@ class Frame(Struct, frozen=True):
     heap: Heap | None = None
     met: bool = True
     """Whether today's values meet all that."""
-    claims: tuple[Claim, ...] = ()
+    memory_uses: tuple[MemoryUse, ...] = ()
 
 
 class Size(Struct, frozen=True):
@@ -116,13 +116,13 @@ def _least_limit(frame: Frame, used: int) -> tuple[int, str]:
     """What a limit that has to move isn't cut below, and why if that is worth a warning."""
     if frame.resource == "cpu":
         return min(filter(None, (_CPU_TO_START, frame.limit, frame.high))), ""
-    if sized := [claim.what for claim in frame.claims if claim.amount is None]:
+    if sized := [use.what for use in frame.memory_uses if use.amount is None]:
         return frame.limit, f"its limit decides the size of {' and '.join(sized)}"
-    if not frame.claims:
+    if not frame.memory_uses:
         return 0, ""
     own = max(used, frame.heap.amount if frame.heap else 0)
-    room = rounded("memory", needed("memory", own + sum(c.amount or 0 for c in frame.claims)))
-    held = " and ".join(claim.what for claim in frame.claims)
+    room = rounded("memory", needed("memory", own + sum(c.amount or 0 for c in frame.memory_uses)))
+    held = " and ".join(use.what for use in frame.memory_uses)
     return min(room, frame.limit or room), f"its limit must also hold {held}"
 
 

@@ -158,6 +158,8 @@ def preview_change(
     )
     if (ours := planned.managed) and ours.pool and today.managed and _own(today) != _own(planned):
         of_quota = replace(of_quota, action="update")
+    if deleted := tuple(sorted(old.quotas.keys() - new.quotas.keys())):
+        planned = replace(planned, deleted_quotas=deleted)
     regimes, homes, quotas = (today, planned), (old.namespace, new.namespace), planned.quotas
     judged, draws, others = [], [], []
     for family, deployed in deploy.paired(held.families()):

@@ -32,13 +32,13 @@ class Dependents(Struct, frozen=True):
         for heap in self.detail.heaps:
             if (part := _too_small(heap, after)) and not _too_small(heap, before):
                 yield part.name, f"its heap flag {heap.flag} then doesn't fit below the limit"
-        for claim in self.detail.claims:
-            old, new = (_value(pod, claim.container, "limits", "memory") for pod in (before, after))
+        for use in self.detail.memory_uses:
+            old, new = (_value(pod, use.container, "limits", "memory") for pod in (before, after))
             if new and new < (old or math.inf):
-                if claim.amount is None:
-                    yield claim.container, f"its memory limit decides the size of {claim.what}"
-                elif new <= claim.amount < (old or math.inf):
-                    yield claim.container, f"{claim.what} then doesn't fit below the limit"
+                if use.amount is None:
+                    yield use.container, f"its memory limit decides the size of {use.what}"
+                elif new <= use.amount < (old or math.inf):
+                    yield use.container, f"{use.what} then doesn't fit below the limit"
 
     def _heap_findings(self, pod: Shape) -> Iterator[Finding]:
         for heap in self.detail.heaps:

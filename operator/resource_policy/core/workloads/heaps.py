@@ -3,14 +3,28 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from resource_policy.core.model.details import Claim, Heap
+from resource_policy.core.model.details import Heap, MemoryUse
 
 _JAVA = re.compile(r"(?<![\w-])(?:-J)?(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _JAVA_START = re.compile(r"(?<![\w-])(?:-J)?-Xms([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _JAVA_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
-_JAVA_WORDS = ("java", "jvm", "jdk", "jre", "temurin", "corretto", "tomcat", "catalina", "spring")
+_JAVA_WORDS = (
+    *(
+        "java",
+        "jvm",
+        "jdk",
+        "jre",
+        "temurin",
+        "corretto",
+        "semeru",
+        "catalina",
+        "spring",
+        "quarkus",
+    ),
+    *("tomcat", "jetty", "wildfly", "keycloak", "jenkins", "elasticsearch", "opensearch"),
+)
 _RUNS_JAVA = re.compile(
-    rf"(?<![a-z])(?:open)?(?:{'|'.join(_JAVA_WORDS)})(?![a-z])|-xx:|-xms|-jar\b"
+    rf"(?<![a-z])(?:open|amazon)?(?:{'|'.join(_JAVA_WORDS)})(?![a-z])|-xx:|-xms|-jar\b"
 )
 _GO = re.compile(r"\bGOMEMLIMIT=[\"']?([0-9]{1,18})(?:([KMGT])iB|B)?(?![\w.])")
 _NODE = re.compile(r"--max[-_]old[-_]space[-_]size[= ]([0-9]{1,18})()(?![\w.%])")
@@ -28,16 +42,16 @@ def heaps_in(container: str, variables: Mapping[str, str], command: str) -> Iter
     return filter(None, (java, settings.flag(_GO), settings.flag(_NODE, "m")))
 
 
-def claims_in(
+def memory_uses_in(
     container: str, variables: Mapping[str, str], command: str, image: str
-) -> list[Claim]:
+) -> list[MemoryUse]:
     settings, found = _Settings(container, variables, command), []
     flags = (value for value in variables.values() if "-X" in value)
     signs = " ".join((command, image.rpartition("/")[2], *variables, *flags)).lower()
     if _RUNS_JAVA.search(signs) and not settings.flag(_JAVA):
-        found.append(Claim(container, "the heap of its JVM, which has no -Xmx"))
+        found.append(MemoryUse(container, "the heap of its JVM, which has no -Xmx"))
     if direct := settings.flag(_JAVA_DIRECT):
-        found.append(Claim(container, direct.flag, direct.amount))
+        found.append(MemoryUse(container, direct.flag, direct.amount))
     return found
 
 

@@ -66,7 +66,7 @@ def reported(family: Family, regime: Regime, known: tuple[Finding, ...]) -> tupl
 
 
 def read_under(message: str, regime: Regime) -> Refusal | None:
-    return read_refusal(message, regime.ranges, regime.quotas, regime.denies)
+    return read_refusal(message, regime.ranges, regime.quotas, regime.denies, regime.deleted_quotas)
 
 
 def standing(
@@ -92,7 +92,7 @@ def standing(
 def _advice(refusal: Refusal) -> list[str]:
     if refusal.lacks_quota:
         return ["this cluster admits it only under a ResourceQuota for that, so ask for one"]
-    if refusal.unlisted:
+    if refusal.unlisted and not refusal.for_a_value:
         return [
             "no ResourceQuota here has that name; if it is a ClusterResourceQuota, ask for more,"
             " and if it was deleted, wait for the controller's next try"

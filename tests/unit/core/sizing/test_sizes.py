@@ -7,7 +7,7 @@ import pytest
 
 from resource_policy.api.quantity import format_quantity, parse_quantity
 from resource_policy.core.apiserver.qos import is_below
-from resource_policy.core.model.details import Claim, Heap
+from resource_policy.core.model.details import Heap, MemoryUse
 from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import MEBIBYTE, Frame, rounded, size
 from resource_policy.core.sizing.usage import DAY, History, Kill, Usage
@@ -19,7 +19,7 @@ from tests import generators, records
 from tests.lab import objects
 
 HEAP = Heap("app", "-Xmx1g", 1024 * MEBIBYTE)
-SHARE, VOLUME = (Claim("app", "its heap"),), (Claim("app", "a volume", 1024 * MEBIBYTE),)
+SHARE, VOLUME = (MemoryUse("app", "its heap"),), (MemoryUse("app", "a volume", 1024 * MEBIBYTE),)
 
 
 def cpu(usual, peak=None, days=14, **rest):
@@ -44,13 +44,18 @@ def memory(peak, days=14, *kills):
         (cpu(5), "100m 100m", {"equal": True}, "100m 100m"),
         (cpu(5), "1 1", {"equal": True, "high": 200, "met": False}, "200m 200m"),
         (cpu(5), "0 0", {"needs_limit": True}, "10m 250m"),
-        (memory(200), "2Gi 2Gi", {"equal": True, "claims": SHARE}, "2Gi 2Gi"),
-        (memory(200), "2Gi 2Gi", {"claims": SHARE}, "288Mi 2Gi"),
-        (memory(200), "2Gi 2Gi", {"ratio": 2000, "claims": SHARE}, "1Gi 2Gi"),
-        (memory(2000), "2Gi 2Gi", {"equal": True, "claims": SHARE}, "2304Mi 2304Mi"),
-        (memory(200), "2Gi 2Gi", {"equal": True, "claims": VOLUME}, "1536Mi 1536Mi"),
-        (memory(200), "1Gi 1Gi", {"equal": True, "claims": VOLUME}, "1Gi 1Gi"),
-        (memory(200), "4Gi 4Gi", {"equal": True, "heap": HEAP, "claims": VOLUME}, "2560Mi 2560Mi"),
+        (memory(200), "2Gi 2Gi", {"equal": True, "memory_uses": SHARE}, "2Gi 2Gi"),
+        (memory(200), "2Gi 2Gi", {"memory_uses": SHARE}, "288Mi 2Gi"),
+        (memory(200), "2Gi 2Gi", {"ratio": 2000, "memory_uses": SHARE}, "1Gi 2Gi"),
+        (memory(2000), "2Gi 2Gi", {"equal": True, "memory_uses": SHARE}, "2304Mi 2304Mi"),
+        (memory(200), "2Gi 2Gi", {"equal": True, "memory_uses": VOLUME}, "1536Mi 1536Mi"),
+        (memory(200), "1Gi 1Gi", {"equal": True, "memory_uses": VOLUME}, "1Gi 1Gi"),
+        (
+            memory(200),
+            "4Gi 4Gi",
+            {"equal": True, "heap": HEAP, "memory_uses": VOLUME},
+            "2560Mi 2560Mi",
+        ),
         (cpu(100, 900), "0 0", {"needs_limit": True}, "110m 1"),
         (cpu(100), "1 0", {"low": 250}, "250m 0"),
         (cpu(3000), "1 2", {"high": 2000}, "2 2"),
@@ -93,6 +98,8 @@ def mounting(read_only=False, **source):
         ({}, [], "288Mi"),
         ({"command": ["/usr/bin/java", "-cp", "lib", "Main"]}, [], "2Gi"),
         ({"args": ["-jar", "app.jar"]}, [], "2Gi"),
+        ({"image": "amazoncorretto:21"}, [], "2Gi"),
+        ({"image": "quay.io/keycloak/keycloak:26"}, [], "2Gi"),
         ({"image": "registry/eclipse-temurin:21"}, [], "2Gi"),
         ({"env": [{"name": "OPTS", "value": "-XX:MaxRAMPercentage=75"}]}, [], "2Gi"),
         ({"env": [{"name": "JAVA_OPTS", "valueFrom": {"configMapKeyRef": {}}}]}, [], "2Gi"),
