@@ -57,14 +57,12 @@ def assert_a_new_operator_agrees(lab, operator):
         assert gauges(operator) == gauges(new)
         return True
 
-    new = lab.start(gate=bool(operator.gate_port))
-    if operator.gate_port:
-        lab.cluster.route_gate(operator.gate_port)
+    new = lab.start(gate=operator.gate_port and "unrouted")
     eventually(agree)
     # Two that disagreed on any object would keep writing it.
     for each in (new, operator):
         each.wait_until_idle()
-    assert new.scrape().total("contested_objects") == 0
+    assert not any((contested := new.scrape().by("contested_objects", "kind")).values()), contested
     new.process.kill()
 
 

@@ -29,7 +29,7 @@ def follow(spec, words):
         r'(?:container|sidecar) "(\w+)": ([^"]*(?:"resource-policy")?.*)', words
     ).groups()
     fault, fix = re.match(r"(.*?); (.*?)(?:;|\. | \(and |\"|$)", said).groups()
-    resource = next(word for word in fault.split() if word in _NEED)
+    resource = next(word for word in f"{fix} {fault}".split() if word in _NEED)
     (part,) = (c for c in (*spec["containers"], *spec["initContainers"]) if c["name"] == name)
     sides = {
         s: part.setdefault("resources", {}).setdefault(f"{s}s", {}) for s in ("request", "limit")

@@ -48,10 +48,14 @@ class Operator:
     def __init__(
         self, cluster, *flags, gate=False, server=None, user=None, command=(COMMAND,), **environment
     ):
-        """With `gate`, it serves the budget gate, and the API server is led there."""
+        """With `gate`, it serves the budget gate, and the API server is led there.
+
+        With "unrouted" it isn't, as to a pod that is not ready yet.
+        """
         self.gate_port = free_port() if gate else None
         if gate:
             flags = (*flags, f"--webhook-address=127.0.0.1:{self.gate_port}")
+        if gate is True:
             cluster.route_gate(self.gate_port)
         name = f"operator-{next(_numbers)}"
         user = user or {"token": cluster.service_account_token()}
