@@ -49,8 +49,8 @@ def larger(a: str, b: str) -> str:
 
 _MOST = "' to the most that it needs'"
 """A request may be a default, so it is never offered as the limit."""
-FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min", "x")} ? s.min
-                : s.max != '' && {above("x", "s.max")} ? s.max : x)].map(t,
+_FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min", "x")} ? s.min
+                : s.max != '' && {above("x", "s.max")} ? s.max : x)CAPPED].map(t,
               [(t[0] == '0' ? '' : ', at least ' + t[0])
                 + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
                 ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
@@ -61,8 +61,9 @@ FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min"
                 ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
                   || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
                   + 'limit' + {_MOST} + span
-                : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
-                  + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""
+                : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
+                : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
+                  + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""
 """What mends the request and the limit `v` under the terms `s`. Only a maximum lowers one."""
 
 
@@ -73,6 +74,19 @@ class Checks:
     request: str = "p.q[?n].orValue('0')"
     limit: str = "p.l[?n].orValue('0')"
     pod: str | None = None
+    most: str | None = None
+    """A LimitRange's maximum, as an optional, where no LimitRange has had its say yet."""
+
+    @property
+    def fix(self) -> str:
+        return _FIX.replace("CAPPED", self._capped)
+
+    @property
+    def _capped(self) -> str:
+        """It goes behind a list of amounts."""
+        if not self.most:
+            return ""
+        return f".map(x, {above('x', f'{self.most}.orValue(x)')} ? {self.most}.value() : x)"
 
     @property
     def values(self) -> str:
@@ -102,7 +116,7 @@ class Checks:
               : {minimum} == 'Burstable' ? 'no cpu or memory request above 0; set one'
               : ['cpu', 'memory'].filter(n, !{self.even}).map(n, {self.values}.map(v, v[1] != '0'
                 ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
-                  + {larger("v[0]", "v[1]")}
+                  + [{larger("v[0]", "v[1]")}]{self._capped}[0]
                 : 'no ' + n + ' limit; set the request and the limit' + {_MOST}
                   + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
             + ({minimum} == 'Guaranteed' && size({uneven}) > 1
@@ -122,7 +136,7 @@ class Checks:
                 ? ''
                 : [bad[0]].map(p, {TITLE} + ': ' + {self.values}.map(v, {_TOO_LONG}
                   ? 'a ' + n + ' value is longer than {_LONGEST} characters; round it'
-                  : [{FIX}].map(fix, {steps} : '')[0])[0])[0]
+                  : [{self.fix}].map(fix, {steps} : '')[0])[0])[0]
                   + (size(bad) > 1 ? ' (and ' + string(size(bad) - 1) + ' more)' : ''))[0])[0])
               .filter(words, words != '').min())[0]"""
 

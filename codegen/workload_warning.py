@@ -4,7 +4,7 @@ It fills in the defaults itself, as a template gets none. Where it can't be sure
 """
 
 from codegen.admission_policy import Manifest, cel, policy_and_binding, rule, variables
-from codegen.pod_checks import FIX, TITLE, Checks, above, parts
+from codegen.pod_checks import TITLE, Checks, above, parts
 from codegen.selectors import selects
 from resource_policy.api import names
 from resource_policy.core.workloads.labels import ADDED_LABELS
@@ -12,6 +12,7 @@ from resource_policy.core.workloads.labels import ADDED_LABELS
 _CHECKS = Checks(
     "p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0')",
     "p.l[?n].or(variables.range.?default[?n]).orValue('0')",
+    most="variables.range.?max[?n]",
 )
 _RANGE = f"' of LimitRange \"{names.LIMIT_RANGE}\"'"
 
@@ -82,7 +83,7 @@ def _out_of_bounds() -> str:
     chain = "\n                : ".join(f"{test} ? {words}" for test, words in faults)
     return f"""
         variables.parts.map(p, [variables.bounded.map(s, [s.name].map(n, {_CHECKS.values}.map(v,
-            [{chain} : ''].map(fault, fault != '' ? fault + '; ' + {FIX}
+            [{chain} : ''].map(fault, fault != '' ? fault + '; ' + {_CHECKS.fix}
               : s.ratio != ''
                 && {_float("v[1]")} > {_float("v[0]")} * {_float("s.ratio")} * 1.000000001
               ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + {ratio}

@@ -407,7 +407,7 @@ spec:
                     : params.spec.qos.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
                     : ['cpu', 'memory'].filter(n, ![[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].orValue('0'), p.l[?n].orValue('0')]].map(v, v[1] != '0'
                       ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
-                        + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+                        + [(quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])][0]
                       : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
                         + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
                   + (params.spec.qos.minimum == 'Guaranteed' && size(variables.uneven) > 1
@@ -456,8 +456,9 @@ spec:
           ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
             || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
             + 'limit' + ' to the most that it needs' + span
-          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
-            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix
+          : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
+          : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
+            + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && variables.pod.q[?n].orValue('0') == '0' && !(s.equal && v[1] == '0' && variables.pod.l[?n].orValue('0') != '0')) ? 'no ' + n + ' request; ' + fix
             : (v[1] == '0' && s.limit && p.name != '' && variables.pod.l[?n].orValue('0') == '0') ? 'no ' + n + ' limit; ' + fix
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) == (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) || quantity((v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0'))).compareTo(quantity((v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : variables.pod.q[?n].orValue('0')) + ' differs from limit ' + (v[1] != '0' ? v[1] : variables.pod.l[?n].orValue('0')) + '; ' + fix

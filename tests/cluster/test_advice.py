@@ -150,6 +150,19 @@ def test_the_server_raises_the_lower_value_and_makes_no_default_request_the_limi
     assert "limit to the most that it needs, at least 100m" in said and "to 100m" not in said
 
 
+def test_the_server_keeps_to_the_limit_range_and_says_when_a_default_is_at_fault(lab):
+    home, _ = lab.namespace(), lab.start()
+    lab.policy(
+        limits=container_limits(default={"cpu": "500m"}, max={"cpu": 2}),
+        qos={"minimum": "Guaranteed", "action": "Warn"},
+    )
+    lab.policy("other", rules=[rule("r", "Warn", cpu={"limit": "Forbidden"})])
+    big = workload("Deployment", home, "w", {"requests": {"cpu": 3}})
+    said = eventually(lambda: "forbidden" in (text := answer(lab, big)[1]) and text, timeout=90)
+    assert re.findall(r"set both to (\w+)", said) == ["2", "2"]
+    assert "is forbidden; it is a default, so have the defaults changed" in said
+
+
 @pytest.mark.parametrize(
     ("asked", "request_", "words"),
     [
@@ -157,6 +170,7 @@ def test_the_server_raises_the_lower_value_and_makes_no_default_request_the_limi
         ({"limit": "EqualsRequest"}, "256Mi", "raise that limit and the request to one value"),
         ({"limit": "Forbidden"}, "128Mi", "remove that limit"),
         ({"limit": "EqualsRequest"}, None, "set its memory request and limit to the most"),
+        ({"limit": "Required"}, "128Mi", "which leaves no room beside its heap flag -Xmx300m"),
         ({"ratio": 2}, "128Mi", "a request of at least the limit divided by 2"),
         ({"max": "1Gi"}, "128Mi", 'of policy "main" allows up to 1Gi'),
         ({"max": "256Mi"}, "128Mi", 'of policy "main" allows no more'),
@@ -164,7 +178,8 @@ def test_the_server_raises_the_lower_value_and_makes_no_default_request_the_limi
 )
 def test_the_advice_after_an_oom_kill_keeps_to_the_rules(lab, asked, request_, words):
     own = {"requests": {"memory": request_}, "limits": {"memory": "256Mi"}} if request_ else {}
-    lab.api.create(pod(home := lab.namespace(), "p", own))
+    spec = {"containers": [container(own, args=["-Xmx300m"] if "-Xmx" in words else [])]}
+    lab.api.create(pod(home := lab.namespace(), "p", spec=spec))
     ended = {"reason": "OOMKilled", "exitCode": 137, "finishedAt": f"{datetime.now(UTC):%FT%TZ}"}
     status = {"name": "app", "image": "i", "imageID": "", "ready": False, "restartCount": 1}
     statuses = {"containerStatuses": [status | {"lastState": {"terminated": ended}}]}

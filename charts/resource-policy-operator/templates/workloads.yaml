@@ -77,7 +77,7 @@ spec:
               : s.max != '' && quantity(v[1]).isGreaterThan(quantity(s.max)) && (n in p.l || s.default != '') ? n + ' limit ' + v[1] + ' is above the maximum ' + s.max + ' of LimitRange "resource-policy"'
               : s.max != '' && quantity(v[0]).isGreaterThan(quantity(s.max)) ? n + ' request ' + v[0] + ' is above the maximum ' + s.max + ' of LimitRange "resource-policy"'
               : s.ratio != '' && (v[0] == '0' || v[1] == '0') ? 'no ' + n + ' request or limit above 0, which' + ' the maximum limit-to-request ratio ' + string(quantity(s.ratio).asApproximateFloat()) + ' of LimitRange "resource-policy"' + ' needs' : ''].map(fault, fault != '' ? fault + '; ' + [[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
-              : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+              : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x).map(x, quantity(x).isGreaterThan(quantity(variables.range.?max[?n].orValue(x))) ? variables.range.?max[?n].value() : x)].map(t,
             [(t[0] == '0' ? '' : ', at least ' + t[0])
               + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
               ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
@@ -88,8 +88,9 @@ spec:
               ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
                 || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
                 + 'limit' + ' to the most that it needs' + span
-              : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
-                + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]
+              : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
+              : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
+                + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]
             : s.ratio != ''
               && quantity(v[1]).asApproximateFloat() > quantity(v[0]).asApproximateFloat() * quantity(s.ratio).asApproximateFloat() * 1.000000001
             ? n + ' limit ' + v[1] + ' and request ' + v[0] + ' are above' + ' the maximum limit-to-request ratio ' + string(quantity(s.ratio).asApproximateFloat()) + ' of LimitRange "resource-policy"'
@@ -210,7 +211,7 @@ spec:
         : m.minimum == 'Burstable' ? 'no cpu or memory request above 0; set one'
         : ['cpu', 'memory'].filter(n, ![[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].all(v, v[1] != '0' && (v[0] == v[1] || quantity(v[0]).compareTo(quantity(v[1])) == 0))).map(n, [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, v[1] != '0'
           ? n + ' request ' + v[0] + ' differs from limit ' + v[1] + '; set both to '
-            + (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])
+            + [(quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, quantity(x).isGreaterThan(quantity(variables.range.?max[?n].orValue(x))) ? variables.range.?max[?n].value() : x)[0]
           : 'no ' + n + ' limit; set the request and the limit' + ' to the most that it needs'
             + (v[0] == '0' ? '' : ', at least ' + v[0]))[0]).join('; '))[0]
       + (m.minimum == 'Guaranteed' && size(variables.uneven) > 1
@@ -248,7 +249,7 @@ spec:
           : [bad[0]].map(p, (p.role == 'pod' ? 'pod-level resources' : p.role + ' "' + p.name + '"') + ': ' + [[p.q[?n].or(p.l[?n]).or(variables.range.?defaultRequest[?n]).orValue('0'), p.l[?n].or(variables.range.?default[?n]).orValue('0')]].map(v, (size(v[0]) > 64 || size(v[1]) > 64)
             ? 'a ' + n + ' value is longer than 64 characters; round it'
             : [[[v[0], (quantity(v[0]).isGreaterThan(quantity(v[1])) ? v[0] : v[1])].map(x, s.min != '' && quantity(s.min).isGreaterThan(quantity(x)) ? s.min
-          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x)].map(t,
+          : s.max != '' && quantity(x).isGreaterThan(quantity(s.max)) ? s.max : x).map(x, quantity(x).isGreaterThan(quantity(variables.range.?max[?n].orValue(x))) ? variables.range.?max[?n].value() : x)].map(t,
         [(t[0] == '0' ? '' : ', at least ' + t[0])
           + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
           ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
@@ -259,8 +260,9 @@ spec:
           ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
             || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
             + 'limit' + ' to the most that it needs' + span
-          : (n in p.l ? 'remove the limit, and ' : '') + 'set the request to '
-            + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; ' + fix
+          : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
+          : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
+            + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]].map(fix, (v[0] == '0' && s.request && p.name != '' && '0' == '0') ? 'no ' + n + ' request; ' + fix
             : (v[1] == '0' && s.limit && p.name != '' && '0' == '0') ? 'no ' + n + ' limit; ' + fix
             : (s.forbidden && v[1] != '0') ? n + ' limit ' + v[1] + ' is forbidden; ' + fix
             : (s.equal && (p.name == '' ? v[1] != '0' : v[0] != '0' || v[1] != '0') && !((v[0] != '0' ? v[0] : '0') == (v[1] != '0' ? v[1] : '0') || quantity((v[0] != '0' ? v[0] : '0')).compareTo(quantity((v[1] != '0' ? v[1] : '0'))) == 0)) ? n + ' request ' + (v[0] != '0' ? v[0] : '0') + ' differs from limit ' + (v[1] != '0' ? v[1] : '0') + '; ' + fix

@@ -13,6 +13,7 @@ from resource_policy.cli.render.explanations import demands_json, prospect_json
 from resource_policy.cli.render.pending import pending_json
 from resource_policy.cli.render.results import finding_json, resources_json
 from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.details import Heap
 from resource_policy.core.model.records import Pod, Profile
 from resource_policy.core.model.shape import Shape, filled_in
 from resource_policy.core.nodes import pressure
@@ -25,6 +26,7 @@ from resource_policy.core.views.explanation import prospect, resize_obstacles, w
 from resource_policy.core.views.world import World
 from resource_policy.core.workloads.strands import resubmitted
 from resource_policy.kube import kinds, pods, wire
+from resource_policy.kube.details import detail_of
 from resource_policy.kube.errors import ApiError
 from resource_policy.kube.keepers import release_and_owner
 
@@ -55,7 +57,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
         "name": name,
         "qosClass": found,
         "helmRelease": _release(cluster, namespace, data),
-        "oomKills": list(_oom_kills(parsed, profile, binding)),
+        "oomKills": list(_oom_kills(parsed, profile, binding, detail_of(whole).heaps)),
         "resize": _resize(parsed, pod),
         "why": why_class(shape),
         **resources_json(shape),
@@ -97,11 +99,13 @@ def _release(cluster: Cluster, namespace: str, data: bytes | None) -> str | None
     return found
 
 
-def _oom_kills(parsed: wire.Pod, profile: Profile, regime: Regime) -> Iterator[dict[str, Any]]:
+def _oom_kills(
+    parsed: wire.Pod, profile: Profile, regime: Regime, heaps: tuple[Heap, ...]
+) -> Iterator[dict[str, Any]]:
     parts = {part.name: part for part in profile.shape.containers}
     for status, ended in pods.last_oom_kills(parsed.status):
         if part := parts.get(status.name):
-            limit, advice = after_oom_kill(profile.shape, part, profile.labels, regime)
+            limit, advice = after_oom_kill(profile.shape, part, profile.labels, regime, heaps)
             yield {
                 "container": status.name,
                 "finishedAt": ended.finished_at,

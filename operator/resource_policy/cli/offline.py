@@ -35,6 +35,7 @@ from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.workloads.assessment import Assessment, NextPod, assess_under
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
+from resource_policy.core.workloads.mending import with_side_effects
 from resource_policy.core.workloads.selectors import selector_findings
 from resource_policy.files.documents import is_placeholder
 from resource_policy.files.found import Manifest, Manifests, Subject
@@ -253,7 +254,8 @@ def _judged(subject: Subject, regime: Regime, own: tuple[Autoscaler, ...], defau
             assess_under(content, regime),
             Dependents(detail_of(manifest.pod), own),
         )
-        findings = assessment.findings + selector_findings(filter(None, [subject.workload]))
+        findings = with_side_effects(assessment.findings, content, regime, dependents)
+        findings += selector_findings(filter(None, [subject.workload]))
         findings += dependents.findings(assessment.stored)
         findings += _open_scope(content.shape, regime)
     located = [Located(finding, manifest.file, manifest.line_of(finding)) for finding in findings]

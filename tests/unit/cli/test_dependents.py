@@ -134,3 +134,26 @@ def test_an_autoscaler_with_placeholders_still_holds_its_request_and_its_minimum
     assert (ran.code, ran.out) == (1, "") and "a share of the cpu request" in ran.err
     found = check(objects.quota("ns", "q", {"pods": 4}), web, scaler).json["workloads"][0]
     assert rules(found["findings"]) == ["quota-exceeded"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "caution"),
+    [
+        ({"args": ["-Xmx2g"]}, "its heap flag -Xmx2g then doesn't fit"),
+        ({"args": ["-Xmx1g", "-XX:MaxDirectMemorySize=1g"]}, "the limit then has no room for -XX"),
+        ({"volumeMounts": [{"name": "v"}]}, 'the limit then has no room for its emptyDir "v"'),
+        ({"command": ["java"]}, "its memory limit decides the size of the heap"),
+    ],
+)
+def test_a_first_limit_that_would_starve_it_is_cautioned_and_not_written(fields, caution, tmp_path):
+    spec = {
+        "containers": [container({"requests": {"memory": "1100Mi"}}) | fields],
+        "volumes": [{"name": "v", "emptyDir": {"medium": "Memory", "sizeLimit": "2Gi"}}],
+    }
+    web = workload("Deployment", "ns", "web", pod_spec=spec)
+    policy = objects.policy("p", {}, rules=[rule(memory={"limit": "EqualsRequest"})])
+    (found,) = check(policy, web).json["workloads"][0]["findings"]
+    assert f"set the memory limit to 1100Mi, but {caution}" in found["message"]
+    (file := tmp_path / "web.json").write_text(text := json.dumps(web, indent=2))
+    assert cli("fix", "-f", "-", "-f", file, "--write", stdin=[policy]).code == 1
+    assert file.read_text() == text

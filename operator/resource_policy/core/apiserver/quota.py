@@ -165,8 +165,8 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
                 needed = quota_words(key, amount)
                 detail = (
                     f"{key}: one pod needs {needed}, and {quota.title} allows"
-                    f" {quota_words(key, hard)} in all; raise the quota to {needed} or more,"
-                    " or ask for less"
+                    f" {quota_words(key, hard)} in all; raise the quota to {needed} for each"
+                    " pod that is to run, or ask for less"
                 )
                 yield Finding.of(
                     Check.QUOTA_EXCEEDED,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.model.details import Heap
 from resource_policy.core.model.needs import Need
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.shape import Container, Shape
@@ -12,7 +13,7 @@ from resource_policy.core.policy.remedy import remedy
 
 
 def after_oom_kill(
-    shape: Shape, container: Container, labels: PackedLabels, regime: Regime
+    shape: Shape, container: Container, labels: PackedLabels, regime: Regime, heaps: Sequence[Heap]
 ) -> tuple[int | None, str]:
     """The limit that a killed container was under, and what to do about it."""
     capped = (part for part in (container, shape.pod_level) if part and part.limits.get("memory"))
@@ -26,6 +27,10 @@ def after_oom_kill(
             f"at {whose} memory limit of {format_quantity('memory', limit)}",
             _raised(shape, part, needs),
         )
+        own = (heap for heap in heaps if heap.container == container.name)
+        if heap := next((heap for heap in own if heap.amount >= limit), None):
+            cause += f", which leaves no room beside its heap flag {heap.flag}"
+            fix = f"lower that flag, or go well above it: {fix}"
     elif any(need.limit for need in needs) or (problem and any(top for _, top in problem.defaults)):
         fix = "set its memory request and limit to the most that it uses"
     else:

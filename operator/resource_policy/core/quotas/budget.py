@@ -118,7 +118,8 @@ class Budget:
                 detail = (
                     f"{use.key}: a pod needs {_with_unit(use, amount)},"
                     f" and {_shown(use, use.before)} of"
-                    f" {_with_unit(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)},"
+                    f" {_with_unit(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)}"
+                    f"{self._or_with_surge(line, needed)},"
                     f" or {_FEWER.get(use.key, 'lower requests or replicas')}"
                 )
                 yield _finding(Check.QUOTA_EXCEEDED, "is refused by", use, detail, needed)

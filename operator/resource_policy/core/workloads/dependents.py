@@ -32,13 +32,21 @@ class Dependents(Struct, frozen=True):
         for heap in self.detail.heaps:
             if (part := _too_small(heap, after)) and not _too_small(heap, before):
                 yield part.name, f"its heap flag {heap.flag} then doesn't fit below the limit"
-        for use in self.detail.memory_uses:
-            old, new = (_value(pod, use.container, "limits", "memory") for pod in (before, after))
-            if new and new < (old or math.inf):
-                if use.amount is None:
-                    yield use.container, f"its memory limit decides the size of {use.what}"
-                elif new <= use.amount < (old or math.inf):
-                    yield use.container, f"{use.what} then doesn't fit below the limit"
+        yield from self._squeezed(before, after)
+
+    def _squeezed(self, before: Shape, after: Shape) -> Iterator[Moved]:
+        """What a lower or a first memory limit leaves too little room for."""
+        for name in dict.fromkeys(use.container for use in self.detail.memory_uses):
+            old, new = (
+                _value(pod, name, "limits", "memory") or math.inf for pod in (before, after)
+            )
+            uses = [use for use in self.detail.memory_uses if use.container == name]
+            heap = max((h.amount for h in self.detail.heaps if h.container == name), default=0)
+            if new < old and (sized := [use.what for use in uses if use.amount is None]):
+                yield name, f"its memory limit decides the size of {' and '.join(sized)}"
+            elif new <= heap + sum(use.amount or 0 for use in uses) < old:
+                held = [use.what for use in uses] + (["its heap"] if heap else [])
+                yield name, f"the limit then has no room for {' and '.join(held)}"
 
     def _heap_findings(self, pod: Shape) -> Iterator[Finding]:
         for heap in self.detail.heaps:

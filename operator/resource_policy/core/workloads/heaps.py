@@ -8,29 +8,30 @@ from resource_policy.core.model.details import Heap, MemoryUse
 _JAVA = re.compile(r"(?<![\w-])(?:-J)?(?:-Xmx|-XX:MaxHeapSize=)([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _JAVA_START = re.compile(r"(?<![\w-])(?:-J)?-Xms([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
 _JAVA_DIRECT = re.compile(r"-XX:MaxDirectMemorySize=([0-9]{1,18})([kKmMgGtT]?)(?![\w.])")
-_JAVA_WORDS = (
-    *(
-        "java",
-        "jvm",
-        "jdk",
-        "jre",
-        "temurin",
-        "corretto",
-        "semeru",
-        "catalina",
-        "spring",
-        "quarkus",
-    ),
-    *("tomcat", "jetty", "wildfly", "keycloak", "jenkins", "elasticsearch", "opensearch"),
+_JAVA_WORDS = ("java", "jvm", "jdk", "jre", "catalina", "spring", "quarkus")
+_JAVA_IMAGES = (
+    *("temurin", "corretto", "semeru", "tomcat", "jetty", "wildfly", "keycloak", "jenkins"),
+    *("elasticsearch", "opensearch", "logstash", "solr", "kafka", "zookeeper", "cassandra"),
+    *("spark", "flink", "trino", "neo4j", "activemq", "pulsar", "hazelcast", "sonarqube"),
 )
+"""Only in an image's name, as their clients have variables that are named for them."""
 _RUNS_JAVA = re.compile(
-    rf"(?<![a-z])(?:open|amazon)?(?:{'|'.join(_JAVA_WORDS)})(?![a-z])|-xx:|-xms|-jar\b"
+    rf"(?<![a-z])(?:open)?(?:{'|'.join(_JAVA_WORDS)})(?![a-z])|-xx:|-xms|-jar\b"
 )
 _GO = re.compile(r"\bGOMEMLIMIT=[\"']?([0-9]{1,18})(?:([KMGT])iB|B)?(?![\w.])")
 _NODE = re.compile(r"--max[-_]old[-_]space[-_]size[= ]([0-9]{1,18})()(?![\w.%])")
 _VARIABLE = re.compile(r"\$[({]?(\w+)[)}]?")
 _LONGEST = 4096
-TELLTALES = (*_JAVA_WORDS, "-xm", "-xx:", "-jar", "gomemlimit", "old-space", "old_space")
+TELLTALES = (
+    *_JAVA_WORDS,
+    *_JAVA_IMAGES,
+    "-xm",
+    "-xx:",
+    "-jar",
+    "gomemlimit",
+    "old-space",
+    "old_space",
+)
 """A template that has none of these, in any case, has no runtime that is known."""
 
 
@@ -47,8 +48,11 @@ def memory_uses_in(
 ) -> list[MemoryUse]:
     settings, found = _Settings(container, variables, command), []
     flags = (value for value in variables.values() if "-X" in value)
-    signs = " ".join((command, image.rpartition("/")[2], *variables, *flags)).lower()
-    if _RUNS_JAVA.search(signs) and not settings.flag(_JAVA):
+    name = image.rpartition("/")[2]
+    signs = " ".join((command, name, *variables, *flags)).lower()
+    if (
+        _RUNS_JAVA.search(signs) or any(word in name for word in _JAVA_IMAGES)
+    ) and not settings.flag(_JAVA):
         found.append(MemoryUse(container, "the heap of its JVM, which has no -Xmx"))
     if direct := settings.flag(_JAVA_DIRECT):
         found.append(MemoryUse(container, direct.flag, direct.amount))

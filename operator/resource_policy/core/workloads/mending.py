@@ -67,6 +67,23 @@ def side_effects(
             yield from ((part, effect) for part in ([name] if name in edited else edited))
 
 
+def with_side_effects(
+    findings: tuple[Finding, ...], pod: NextPod, regime: Regime, dependents: Dependents
+) -> tuple[Finding, ...]:
+    """Each piece of advice, with what following it would do besides."""
+    if dependents == NO_DEPENDENTS or not any(found.proposal for found in findings):
+        return findings
+    edits = remedy(pod.shape, pod.labels, regime).edits
+
+    def cautioned(found: Finding) -> Finding:
+        names = {name for name, _, _ in found.proposal}
+        own = [e for e in edits if e.part.name == found.container and e.resource in names]
+        effects = dict.fromkeys(words for _, words in side_effects(pod, own, regime, dependents))
+        return replace(found, detail=", but ".join((found.detail, *effects)))
+
+    return tuple(map(cautioned, findings))
+
+
 def new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:
     def errors(shape: Shape) -> dict[object, Finding]:
         found = assess_under(replace(pod, shape=shape), regime).findings

@@ -98,6 +98,8 @@ def mounting(read_only=False, **source):
         ({}, [], "288Mi"),
         ({"command": ["/usr/bin/java", "-cp", "lib", "Main"]}, [], "2Gi"),
         ({"args": ["-jar", "app.jar"]}, [], "2Gi"),
+        ({"image": "bitnami/kafka:3.7"}, [], "2Gi"),
+        ({"env": [{"name": "KAFKA_BROKERS", "value": "a"}]}, [], "288Mi"),
         ({"image": "amazoncorretto:21"}, [], "2Gi"),
         ({"image": "quay.io/keycloak/keycloak:26"}, [], "2Gi"),
         ({"image": "registry/eclipse-temurin:21"}, [], "2Gi"),
