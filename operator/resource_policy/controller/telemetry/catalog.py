@@ -43,8 +43,8 @@ CATALOG = {
     ),
     "cluster_allocatable_cpu_cores": _gauge("Allocatable CPU of the nodes that are up"),
     "cluster_allocatable_memory_bytes": _gauge("Allocatable memory of the nodes that are up"),
-    "cluster_requested_cpu_cores": _gauge("CPU requested by the pods on all nodes"),
-    "cluster_requested_memory_bytes": _gauge("Memory requested by the pods on all nodes"),
+    "cluster_requested_cpu_cores": _gauge("CPU requested on the nodes that are up"),
+    "cluster_requested_memory_bytes": _gauge("Memory requested on the nodes that are up"),
     "largest_free_cpu_cores": _gauge("The most unrequested CPU on one ready, uncordoned node"),
     "largest_free_memory_bytes": _gauge(
         "The most unrequested memory on one ready, uncordoned node"
