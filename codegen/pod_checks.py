@@ -49,22 +49,6 @@ def larger(a: str, b: str) -> str:
 
 _MOST = "' to the most that it needs'"
 """A request may be a default, so it is never offered as the limit."""
-_FIX = f"""[[v[0], {larger("v[0]", "v[1]")}].map(x, s.min != '' && {above("s.min", "x")} ? s.min
-                : s.max != '' && {above("x", "s.max")} ? s.max : x)CAPPED].map(t,
-              [(t[0] == '0' ? '' : ', at least ' + t[0])
-                + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
-                ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
-                  : 'set the request to ' + t[0]
-                    + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
-                : !s.forbidden && (s.limit || n in p.l
-                  || !(n in ['cpu', 'memory', 'ephemeral-storage']))
-                ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
-                  || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
-                  + 'limit' + {_MOST} + span
-                : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
-                : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
-                  + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""
-"""What mends the request and the limit `v` under the terms `s`. Only a maximum lowers one."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +63,23 @@ class Checks:
 
     @property
     def fix(self) -> str:
-        return _FIX.replace("CAPPED", self._capped)
+        """What mends the request and the limit `v` under terms `s`. Only a maximum lowers one."""
+        top, low = larger("v[0]", "v[1]"), above("s.min", "x")
+        return f"""[[v[0], {top}].map(x, s.min != '' && {low} ? s.min
+                : s.max != '' && {above("x", "s.max")} ? s.max : x){self._capped}].map(t,
+              [(t[0] == '0' ? '' : ', at least ' + t[0])
+                + (s.max == '' ? '' : ', at most ' + s.max)].map(span, v[1] != '0' && !s.forbidden
+                ? (s.equal || t[0] == '0' || t[0] == t[1] ? 'set both to ' + t[1]
+                  : 'set the request to ' + t[0]
+                    + (t[1] == v[1] ? '' : ' and the limit to ' + t[1]))
+                : !s.forbidden && (s.limit || n in p.l
+                  || !(n in ['cpu', 'memory', 'ephemeral-storage']))
+                ? 'set the ' + (s.equal || v[0] == '0' || t[0] != v[0]
+                  || !(string(s.ratio) in ['', '0']) ? 'request and the ' : '')
+                  + 'limit' + {_MOST} + span
+                : v[1] != '0' && !(n in p.l) ? 'it is a default, so have the defaults changed'
+                : (n in p.l ? 'remove the limit, from the defaults if it is one, and ' : '')
+                  + 'set the request to ' + (v[0] == '0' ? 'what it needs' + span : t[0]))[0])[0]"""
 
     @property
     def _capped(self) -> str:

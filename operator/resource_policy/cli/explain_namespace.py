@@ -4,11 +4,16 @@ from typing import Any
 
 from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts
-from resource_policy.api.quota import format_hard, format_quota
+from resource_policy.api.quota import format_hard
 from resource_policy.cli.groups import regime_in
 from resource_policy.cli.live import Cluster
 from resource_policy.cli.render.explanations import demands_json
-from resource_policy.cli.render.results import assessment_json, finding_json, timestamp
+from resource_policy.cli.render.results import (
+    assessment_json,
+    finding_json,
+    quota_amounts_json,
+    timestamp,
+)
 from resource_policy.core.budgets.limits import less
 from resource_policy.core.model.quotas import Pool, Quota
 from resource_policy.core.model.records import ResourceQuota
@@ -99,7 +104,7 @@ def _line(
             for t in quota.terms.conditions
         ],
         "resource": key,
-        **{name: None if n is None else format_quota(key, n) for name, n in amounts.items()},
+        **quota_amounts_json(key, **amounts),
         **why,
     }
 

@@ -140,7 +140,8 @@ def judge(
         autoscalers = found.autoscalers.get(name, {}).values()
         return declared_budget(list(map(declared, limited[name])), regime.quotas, autoscalers)
 
-    shared = groups_among(_known_namespaces(found, labels, groups), policies, now)
+    namespaces = list(_known_namespaces(found, labels, groups))
+    shared = groups_among(namespaces, policies, now)
     takers = (
         taker
         for name, regime in regimes.items()
@@ -160,7 +161,6 @@ def judge(
             judged.findings += (
                 Located(f, judged.manifest.file, judged.manifest.root.line) for f in findings
             )
-    namespaces = list(_known_namespaces(found, labels, groups))
     homes = quota_homes(policies, namespaces, found.limit_ranges, now)
     result.notes[:0] = warnings_of(found, now, homes, crossings_in(policies, namespaces, now))
     keys = {name: [*key_findings(regimes[name].quotas, result.uses[name])] for name in limited}

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quota import format_quota
 from resource_policy.cli.asking import ask_server, askable, read_webhooks
 from resource_policy.cli.groups import planned_pools, read_relatives
 from resource_policy.cli.inputs import fails, moment, report_errors
@@ -30,6 +29,7 @@ from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
     podless_json,
+    quota_amounts_json,
     requests_json,
     use_json,
 )
@@ -211,7 +211,7 @@ def _document(
         "budgets": map(_group_json, groups.lines),
         "reservations": (
             {"namespace": r.namespace, "resource": r.key}
-            | _amounts(r.key, before=r.before, after=r.after)
+            | quota_amounts_json(r.key, before=r.before, after=r.after)
             for r in groups.reservations
         ),
         "warnings": [
@@ -229,12 +229,8 @@ def _group_json(line: GroupLine) -> dict[str, Any]:
         "group": line.group.name,
         "resource": line.key,
         "namespaces": line.namespaces,
-        **_amounts(line.key, hardBefore=line.before, hard=line.after),
+        **quota_amounts_json(line.key, hardBefore=line.before, hard=line.after),
     }
-
-
-def _amounts(key: str, **amounts: int | None) -> dict[str, str | None]:
-    return {name: None if n is None else format_quota(key, n) for name, n in amounts.items()}
 
 
 def _namespace_json(found: Preview) -> dict[str, Any]:

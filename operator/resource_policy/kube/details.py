@@ -9,7 +9,7 @@ from typing import Any
 
 from resource_policy.api.quantity import parse_quantity
 from resource_policy.core.model.details import NO_DETAIL, Detail, FieldRef, Heap, MemoryUse
-from resource_policy.core.workloads.heaps import TELLTALES, heaps_in, memory_uses_in
+from resource_policy.core.workloads.heaps import TELLTALES, Runtime
 from resource_policy.core.workloads.injectors import MESH_KEYS
 
 _TELLTALES = [w.lower().encode() for w in (*TELLTALES, *MESH_KEYS, "resourceFieldRef", "medium")]
@@ -35,8 +35,9 @@ def detail_of(template: Any) -> Detail:
         image = str(container.get("image"))
         text = f"{command} {variables} {image}".lower()
         if any(word in text for word in TELLTALES):
-            heaps += heaps_in(name, variables, command)
-            memory_uses += memory_uses_in(name, variables, command, image)
+            runtime = Runtime(name, variables, command)
+            heaps += runtime.heaps()
+            memory_uses += runtime.memory_uses(image)
         memory_uses += _volumes_in_memory(spec, container)
     for volume in _entries(spec, "volumes"):
         for source in (volume, *_entries(_mapping(volume, "projected"), "sources")):

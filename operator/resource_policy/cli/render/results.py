@@ -112,7 +112,11 @@ def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
     amounts |= {"hardBefore": use.hard_before} if isinstance(use, QuotaLine) else {}
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
     line |= {"group": use.pool.group.name} if use.pool else {}
-    return line | {k: None if n is None else format_quota(use.key, n) for k, n in amounts.items()}
+    return line | quota_amounts_json(use.key, **amounts)
+
+
+def quota_amounts_json(key: str, **amounts: int | None) -> dict[str, str | None]:
+    return {name: None if n is None else format_quota(key, n) for name, n in amounts.items()}
 
 
 def quota_title(quota: str, namespace: str) -> str:

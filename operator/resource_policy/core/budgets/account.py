@@ -39,6 +39,10 @@ class Charge(Struct, frozen=True):
     def added(self) -> dict[str, int]:
         return {key: more for key, more in less(self.after, self.before).items() if more > 0}
 
+    @property
+    def for_pods(self) -> dict[str, int]:
+        return {k: n for k, n in self.added.items() if is_modelled(k) and not counts_claims(k)}
+
 
 @dataclass(slots=True)
 class _Admitted:
@@ -100,8 +104,7 @@ class Account:
 
     def admit(self, charge: Charge, now: float) -> None:
         if charge.version >= self._version:  # Or the write is bound to fail.
-            awaited = {key: n for key, n in charge.added.items() if _of_pods(key)}
-            self._admitted += (_Admitted(charge, now + UNSTORED_FOR, awaited),)
+            self._admitted += (_Admitted(charge, now + UNSTORED_FOR, charge.for_pods),)
             self._expiry = min(self._expiry, now + UNSTORED_FOR)
 
     def on_quota(self, found: ResourceQuota | None, now: float) -> bool:
@@ -123,8 +126,7 @@ class Account:
                 continue
             # It lost a race, and the server tries again. The pods that it was given are another's.
             self._admitted = tuple(other for other in self._admitted if other is not admitted)
-            added = {key: n for key, n in admitted.charge.added.items() if _of_pods(key)}
-            take_from(self._awaited(), less(added, admitted.awaited))
+            take_from(self._awaited(), less(admitted.charge.for_pods, admitted.awaited))
         return not explained and any(self._used.get(key, 0) > n for key, n in old.items())
 
     def on_pod(
@@ -190,7 +192,3 @@ class Account:
     def _awaited(self) -> Iterator[dict[str, int]]:
         """The newest first, so that a pod that never comes stays with its own charge, and ends."""
         return (admitted.awaited for admitted in reversed(self._admitted))
-
-
-def _of_pods(key: str) -> bool:
-    return is_modelled(key) and not counts_claims(key)

@@ -24,16 +24,16 @@ class Crossing(Struct, frozen=True, cache_hash=True):
 def crossings(selection: Selection) -> tuple[Crossing, ...]:
     if len(selection.policies) < 2 or not (winner := selection.winner):
         return ()
-    if not any(d.policy != winner.name and d.action != "Audit" for d in selection.demands):
+    others = tuple(d for d in selection.demands if d.policy != winner.name and d.action != "Audit")
+    if not others:
         return ()
-    return _crossings(winner.name, winner.limits, selection.binding(b"{}").demands)
+    return _crossings(winner.name, winner.limits, Selection((), others).binding(b"{}").demands)
 
 
 @lru_cache(maxsize=256)
 def _crossings(supplier: str, limits: Limits, demands: Iterable[Demand]) -> tuple[Crossing, ...]:
     (bare,) = admit(BARE_POD, (Range("", limits),))
-    others = (d for d in demands if d.policy != supplier and d.action != "Audit")
-    return tuple(Crossing(supplier, f) for d in others for f in broken_by_defaults(d, bare.stored))
+    return tuple(Crossing(supplier, f) for d in demands for f in broken_by_defaults(d, bare.stored))
 
 
 def broken_by_defaults(demand: Demand, bare: Shape) -> Iterator[Finding]:

@@ -110,11 +110,9 @@ class Budget:
         """Why one more such pod, of a family with these loads, is refused now."""
         for line, amount in sorted(pod.items()):
             use = self.uses[line]
-            if use.before + amount > use.limit_now:
+            if use.before + amount > use.limit_now and not self._will_fit(line, amount):
                 run = max((n.wanted.get(line, 0) for n in loads if n.occasional), default=0)
                 needed = max(use.before - self._freed.get(line, 0) + amount, use.after + run)
-                if self._will_fit(line, amount):
-                    continue
                 detail = (
                     f"{use.key}: a pod needs {_with_unit(use, amount)},"
                     f" and {_shown(use, use.before)} of"
@@ -319,9 +317,9 @@ def _spare(quota: Quota, key: str, used: int) -> tuple[int, int]:
     hard, reserved = quota.terms.hard[key], quota.pool.reserved.get(key, 0)
     now, later = quota.others.used.get(key, 0), quota.others.wanted.get(key, 0)
     sure = max(reserved, min(used, hard - now))
-    return max(0, reserved + now - hard) if reserved else 0, max(
-        0, sure + later - hard
-    ) if sure else 0
+    spare_now = max(0, reserved + now - hard) if reserved else 0
+    spare_after = max(0, sure + later - hard) if sure else 0
+    return spare_now, spare_after
 
 
 def _shown(use: Use, amount: int) -> str:

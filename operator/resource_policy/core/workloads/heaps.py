@@ -35,31 +35,9 @@ TELLTALES = (
 """A template that has none of these, in any case, has no runtime that is known."""
 
 
-def heaps_in(container: str, variables: Mapping[str, str], command: str) -> Iterator[Heap]:
-    """For each runtime, the flag that it obeys."""
-    settings = _Settings(container, variables, command)
-    # A heap that has no stated maximum is at least as large as it starts.
-    java = settings.flag(_JAVA) or settings.flag(_JAVA_START)
-    return filter(None, (java, settings.flag(_GO), settings.flag(_NODE, "m")))
+class Runtime:
+    """One container's settings, in the order in which its runtime obeys them."""
 
-
-def memory_uses_in(
-    container: str, variables: Mapping[str, str], command: str, image: str
-) -> list[MemoryUse]:
-    settings, found = _Settings(container, variables, command), []
-    flags = (value for value in variables.values() if "-X" in value)
-    name = image.rpartition("/")[2]
-    signs = " ".join((command, name, *variables, *flags)).lower()
-    if (
-        _RUNS_JAVA.search(signs) or any(word in name for word in _JAVA_IMAGES)
-    ) and not settings.flag(_JAVA):
-        found.append(MemoryUse(container, "the heap of its JVM, which has no -Xmx"))
-    if direct := settings.flag(_JAVA_DIRECT):
-        found.append(MemoryUse(container, direct.flag, direct.amount))
-    return found
-
-
-class _Settings:
     def __init__(self, container: str, variables: Mapping[str, str], command: str) -> None:
         def expanded(text: str) -> str:
             return _VARIABLE.sub(lambda found: variables.get(found[1], found[0])[:_LONGEST], text)
@@ -67,10 +45,26 @@ class _Settings:
         rest = {name: f"{name}={expanded(value)}" for name, value in variables.items()}
         # The JVM reads these two itself, after and before its command line.
         strongest, weakest = rest.pop("_JAVA_OPTIONS", ""), rest.pop("JAVA_TOOL_OPTIONS", "")
-        self._container = container
+        self._container, self._variables, self._command = container, variables, command
         self._ranks = [strongest], [expanded(command)], [*rest.values()], [weakest]
 
-    def flag(self, pattern: re.Pattern[str], unit: str = "") -> Heap | None:
+    def heaps(self) -> Iterator[Heap]:
+        """For each runtime, the flag that it obeys."""
+        # A heap that has no stated maximum is at least as large as it starts.
+        java = self._flag(_JAVA) or self._flag(_JAVA_START)
+        return filter(None, (java, self._flag(_GO), self._flag(_NODE, "m")))
+
+    def memory_uses(self, image: str) -> Iterator[MemoryUse]:
+        flags = (value for value in self._variables.values() if "-X" in value)
+        name = image.rpartition("/")[2]
+        signs = " ".join((self._command, name, *self._variables, *flags)).lower()
+        java = _RUNS_JAVA.search(signs) or any(word in name for word in _JAVA_IMAGES)
+        if java and not self._flag(_JAVA):
+            yield MemoryUse(self._container, "the heap of its JVM, which has no -Xmx")
+        if direct := self._flag(_JAVA_DIRECT):
+            yield MemoryUse(self._container, direct.flag, direct.amount)
+
+    def _flag(self, pattern: re.Pattern[str], unit: str = "") -> Heap | None:
         for texts in self._ranks:
             found = [
                 Heap(self._container, flag[0], int(flag[1]) * _factor(flag[2] or unit))
