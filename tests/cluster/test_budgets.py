@@ -334,8 +334,9 @@ def test_every_command_judges_the_total_and_a_tenant_sees_only_sums(lab):
     assert b not in told
 
     scale(lab.api, a, 5)
-    (event, *_) = eventually(lambda: lab.events(a, "PodsRefusedByQuota"))
-    assert "other namespaces take 8" in event["message"] and b not in event["message"]
+    # An Event that only quotes the gate comes first, if its refusal is seen before the pods are.
+    eventually(lambda: "other namespaces take 8" in str(lab.events(a, "PodsRefusedByQuota")))
+    assert not any(b in event["message"] for event in lab.events(a, "PodsRefusedByQuota"))
     lab.wait_for_pods(a, 4)
     for flags in ((), me):
         (blocked,) = lab.report(a, *flags)["quotaBlocked"]
