@@ -90,10 +90,10 @@ def quota_words(key: str, amount: int) -> str:
     """With its unit, for a sentence."""
     number = format_quota(key, amount)
     if in_bytes(key):
-        return number + " bytes" * number[-1].isdigit()
+        return number + (" bytes" if number[-1].isdigit() else "")
     name = key.removeprefix("requests.").removeprefix("limits.")
     if name == "cpu":
-        return f"{number} CPU" + "s" * (amount > 1000 and not amount % 1000)
+        return f"{number} CPU" + ("s" if amount > 1000 and not amount % 1000 else "")
     name = name.rpartition("storageclass.storage.k8s.io/")[2].removeprefix("count/")
     return f"{number} {name.removesuffix('s') if amount == 1000 and name.isalpha() else name}"
 

@@ -60,8 +60,10 @@ def explain_workload(
     ranked = sorted(
         counts, key=lambda pod: assess_under(pod, regime, advise=False).gravity, reverse=True
     )
-    notes = [f"it has {len(ranked) - _SHAPES_SHOWN:,} more shapes of pod"] * (
-        len(ranked) > _SHAPES_SHOWN
+    notes = (
+        [f"it has {len(ranked) - _SHAPES_SHOWN:,} more shapes of pod"]
+        if len(ranked) > _SHAPES_SHOWN
+        else []
     )
     if family.ref.name != name:
         notes.append(f"{name} belongs to it")

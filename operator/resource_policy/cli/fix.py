@@ -49,7 +49,7 @@ def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int
     free = _unaffected(before, errors, found) if errors else before.workloads
     if errors and not free:
         fatal = [*dict.fromkeys(e.file for e in errors if e.bears_on is None and e.file)]
-        why = f"; a rule could be in {some_names(fatal)}" * bool(fatal)
+        why = f"; a rule could be in {some_names(fatal)}" if fatal else ""
         report_errors(
             [*errors, InputError(f"nothing was changed, as the input is incomplete{why}")]
         )
@@ -85,8 +85,8 @@ def fix(inputs: Inputs, write_files: bool, sizes_file: str | None = None) -> int
         f"{'Changed' if write_files else '--write would change'}"
         f" {plural(len(changed) - by_hand, 'workload')}"
         f" in {plural(len(proof.drafts) + len(proof.patches), 'file')}",
-        *[f"{plural(by_hand, 'rendered workload')} to change at the source"] * bool(by_hand),
-        *[f"{plural(len(errors), 'input')} unusable"] * bool(errors),
+        *([f"{plural(by_hand, 'rendered workload')} to change at the source"] if by_hand else []),
+        *([f"{plural(len(errors), 'input')} unusable"] if errors else []),
         f"{left:,} left for you to decide",
     ]
     say("; ".join(parts), bold=True, error=True)

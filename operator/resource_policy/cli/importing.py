@@ -36,7 +36,7 @@ def import_policies(connection: Connection, namespace: str | None, everywhere: b
     notes = [*(note.message for note in cluster.notes), *_notes(taken, keepers)]
     if not policies:
         where = f"namespace {namespace}" if namespace else "any namespace"
-        nothing = f"There is no {'other ' * bool(notes)}LimitRange or ResourceQuota to import"
+        nothing = f"There is no {'other ' if notes else ''}LimitRange or ResourceQuota to import"
         for note in (*notes, f"{nothing} in {where}."):
             say(note, "yellow", error=True)
         return 0

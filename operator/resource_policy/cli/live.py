@@ -310,7 +310,8 @@ class Cluster:
             if error.status != 403:
                 raise
             self.not_checked(
-                kind.name + "e" * kind.name.endswith("s") + "s", f"you may not list {kind.plural}"
+                kind.name + ("e" if kind.name.endswith("s") else "") + "s",
+                f"you may not list {kind.plural}",
             )
             return None
 

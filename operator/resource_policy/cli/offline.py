@@ -59,7 +59,7 @@ class Located:
     def where(self) -> str:
         """With the key that sets it, or else the template, if it is from a chart."""
         source = self.key or (self.template and f"from {self.template}")
-        return f"{self.file}:{self.line}" + f" ({source})" * bool(source)
+        return f"{self.file}:{self.line}" + (f" ({source})" if source else "")
 
     def json(self) -> dict[str, Any]:
         optional = {"known": self.known, "valuesKey": self.key, "template": self.template}
@@ -223,7 +223,7 @@ def _nothing_checked(found: Manifests, workloads: list[Judged]) -> Iterator[Loca
     counts = found.passed_over.counts()
     if found.errors or any(j.assessment for j in workloads) or (found.policies and not counts):
         return
-    detail = "the input holds no pod template" + f", only {count_words(counts)}" * bool(counts)
+    detail = "the input holds no pod template" + (f", only {count_words(counts)}" if counts else "")
     file = next(iter((*found.contents, *found.builds)), STDIN)
     yield Located(Finding.of(Check.NOTHING_CHECKED, "no workload was checked", detail), file, 1)
 

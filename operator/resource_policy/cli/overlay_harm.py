@@ -36,7 +36,7 @@ def harm(
         for finding in (located.finding for located in now.findings):
             if finding.severity == "error" and finding.subject not in known:
                 return f"would be worse off: its {title} then {finding.headline}" + (
-                    f" ({finding.fault})" * bool(finding.fault)
+                    f" ({finding.fault})" if finding.fault else ""
                 )
         if was.assessment and now.assessment:
             if sizes and not _is_measured(was.assessment.stored, now, sizes):

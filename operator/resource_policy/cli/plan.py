@@ -82,7 +82,7 @@ def plan(
     if paths and not any((*judged, found.autoscalers)):
         cause = f"no {names.KIND} found, nor a Namespace, LimitRange, ResourceQuota or workload"
         others = count_words(found.passed_over.counts())
-        raise InputError(cause + f"; it holds {others}" * bool(others), ", ".join(paths))
+        raise InputError(cause + (f"; it holds {others}" if others else ""), ", ".join(paths))
     with connect(connection) as cluster:
         namespaces, before = cluster.namespaces(namespace), cluster.policies_in(namespace)
         version = cluster.version()

@@ -94,7 +94,8 @@ class Values:
             for alias in filter(None, aliases or [real]):
                 self._add(own, folder / start if folder and not packed else None, (*prefix, alias))
         for name, data in (entry for entry in files.items() if entry[0].startswith("templates/")):
-            self.on_upgrade += [name] * bool(_ON_UPGRADE.search(data) and b"image" in data)
+            if _ON_UPGRADE.search(data) and b"image" in data:
+                self.on_upgrade.append(name)
             for path in (
                 tuple(found.decode().split(".")[1:]) for found in _REFERENCE.findall(data)
             ):

@@ -112,7 +112,8 @@ class Editor:
             end = self._line_end(old.end)
             return Splice(name.end + 1, end, self._text[max(old.end, name.end + 1) : end] + lines)
         end = self._end_of_lines((old or root).end)
-        lines += self._newline * (end == len(self._text))  # A block scalar ends with one.
+        if end == len(self._text):
+            lines += self._newline  # A block scalar ends with one.
         return Splice(end, end, lines if old else f"{self._newline}{margin}{key}:{lines}")
 
     def _end_of_lines(self, last: int) -> int:
@@ -133,8 +134,9 @@ class Editor:
         style = old.real.style if old.real.style in ("'", '"') else ""
         if self._json and not value.isdigit():
             style = '"'
-        style *= value is not NULL
-        lead = " " * (old.start == old.end) + (old.anchor and f"&{old.anchor} ")
+        if value is NULL:
+            style = ""
+        lead = (" " if old.start == old.end else "") + (old.anchor and f"&{old.anchor} ")
         return Splice(old.start, old.end, f"{lead}{style}{value}{style}")
 
     def _in_place_of_null(
@@ -142,7 +144,9 @@ class Editor:
     ) -> Iterator[Splice]:
         if mapping.flow:
             yield Splice(
-                value.start, value.end, " " * (value.start == value.end) + self._inline(new)
+                value.start,
+                value.end,
+                (" " if value.start == value.end else "") + self._inline(new),
             )
             return
         yield Splice(self._before_blanks(value.start), value.end, "")
@@ -221,7 +225,7 @@ class Editor:
         if new and indent is not None and rest and rest[1]:
             # The comment stays beside the key that it is about.
             yield Splice(value.end, value.end, "" if close else ",")
-            yield Splice(rest.end(), rest.end(), new[1:] + "," * bool(close and trailing))
+            yield Splice(rest.end(), rest.end(), new[1:] + ("," if close and trailing else ""))
             comma = None if close else comma
         elif new:
             yield Splice(value.end, value.end, new)

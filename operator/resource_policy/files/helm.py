@@ -45,7 +45,8 @@ class Chart:
         contents[-1:] = contents[-1:] if last is None else [last]
         if self.edits_defaults and len(contents) == 1:
             contents = []  # It may be deployed without the flag, where a null does less.
-        contents += [json.dumps(more).encode()] * bool(more)
+        if more:
+            contents.append(json.dumps(more).encode())
         # Helm gets copies, so that it renders what was read, even from a pipe.
         with tempfile.TemporaryDirectory(prefix="resource-policy-") as folder:
             copies = [Path(folder, f"values-{number}.yaml") for number in range(len(contents))]

@@ -77,7 +77,9 @@ def read_all(
         note = Finding.of(Check.KUSTOMIZATION_NOT_BUILT, "the kustomization was not built", detail)
         found.notes.append((note, str(overlay), 1))
     if not (found.objects or found.errors):
-        cause = "no Kubernetes objects found" + "; to build a kustomization, use -k" * bool(unbuilt)
+        cause = "no Kubernetes objects found" + (
+            "; to build a kustomization, use -k" if unbuilt else ""
+        )
         found.errors.append(InputError(cause, ", ".join(file for file, _ in files[:3])))
     return found
 
@@ -136,6 +138,7 @@ def add_source(found: Manifests, source: Source, namespace: str) -> None:
         )
     if source.named and not kustomize.is_kustomization(source.file):
         detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
-        detail += " Give a chart's values with --values." * bool(source.text.strip())
+        if source.text.strip():
+            detail += " Give a chart's values with --values."
         note = Finding.of(Check.NOT_CHECKED, "nothing in this file was checked", detail)
         found.notes.append((note, source.file, 1))

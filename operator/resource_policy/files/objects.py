@@ -168,7 +168,7 @@ def _check_whole(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     spec = (*manifest.template, "spec")
     lists = (linter.indexes((*spec, key)) for key in ("initContainers", "containers"))
     images: list[Path] = [(*path, "image") for paths in lists for path in paths]
-    selector: list[Path] = [("spec", "selector")] * (linter.root["apiVersion"] == "apps/v1")
+    selector: list[Path] = [("spec", "selector")] if linter.root["apiVersion"] == "apps/v1" else []
     gaps = [gap for own in (images, selector) for gap in [p for p in own if not linter.at(p)][:1]]
     # A sketch that was given by name is still judged.
     if len(gaps) > manifest.place.named and os.path.realpath(manifest.file) not in found.bases:
@@ -205,7 +205,7 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
                 raise
             why = "placeholders in its pod template"
     if line := hidden_resources(root, judged):
-        headline = f"{root['kind']}/{_name_in(root)} was not {'wholly ' * bool(judged)}checked"
+        headline = f"{root['kind']}/{_name_in(root)} was not {'wholly ' if judged else ''}checked"
         detail = (
             f"it seems to make pods, but has {why};"
             f" `resource-policy plan` judges it by its running pods"

@@ -27,7 +27,8 @@ def patches_for(intent: Intent, settings: Mapping[str, Any], built: list[Any]) -
         holder = at(built, intent.path(part))
         new = resources_after(holder, intent.changes[part])
         if steps := list(_operations(where, "resources", holder.get("resources"), new)):
-            operations += [{"op": "test", "path": f"{where}/name", "value": part}] * bool(part)
+            if part:
+                operations.append({"op": "test", "path": f"{where}/name", "value": part})
             operations += steps
     if not operations:
         return []
@@ -50,6 +51,7 @@ def _operations(parent: str, key: str, old: Any, new: Any) -> Iterator[dict[str,
             if key != "resources" or name in SIDES:
                 yield from _operations(path, name, old.get(name), (new or {}).get(name))
     elif new is None:
-        yield from [{"op": "remove", "path": path}] * (old is not None)
+        if old is not None:
+            yield {"op": "remove", "path": path}
     elif comparable(old, True) != comparable(new, True):
         yield {"op": "add", "path": path, "value": new}

@@ -65,7 +65,8 @@ def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool =
         values, refused = prove_values(own, keys)
         proof.refused |= refused
         if keys.chart.values and not keys.chart.values[-1].rendered:
-            proof.drafts += [values] * (values.after != values.before)
+            if values.after != values.before:
+                proof.drafts.append(values)
         else:
             proof.values = values.after * (values.after != values.before)
     proof.contents |= found.contents

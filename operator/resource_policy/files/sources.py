@@ -40,7 +40,8 @@ def find_files(
         folder = given != "-" and os.path.isdir(given)  # noqa: PTH112
         for found in _files_in(Path(given), exclude) if folder else [Path(given)]:
             if isinstance(found, InputError):
-                yield from [found] * (os.path.realpath(found.file) not in seen)
+                if os.path.realpath(found.file) not in seen:
+                    yield found
             elif (real := os.path.realpath(found)) not in seen and not _is_excluded(found, exclude):
                 seen.add(real)
                 yield str(found), not folder

@@ -76,7 +76,8 @@ def documents_in(text: str) -> list[Span]:
             span = _span(event, start, end)
             stack[-1].children.append(span)
             anchors[event.anchor or ""] = span
-            stack += [span] * (span.kind != "scalar")
+            if span.kind != "scalar":
+                stack.append(span)
     return [
         s for s in top.children if s.kind != "scalar" or s.style or resolve(s.value) is not None
     ]

@@ -55,7 +55,7 @@ def edited(text: str, wanted: Wanted) -> str | None:
             new = spliced(padded, (splice for splices in each for splice in splices))
         else:
             block = dumped(_nulls(without_removals(wanted[0,]))).replace("\n", newline)
-            new = padded + newline * (not padded.endswith("\n")) + block
+            new = padded + ("" if padded.endswith("\n") else newline) + block
         return _checked(new and new.removeprefix(newline), expected)
     except (InputError, yaml.YAMLError, LookupError, TypeError, AttributeError):
         return None  # Something other than a mapping is on the way.

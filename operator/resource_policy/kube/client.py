@@ -128,7 +128,7 @@ class Client:
         return self._send_patiently(request).headers.get("Warning", "")
 
     def _send_patiently(self, request: Request) -> urllib3.BaseHTTPResponse:
-        for _ in range(_RETRIES * self._patient):
+        for _ in range(_RETRIES if self._patient else 0):
             try:
                 return self._send_logged_in(request)
             except ApiError as error:
@@ -159,7 +159,7 @@ class Client:
                     [
                         *self.header_pairs(),
                         ("Content-Type", request.content_type),
-                        *[("Accept-Encoding", "gzip")] * self._patient,
+                        *([("Accept-Encoding", "gzip")] if self._patient else []),
                     ]
                 ),
                 timeout=self._timeout,

@@ -101,6 +101,7 @@ def _pod(workload: Workload, template: dict[str, Any], owner: Ref) -> dict[str, 
         "labels": submitted_labels(workload),
         "annotations": (template.get("metadata") or {}).get("annotations"),
         "ownerReferences": [reference | {"uid": owner.uid, "controller": True}]
-        * (owner.kind != "Pod"),
+        if owner.kind != "Pod"
+        else [],
     }
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

@@ -81,7 +81,7 @@ def _keeper(metadata: _Metadata) -> str:
             if any(m.manager.startswith(start) for m in managers)
         ),
         *(f"its owner {owner.kind:.63}/{owner.name:.253}" for owner in metadata.owner_references),
-        *[managed_by] * (managed_by not in ("", names.OPERATOR)),
-        *["a GitOps tool"] * ("app.kubernetes.io/instance" in metadata.labels),
+        *([managed_by] if managed_by not in ("", names.OPERATOR) else []),
+        *(["a GitOps tool"] if "app.kubernetes.io/instance" in metadata.labels else []),
     )
     return signs[0] if signs else ""

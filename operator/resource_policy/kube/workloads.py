@@ -23,7 +23,9 @@ def cron_job_record(cron_job: wire.CronJob) -> Workload:
     base = _with_job(_base("batch/v1", "CronJob", cron_job.metadata, job.template), job)
     wants, last = _job_wants(job, 0), cron_job.status.last_schedule_time
     pods = job.completions or wants
-    kept = cron_job.spec.successful_jobs_history_limit * (job.ttl_seconds_after_finished is None)
+    kept = (
+        cron_job.spec.successful_jobs_history_limit if job.ttl_seconds_after_finished is None else 0
+    )
     runs = Runs(pods, pods * kept, last.timestamp() if last else 0)
     return replace(base, replicas=wants, on_schedule=not cron_job.spec.suspend, runs=runs)
 

@@ -128,7 +128,9 @@ class Client:
         except (MsgspecError, UnicodeError):
             answer = None
         said = answer.error if answer else response.data[:2000].decode(errors="replace")
-        said = f"HTTP {status}" + f": {said}" * (bool(said.strip()) and "<" not in said[:20])
+        said = f"HTTP {status}" + (
+            f": {said}" if bool(said.strip()) and "<" not in said[:20] else ""
+        )
         if status in (401, 403):
             raise self._error(
                 "refused access",
@@ -162,7 +164,7 @@ class Client:
             try:
                 response = self._pool.request(
                     "POST",
-                    f"{access.base}/api/v1/{route}{'?' * bool(access.query)}{access.query}",
+                    f"{access.base}/api/v1/{route}{'?' if access.query else ''}{access.query}",
                     fields=form,
                     headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", **access.headers},
                     encode_multipart=False,
@@ -191,5 +193,5 @@ class Client:
                 said = re.sub(rf"(?<!\w){re.escape(part)}(?!\w)", "***", said)
         said = " ".join(said.split())[:200]
         return PrometheusError(
-            f"{self.name} {what}{f' ({said})' * bool(said)}{f'; {advice}' * bool(advice)}"
+            f"{self.name} {what}{f' ({said})' if said else ''}{f'; {advice}' if advice else ''}"
         )

@@ -71,7 +71,8 @@ class Historian:
         if not owners:
             self._orphans += (f"{namespace}/{p}" for p in sorted(seen) if not lineage.of(p, owners))
         live = {name for variant in found for name in variant.names}
-        self._strange += [namespace] * bool(seen and live and seen.isdisjoint(live))
+        if seen and live and seen.isdisjoint(live):
+            self._strange.append(namespace)
         return {v: {name: h.usage() for name, h in own.items()} for v, own in found.items()}
 
     def conclude(self) -> list[Finding]:

@@ -19,7 +19,7 @@ from resource_policy.files.yaml_text import dumped
 
 def print_diff(rewrite: Rewritten) -> None:
     """Exactly the file's text for a program, and without control codes for a terminal."""
-    mark = "\ufeff" * rewrite.encoded("").startswith("\ufeff".encode())
+    mark = "\ufeff" if rewrite.encoded("").startswith("\ufeff".encode()) else ""
     old, new = (
         re.findall(r"[^\n]*\n|[^\n]+", mark + text) for text in (rewrite.before, rewrite.after)
     )

@@ -59,13 +59,13 @@ def _print_resources(pod: dict[str, Any]) -> None:
     for name, sides in parts.items():
         cells = [
             [
-                f"{resource} {value}{' (default)' * ((name, side, resource) in defaults)}"
+                f"{resource} {value}{' (default)' if (name, side, resource) in defaults else ''}"
                 for resource, value in sides.get(f"{side}s", {}).items()
             ]
             or ["-"]
             for side in ("request", "limit")
         ]
-        rows.append([name + " (injected)" * (name in pod.get("injected", ())), *cells])
+        rows.append([name + (" (injected)" if name in pod.get("injected", ()) else ""), *cells])
     print_table(("CONTAINER", "REQUESTS", "LIMITS"), rows)
 
 
@@ -92,8 +92,8 @@ def _print_policies(found: dict[str, Any], checked: bool) -> None:
     heading("Policies")
     lines = [(p, f'"{p["name"]}" requires {p["minimum"]}') for p in found["policies"]]
     for rule in found.get("rules", ()):
-        excepted = f", except in {', '.join(rule['exceptContainers'])}" * bool(
-            rule["exceptContainers"]
+        excepted = (
+            f", except in {', '.join(rule['exceptContainers'])}" if rule["exceptContainers"] else ""
         )
         lines.append(
             (
@@ -105,7 +105,8 @@ def _print_policies(found: dict[str, Any], checked: bool) -> None:
     for entry, words in lines:
         verdict, selector = entry.get("verdict"), entry.get("podSelector")
         tail = f": {verdict}" if verdict else f", of pods with {selector}" if selector else ""
-        tail += ", as the server refuses a pod that it doesn't show" * (verdict == "unknown")
+        if verdict == "unknown":
+            tail += ", as the server refuses a pod that it doesn't show"
         say(f"  {words} ({entry['action']}){tail}", "red" if verdict == "violated" else None)
         for exemption in entry.get("exemptions", ()):
             who = (
@@ -134,7 +135,9 @@ def _print_change(pod: dict[str, Any], running: bool = False) -> None:
         words = (
             f"remove {edit['field']}" if edit.get("remove") else f"set {edit['field']} to {value}"
         )
-        where = ", in its injector's settings" * (edit["container"] in pod.get("injected", ()))
+        where = (
+            ", in its injector's settings" if edit["container"] in pod.get("injected", ()) else ""
+        )
         say(f"  {edit['container'] or _POD_LEVEL}: {words}{where}")
     if any("choose" in edit and edit["field"].endswith(CPU_AND_MEMORY) for edit in pod["change"]):
         say(ASK_RECOMMEND)
@@ -171,7 +174,7 @@ def print_workload(found: dict[str, Any]) -> None:
     for shape in found["shapes"]:
         say()
         fate = f"is {shape['qosClass']}" if shape["nextPod"]["admitted"] else "would be refused"
-        which = f" ({plural(shape['pods'], 'pod')} like it)" * (len(found["shapes"]) > 1)
+        which = f" ({plural(shape['pods'], 'pod')} like it)" if len(found["shapes"]) > 1 else ""
         heading(f"Its next pod {fate}{which}")
         for finding in (f for f in shape["nextPod"]["findings"] if _fault(f, found) not in told):
             say(f"  it {finding['message']}", "red" if finding["severity"] == "error" else "yellow")
@@ -204,7 +207,10 @@ def _fault(finding: dict[str, Any], workload: dict[str, Any]) -> object:
 
 def print_namespace(found: dict[str, Any]) -> None:
     policies = ", ".join(f'"{name}"' for name in found["selectedBy"]) or "no policy"
-    heading(f"Namespace {found['name']}" + f" is selected by {policies}" * found["policiesChecked"])
+    heading(
+        f"Namespace {found['name']}"
+        + (f" is selected by {policies}" if found["policiesChecked"] else "")
+    )
     _print_notes(found)
     for limit_range in found["limitRanges"]:
         say()

@@ -77,10 +77,12 @@ def need_words(resource: str, need: Need) -> str:
         if need.equal
         else [f"a {side}" for side in ("request", "limit") if getattr(need, side)]
     )
-    parts += ["no limit"] * need.no_limit
+    if need.no_limit:
+        parts.append("no limit")
     for word, bound in (("at least", need.low), ("at most", need.high)):
         parts += [] if bound is None else [f"{word} {format_quantity(resource, bound)}"]
-    parts += [f"limit at most {need.ratio / 1000:g} times the request"] if need.ratio else []
+    if need.ratio:
+        parts.append(f"limit at most {need.ratio / 1000:g} times the request")
     return f"{resource}: {', '.join(parts)}"
 
 

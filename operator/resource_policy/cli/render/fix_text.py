@@ -26,7 +26,7 @@ def where(manifest: Manifest, found: Manifests) -> str:
 
 def print_warnings(after: Judgement, changed: list[Plan], proof: Proof) -> None:
     for note, others in without_repeats(after.notes):
-        words = note.finding.message + f" ({others})" * bool(others)
+        words = note.finding.message + (f" ({others})" if others else "")
         say(f"{note.file}:{note.line}: warning: {words}", "yellow", error=True)
     for plan in changed:
         assert plan.judged.assessment is not None

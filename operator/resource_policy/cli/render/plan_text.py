@@ -74,8 +74,8 @@ def print_plan(
         f"{plural(len(effects), 'workload')} in {plural(len(previews), 'namespace')}:"
         f" {fate_words(fates)},"
         f" {len(changed):,} changed"
-        + f"; {plural(len(others), 'other object')} with findings" * bool(others)
-        + f"; {plural(gone, 'guardrail')} removed" * bool(gone)
+        + (f"; {plural(len(others), 'other object')} with findings" if others else "")
+        + (f"; {plural(gone, 'guardrail')} removed" if gone else "")
     )
 
 
@@ -144,7 +144,7 @@ def _print_errors(effects: _Effects, old: _Old, limit: int | None) -> None:
             all_new = not old.get(effect.ref)
             refused = not effect.admitted and (all_new or any(f.exactly in refusals for f in new))
             today = refused and not (effect.before.admitted or effect.action == "create")
-            remark = "(its next pod is refused today too)" * today
+            remark = "(its next pod is refused today too)" if today else ""
             entry = Entry(title(namespace, effect.ref, effect.pods), new, remark)
             sections[fate(not refused, new)].append(entry)
     for name, entries in sections.items():
@@ -286,9 +286,9 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         )
         after = "not predicted" if use.after is None and use.hard is not None else after
         hard = _hard_words(use.key, use.hard_before, use.hard)
-        name = use.quota + f" ({action})" * (action != "none")
+        name = use.quota + (f" ({action})" if action != "none" else "")
         home = use.pool.group.title if use.pool else found.namespace
-        rows.append([home, name, use.key, before, after + " (over)" * use.over, hard])
+        rows.append([home, name, use.key, before, after + (" (over)" if use.over else ""), hard])
     if rows:
         print_table(("NAMESPACE", "QUOTA", "RESOURCE", "USED", "AFTER", "HARD"), rows)
     for note in notes[:limit]:

@@ -109,10 +109,9 @@ def _print_summary(
         f" {count('Blocked', 'QuotaBlocked'):,} blocked,"
         f" {count('AtRisk', 'QuotaAtRisk'):,} at risk,"
         f" {len(below):,} below a"
-        f" minimum,{f' {len(breaking):,} in breach of a rule,' * bool(breaking)}"
+        f" minimum,{f' {len(breaking):,} in breach of a rule,' if breaking else ''}"
         f" {len({wait.ref.uid for _, wait, _ in pending}):,} pending"
-        + f"; {failed:,} with a refusal under Warnings"
-        * bool(failed)
+        + (f"; {failed:,} with a refusal under Warnings" if failed else "")
     )
 
 

@@ -75,7 +75,7 @@ def timestamp(moment: datetime) -> str:
 
 def change_words(resource: str, old: int, new: int) -> str:
     before, after, change = (format_quantity(resource, amount) for amount in (old, new, new - old))
-    return f"{resource} {before} -> {after} ({'+' * (new >= old)}{change})"
+    return f"{resource} {before} -> {after} ({'+' if new >= old else ''}{change})"
 
 
 def requests_json(totals: Mapping[str, tuple[int, int]]) -> dict[str, Any]:

@@ -69,7 +69,9 @@ def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
         "ruleId": str(located.finding.rule),
         "level": located.finding.severity,
         "message": {
-            "text": subject + located.finding.message + f" (in {located.key})" * bool(located.key)
+            "text": subject
+            + located.finding.message
+            + (f" (in {located.key})" if located.key else "")
         },
         "locations": [{"physicalLocation": place}],
     }

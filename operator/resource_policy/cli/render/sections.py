@@ -28,7 +28,7 @@ def print_section(name: str, entries: Sequence[Entry], limit: int | None) -> Non
         if first.remark:
             say(f"  {first.remark}")
         if names := [other.subject for other in others]:
-            rest = "; --limit 0 names all" * bool(limit and len(names) > _NAMED)
+            rest = "; --limit 0 names all" if limit and len(names) > _NAMED else ""
             say(f"  The same goes for {some_names(names, _NAMED if limit else len(names))}{rest}.")
     print_rest(sum(map(len, shown)), sum(map(len, alike.values())), "workload")
     say()

@@ -102,7 +102,7 @@ def _cells(row: _Row) -> list[str | list[str]]:
 
     def pair(part: Container, name: str, defaults: Iterable[bool] = (False, False)) -> str:
         return " / ".join(
-            format_quantity(name, side[name]) + "*" * default if name in side else "-"
+            format_quantity(name, side[name]) + ("*" if default else "") if name in side else "-"
             for side, default in zip((part.requests, part.limits), defaults, strict=True)
         )
 
@@ -110,7 +110,7 @@ def _cells(row: _Row) -> list[str | list[str]]:
     return [
         [
             title(namespace, one.ref, one.effect.pods),
-            *[f"  Helm release {one.release}"] * bool(one.release),
+            *([f"  Helm release {one.release}"] if one.release else []),
         ],
         old.name + {"init container": " (init)", "sidecar": " (sidecar)"}.get(old.role, ""),
         names,

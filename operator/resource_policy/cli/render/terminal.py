@@ -106,7 +106,7 @@ def print_findings(subject: str, findings: Iterable[Finding]) -> None:
 
 def print_policy_warning(finding: Finding, where: str) -> None:
     """It serves for any note on a file."""
-    subject = f'policy "{finding.policy}" ' * bool(finding.policy)
+    subject = f'policy "{finding.policy}" ' if finding.policy else ""
     say(f"{where}: {subject}{finding.headline} [{finding.rule}]", "yellow")
     say(f"  {finding.detail}")
 

@@ -99,7 +99,7 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
         reason = (
             ". ".join(flag.reason for flag in flags if flag.reason) or "no policy flags it any more"
         )
-        path = PODS.path(namespace, name) + "/status" * self._through_status
+        path = PODS.path(namespace, name) + ("/status" if self._through_status else "")
         return Request("PATCH", path, body, MERGE_PATCH, reason, (pod.uid, flags))
 
     def done(self, key: tuple[str, str], request: Request, error: ApiError | None) -> bool:

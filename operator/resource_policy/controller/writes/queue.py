@@ -118,9 +118,7 @@ class WorkQueue:
     def take(self) -> tuple[Item, Request] | None:
         """Plan the most urgent key. None means that it needed no write, or that there is none."""
         lanes = [lane for owner, lane in self._lanes.items() if lane and not owner.paused]
-        lanes = (
-            [self._hurried] * bool(self._hurried) + lanes + [self._retries] * bool(self._retries)
-        )
+        lanes = [lane for lane in (self._hurried, *lanes, self._retries) if lane]
         if not lanes:
             self.available.clear()
             return None

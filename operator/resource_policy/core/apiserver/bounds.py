@@ -32,7 +32,8 @@ def check_pod(shape: Shape, ranges: Iterable[Range], sources: Sources) -> Iterat
             elif item.type == "Pod":
                 named, rest = shape.containers[:_NAMED], len(shape.containers) - _NAMED
                 names = ", ".join(f'"{container.name}"' for container in named)
-                names += f" and {rest:,} more" * (rest > 0)
+                if rest > 0:
+                    names += f" and {rest:,} more"
                 parts = [(f"pod total ({names})", _totals(shape))]
             else:
                 continue

@@ -156,4 +156,6 @@ def has_errors(findings: Iterable[Finding]) -> bool:
 
 
 def some_names(names: Sequence[str], shown: int = 3) -> str:
-    return ", ".join(names[:shown]) + f" and {len(names) - shown:,} more" * (len(names) > shown)
+    return ", ".join(names[:shown]) + (
+        f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    )

@@ -114,10 +114,15 @@ class Review(Struct, gc=False):
 
     def note(self, trouble: Trouble, times: int = 1) -> None:
         """Count a trouble, without listing it."""
-        self.blocked += times * (trouble.state == "Blocked")
-        self.at_risk += times * (trouble.state == "AtRisk")
-        self.quota_blocked += times * (trouble.state == "QuotaBlocked")
-        self.quota_at_risk += times * (trouble.state == "QuotaAtRisk")
+        match trouble.state:
+            case "Blocked":
+                self.blocked += times
+            case "AtRisk":
+                self.at_risk += times
+            case "QuotaBlocked":
+                self.quota_blocked += times
+            case "QuotaAtRisk":
+                self.quota_at_risk += times
         if trouble.policy:
             tally(self.violating, trouble.policy, times * trouble.pods)
 

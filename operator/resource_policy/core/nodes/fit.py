@@ -245,7 +245,7 @@ def nodes_needed(room: Amounts, pods: Iterable[Amounts]) -> int:
 
 
 def _listed(amounts: Mapping[str, int], resources: list[str]) -> str:
-    words = {"cpu": "CPU", "pods": "pod slot" + "s" * (amounts.get("pods") != 1000)}
+    words = {"cpu": "CPU", "pods": "pod slot" + ("s" if amounts.get("pods") != 1000 else "")}
     return " and ".join(f"{format_quantity(n, amounts[n])} {words.get(n, n)}" for n in resources)
 
 

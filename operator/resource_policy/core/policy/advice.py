@@ -95,7 +95,7 @@ def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
     # A default never replaces an explicit zero, and never reaches pod-level resources.
     stated = part.role == "pod" or any(name in part.requests | part.limits for name in resources)
     defaultable = own and not (stated or untouched) and all(edit.amount is None for edit in own)
-    fix = "; ".join(steps) + ", or give the namespace a default" * bool(defaultable)
+    fix = "; ".join(steps) + (", or give the namespace a default" if defaultable else "")
     proposal = tuple((name, *_result(problem)) for name, problem in problems.items())
     wanted = next((edit.amount for edit in own if edit.path == finding.path), None)
     detail = f"{part.title}: {finding.fault}; {fix}"

@@ -132,7 +132,7 @@ def _caps(quota: Quota) -> Iterator[_Rail]:
     name = names.QUOTA if quota.name == names.STAND_IN else quota.name
     for key, amount in sorted(quota.terms.hard.items()):
         rail = _Rail(
-            what=("quota", "requests." * key.startswith(_SHORT_FORMS) + key),
+            what=("quota", ("requests." if key.startswith(_SHORT_FORMS) else "") + key),
             source=_MAX if name == names.MEMBER_MAX else f'ResourceQuota "{name}"',
             words=f"caps {key} at {format_quota(key, amount)}",
             room=amount,

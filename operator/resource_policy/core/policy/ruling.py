@@ -61,9 +61,9 @@ def too_many_containers(
                 f"{len(shape.containers):,} containers,"
                 f" and at most {MAX_CONTAINERS} can be checked; split the pod"
             )
-            headline = (
-                f'is too large for policy "{policy}"{", which refuses it" * (action == "Deny")}'
-            )
+            headline = f'is too large for policy "{policy}"'
+            if action == "Deny":
+                headline += ", which refuses it"
             yield Finding.of(
                 Check.TOO_MANY_CONTAINERS, headline, detail, policy=policy, action=action
             )

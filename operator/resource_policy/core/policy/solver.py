@@ -131,9 +131,8 @@ def _cost(problem: Problem, before: Pair, option: Pair) -> tuple[Any, ...]:
     moved = abs((request or 0) - (old_request or 0)) + abs((limit or 0) - (old_limit or 0))
     edits = sum(new != old for new, old in zip(option, problem.own, strict=True))
     # Setting a value answers its absence, where removing it would leave that to a default.
-    removals = any(problem.own) * sum(
-        new is None and old is not None for new, old in zip(option, problem.own, strict=True)
-    )
+    pairs = zip(option, problem.own, strict=True) if any(problem.own) else ()
+    removals = sum(new is None and old is not None for new, old in pairs)
     return lowered, moved, edits, removals, [-1 if amount is None else amount for amount in option]
 
 
@@ -143,6 +142,6 @@ def _clash(problem: Problem) -> tuple[str, ...]:
         for chosen in combinations(needs, size):
             fewer = replace(base, needs=chosen)
             if not fewer.met_by(fewer.own) and not _search(fewer):
-                defaults = [problem.defaults_source] * (base is not bare)
+                defaults = [problem.defaults_source] if base is not bare else []
                 return (*dict.fromkeys(need.source for need in chosen), *defaults)
     return tuple(dict.fromkeys(need.source for need in needs))

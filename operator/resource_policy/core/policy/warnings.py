@@ -149,13 +149,14 @@ def _expired(spec: ResourcePolicySpec, now: datetime) -> Iterator[_Warning]:
 def _min_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[_Warning]:
     for name in item.min.keys() - item.default_request.keys() - limit.default.keys():
         if amount := limit.min[name]:
-            tiny = ", so the scheduler will pack them as if they used next to nothing"
+            packed = ", so the scheduler will pack them as if they used next to nothing"
+            tiny = packed if amount <= _TINY.get(name, 0) else ""
             yield (
                 Check.TINY_DEFAULT_REQUEST,
                 (*path, "min", name),
                 f"every container that sets no {name} will request {format_quantity(name, amount)}"
                 f" {name}, because Kubernetes copies min to the default request"
-                f"{tiny * (amount <= _TINY.get(name, 0))}; set defaultRequest.{name}, or ask for a"
+                f"{tiny}; set defaultRequest.{name}, or ask for a"
                 " request with a rule",
             )
 

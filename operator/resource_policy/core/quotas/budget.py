@@ -158,7 +158,9 @@ class Budget:
         findings, full = [], False
         for line in sorted(load.wanted):
             use, wanted = self.uses[line], load.wanted[line]
-            total = max(getattr(use, when) for when in load.beside) + wanted * load.occasional
+            total = max(getattr(use, when) for when in load.beside) + (
+                wanted if load.occasional else 0
+            )
             total += (load.turn or {}).get(line, 0)
             over = use.before - self._freed.get(line, 0) > use.limit_now
             grows = wanted > load.settled(line) or over
@@ -170,7 +172,7 @@ class Budget:
                 detail = (
                     f"{use.key}: the {whole} needs {_shown(use, total)} of"
                     f" {_with_unit(use, use.hard)}"
-                    f"{', with one run of it' * load.occasional}{self._who(line, load)};"
+                    f"{', with one run of it' if load.occasional else ''}{self._who(line, load)};"
                     f" {_raise(use, total)}{self._or_with_surge(line, total)},"
                     f" or {self._what_to_lower(line, load)}"
                 )
@@ -201,7 +203,7 @@ class Budget:
         needed = use.after + (at_once(most) - load.count) * each[line]
         safe = count - (at_once(count) > count)
         field = "maxReplicaCount" if autoscaler.keda else "maxReplicas"
-        lower = f", or set {field}: {safe}" * (safe >= max(1, autoscaler.minimum))
+        lower = f", or set {field}: {safe}" if safe >= max(1, autoscaler.minimum) else ""
         said = f"{use.key}: {autoscaler.title} may ask for {plural(most, 'replica')}"
         if count < most:
             rule, verb = Check.AUTOSCALER_ABOVE_QUOTA, "can't scale to its maximum in"
@@ -239,8 +241,8 @@ class Budget:
             )
             strategy = ""
             if enough is not None:
-                surge_off = "maxSurge: 0 and " * (template.ref.kind == "DaemonSet")
-                downtime = ", which stops all its pods for a moment" * (enough == count)
+                surge_off = "maxSurge: 0 and " if template.ref.kind == "DaemonSet" else ""
+                downtime = ", which stops all its pods for a moment" if enough == count else ""
                 strategy = f", or set {surge_off}maxUnavailable: {enough}{downtime}"
             detail = (
                 f"{use.key}: its rollout has to add a pod of {_with_unit(use, load.each[line])}"
@@ -293,12 +295,12 @@ class Budget:
             )
             for load in (*takers, *([also] if also and also not in takers else ()))
         ]
-        most = f"; the most {'here ' * bool(use.pool)}is taken by {', '.join(shares)}"
-        return _elsewhere(use) + most * bool(shares)
+        most = f"; the most {'here ' if use.pool else ''}is taken by {', '.join(shares)}"
+        return _elsewhere(use) + (most if shares else "")
 
     def _what_to_lower(self, line: tuple[str, str], load: Load) -> str:
         defaulted = any(found.from_defaults.get(line) for found in (load, *self._largest(line)))
-        words = f"lower {'the defaults, ' * defaulted}what they ask for or their replicas"
+        words = f"lower {'the defaults, ' if defaulted else ''}what they ask for or their replicas"
         return _FEWER.get(line[1], words)
 
     def _holders(self, line: tuple[str, str]) -> str:

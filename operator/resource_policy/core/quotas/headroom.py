@@ -22,7 +22,8 @@ class Headroom:
 
     def add(self, draw: Draw, sign: int = 1) -> None:
         for_good = any(refusal.asked is None for refusal in draw.reported)
-        self._refused += sign * bool(draw.refused or draw.doomed or for_good)
+        if draw.refused or draw.doomed or for_good:
+            self._refused += sign
         largest = self._largest
         for load in draw.loads:
             for line, held in load.held.items():

@@ -49,8 +49,8 @@ def take_turns(loads: Sequence[tuple[Load, Hook | None, str]], live: bool = Fals
         load.turn = {line: max(w[line] for w in together) - n for line, n in load.wanted.items()}
         if live and not hook.moments.isdisjoint(("install", "before")):
             load.beside = ("before", "after") if "after" in hook.moments else ("before",)
-        else:
-            add_charges(load.turn, charts.get(chart, {}), -hook.alone)
+        elif hook.alone:
+            add_charges(load.turn, charts.get(chart, {}), -1)
         if hook.stays:
             # It is in the namespace's count already, with every other hook that stays.
             load.left_behind = {line: load.wanted.get(line, 0) for line in finished(load)}

@@ -66,7 +66,7 @@ def killed_at(usage: Usage, limit: int) -> int | None:
     peak = usage.memory or 0
     limits = (
         # Today's limit can be the one only if the samples come close to it.
-        kill.limit or limit * (peak * 5 > limit * 4)
+        kill.limit or (limit if peak * 5 > limit * 4 else 0)
         for kill in usage.kills
         if not kill.old or peak * 2 >= (kill.limit or limit)
     )

@@ -105,4 +105,4 @@ class History:
 def days_words(days: float) -> str:
     if days < 1:
         return f"{days * 24:.2g} h"
-    return f"{round(days, 1):g} day{'s' * (round(days, 1) != 1)}"
+    return f"{round(days, 1):g} day{'s' if round(days, 1) != 1 else ''}"

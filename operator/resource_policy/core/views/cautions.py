@@ -62,7 +62,7 @@ def _unseen(
             meshes, hooks = injectors(homes[1], strand)
             if meshes or hooks:
                 old = injectors(homes[0], strand if asked else replaced or strand)
-                seen = [*old[0] * (asked or injected), *old[1] * (asked or shown)]
+                seen = (old[0] if asked or injected else []) + (old[1] if asked or shown else [])
                 yield from [n for n in meshes if n not in seen] or [
                     n for n in hooks if n not in seen
                 ]

@@ -53,7 +53,7 @@ class ShapeEffect(Struct, frozen=True):
         for name, new in after.items():
             old = before.get(name, BARE_POD.containers)
             parts = [
-                *["added"] * (name not in before),
+                *(["added"] if name not in before else []),
                 *differences("request", [c.requests for c in old], [c.requests for c in new]),
                 *differences("limit", [c.limits for c in old], [c.limits for c in new]),
             ]
@@ -199,7 +199,7 @@ def differences(
         ratio = field == "maxLimitRequestRatio"
         amounts = sorted({values.get(name, -1) for values in options})
         words = (f"{n / 1000:g}" if ratio else format_quantity(name, n) for n in amounts if n >= 0)
-        return " or ".join([*["none"] * (amounts[0] < 0), *words])
+        return " or ".join([*(["none"] if amounts[0] < 0 else []), *words])
 
     return [
         f"{f'{name} {side}'.strip()} {shown(name, old)} -> {shown(name, new)}"

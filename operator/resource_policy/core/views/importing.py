@@ -105,7 +105,7 @@ def _take_quotas(quotas: Mapping[str, ResourceQuota], taken: Taken) -> None:
         taken.leave(QUOTA, alike, fault)
     else:
         taken.quota = merged
-        empty = [names.QUOTA] * (names.QUOTA in quotas and names.QUOTA not in terms)
+        empty = [names.QUOTA] if names.QUOTA in quotas and names.QUOTA not in terms else []
         taken.replaced += ((QUOTA, name) for name in (*alike, *empty))
 
 
@@ -143,7 +143,7 @@ def policies_for(
         *((list(quotas), (), quotas) for quotas in alone),
     ]
     parts.sort(key=lambda part: -len(part[0]))
-    free = (n for n in (stem + f"-{i}" * (i > 1) for i in count(1)) if n not in used)
+    free = (n for n in (stem + (f"-{i}" if i > 1 else "") for i in count(1)) if n not in used)
     head = {"apiVersion": names.API_VERSION, "kind": names.KIND}
     return [
         head | {"metadata": {"name": next(free)}, "spec": spec}

@@ -121,7 +121,7 @@ class Ledger:
             for trouble in found.review.troubles:
                 ranked = self._troubles.setdefault(trouble.policy, [])
                 position = bisect_left(ranked, trouble.rank, key=attrgetter("rank"))
-                ranked[position : position + (sign < 0)] = [trouble] * (sign > 0)
+                ranked[position : position + (sign < 0)] = [trouble] if sign > 0 else []
         if part:
             self._parts[top] = part
         return old.review.troubles if old else []

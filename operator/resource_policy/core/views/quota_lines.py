@@ -70,7 +70,7 @@ def verdict_on(quota: str, uses: Iterable[Use], findings: Iterable[Finding]) -> 
         return False, "does not hold"
     if errors:
         stuck = errors == {Check.ROLLOUT_BLOCKED_BY_QUOTA}
-        return False, "does not hold" + " a rollout" * stuck
+        return False, "does not hold" + (" a rollout" if stuck else "")
     cramped = (Check.AUTOSCALER_ABOVE_QUOTA, Check.ROLLOUT_BLOCKED_AT_MAXIMUM)
     if any(finding.rule in cramped for finding in own):
         return True, "still holds, but not an autoscaler's maximum"

@@ -71,7 +71,7 @@ class Advice(Struct, frozen=True):
         if 0 < today.limits.get("memory", 0) * 9 <= (usage.memory or 0) * 10:
             return "near limit"
         short = any((usage.of(name) or 0) > today.requests.get(name, 0) for name in CPU_AND_MEMORY)
-        return "above request" * short
+        return "above request" if short else ""
 
 
 class Aftermath(Struct, frozen=True):

@@ -53,7 +53,7 @@ def pod_labels(workload: Workload) -> PackedLabels:
             labels = (
                 dict.fromkeys(_JOB_NAMES, name) | dict.fromkeys(_JOB_UIDS, UNKNOWN_VALUE) | labels
             )
-        added: tuple[str, ...] = (_COMPLETION_INDEX,) * workload.indexed
+        added: tuple[str, ...] = (_COMPLETION_INDEX,) if workload.indexed else ()
     else:
         added = _GENERATED.get(ref.kind, ())
     return json.encode(labels | dict.fromkeys(added, UNKNOWN_VALUE))
