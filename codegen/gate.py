@@ -6,7 +6,7 @@ or a GitOps sync, keeps them.
 
 from codegen.admission_policy import Manifest, cel, rule
 from resource_policy.api import names
-from resource_policy.kube.reviews import API_SERVER
+from resource_policy.kube.decode.reviews import API_SERVER
 
 
 def gate() -> list[Manifest]:

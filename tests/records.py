@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
 from resource_policy.controller.writes.owned import owned_object
+from resource_policy.core.evaluate.inventory import Inventory
+from resource_policy.core.evaluate.labels import offline_rules
 from resource_policy.core.model.limits import Range
-from resource_policy.core.policy.offline import offline_rules
-from resource_policy.core.views.inventory import Inventory
-from resource_policy.kube import kinds
+from resource_policy.kube.decode import kinds
 from tests.lab import objects
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
@@ -32,8 +32,8 @@ def record(manifest):
     return kind.decode(json.dumps(manifest | {"metadata": metadata}).encode())[1]
 
 
-def shape(spec):
-    return record(objects.pod("ns", "pod", spec=spec)).profile.shape
+def pod_resources(spec):
+    return record(objects.pod("ns", "pod", spec=spec)).profile.resources
 
 
 def ranges(*specs):
@@ -76,7 +76,7 @@ def inventory(*manifests):
     return Inventory(named("LimitRange"), named("Pod"), workloads, *map(named, rest))
 
 
-def regime(*manifests):
+def namespace_rules(*manifests):
     """What these policies, LimitRanges and quotas make of the namespace "ns"."""
     held, home = inventory(*manifests), record(objects.namespace("ns"))
     policies = {
@@ -86,7 +86,7 @@ def regime(*manifests):
     return offline_rules("ns", home, held.limit_ranges, policies, {}, NOW, held.quotas, (1, 34))[0]
 
 
-def send(feed, kind, manifest, **metadata):
+def send(informer, kind, manifest, **metadata):
     manifest = manifest | {"metadata": manifest["metadata"] | {"uid": "uid", **metadata}}
-    feed.receive(kind, json.dumps(manifest).encode())
-    feed.apply_changes()
+    informer.receive(kind, json.dumps(manifest).encode())
+    informer.apply_changes()

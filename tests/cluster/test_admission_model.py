@@ -66,7 +66,7 @@ def test_the_model_predicts_admission_resources_and_class(cluster):
             response = api.dry_run(objects.pod(namespace, "p", spec=spec))
             assert response.status in (201, 403, 422), response.data
             actual = stored_form(response.json()) if response.status == 201 else None
-            outcomes = admit(for_version(records.shape(spec), version), ranges)
+            outcomes = admit(for_version(records.pod_resources(spec), version), ranges)
             assert actual in map(predicted_form, outcomes), (spec, ranges, response.data, outcomes)
             tally[actual[0] if actual else "refused"] += 1
             tally["(random)"] += len(outcomes) > 1

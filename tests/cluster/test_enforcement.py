@@ -133,11 +133,11 @@ def test_cel_python_and_the_server_give_one_answer(lab):
         enforce(lab, manifest)
         for namespace, labels, spec, stored in drawn_pods(lab, rng, namespaces, 25):
             profile = records.record(stored).profile
-            found = qos_class(profile.shape)
+            found = qos_class(profile.resources)
             assert found == stored["status"]["qosClass"]
             home = records.record(lab.api.get("namespaces", None, namespace))
             selection = select([records.record(manifest)], home, datetime.now(UTC))
-            ruling = breaches(profile.shape, profile.labels, selection)
+            ruling = breaches(profile.resources, profile.labels, selection)
             status, text = answer(lab, pod(namespace, "p", labels=labels, spec=spec))
             text, case = text.replace('\\"', '"'), (manifest, home, labels, spec, text)
             if ruling.findings:

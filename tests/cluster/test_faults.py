@@ -301,7 +301,7 @@ def test_it_runs_as_a_user_without_a_name(lab):
 def test_a_task_that_dies_ends_the_process(lab):
     sabotage = (
         "from resource_policy.cli.app import main;"
-        "from resource_policy.controller.reviewer import ReviewLoop;"
+        "from resource_policy.controller.review.loop import ReviewLoop;"
         "ReviewLoop._review = lambda *_: 1 / 0; main()"
     )
     operator = lab.start(ready=False, command=(sys.executable, "-c", sabotage))

@@ -15,8 +15,8 @@ import urllib3
 
 from resource_policy.api import names
 from resource_policy.controller.budgets.registration import Registration
-from resource_policy.kube.client import Client
-from resource_policy.kube.credentials import Credentials
+from resource_policy.kube.client.credentials import Credentials
+from resource_policy.kube.client.requests import Client
 from tests.clocks import Manual
 from tests.lab import objects
 from tests.lab.api import Api, Refused, path

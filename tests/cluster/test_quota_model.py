@@ -9,8 +9,8 @@ import pytest
 from resource_policy.core.apiserver.quota import charged, exceeded
 from resource_policy.core.apiserver.versions import parse_version
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.quotas.loads import charges
-from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.quotas.usage import charges
+from resource_policy.core.workloads.assessment import NextPod, assess
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.cluster import Cluster
@@ -98,18 +98,19 @@ def test_the_model_predicts_usage_and_admission(cluster):
         populate(api, rng, namespace)
     for namespace in namespaces:
         held = eventually(lambda namespace=namespace: listed(api, namespace), timeout=90)
-        regime = held.regime(Selection(), parse_version(cluster.version))
-        counted = Counter(charges(regime.quotas, None, held.claims.values()))
+        namespace_rules = held.namespace_rules(Selection(), parse_version(cluster.version))
+        counted = Counter(charges(namespace_rules.quotas, None, held.claims.values()))
         for pod in held.pods.values():
-            counted.update(charges(regime.quotas, pod.profile.shape))
+            counted.update(charges(namespace_rules.quotas, pod.profile.resources))
         assert counted == {
-            (q.name, key): n for q in regime.quotas for key, n in q.used.items() if n
+            (q.name, key): n for q in namespace_rules.quotas for key, n in q.used.items() if n
         }
         for _ in range(A_NAMESPACE):
             if rng.random() < 0.15:
                 manifest, fate = random_claim(rng, namespace, "c"), None
                 asked = [
-                    (q, charged(q.terms, None, [records.record(manifest)])) for q in regime.quotas
+                    (q, charged(q.terms, None, [records.record(manifest)]))
+                    for q in namespace_rules.quotas
                 ]
             else:
                 spec = generators.pod_spec(rng) | generators.traits(rng)
@@ -119,8 +120,12 @@ def test_the_model_predicts_usage_and_admission(cluster):
                     else {}
                 )
                 manifest = objects.pod(namespace, "p", spec=spec)
-                fate = assess_under(NextPod(records.shape(spec | overhead)), regime, advise=False)
-                asked = [(q, charged(q.terms, fate.judged)) for q in regime.quotas]
+                fate = assess(
+                    NextPod(resources=records.pod_resources(spec | overhead)),
+                    namespace_rules,
+                    advise=False,
+                )
+                asked = [(q, charged(q.terms, fate.judged)) for q in namespace_rules.quotas]
             causes = {f.rule if f.quota else "invalid" for f in (fate.refusals if fate else ())}
             causes |= {"quota-exceeded" for quota, charge in asked if exceeded(quota, charge)}
             response = api.dry_run(manifest)
@@ -130,7 +135,7 @@ def test_the_model_predicts_usage_and_admission(cluster):
             )
             assert not causes if response.status == 201 else actual in causes, (
                 manifest,
-                regime.quotas,
+                namespace_rules.quotas,
                 response.data,
             )
             tally[manifest["kind"], "admitted" if response.status == 201 else actual] += 1

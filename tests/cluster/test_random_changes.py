@@ -81,11 +81,11 @@ def change(lab, rng):
         rng.choice(actions)()
 
 
-# The operator as it works in a large cluster: it packs every table, and soon opens a ledger.
+# The operator as it works in a large cluster: it packs every table, and reviews incrementally.
 CROWDED = (
     sys.executable,
     "-c",
-    "from resource_policy.controller.watch import shelves; shelves.LARGE, shelves._OPEN = 4, 1;"
+    "from resource_policy.controller.watch import packed_tables as p; p.LARGE, p._OPEN = 4, 1;"
     "from resource_policy.cli.app import main; main()",
 )
 

@@ -1,6 +1,6 @@
 import json
 
-from resource_policy.files.documents import parse
+from resource_policy.files.yaml.documents import parse
 from tests.commands import cli
 from tests.lab import objects
 

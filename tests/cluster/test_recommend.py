@@ -138,7 +138,10 @@ def test_every_trap_gets_the_right_size_and_a_small_server_gives_the_same(lab):
     assert sizes["db"]["limits"]["memory"] == sizes["db"]["requests"]["memory"] == "2560Mi"
     assert sizes["slowed"]["requests"]["cpu"] == "1" and "throttled in 40%" in said["slowed"]
     assert sizes["nightly"]["requests"] == {"cpu": "600m", "memory": "288Mi"}
-    shapes = [shape["resources"]["app"]["requests"]["cpu"] for shape in found["ray"]["shapes"]]
+    shapes = [
+        pod_resources["resources"]["app"]["requests"]["cpu"]
+        for pod_resources in found["ray"]["shapes"]
+    ]
     assert sorted(shapes) == ["110m", "600m"]
     assert [found["mixed"]["resources"][name] for name in ("proxy", "migrate")] == [SIZED, LARGE]
     assert 'init container "migrate": no cpu or memory usage' in said["mixed"]

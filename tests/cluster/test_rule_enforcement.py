@@ -22,7 +22,7 @@ from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.apiserver.versions import parse_version
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import select
-from resource_policy.core.views.explanation import prospect
+from resource_policy.core.reports.explanation import forecast
 from resource_policy.core.workloads.assessment import NextPod
 from tests import generators, records
 from tests.cluster.admission import answer, drawn_pods, enforce, said, show_errors
@@ -58,7 +58,7 @@ def broken(manifest, home, stored):
     selection = select([records.record(manifest)], home, datetime.now(UTC))
     return [
         f
-        for f in breaches(profile.shape, profile.labels, selection).findings
+        for f in breaches(profile.resources, profile.labels, selection).findings
         if f.action != "Audit"
     ]
 
@@ -321,10 +321,10 @@ def test_following_the_advice_gets_the_pod_admitted_at_its_class(lab):
             continue
         lab.api.create(limit_range)
         enforce(lab, manifest)
-        regime = replace(records.regime(manifest, limit_range), version=version)
+        namespace_rules = replace(records.namespace_rules(manifest, limit_range), version=version)
         for _ in range(30):
             spec = generators.pod_spec(rng)
-            ahead = prospect(NextPod(records.shape(spec)), regime)
+            ahead = forecast(NextPod(resources=records.pod_resources(spec)), namespace_rules)
             if not ahead.edits or ahead.clashes or ahead.remaining:
                 tally["no complete advice" if ahead.now.refusals else "fine"] += 1
                 continue

@@ -54,11 +54,11 @@ from resource_policy.cli.flags import (
 )
 from resource_policy.cli.render.terminal import flush, say
 from resource_policy.files.errors import InputError
-from resource_policy.kube.errors import ClusterError
+from resource_policy.kube.client.errors import ClusterError
 
 if TYPE_CHECKING:
-    from resource_policy.cli.inputs import Inputs
-    from resource_policy.cli.live import Connection
+    from resource_policy.commands.inputs import Inputs
+    from resource_policy.kube.load.cluster import Connection
     from resource_policy.prometheus.access import Settings
 
 app = typer.Typer(
@@ -138,8 +138,8 @@ def run(
 ) -> None:
     """Run the operator."""
     gc.disable()  # Until the operator starts: loading its libraries makes no garbage.
-    from resource_policy.cli.run import run
-    from resource_policy.kube.credentials import Credentials
+    from resource_policy.commands.run import run
+    from resource_policy.kube.client.credentials import Credentials
 
     credentials = Credentials(kubeconfig, context, prefer_in_cluster=True)
     tuning = (write_rate, write_concurrency, watch_timeout, log_level, event_renewal)
@@ -171,7 +171,7 @@ def check(
     helm_option: HelmOptions = None,
 ) -> None:
     """Say what a cluster would do with these manifests, offline."""
-    from resource_policy.cli.check import check_inputs
+    from resource_policy.commands.check import check_inputs
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
     rendering = (chart, values, release, build_option, helm_option)
@@ -201,7 +201,7 @@ def fix(
     helm_option: HelmOptions = None,
 ) -> None:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
-    from resource_policy.cli.fix import fix
+    from resource_policy.commands.fix import fix
 
     flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
     rendering = (chart, values, release, build_option, helm_option)
@@ -234,7 +234,7 @@ def plan(
     ask_server: AskServer = False,
 ) -> None:
     """Show what a policy, a label, a LimitRange, a quota or a deploy would change or break."""
-    from resource_policy.cli.plan import plan
+    from resource_policy.commands.plan import plan
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     rest = (cluster, namespace, output, limit, delete or (), at, fail_on, ask_server)
@@ -257,7 +257,7 @@ def explain(
     ask_server: AskServer = False,
 ) -> None:
     """Say why a pod or a workload is in trouble, or what applies in a namespace."""
-    from resource_policy.cli.explain import explain
+    from resource_policy.commands.explain import explain
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: explain(target, cluster, namespace, output, ask_server))
@@ -280,7 +280,7 @@ def report(
     ] = False,
 ) -> None:
     """Say what is down now, what will break next, and what breaks a policy."""
-    from resource_policy.cli.report import report
+    from resource_policy.commands.report import report
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: report(cluster, namespace, everywhere, output, limit, ask_server, violations))
@@ -311,7 +311,7 @@ def survey(
     history: History = "14d",
 ) -> None:
     """Show who has what capacity and how pods set their resources, and draft a first policy."""
-    from resource_policy.cli.survey import survey
+    from resource_policy.commands.survey import survey
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
@@ -339,7 +339,7 @@ def recommend(
     groups: AsGroups = None,
 ) -> None:
     """Say which requests and limits to set, from what containers have used."""
-    from resource_policy.cli.recommend import recommend
+    from resource_policy.commands.recommend import recommend
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
@@ -358,14 +358,14 @@ def import_(
     groups: AsGroups = None,
 ) -> None:
     """Print policies that say what today's LimitRanges and quotas say."""
-    from resource_policy.cli.importing import import_policies
+    from resource_policy.commands.importing import import_policies
 
     cluster = _connection(kubeconfig, context, request_timeout, user, groups)
     _finish(lambda: import_policies(cluster, namespace, everywhere))
 
 
 def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":
-    from resource_policy.cli.inputs import Inputs
+    from resource_policy.commands.inputs import Inputs
 
     namespace, labels, version, built, exclude, at, charts, values, release, *options = flags
     if len(charts or ()) > 1:
@@ -385,8 +385,8 @@ def _connection(
     user: str | None,
     groups: list[str] | None,
 ) -> "Connection":
-    from resource_policy.cli.live import Connection
-    from resource_policy.kube.credentials import Credentials
+    from resource_policy.kube.client.credentials import Credentials
+    from resource_policy.kube.load.cluster import Connection
 
     # As in kubectl, 0 is no limit.
     seconds = min(_seconds(timeout), 10**7) or 24 * 3600

@@ -2,12 +2,12 @@
 
 import dataclasses
 
-from resource_policy.cli.offline import Judged
-from resource_policy.core.policy.remedy import Edit
+from resource_policy.commands.offline import Judged
+from resource_policy.core.policy.remedy.edits import Edit
 from resource_policy.core.sizing.applying import Sizing
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.mending import Mending
-from resource_policy.files.intents import Intent
+from resource_policy.files.manifests.intents import Intent
 
 
 @dataclasses.dataclass(eq=False)

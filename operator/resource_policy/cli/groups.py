@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from resource_policy.api.quantity import NOTHING, Amounts
-from resource_policy.cli.live import Cluster, Contents
 from resource_policy.core.apiserver.versions import Version
-from resource_policy.core.budgets.tallies import pools_of, taken_by, with_held
+from resource_policy.core.budgets.totals import budgets_of, taken_by, with_held
+from resource_policy.core.changes.previews import Previewer
+from resource_policy.core.evaluate.inventory import Inventory
+from resource_policy.core.evaluate.outlook import uses_in
+from resource_policy.core.evaluate.world import World
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.quotas import Group, Pool
+from resource_policy.core.model.quotas import Group, SharedBudget
 from resource_policy.core.model.records import Namespace, Policy
-from resource_policy.core.policy.applied import pool_in
-from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.applied import budget_in
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.teams import in_groups
-from resource_policy.core.views.inventory import Inventory
-from resource_policy.core.views.outlook import uses_in
-from resource_policy.core.views.previews import Previewer
-from resource_policy.core.views.world import World
-from resource_policy.kube.errors import ApiError
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.load.cluster import Cluster, Contents
 
 Holdings = Callable[[str], Inventory]
 
@@ -53,80 +53,82 @@ def read_relatives(
     return None if trial.notes else found
 
 
-def told_pool(cluster: Cluster, group: Group, namespace: str) -> Pool:
+def told_budget(cluster: Cluster, group: Group, namespace: str) -> SharedBudget:
     """From the namespace's own AppliedResourcePolicy, which has only a sum for the others."""
     applied = cluster.applied(namespace)
-    if (pool := applied and pool_in(*applied)) and pool.group == group:
-        return pool
+    if (budget := applied and budget_in(*applied)) and budget.group == group:
+        return budget
     headline = f"the other namespaces of {group.title} were not counted"
     detail = "you may not read them, and the operator hasn't said what they take of the budget"
     cluster.notes.append(Finding.of(Check.GROUP_NOT_WHOLE, headline, detail))
-    return Pool(group)
+    return SharedBudget(group=group)
 
 
-def read_pools(
+def read_budgets(
     cluster: Cluster,
     homes: Mapping[str, Namespace],
     policies: Mapping[str, Policy],
     held: Holdings,
     version: Version,
     only: str | None,
-) -> dict[str, Pool]:
+) -> dict[str, SharedBudget]:
     """For those of `homes` that share a budget. They are all there are, or `only` that one."""
     if not any(policy.table and policy.table.shared_by for policy in policies.values()):
         return {}
     if only is None:
-        pools = _pools(homes.values(), policies, held, version)
-        return _with_holds(cluster.held_room(pools), pools)
-    if not (pool := _lone_regime(homes[only], policies, held(only), version)[1]):
+        budgets = _budgets(homes.values(), policies, held, version)
+        return _with_holds(cluster.held_room(budgets), budgets)
+    if not (budget := _lone_regime(homes[only], policies, held(only), version)[1]):
         return {}
     if found := read_relatives(
-        cluster, homes[only], lambda every: in_groups(every.values(), [pool.group])
+        cluster, homes[only], lambda every: in_groups(every.values(), [budget.group])
     ):
-        pools = _pools(found.namespaces.values(), policies, found.contents.of, version)
-        return _with_holds(cluster.held_room([only]), pools)
-    return {only: told_pool(cluster, pool.group, only)}
+        budgets = _budgets(found.namespaces.values(), policies, found.contents.of, version)
+        return _with_holds(cluster.held_room([only]), budgets)
+    return {only: told_budget(cluster, budget.group, only)}
 
 
-def planned_pools(
+def planned_budgets(
     cluster: Cluster, previewer: Previewer, names: Collection[str], alone: str | None
-) -> Callable[[bool], Mapping[str, Pool]]:
+) -> Callable[[bool], Mapping[str, SharedBudget]]:
     """After a change, with its deploy or without. `names` are whole groups, or one `alone`."""
-    if not (alone in names and alone and (pool := previewer.lone_pool(alone))):
-        held = cluster.held_room([name for name in names if previewer.lone_pool(name)])
-        return lambda deploying: _with_holds(held, previewer.pools(names, deploying))
-    told = {alone: told_pool(cluster, pool.group, alone)}
+    if not (alone in names and alone and (budget := previewer.lone_budget(alone))):
+        held = cluster.held_room([name for name in names if previewer.lone_budget(name)])
+        return lambda deploying: _with_holds(held, previewer.budgets(names, deploying))
+    told = {alone: told_budget(cluster, budget.group, alone)}
     return lambda _: told
 
 
 def regime_in(
     cluster: Cluster, home: Namespace, policies: Mapping[str, Policy], held: Inventory
-) -> Regime:
+) -> NamespaceRules:
     version, name = cluster.version(), home.name
-    pools = read_pools(cluster, {name: home}, policies, lambda _: held, version, name)
-    return _lone_regime(home, policies, held, version)[0].sharing(pools.get(name))
+    budgets = read_budgets(cluster, {name: home}, policies, lambda _: held, version, name)
+    return _lone_regime(home, policies, held, version)[0].sharing(budgets.get(name))
 
 
-def _with_holds(held: Mapping[str, Amounts], pools: Mapping[str, Pool]) -> dict[str, Pool]:
+def _with_holds(
+    held: Mapping[str, Amounts], budgets: Mapping[str, SharedBudget]
+) -> dict[str, SharedBudget]:
     """Only the operator knows of held room, and says so in each AppliedResourcePolicy."""
-    return {name: with_held(pool, held.get(name, NOTHING)) for name, pool in pools.items()}
+    return {name: with_held(budget, held.get(name, NOTHING)) for name, budget in budgets.items()}
 
 
-def _pools(
+def _budgets(
     homes: Iterable[Namespace], policies: Mapping[str, Policy], held: Holdings, version: Version
-) -> dict[str, Pool]:
-    return pools_of(
+) -> dict[str, SharedBudget]:
+    return budgets_of(
         take
         for home in homes
-        for regime, pool in [_lone_regime(home, policies, held(home.name), version)]
-        if pool
-        for take in taken_by(home.name, regime, uses_in(held(home.name), regime))
+        for rules, budget in [_lone_regime(home, policies, held(home.name), version)]
+        if budget
+        for take in taken_by(home.name, rules, uses_in(held(home.name), rules))
     )
 
 
 def _lone_regime(
     home: Namespace, policies: Mapping[str, Policy], held: Inventory, version: Version
-) -> tuple[Regime, Pool | None]:
+) -> tuple[NamespaceRules, SharedBudget | None]:
     world = World(home, policies, datetime.now(UTC), held.limit_ranges, held.quotas)
-    pool = world.lone_pool(selection := world.selection())
-    return held.regime(selection, version, pool), pool
+    budget = world.lone_budget(selection := world.selection())
+    return held.rules(selection, version, budget), budget

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from resource_policy.cli.offline import Judgement, Located
+from resource_policy.commands.offline import Judgement, Located
 from resource_policy.core.model.findings import some_names
-from resource_policy.files.found import Manifests, Spot
+from resource_policy.files.manifests.found import Manifests, Spot
 
 _REPEATS = 3
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from resource_policy.controller.budgets.accounts import Accounts
 from resource_policy.controller.budgets.amounts import BudgetAmounts
-from resource_policy.controller.budgets.bulletins import Bulletins
 from resource_policy.controller.budgets.gate import Gate
 from resource_policy.controller.budgets.probe import GateProbe
 from resource_policy.controller.budgets.refusals import Refusals
 from resource_policy.controller.budgets.registration import Registration
+from resource_policy.controller.budgets.reports import BudgetReports
 from resource_policy.controller.clock import SYSTEM, Clock
-from resource_policy.controller.reviewer import ReviewLoop
+from resource_policy.controller.review.loop import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
 from resource_policy.controller.telemetry.oom_kills import OomKills
 from resource_policy.controller.telemetry.scheduling import Scheduling
@@ -28,8 +28,8 @@ from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.controller.writes.writer import Writer
 from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import Pod
-from resource_policy.core.policy.status import Standing
-from resource_policy.kube.client import Client
+from resource_policy.core.policy.status import NamespaceStatus
+from resource_policy.kube.client.requests import Client
 
 # Longer than any back-off or Retry-After, so only a watch whose task has died gets there.
 _ABANDONED = 600
@@ -69,12 +69,14 @@ class Components:
         self.probe = GateProbe(client, state, self.gate, self.registration, clock)
         amounts = BudgetAmounts(state, self.accounts, self.probe, clock)
         self.quotas = QuotaReconciler(state, queue, contests, self.limit_ranges.errors, amounts)
-        self.bulletins = bulletins = Bulletins(state, self.accounts, self.probe, clock)
-        standings: dict[str, Standing] = {}
-        self.applied = AppliedPolicies(state, queue, contests, standings, bulletins.told)
+        self.budget_reports = budget_reports = BudgetReports(
+            state, self.accounts, self.probe, clock
+        )
+        standings: dict[str, NamespaceStatus] = {}
+        self.applied = AppliedPolicies(state, queue, contests, standings, budget_reports.told)
         owned = (self.limit_ranges, self.quotas, self.applied)
         self.reviewer = ReviewLoop(
-            state, standings, owned, flags, self.statuses, events, contests, bulletins
+            state, standings, owned, flags, self.statuses, events, contests, budget_reports
         )
         self.reconcilers = (*owned[:2], self.statuses, flags, self.applied, events)
         queue.open_lanes(*self.reconcilers)
@@ -108,11 +110,11 @@ class Components:
         holds = self.flags.holds
         state.pods.listeners = [self._on_pod, accounts.on_pod, scheduling.on_pod, kills.on_pod]
         state.nodes.listeners = [scheduling.on_node]
-        for feed in state.workload_feeds:
-            feed.listeners = [state.on_workload, holds.on_workload, accounts.on_workload]
+        for informer in state.workload_informers:
+            informer.listeners = [state.on_workload, holds.on_workload, accounts.on_workload]
         accounts.listeners, accounts.on_unexplained = [quotas.on_room], self.probe.wake
-        self.refusals.listeners = [quotas.on_refusal, self.bulletins.on_refusal]
-        self.bulletins.listeners = [self._on_group]
+        self.refusals.listeners = [quotas.on_refusal, self.budget_reports.on_refusal]
+        self.budget_reports.listeners = [self._on_group]
         self.probe.listeners = [self._on_gate]
 
     def _on_group(self, group: Group) -> None:
@@ -124,7 +126,7 @@ class Components:
 
     def _on_gate(self) -> None:
         """It is reached now, or no longer."""
-        for group in self.state.groups.tallies:
+        for group in self.state.groups.totals:
             self.quotas.on_group(group)
             self.state.dirty_policies.add(group.policy)
         self.state.changed.set()
@@ -144,12 +146,16 @@ class Components:
         return self.complete and not self.stale_kinds()
 
     def stale_kinds(self) -> list[str]:
-        return [feed.kind.plural for feed in self.state.feeds if not feed.fresh]
+        return [informer.kind.plural for informer in self.state.informers if not informer.fresh]
 
     def ailment(self) -> str:
         """Why a restart is needed, if it is."""
         horizon = time.monotonic() - _ABANDONED - self._options.watch_timeout
         if self.watching_since is None or self.watching_since > horizon:
             return self.crashed
-        dead = [feed.kind.plural for feed in self.state.feeds if feed.last_attempt < horizon]
+        dead = [
+            informer.kind.plural
+            for informer in self.state.informers
+            if informer.last_attempt < horizon
+        ]
         return self.crashed or (f"no longer watching {', '.join(dead)}" if dead else "")

@@ -18,11 +18,11 @@ from resource_policy.controller.components import Address, Components, Options
 from resource_policy.controller.telemetry.server import build_app
 from resource_policy.controller.watch.handlers import build_registry, build_settings
 from resource_policy.controller.watch.session import Session
-from resource_policy.kube.client import Client, Request
-from resource_policy.kube.credentials import Credentials
-from resource_policy.kube.errors import ApiError, ClusterError
-from resource_policy.kube.kinds import POLICIES
-from resource_policy.kube.transport import Transport
+from resource_policy.kube.client.credentials import Credentials
+from resource_policy.kube.client.errors import ApiError, ClusterError
+from resource_policy.kube.client.requests import Client, Request
+from resource_policy.kube.client.transport import Transport
+from resource_policy.kube.decode.kinds import POLICIES
 
 log = logging.getLogger(__name__)
 _WRITE_TIMEOUT = 15
@@ -116,13 +116,13 @@ class Operator:
         log.info("starting", extra={"version": __version__, "server": server})
         parts.watching_since = time.monotonic()
         transport = Transport(self._client, timeout + _SILENCE_GRACE)
-        session = Session(transport, server, parts.state.feeds)
+        session = Session(transport, server, parts.state.informers)
         loops = (parts.reviewer, parts.scheduling, parts.writer, parts.renewals, parts.self_checks)
         jobs = (*(loop.run() for loop in loops), parts.probe.run(), self._guard())
         tasks = [asyncio.create_task(job) for job in jobs]
         ours, stop_kopf = asyncio.all_tasks(), asyncio.Event()
         kopf_tasks = await kopf.spawn_tasks(
-            registry=build_registry(session, server, parts.state.feeds, self._crash),
+            registry=build_registry(session, server, parts.state.informers, self._crash),
             settings=build_settings(timeout),
             clusterwide=True,
             # Kopf would look up the user's name, which a container's numeric user doesn't have.

@@ -7,10 +7,10 @@ import logging
 from resource_policy.api import names
 from resource_policy.controller.watch.state import State
 from resource_policy.core.apiserver.versions import version_warnings
-from resource_policy.kube.client import Client, Request
-from resource_policy.kube.errors import ApiError, ClusterError
-from resource_policy.kube.kinds import LIMIT_RANGES
-from resource_policy.kube.reader import server_version
+from resource_policy.kube.client.errors import ApiError, ClusterError
+from resource_policy.kube.client.requests import Client, Request
+from resource_policy.kube.decode.kinds import LIMIT_RANGES
+from resource_policy.kube.load.reader import server_version
 
 log = logging.getLogger(__name__)
 _INTERVAL = 600

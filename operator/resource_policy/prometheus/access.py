@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from resource_policy.files.errors import InputError
-from resource_policy.files.sources import read_source
+from resource_policy.files.text import read_source
 
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+) *: *([ -~]*?)\s*", re.ASCII)
 _LABEL = re.compile(r"([a-zA-Z_][a-zA-Z0-9_]*)=(?!~)(.*)", re.DOTALL)

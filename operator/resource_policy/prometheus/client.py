@@ -12,9 +12,9 @@ from msgspec import MsgspecError, Raw, Struct, json
 
 from resource_policy.core.sizing.usage import Points
 from resource_policy.files.errors import InputError
-from resource_policy.kube.client import USER_AGENT
-from resource_policy.kube.errors import ClusterError
-from resource_policy.kube.proxies import proxy_for, proxy_headers
+from resource_policy.kube.client.errors import ClusterError
+from resource_policy.kube.client.proxies import proxy_for, proxy_headers
+from resource_policy.kube.client.requests import USER_AGENT
 from resource_policy.prometheus.access import Access
 
 Labels = dict[str, str]
@@ -65,7 +65,7 @@ class Client:
             raise InputError(f"can't read a CA in PEM from it: {error}", access.ca or "") from None
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._timeout = urllib3.Timeout(connect=min(timeout, 10), read=timeout)
-        self._pool = (
+        self._budget = (
             urllib3.ProxyManager(proxy, proxy_headers=proxy_headers(proxy), ssl_context=context)
             if (proxy := proxy_for(access.base, None))
             else urllib3.PoolManager(ssl_context=context)
@@ -162,7 +162,7 @@ class Client:
         form = {name: str(value) for name, value in fields.items()}
         for attempt in range(_ATTEMPTS):
             try:
-                response = self._pool.request(
+                response = self._budget.request(
                     "POST",
                     f"{access.base}/api/v1/{route}{'?' if access.query else ''}{access.query}",
                     fields=form,

@@ -6,7 +6,7 @@ from itertools import product
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural, some_names
-from resource_policy.core.sizing.lineage import Lineage, Named, Variant
+from resource_policy.core.sizing.owners import Named, PodOwners, Variant
 from resource_policy.core.sizing.usage import DAY, HOUR, RATE_WINDOW, History, Kill, Points, Usage
 from resource_policy.prometheus.client import Client, Labels, PrometheusError, TooLargeError
 
@@ -27,7 +27,7 @@ Kills = Mapping[tuple[str, str], tuple[int, float]]
 """By pod and container, the limit and the time of the last OOM kill that its status shows."""
 
 
-class Historian:
+class UsageReader:
     def __init__(self, client: Client, now: float, history: int) -> None:
         self._client, self._end, self._start = client, int(now), int(now) - history
         self._clusters: dict[str, set[str]] = {label: set() for label in _CLUSTER_LABELS}
@@ -39,18 +39,18 @@ class Historian:
             self._note_clusters(*client.labels(query))
 
     def read(
-        self, namespace: str, lineage: Lineage, kills: Kills
+        self, namespace: str, pod_owners: PodOwners, kills: Kills
     ) -> dict[Variant, dict[str, Usage]]:
-        found: dict[Variant, dict[str, History]] = {v: {} for v in lineage.variants}
+        found: dict[Variant, dict[str, History]] = {v: {} for v in pod_owners.variants}
         if not found:
             return {}
-        width = sum(max(1, v.running) * len(v.pod.shape.containers) for v in found)
+        width = sum(max(1, v.running) * len(v.pod.resources.containers) for v in found)
         queries = _Queries(self._client, namespace, self._start, self._end, width)
         owners, seen = dict(queries.owners()), set()
 
         def history(pod: str, container: str) -> History:
             """That of a pod that belongs to nothing is thrown away."""
-            variant = lineage.of(pod, owners)
+            variant = pod_owners.of(pod, owners)
             own = found[variant] if variant else {}
             return own.get(container) or own.setdefault(container, History(self._end))
 
@@ -69,7 +69,9 @@ class Historian:
         for who, kill in (*queries.kills(), *shown.items()):
             history(*who).kills.add(kill)
         if not owners:
-            self._orphans += (f"{namespace}/{p}" for p in sorted(seen) if not lineage.of(p, owners))
+            self._orphans += (
+                f"{namespace}/{p}" for p in sorted(seen) if not pod_owners.of(p, owners)
+            )
         live = {name for variant in found for name in variant.names}
         if seen and live and seen.isdisjoint(live):
             self._strange.append(namespace)

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from resource_policy.cli.app import _seconds
-from resource_policy.files import documents
+from resource_policy.files.yaml import documents
 from tests.commands import check, cli, rules
 from tests.lab import binaries, objects
 from tests.lab.binaries import ROOT

@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from resource_policy.files import drafts
+from resource_policy.files.yaml import drafts
 from tests import generators
 from tests.commands import cli
 from tests.lab import objects

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from resource_policy.cli import fix
-from resource_policy.files import kustomize
+from resource_policy.commands import fix
+from resource_policy.files.sources.kustomize import building as kustomize
 from tests.commands import cli
 from tests.lab import binaries, objects
 from tests.lab.binaries import ROOT

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from resource_policy.cli import fix
+from resource_policy.commands import fix
 from tests.commands import cli
 from tests.lab import objects
 

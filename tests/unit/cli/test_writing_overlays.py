@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from resource_policy.files import kustomize
+from resource_policy.files.sources.kustomize import building as kustomize
 from tests.commands import cli
 from tests.lab import binaries
 from tests.lab.binaries import ROOT

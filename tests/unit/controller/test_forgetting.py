@@ -27,9 +27,9 @@ def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotte
                 assert not reviewing.done(), reviewing.exception()
                 await asyncio.sleep(0.01)
 
-        for feed in state.feeds:
-            feed.begin_listing()
-            list(feed.finishing())
+        for informer in state.informers:
+            informer.begin_listing()
+            list(informer.finishing())
         home, pod = objects.namespace("ns"), objects.pod("ns", "p")
         send(state.policies, "ADDED", objects.policy("p", {}, qos={"minimum": "Guaranteed"}))
         send(state.namespaces, "ADDED", home)
@@ -39,8 +39,8 @@ def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotte
         send(state.pods, "ADDED", pod)
         await reviewed()
         assert {"standings", "_due"} <= set(mentions(parts, "ns"))
-        for feed, gone in ((state.namespaces, home), (state.pods, pod)):
-            send(feed, "DELETED", gone)
+        for informer, gone in ((state.namespaces, home), (state.pods, pod)):
+            send(informer, "DELETED", gone)
         send(state.applied, "DELETED", applied, namespace="ns")
         await reviewed()
         assert mentions(parts, "ns") == []

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from resource_policy.files import sources
+from resource_policy.files import text as sources
 from tests.commands import cli
 from tests.records import owned_by
 

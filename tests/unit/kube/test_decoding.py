@@ -3,8 +3,8 @@ import json
 import pytest
 
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.kube import kinds, wire
-from resource_policy.kube.errors import ApiError
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.decode import kinds, wire
 from tests.lab import objects
 from tests.records import record
 
@@ -50,4 +50,4 @@ def test_the_stored_class_tells_what_a_server_made_of_empty_pod_level_resources(
     manifest = objects.pod("ns", "p", equal, spec={"resources": {}}) | {
         "status": {"qosClass": stored}
     }
-    assert qos_class(record(manifest).profile.shape) == stored
+    assert qos_class(record(manifest).profile.resources) == stored

@@ -1,6 +1,6 @@
 import pytest
 
-from resource_policy.kube.proxies import proxy_for
+from resource_policy.kube.client.proxies import proxy_for
 
 
 @pytest.mark.parametrize(

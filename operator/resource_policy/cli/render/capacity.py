@@ -10,8 +10,8 @@ from resource_policy.api.quantity import Amounts
 from resource_policy.cli.render.sizes import whole_words
 from resource_policy.cli.render.terminal import heading, print_table, say, write
 from resource_policy.core.model.findings import plural
-from resource_policy.core.model.shape import CPU_AND_MEMORY
-from resource_policy.core.views.capacity import Footprint, together
+from resource_policy.core.model.resources import CPU_AND_MEMORY
+from resource_policy.core.reports.capacity import Footprint, together
 
 Groups = Mapping[str, Footprint]
 """The worst first."""

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from resource_policy.cli.render.terminal import plain, say, write
-from resource_policy.files import kustomize
-from resource_policy.files.changes import resources_after
-from resource_policy.files.intents import Intent
-from resource_policy.files.patches import Patch
-from resource_policy.files.text_edits import Rewritten
-from resource_policy.files.yaml_text import dumped
+from resource_policy.files.manifests.intents import Intent
+from resource_policy.files.sources.kustomize import building as kustomize
+from resource_policy.files.sources.kustomize.patches import Patch
+from resource_policy.files.yaml.changes import resources_after
+from resource_policy.files.yaml.dumping import dumped
+from resource_policy.files.yaml.text_edits import Rewritten
 
 
 def print_diff(rewrite: Rewritten) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from resource_policy.cli.render.terminal import ASK_RECOMMEND, heading, print_table, say
 from resource_policy.core.model.findings import plural, some_names
-from resource_policy.core.model.shape import CPU_AND_MEMORY
+from resource_policy.core.model.resources import CPU_AND_MEMORY
 
 _POD_LEVEL = "(pod level)"
 _STATES = {
@@ -171,16 +171,22 @@ def print_workload(found: dict[str, Any]) -> None:
     for finding in found["warnings"]:
         say(f"  Warning: it {finding['message']}", "yellow")
     _print_notes(found)
-    for shape in found["shapes"]:
+    for resources in found["shapes"]:
         say()
-        fate = f"is {shape['qosClass']}" if shape["nextPod"]["admitted"] else "would be refused"
-        which = f" ({plural(shape['pods'], 'pod')} like it)" if len(found["shapes"]) > 1 else ""
+        fate = (
+            f"is {resources['qosClass']}"
+            if resources["nextPod"]["admitted"]
+            else "would be refused"
+        )
+        which = f" ({plural(resources['pods'], 'pod')} like it)" if len(found["shapes"]) > 1 else ""
         heading(f"Its next pod {fate}{which}")
-        for finding in (f for f in shape["nextPod"]["findings"] if _fault(f, found) not in told):
+        for finding in (
+            f for f in resources["nextPod"]["findings"] if _fault(f, found) not in told
+        ):
             say(f"  it {finding['message']}", "red" if finding["severity"] == "error" else "yellow")
-        _print_resources(shape)
-        _print_policies(shape, found["policiesChecked"])
-        _print_change(shape)
+        _print_resources(resources)
+        _print_policies(resources, found["policiesChecked"])
+        _print_change(resources)
 
 
 def _print_troubles(

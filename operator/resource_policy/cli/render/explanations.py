@@ -10,13 +10,13 @@ from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.policy.demand import Demand, reach
 from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.rules import ContainerRule
-from resource_policy.core.policy.ruling import Ruling
+from resource_policy.core.policy.ruling import Violations
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.views.explanation import Prospect
+from resource_policy.core.reports.explanation import Forecast
 
 
 def demands_json(
-    selection: Selection, labels: PackedLabels | None = None, ruling: Ruling | None = None
+    selection: Selection, labels: PackedLabels | None = None, ruling: Violations | None = None
 ) -> dict[str, Any]:
     """With a pod's labels and ruling, each has its verdict."""
 
@@ -59,7 +59,7 @@ def demands_json(
     }
 
 
-def prospect_json(ahead: Prospect) -> dict[str, Any]:
+def forecast_json(ahead: Forecast) -> dict[str, Any]:
     now = ahead.now
     refusals = [finding_json(finding) for finding in (*now.refusals, *now.stranding)]
     return {

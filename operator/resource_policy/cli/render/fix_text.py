@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from resource_policy.cli.fix_plan import Plan
-from resource_policy.cli.offline import Judgement, declared
 from resource_policy.cli.render.edits import part_title
 from resource_policy.cli.render.results import change_words, quota_title, verdict_line
 from resource_policy.cli.render.terminal import say
-from resource_policy.cli.sizes_file import Sizes
 from resource_policy.cli.tracing import without_repeats
+from resource_policy.commands.offline import Judgement, declared
+from resource_policy.commands.sizes_file import Sizes
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import has_errors, some_names
-from resource_policy.core.model.shape import CPU_AND_MEMORY, scheduled_requests
-from resource_policy.core.policy.remedy import edit_words
+from resource_policy.core.model.resources import CPU_AND_MEMORY, scheduled_requests
+from resource_policy.core.policy.remedy.edits import edit_words
 from resource_policy.core.workloads.mending import first_memory_limits
-from resource_policy.files.found import Manifest, Manifests
-from resource_policy.files.proof import Proof
+from resource_policy.files.manifests.found import Manifest, Manifests
+from resource_policy.files.prove import Proof
 
 
 def where(manifest: Manifest, found: Manifests) -> str:

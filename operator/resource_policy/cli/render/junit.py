@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from resource_policy.cli.inputs import fails
-from resource_policy.cli.offline import Judgement, Located
 from resource_policy.cli.render.terminal import plain
+from resource_policy.commands.inputs import fails
+from resource_policy.commands.offline import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.files.errors import InputError
 

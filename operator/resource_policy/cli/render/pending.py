@@ -3,15 +3,15 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from resource_policy.core.evaluate.pending import Wait, why_pending
 from resource_policy.core.model.records import Pod
-from resource_policy.core.model.shape import scheduled_requests
-from resource_policy.core.nodes.fit import Capacity
-from resource_policy.core.views.pending import Wait, why_pending
+from resource_policy.core.model.resources import scheduled_requests
+from resource_policy.core.scheduler.fit import Capacity
 
 
 def pending_json(pod: Pod, capacity: Capacity | None) -> dict[str, Any]:
     assert pod.rejection is not None
-    rejection, needs = pod.rejection, scheduled_requests(pod.profile.shape)
+    rejection, needs = pod.rejection, scheduled_requests(pod.profile.resources)
     fit, message = why_pending(pod, capacity)
     return {
         "insufficient": list(rejection.insufficient),

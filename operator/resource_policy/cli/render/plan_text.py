@@ -6,7 +6,6 @@ from itertools import chain, product
 
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
-from resource_policy.cli.offline import Located
 from resource_policy.cli.render.results import FATES, change_words, fate_words, title
 from resource_policy.cli.render.sections import Entry, print_section
 from resource_policy.cli.render.terminal import (
@@ -17,12 +16,13 @@ from resource_policy.cli.render.terminal import (
     print_table,
     say,
 )
+from resource_policy.commands.offline import Located
+from resource_policy.core.changes.budgets import GroupChanges, GroupLine, Reservation
+from resource_policy.core.changes.diff import Preview, total_requested
+from resource_policy.core.changes.effects import Effect
+from resource_policy.core.changes.quotas import QuotaChange
 from resource_policy.core.model.findings import Finding, plural, some_names
 from resource_policy.core.model.records import Ref
-from resource_policy.core.views.effects import Effect
-from resource_policy.core.views.group_changes import GroupChanges, GroupLine, Reservation
-from resource_policy.core.views.preview import Preview, total_requested
-from resource_policy.core.views.quota_lines import QuotaLine
 from resource_policy.core.workloads.assessment import fate
 
 _Effects = list[tuple[str, Effect]]
@@ -242,7 +242,7 @@ def _hard_words(key: str, *sides: int | None) -> str:
     return " -> ".join("none" if n is None else format_quota(key, n) for n in dict.fromkeys(sides))
 
 
-def _changed_lines(found: Preview) -> Iterator[QuotaLine]:
+def _changed_lines(found: Preview) -> Iterator[QuotaChange]:
     """Without the limits whose removal is told among the guardrails."""
     moved = not found.pods_stay or found.quota.action == "create"
     told = {(finding.quota, finding.resource) for finding in found.guardrails}
@@ -256,7 +256,7 @@ def _changed_lines(found: Preview) -> Iterator[QuotaLine]:
 def _print_quotas(previews: list[Preview], limit: int | None) -> None:
     lines = ((p, u) for p in previews for u in (_changed_lines(p) if limit else p.quota_lines()))
     # A group's lines are the same in all its namespaces.
-    once = {(u.pool.group if u.pool else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
+    once = {(u.budget.group if u.budget else p.namespace, u.quota, u.key): (p, u) for p, u in lines}
     uses = list(once.values())
     uses.sort(key=lambda entry: (not entry[1].over, entry[1].hard == entry[1].hard_before))
     notes = [
@@ -267,7 +267,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
     notes += (
         f'{p.namespace}: ResourceQuota "{new.name}" gets other scopes'
         for p in previews
-        for old, new in product(p.quotas_before, p.regime.quotas)
+        for old, new in product(p.quotas_before, p.rules.quotas)
         if old.name == new.name and old.terms.conditions != new.terms.conditions
     )
     notes += (
@@ -287,7 +287,7 @@ def _print_quotas(previews: list[Preview], limit: int | None) -> None:
         after = "not predicted" if use.after is None and use.hard is not None else after
         hard = _hard_words(use.key, use.hard_before, use.hard)
         name = use.quota + (f" ({action})" if action != "none" else "")
-        home = use.pool.group.title if use.pool else found.namespace
+        home = use.budget.group.title if use.budget else found.namespace
         rows.append([home, name, use.key, before, after + (" (over)" if use.over else ""), hard])
     if rows:
         print_table(("NAMESPACE", "QUOTA", "RESOURCE", "USED", "AFTER", "HARD"), rows)

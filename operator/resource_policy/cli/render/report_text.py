@@ -15,11 +15,11 @@ from resource_policy.cli.render.terminal import (
     print_table,
     say,
 )
+from resource_policy.core.evaluate.pending import Wait
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.troubles import Trouble
-from resource_policy.core.views.pending import Wait
 
 _REFUSALS = (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER)
 _FEW_VIOLATIONS = 3

@@ -8,13 +8,13 @@ from resource_policy.api import names
 from resource_policy.api.model import format_path
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.quota import format_quota
+from resource_policy.core.changes.quotas import QuotaChange, verdict_on
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.records import Ref
-from resource_policy.core.model.shape import Container, Shape
+from resource_policy.core.model.resources import Container, PodResources
 from resource_policy.core.model.troubles import Trouble
-from resource_policy.core.policy.remedy import Edit
-from resource_policy.core.quotas.budget import Use
-from resource_policy.core.views.quota_lines import QuotaLine, verdict_on
+from resource_policy.core.policy.remedy.edits import Edit
+from resource_policy.core.quotas.fit import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
 
 FATES = {
@@ -89,9 +89,9 @@ def requests_json(totals: Mapping[str, tuple[int, int]]) -> dict[str, Any]:
     }
 
 
-def resources_json(shape: Shape) -> dict[str, Any]:
-    document = {"resources": {part.name: _sides(part) for part in shape.containers}}
-    return document | ({"podResources": _sides(shape.pod_level)} if shape.pod_level else {})
+def resources_json(resources: PodResources) -> dict[str, Any]:
+    document = {"resources": {part.name: _sides(part) for part in resources.containers}}
+    return document | ({"podResources": _sides(resources.pod_level)} if resources.pod_level else {})
 
 
 def assessment_json(assessment: Assessment) -> dict[str, Any]:
@@ -107,11 +107,11 @@ def podless_json(admitted: bool) -> dict[str, Any]:
     return {"admitted": admitted, "qosClass": None, "resources": {}}
 
 
-def use_json(namespace: str, use: Use | QuotaLine) -> dict[str, Any]:
+def use_json(namespace: str, use: QuotaLine | QuotaChange) -> dict[str, Any]:
     amounts = {"hard": use.hard, "before": use.before, "after": use.after}
-    amounts |= {"hardBefore": use.hard_before} if isinstance(use, QuotaLine) else {}
+    amounts |= {"hardBefore": use.hard_before} if isinstance(use, QuotaChange) else {}
     line = {"namespace": namespace, "name": use.quota, "resource": use.key}
-    line |= {"group": use.pool.group.name} if use.pool else {}
+    line |= {"group": use.budget.group.name} if use.budget else {}
     return line | quota_amounts_json(use.key, **amounts)
 
 
@@ -125,7 +125,9 @@ def quota_title(quota: str, namespace: str) -> str:
     return f'ResourceQuota "{quota}" in {namespace}'
 
 
-def verdict_line(what: str, uses: Sequence[Use], findings: Iterable[Finding]) -> tuple[bool, str]:
+def verdict_line(
+    what: str, uses: Sequence[QuotaLine], findings: Iterable[Finding]
+) -> tuple[bool, str]:
     """`uses` are those of one quota."""
     holds, words = verdict_on(uses[0].quota, uses, findings)
     lines = (

@@ -9,13 +9,13 @@ from typing import Any
 from urllib.parse import quote
 
 from resource_policy import __version__
-from resource_policy.cli.baseline import identity
-from resource_policy.cli.offline import Judgement, Located
+from resource_policy.commands.baseline import identity
+from resource_policy.commands.offline import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files.errors import InputError
-from resource_policy.files.found import Manifest
-from resource_policy.files.sources import STDIN
+from resource_policy.files.manifests.found import Manifest
+from resource_policy.files.text import STDIN
 
 
 def sarif(

@@ -26,16 +26,16 @@ from resource_policy.cli.render.terminal import (
 )
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors, plural
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
-from resource_policy.core.quotas.budget import Use
+from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
+from resource_policy.core.quotas.fit import QuotaLine
+from resource_policy.core.reports.recommendation import Advice, Aftermath, worth
 from resource_policy.core.sizing.sizes import MEBIBYTE
 from resource_policy.core.sizing.usage import OOM_KILLED, Usage, days_words
-from resource_policy.core.views.recommendation import Advice, Aftermath, worth
 
 Results = Mapping[str, tuple[list[Advice], Aftermath]]
 """By namespace."""
 _Row = tuple[str, Advice, Container, Container]
-_HUNGERS = (OOM_KILLED, "throttled", "near limit", "above request", "")
+_STARVATIONS = (OOM_KILLED, "throttled", "near limit", "above request", "")
 _HEADERS = ("WORKLOAD", "CONTAINER", "", "HAS", "USED", "OVER", "SET", "STARVED")
 
 
@@ -76,11 +76,11 @@ def print_sizes(results: Results, limit: int | None) -> None:
 
 def _print_quotas(results: Results, limit: int | None) -> None:
     # A shared budget is one line for all its namespaces.
-    quotas: dict[str, tuple[list[Use], list[Finding]]] = {}
+    quotas: dict[str, tuple[list[QuotaLine], list[Finding]]] = {}
     for name, (_, aftermath) in results.items():
         for quota, own in groupby(aftermath.uses, lambda use: use.quota):
-            pool = (uses := list(own))[0].pool
-            what = f"The budget of {pool.group.title}" if pool else quota_title(quota, name)
+            budget = (uses := list(own))[0].budget
+            what = f"The budget of {budget.group.title}" if budget else quota_title(quota, name)
             quotas.setdefault(what, (uses, []))[1].extend(aftermath.every_finding)
     lines = sorted(verdict_line(what, *entry) for what, entry in quotas.items())
     for holds, line in lines[:limit]:
@@ -92,7 +92,7 @@ def _rank(row: _Row) -> tuple[int, float]:
     _, one, old, new = row
     saved = worth(*(old.requests.get(n, 0) - new.requests.get(n, 0) for n in CPU_AND_MEMORY))
     saved *= max(1, one.effect.pods)
-    return _HUNGERS.index(hunger := one.hunger(old)), saved if hunger else -saved
+    return _STARVATIONS.index(starvation := one.starvation(old)), saved if starvation else -saved
 
 
 def _cells(row: _Row) -> list[str | list[str]]:
@@ -118,7 +118,7 @@ def _cells(row: _Row) -> list[str | list[str]]:
         ["-" if (used := usage.of(n)) is None else whole_words(n, used) for n in names],
         days_words(usage.days) if usage.days else "-",
         [pair(new, n) if pair(new, n) != pair(old, n) else "as it is" for n in names],
-        one.hunger(old),
+        one.starvation(old),
     ]
 
 
@@ -161,7 +161,7 @@ def _shape_json(one: Advice) -> dict[str, Any]:
                     for n in CPU_AND_MEMORY
                 },
                 "days": round(usage.days, 2),
-                "starved": one.hunger(part) or None,
+                "starved": one.starvation(part) or None,
             }
             for part, _ in one.containers()
             if (usage := one.usages.get(part.name))
@@ -195,7 +195,8 @@ def _summary(results: Results) -> dict[str, int]:
         "workloads": len(each),
         "changed": sum(any(one.effect.changed for one in shapes) for shapes in each),
         "starved": sum(
-            any(one.hunger(old) for one in shapes for old, _ in one.containers()) for shapes in each
+            any(one.starvation(old) for one in shapes for old, _ in one.containers())
+            for shapes in each
         ),
         "withoutUsage": sum(not any(one.usages for one in shapes) for shapes in each),
     }

@@ -142,9 +142,9 @@ def _charged_alike(old: Pod | None, new: Pod | None) -> bool:
     """As after most changes, which are to labels or to the status."""
     if not (old and new and old.live and new.live):
         return False
-    return (old.uid, old.shape, old.held, old.profile.owner) == (
+    return (old.uid, old.resources, old.held, old.profile.owner) == (
         new.uid,
-        new.shape,
+        new.resources,
         new.held,
         new.profile.owner,
     )

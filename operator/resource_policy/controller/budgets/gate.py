@@ -21,13 +21,13 @@ from resource_policy.controller.watch.state import State
 from resource_policy.core.budgets.account import AWAITED_FOR, Charge
 from resource_policy.core.budgets.room import Shortfall, refusal_words
 from resource_policy.core.model.quotas import Group
-from resource_policy.kube import reviews
+from resource_policy.kube.decode import reviews
 
 REACHED = "the budget gate was reached"
 """The warning with which it answers a dry run."""
 _LARGEST_REQUEST = 2**21
 """It holds two copies of a quota, whose annotations can have 256 KiB."""
-_SECOND_LOOK = 0.025
+_WATCH_DELAY = 0.025
 """How long the watches get to show that room has just been freed. The server tries four times."""
 _WAITING_SHARE, _WAITING_BURST = 0.05, 2.0
 """Waiting holds up one of the server's five quota workers. So a namespace gets this share of the
@@ -87,12 +87,12 @@ class Gate:
         namespace, uid = request.namespace, request.old_object.metadata.uid
         found = self._judge(namespace, uid, charge)
         # A doubt is over by then, which is well within the server's timeout.
-        last_look, looked = self._clock.wall() + AWAITED_FOR + _SECOND_LOOK, False
+        last_look, looked = self._clock.wall() + AWAITED_FOR + _WATCH_DELAY, False
         while found and self._clock.wall() < last_look:
             in_doubt = all(shortfall.in_doubt for shortfall in found[1])
             if (looked and not in_doubt) or not self._may_wait((namespace, in_doubt)):
                 break
-            await asyncio.sleep(_SECOND_LOOK)
+            await asyncio.sleep(_WATCH_DELAY)
             found, looked = self._judge(namespace, uid, charge), True
         if found is None:
             self._refusals.admitted(namespace, charge)
@@ -117,7 +117,7 @@ class Gate:
     def _may_wait(self, cause: _Cause) -> bool:
         now = self._clock.steady()
         self._rested_at = {key: at for key, at in self._rested_at.items() if at > now}
-        rested_at = self._rested_at.get(cause, now) + _SECOND_LOOK / _WAITING_SHARE
+        rested_at = self._rested_at.get(cause, now) + _WATCH_DELAY / _WAITING_SHARE
         if (rested_at - now) * _WAITING_SHARE > _WAITING_BURST:
             return False
         self._rested_at[cause] = rested_at

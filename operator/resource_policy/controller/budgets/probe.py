@@ -12,9 +12,9 @@ from resource_policy.controller.pacing import wait
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
-from resource_policy.kube.client import MERGE_PATCH, Client, Request
-from resource_policy.kube.errors import ApiError, ClusterError
-from resource_policy.kube.kinds import QUOTAS
+from resource_policy.kube.client.errors import ApiError, ClusterError
+from resource_policy.kube.client.requests import MERGE_PATCH, Client, Request
+from resource_policy.kube.decode.kinds import QUOTAS
 
 log = logging.getLogger(__name__)
 _PERIODS = {True: 10.0, False: 2.0, None: 0.25}
@@ -72,7 +72,7 @@ class GateProbe:
             self._woken.clear()
             if self._registration:
                 await self._look(self._registration)
-            period = _PERIODS[self.up] if self._state.groups.wants else _UNUSED_PERIOD
+            period = _PERIODS[self.up] if self._state.groups.needs else _UNUSED_PERIOD
             await asyncio.sleep(_SHORTEST_PERIOD)
             if not (self._misses and self.up):
                 await wait(self._woken, period - _SHORTEST_PERIOD)
@@ -81,9 +81,9 @@ class GateProbe:
         cause, lasting = "", False
         try:
             await registration.renew()
-            if self._state.groups.wants and self._gate.can_judge:
+            if self._state.groups.needs and self._gate.can_judge:
                 cause = await self._try()
-            elif self._state.groups.wants:
+            elif self._state.groups.needs:
                 return None
         except ClusterError as error:
             passing = isinstance(error, ApiError) and (error.transient or error.status == 409)
@@ -92,7 +92,7 @@ class GateProbe:
             cause, lasting = str(error), not passing
             if lasting:
                 cause += "; apply this release's manifests or chart"
-        if not self._state.groups.wants:
+        if not self._state.groups.needs:
             self._misses = 0
             return self._conclude(None, "")
         self._misses = self._misses + 1 if cause else 0
@@ -104,7 +104,7 @@ class GateProbe:
         """Returns why it failed."""
         gated = (
             namespace
-            for namespace in self._state.groups.wants
+            for namespace in self._state.groups.needs
             if (found := self._state.quotas.within(namespace).get(names.QUOTA)) and found.gated
         )
         if (namespace := next(gated, None)) is None:

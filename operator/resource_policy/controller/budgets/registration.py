@@ -12,9 +12,9 @@ from resource_policy.api import names
 from resource_policy.controller.budgets.certificate import Certificate, issue
 from resource_policy.controller.budgets.gate import Gate
 from resource_policy.controller.clock import Clock
-from resource_policy.kube import reviews
-from resource_policy.kube.client import JSON_PATCH, Client, Request
-from resource_policy.kube.errors import ClusterError
+from resource_policy.kube.client.errors import ClusterError
+from resource_policy.kube.client.requests import JSON_PATCH, Client, Request
+from resource_policy.kube.decode import reviews
 
 log = logging.getLogger(__name__)
 _PATH = f"{reviews.CONFIGURATIONS}/{names.GATE}"

@@ -17,11 +17,11 @@ from resource_policy.controller.components import Components
 from resource_policy.controller.telemetry.catalog import MAX_WORST_WORKLOADS
 from resource_policy.controller.telemetry.exposition import Encoder, Series, encoded, family
 from resource_policy.controller.telemetry.scheduling import Waiting
-from resource_policy.core.budgets.tallies import Tally
+from resource_policy.core.budgets.totals import GroupTotals
 from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.troubles import Review, ranked
-from resource_policy.core.nodes.fit import needs_verdict
-from resource_policy.core.policy.status import Standing, troubles_in
+from resource_policy.core.policy.status import NamespaceStatus, troubles_in
+from resource_policy.core.scheduler.fit import needs_verdict
 
 Samples = defaultdict[str, Series]
 _UNITS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
@@ -55,7 +55,7 @@ class Metrics(Collector):
             parts.scheduling.waits.collect(),
             _pending(waiting),
             _namespaces(standings),
-            _budgets(list(parts.state.groups.tallies.values()), dict(parts.refusals.counts)),
+            _budgets(list(parts.state.groups.totals.values()), dict(parts.refusals.counts)),
             self._families(samples),
         )
 
@@ -79,16 +79,16 @@ class Metrics(Collector):
             samples["contested_objects"][(written,)] = contested[written]
         if parts.self_checks.guarded is not None:
             samples["guarded"][()] = int(parts.self_checks.guarded)
-        if parts.state.groups.wants:
+        if parts.state.groups.needs:
             samples["budget_gate_up"][()] = int(bool(parts.probe.up) and parts.gate.can_judge)
-        for feed in parts.state.feeds:
-            kind = (feed.kind.plural,)
-            samples["watch_stale"][kind] = int(not feed.fresh)
-            samples["watch_last_contact_timestamp_seconds"][kind] = feed.last_contact
-            samples["watch_events_total"][kind] = feed.events
-            samples["watch_listings_total"][kind] = feed.listings
-            samples["watch_errors_total"][kind] = feed.failures
-            samples["decode_errors_total"][kind] = feed.undecodable
+        for informer in parts.state.informers:
+            kind = (informer.kind.plural,)
+            samples["watch_stale"][kind] = int(not informer.fresh)
+            samples["watch_last_contact_timestamp_seconds"][kind] = informer.last_contact
+            samples["watch_events_total"][kind] = informer.events
+            samples["watch_listings_total"][kind] = informer.listings
+            samples["watch_errors_total"][kind] = informer.failures
+            samples["decode_errors_total"][kind] = informer.undecodable
         for reconciler in parts.reconcilers:
             kind = (reconciler.name,)
             samples["writes_total"][kind] = parts.writer.writes[reconciler.name]
@@ -139,24 +139,26 @@ def _pending(waiting: list[Waiting]) -> Iterator[Family]:
         yield family(name, samples.pop(name))
 
 
-def _budgets(tallies: list[Tally], refusals: Mapping[Group, Mapping[str, int]]) -> Iterator[Family]:
-    values: dict[str, Callable[[Tally, str], float]] = {
-        "budget_hard": lambda tally, key: tally.limits.total[key] / 1000,
-        "budget_used": lambda tally, key: tally.whole.used.get(key, 0) / 1000,
-        "budget_refusals_total": lambda tally, key: refusals.get(tally.group, {}).get(key, 0),
+def _budgets(
+    totals: list[GroupTotals], refusals: Mapping[Group, Mapping[str, int]]
+) -> Iterator[Family]:
+    values: dict[str, Callable[[GroupTotals, str], float]] = {
+        "budget_hard": lambda totals, key: totals.limits.total[key] / 1000,
+        "budget_used": lambda totals, key: totals.whole.used.get(key, 0) / 1000,
+        "budget_refusals_total": lambda totals, key: refusals.get(totals.group, {}).get(key, 0),
     }
     for name, value in values.items():
         yield family(
             name,
             (
-                ((tally.group.policy, tally.group.name, key), value(tally, key))
-                for tally in tallies
-                for key in tally.limits.total
+                ((totals.group.policy, totals.group.name, key), value(totals, key))
+                for totals in totals
+                for key in totals.limits.total
             ),
         )
 
 
-def _namespaces(standings: list[Standing]) -> Iterator[Family]:
+def _namespaces(standings: list[NamespaceStatus]) -> Iterator[Family]:
     tables: dict[str, Callable[[Review], Mapping[Any, int]]] = {
         "pods": attrgetter("classes"),
         "qos_violations": attrgetter("violations"),

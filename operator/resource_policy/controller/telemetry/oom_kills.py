@@ -19,7 +19,7 @@ class OomKills:
         if new and new.oom_kills and self._state.pods.synced:
             seen = old.oom_kills if old and old.uid == new.uid else ()
             if fresh := sum(kill not in seen for kill in new.oom_kills):
-                self.counts[namespace, qos_class(new.profile.shape)] += fresh
+                self.counts[namespace, qos_class(new.profile.resources)] += fresh
 
     def on_namespace(self, _: str, name: str, _old: object, new: Namespace | None) -> None:
         if new is None:

@@ -14,15 +14,15 @@ from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.placement import Node
 from resource_policy.core.model.records import Pod, Profile
-from resource_policy.core.model.shape import BARE_POD, CPU_AND_MEMORY, scheduled_requests
+from resource_policy.core.model.resources import BARE_POD, CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.model.sharing import shared, shared_record
-from resource_policy.core.nodes.fit import Capacity, Fit, Usage, add_usage, needs_verdict
-from resource_policy.core.nodes.index import NodeIndex
+from resource_policy.core.scheduler.fit import Capacity, Fit, Usage, add_usage, needs_verdict
+from resource_policy.core.scheduler.index import NodeIndex
 
 MAX_RESOURCE_LABELS = 32
 """Beside cpu and memory. Half of them are kept for resources that some node has."""
 _VERDICT_SHARE = 0.25
-_NO_PROFILE = Profile(BARE_POD)
+_NO_PROFILE = Profile(resources=BARE_POD)
 _WAIT_BUCKETS = (1, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 4 * 3600, 24 * 3600)
 
 
@@ -103,7 +103,7 @@ class Scheduling:
         same_room = (
             old
             and new
-            and old.profile.shape == new.profile.shape
+            and old.profile.resources == new.profile.resources
             and (old.node, old.held, old.profile.per_node)
             == (new.node, new.held, new.profile.per_node)
         )
@@ -136,7 +136,7 @@ class Scheduling:
             entry.counted = shared(entry.counted + fresh)
             self._changed.set()
         entry = self.waiting[pod.uid]
-        entry.pod, entry.needs = _slim(pod), scheduled_requests(pod.profile.shape)
+        entry.pod, entry.needs = _slim(pod), scheduled_requests(pod.profile.resources)
         if pod.node:
             self.waits.observe(max(0, time.time() - entry.since))
         if pod.node or not pod.live:

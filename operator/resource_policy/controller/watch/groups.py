@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.budgets.limits import GroupLimits
-from resource_policy.core.budgets.tallies import Tally, with_held
-from resource_policy.core.model.quotas import Group, Pool, Want
+from resource_policy.core.budgets.totals import GroupTotals, with_held
+from resource_policy.core.model.quotas import Group, QuotaNeed, SharedBudget
 from resource_policy.core.model.records import Namespace
 
 
 class Groups:
     def __init__(self) -> None:
-        self.wants: dict[str, Want] = {}
-        self.tallies: dict[Group, Tally] = {}
+        self.needs: dict[str, QuotaNeed] = {}
+        self.totals: dict[Group, GroupTotals] = {}
         self.held_elsewhere: dict[str, Amounts] = {}
         """By namespace, as it has been told."""
         self.limits: dict[Group, GroupLimits | None] = {}
@@ -32,10 +32,10 @@ class Groups:
         for label, index in self._labelled.items():
             _refile(index, name, *(v.labels.get(label) if v else None for v in versions))
 
-    def pool(self, group: Group, namespace: str) -> Pool:
-        if (tally := self.tallies.get(group)) is None:
-            return Pool(group)
-        return with_held(tally.pool(namespace), self.held_elsewhere.get(namespace, NOTHING))
+    def budget(self, group: Group, namespace: str) -> SharedBudget:
+        if (totals := self.totals.get(group)) is None:
+            return SharedBudget(group=group)
+        return with_held(totals.budget(namespace), self.held_elsewhere.get(namespace, NOTHING))
 
 
 def _refile(index: dict[str, list[str]], name: str, old: str | None, new: str | None) -> None:

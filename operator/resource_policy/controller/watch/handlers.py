@@ -11,20 +11,23 @@ import aiohttp
 import kopf
 
 from resource_policy.api import names
-from resource_policy.controller.watch.feed import Feed
+from resource_policy.controller.watch.informer import Informer
 from resource_policy.controller.watch.session import Session
-from resource_policy.kube.kinds import PAGE_SIZE
+from resource_policy.kube.decode.kinds import PAGE_SIZE
 
 
 def build_registry(
-    session: Session, server: str, feeds: Iterable[Feed[Any]], on_error: Callable[[Exception], None]
+    session: Session,
+    server: str,
+    informers: Iterable[Informer[Any]],
+    on_error: Callable[[Exception], None],
 ) -> kopf.OperatorRegistry:
     """The session has decoded a batch of events by the time that its kind's handler runs.
 
     The handler applies the batch, and `Components` says who then hears of each change.
     """
     registry = kopf.OperatorRegistry()
-    by_plural = {feed.kind.plural: feed for feed in feeds}
+    by_plural = {informer.kind.plural: informer for informer in informers}
 
     def apply_changes(plural: str) -> None:
         try:

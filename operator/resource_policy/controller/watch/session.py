@@ -4,14 +4,14 @@ Kopf spends about 1 ms on each listed object, never says that a listing has fini
 deletions that happen while it is disconnected, and exits on some API errors. So kopf keeps
 driving the requests (paging, resuming, relisting), while this session reads the answers:
 
-- A list page goes into the kind's feed, and kopf gets the paging metadata with no items.
+- A list page goes into the kind's informer, and kopf gets the paging metadata with no items.
 - Watch events that change no record reach kopf as one bookmark, which only moves its position.
 - Events that do change records reach it as one small event, which runs the kind's handler.
 
 This relies on these behaviours of kopf, each pinned by a test in test_kopf_contract.py:
 
 1. All requests go through `request()` of the session that the login handler returns.
-2. It finds kinds through `/api` and `/apis`, once. The session answers from the feeds, so a
+2. It finds kinds through `/api` and `/apis`, once. The session answers from the informers, so a
    kind whose CRD comes later is listed until it is there.
 3. It reads a list with `json()`, asks for `chunk_size` items, and follows `continue`.
 4. On `ClientPayloadError` it starts the listing over.
@@ -36,11 +36,11 @@ from msgspec import MsgspecError, Raw, json, to_builtins
 from yarl import URL
 
 from resource_policy.controller.pacing import Pacer
-from resource_policy.controller.watch.feed import Feed
-from resource_policy.kube import wire
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import PAGE_SIZE, Entry
-from resource_policy.kube.transport import BROKEN, Transport, describe
+from resource_policy.controller.watch.informer import Informer
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.transport import BROKEN, Transport, describe
+from resource_policy.kube.decode import wire
+from resource_policy.kube.decode.kinds import PAGE_SIZE, Entry
 
 _decode_event = json.Decoder(wire.WatchEvent).decode
 _decode_page = json.Decoder(wire.Page[Raw]).decode
@@ -89,13 +89,17 @@ class Session:
 
     closed = False
 
-    def __init__(self, transport: Transport, server: str, feeds: Iterable[Feed[Any]]) -> None:
+    def __init__(
+        self, transport: Transport, server: str, informers: Iterable[Informer[Any]]
+    ) -> None:
         self.headers: dict[str, str] = {}
         self._transport = transport
         self._reading = asyncio.Lock()
-        self._limits: dict[Feed[Any], int] = {}
+        self._limits: dict[Informer[Any], int] = {}
         self._root = URL(server).path.rstrip("/")
-        self._feeds = {URL(server + feed.kind.path()).path: feed for feed in feeds}
+        self._informers = {
+            URL(server + informer.kind.path()).path: informer for informer in informers
+        }
 
     async def close(self) -> None:
         self.closed = True
@@ -104,19 +108,19 @@ class Session:
         if method.upper() != "GET":
             raise RuntimeError(f"kopf must only read, but asked to {method} {url}")
         parsed = URL(url)
-        feed = self._feeds.get(parsed.path)
-        if feed is None:
+        informer = self._informers.get(parsed.path)
+        if informer is None:
             return Answer(self._discovery(parsed.path.removeprefix(self._root)))
-        if feed.kind.query:
-            url += f"&{urlencode(feed.kind.query)}"
+        if informer.kind.query:
+            url += f"&{urlencode(informer.kind.query)}"
         if "watch" in parsed.query:
-            return Answer(stream=self._watch(feed, url))
+            return Answer(stream=self._watch(informer, url))
         if "continue" not in parsed.query:
-            feed.begin_listing()
-        return Answer(await self._page(feed, url))
+            informer.begin_listing()
+        return Answer(await self._page(informer, url))
 
     def _discovery(self, path: str) -> dict[str, Any]:
-        kinds = [feed.kind for feed in self._feeds.values()]
+        kinds = [informer.kind for informer in self._informers.values()]
         if path == "/api":
             return {"versions": ["v1"]}
         if path == "/apis":
@@ -131,39 +135,41 @@ class Session:
         here = (kind for kind in kinds if kind.path() == f"{path}/{kind.plural}")
         return {"resources": [common | {"name": k.plural, "kind": k.name} for k in here]}
 
-    async def _page(self, feed: Feed[Any], url: str) -> dict[str, Any]:
+    async def _page(self, informer: Informer[Any], url: str) -> dict[str, Any]:
         pacer = Pacer()
         try:
-            position, entries = await self._fitting_page(feed, URL(url))
+            position, entries = await self._fitting_page(informer, URL(url))
         except (*BROKEN, ApiError, MsgspecError) as error:
-            feed.failed(f"listing cut short: {describe(error)}")
+            informer.failed(f"listing cut short: {describe(error)}")
             await asyncio.sleep(_PAUSE)
             # On this error kopf starts the listing over, where a 410 would make it exit.
             raise aiohttp.ClientPayloadError from error
-        feed.stage(entries)
+        informer.stage(entries)
         if not position.continue_token:
-            for _ in feed.finishing(_STEP):
+            for _ in informer.finishing(_STEP):
                 await pacer.breathe()
-        feed.heard()
+        informer.heard()
         return {"metadata": to_builtins(position), "items": []}
 
-    async def _fitting_page(self, feed: Feed[Any], url: URL) -> _Page:
+    async def _fitting_page(self, informer: Informer[Any], url: URL) -> _Page:
         """Ask for fewer objects while they are huge, as a page is held whole."""
         most = int(url.query.get("limit", PAGE_SIZE))
         while True:
-            limit = self._limits.get(feed, most)
+            limit = self._limits.get(informer, most)
             address = str(url.update_query(limit=limit))
-            async with await self._transport.get(address, feed.failed, final=(410,)) as response:
-                page, size = await self._read(response, feed, limit > 1)
+            async with await self._transport.get(
+                address, informer.failed, final=(410,)
+            ) as response:
+                page, size = await self._read(response, informer, limit > 1)
             if page is None:
-                self._limits[feed] = max(1, limit // 8)
+                self._limits[informer] = max(1, limit // 8)
                 continue
             if size < _PAGE_BYTES // 4:
-                self._limits[feed] = min(most, 2 * limit)
+                self._limits[informer] = min(most, 2 * limit)
             return page
 
     async def _read(
-        self, response: aiohttp.ClientResponse, feed: Feed[Any], may_shrink: bool
+        self, response: aiohttp.ClientResponse, informer: Informer[Any], may_shrink: bool
     ) -> tuple[_Page | None, int]:
         """One page at a time and in place: all kinds' pages at once would set the peak.
 
@@ -178,7 +184,7 @@ class Session:
                     response.close()
                     return None, len(body)
             # Policies to validate, or a pod of thousands of containers, would hold up the loop.
-            return await asyncio.to_thread(feed.kind.decode_page, body), len(body)
+            return await asyncio.to_thread(informer.kind.decode_page, body), len(body)
 
         async with self._reading:
             reading = asyncio.create_task(whole())
@@ -189,42 +195,42 @@ class Session:
                 raise
         return await reading
 
-    async def _watch(self, feed: Feed[Any], url: str) -> AsyncIterator[bytes]:
+    async def _watch(self, informer: Informer[Any], url: str) -> AsyncIterator[bytes]:
         started = time.monotonic()
         try:
             # A 404 is a deleted CRD, and a 504 a version from before a restore of etcd.
-            response = await self._transport.get(url, feed.failed, final=(404, 410, 504))
+            response = await self._transport.get(url, informer.failed, final=(404, 410, 504))
             async with response:
-                await self._refuse_the_future(feed, URL(url))
-                feed.heard()
-                async for lines in _lines(response, partial(_gathering, feed)):
-                    event, error = await _digest(feed, lines)
+                await self._refuse_the_future(informer, URL(url))
+                informer.heard()
+                async for lines in _lines(response, partial(_gathering, informer)):
+                    event, error = await _digest(informer, lines)
                     if event:
                         yield event
                     if error:
                         raise error
-                    feed.heard()
+                    informer.heard()
         except ApiError as error:
-            feed.failed(f"must list again: {error}")
+            informer.failed(f"must list again: {error}")
             await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
             yield _RELIST
         except (*BROKEN, MsgspecError) as error:
-            feed.failed(describe(error))
+            informer.failed(describe(error))
         await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
 
-    async def _refuse_the_future(self, feed: Feed[Any], watch: URL) -> None:
+    async def _refuse_the_future(self, informer: Informer[Any], watch: URL) -> None:
         """After a restore of etcd, a watch from a version that it no longer has is just silent."""
         address = str(watch.with_query(limit=1))
-        async with await self._transport.get(address, feed.failed, final=(404,)) as response:
+        async with await self._transport.get(address, informer.failed, final=(404,)) as response:
             newest = _decode_page(await response.read()).metadata.resource_version
         position = watch.query.get("resourceVersion", "")
         if newest.isdecimal() and position.isdecimal() and int(newest) < int(position):
             raise ApiError(410, f"the server went back from version {position} to {newest}")
 
 
-def _gathering(feed: Feed[Any]) -> float:
+def _gathering(informer: Informer[Any]) -> float:
     """How long events may wait to share the cost of a batch. The budget gate needs pods soon."""
-    return 0.1 if feed.kind.plural == "pods" and not feed.unmerged else 0.02
+    return 0.1 if informer.kind.plural == "pods" and not informer.unmerged else 0.02
 
 
 async def _lines(
@@ -260,7 +266,7 @@ async def _deaf(response: aiohttp.ClientResponse, seconds: float) -> None:
         transport.resume_reading()
 
 
-async def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:
+async def _digest(informer: Informer[Any], lines: list[bytes]) -> tuple[bytes, ApiError | None]:
     """Feed a batch of events, and return the one event that stands for them."""
     position, changed, error = "", False, None
     for line in filter(None, lines):
@@ -273,12 +279,16 @@ async def _digest(feed: Feed[Any], lines: list[bytes]) -> tuple[bytes, ApiError 
             error = ApiError.from_response(410, bytes(event.object), {})
             break
         bulky = len(line) > _BULKY_EVENT
-        entry = await asyncio.to_thread(feed.kind.decode, event.object) if bulky else None
-        version, news = feed.receive(event.type, event.object, entry)
+        entry = await asyncio.to_thread(informer.kind.decode, event.object) if bulky else None
+        version, news = informer.receive(event.type, event.object, entry)
         position, changed = version or position, changed or news
     if not position:
         return b"", error
     # Kopf keeps a worker and a memory for each UID. One UID a kind keeps both from growing.
-    metadata = {"uid": feed.kind.plural, "name": feed.kind.plural, "resourceVersion": position}
+    metadata = {
+        "uid": informer.kind.plural,
+        "name": informer.kind.plural,
+        "resourceVersion": position,
+    }
     summary = {"type": "MODIFIED" if changed else "BOOKMARK", "object": {"metadata": metadata}}
     return json.encode(summary) + b"\n", error

@@ -7,12 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from resource_policy.controller.watch.feed import Feed
 from resource_policy.controller.watch.groups import Groups
+from resource_policy.controller.watch.informer import Informer
 from resource_policy.controller.watch.workload_index import WorkloadIndex
 from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
 from resource_policy.core.budgets.held_room import Owner
 from resource_policy.core.budgets.limits import GroupLimits, limits_under
+from resource_policy.core.evaluate.incremental import IncrementalReview
 from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import (
     FailedCreate,
@@ -30,34 +31,35 @@ from resource_policy.core.policy.desired import (
     Decision,
     decide_both,
 )
-from resource_policy.core.policy.regime import Regime, regime_of
+from resource_policy.core.policy.namespace_rules import NamespaceRules, rules_of
 from resource_policy.core.policy.selecting import Selection, select
 from resource_policy.core.policy.teams import group_of
-from resource_policy.core.views.ledger import Ledger
-from resource_policy.kube import kinds
+from resource_policy.kube.decode import kinds
 
 
 class State:
     def __init__(self, patience: float) -> None:
-        self.policies = Feed(kinds.POLICIES, patience)
-        self.namespaces = Feed(kinds.NAMESPACES, patience)
-        self.limit_ranges = Feed(kinds.LIMIT_RANGES, patience)
-        self.pods = Feed(kinds.PODS, patience, packing=True)
-        self.nodes = Feed(kinds.NODES, patience)
-        self.quotas = Feed(kinds.QUOTAS, patience)
-        self.applied = Feed(kinds.APPLIED, patience)
-        self.failures = Feed(kinds.FAILURES, patience)
-        self.workload_feeds = [Feed(kind, patience, packing=True) for kind in kinds.WORKLOADS]
-        self.feeds: list[Feed[Any]] = [
+        self.policies = Informer(kinds.POLICIES, patience)
+        self.namespaces = Informer(kinds.NAMESPACES, patience)
+        self.limit_ranges = Informer(kinds.LIMIT_RANGES, patience)
+        self.pods = Informer(kinds.PODS, patience, packing=True)
+        self.nodes = Informer(kinds.NODES, patience)
+        self.quotas = Informer(kinds.QUOTAS, patience)
+        self.applied = Informer(kinds.APPLIED, patience)
+        self.failures = Informer(kinds.FAILURES, patience)
+        self.workload_informers = [
+            Informer(kind, patience, packing=True) for kind in kinds.WORKLOADS
+        ]
+        self.informers: list[Informer[Any]] = [
             *(self.policies, self.namespaces, self.limit_ranges, self.pods, self.nodes),
-            *self.workload_feeds,
+            *self.workload_informers,
             *(self.quotas, self.applied, self.failures),
         ]
         self.version = NEWEST_TESTED
         self.own_namespace: str | None = None
-        self.ledgers: dict[str, Ledger] = {}
+        self.incremental_reviews: dict[str, IncrementalReview] = {}
         """For the namespaces that are too large to review whole at each change."""
-        self.workloads = WorkloadIndex(self.workload_feeds)
+        self.workloads = WorkloadIndex(self.workload_informers)
         self.groups = Groups()
         self.stalled: tuple[str, ...] = ()
         self.synced = False
@@ -80,7 +82,8 @@ class State:
     async def wait_until_synced(self) -> None:
         # An upgrade can start the operator before that kind's CRD, and the rest needn't wait.
         while not all(
-            feed.synced or (feed is self.applied and feed.failures) for feed in self.feeds
+            informer.synced or (informer is self.applied and informer.failures)
+            for informer in self.informers
         ):
             await asyncio.sleep(0.02)
         self.synced = True
@@ -119,13 +122,13 @@ class State:
             self._decisions[name] = self._last_decided
         return self._decisions[name]
 
-    def regime(self, name: str, after: tuple[Decision, Decision] = AS_THEY_ARE) -> Regime:
+    def rules(self, name: str, after: tuple[Decision, Decision] = AS_THEY_ARE) -> NamespaceRules:
         existing = self.limit_ranges.within(name), self.quotas.within(name)
         if (group := self.group(name)) is None:
-            return regime_of(self.selection(name), self.version, *existing, after)
+            return rules_of(self.selection(name), self.version, *existing, after)
         # The rest of its group counts on what it wants, before its quota is first written.
-        after, pool = (after[0], self.quota_decision(name)), self.groups.pool(group, name)
-        return regime_of(self.selection(name), self.version, *existing, after, pool)
+        after, budget = (after[0], self.quota_decision(name)), self.groups.budget(group, name)
+        return rules_of(self.selection(name), self.version, *existing, after, budget)
 
     def group(self, name: str) -> Group | None:
         holder = self.quota_decision(name).holder
@@ -143,13 +146,15 @@ class State:
         return self.groups.limits[group]
 
     def replicas(self, namespace: str, owner: Owner) -> int:
-        feed = next(feed for feed in self.workload_feeds if feed.kind.name == owner[0])
-        found = feed.within(namespace).get(owner[1])
+        informer = next(
+            informer for informer in self.workload_informers if informer.kind.name == owner[0]
+        )
+        found = informer.within(namespace).get(owner[1])
         return found.replicas if found and not found.finished else 0
 
-    def intended_regime(self, name: str) -> Regime:
+    def intended_rules(self, name: str) -> NamespaceRules:
         """As it will be once our own objects are written, so that a flag is worded only once."""
-        return self.regime(name, self.decisions(name))
+        return self.rules(name, self.decisions(name))
 
     def set_version(self, version: Version) -> None:
         if version != self.version:
@@ -205,7 +210,7 @@ class State:
         self._rules_changed(name)
 
     def _rules_changed(self, name: str) -> None:
-        self.ledgers.pop(name, None)
+        self.incremental_reviews.pop(name, None)
         self.reflag(name)
 
     def reflag(self, name: str) -> None:
@@ -253,15 +258,15 @@ class State:
     def on_failure(
         self, namespace: str, name: str, old: FailedCreate | None, new: FailedCreate | None
     ) -> None:
-        if ledger := self.ledgers.get(namespace):
-            ledger.on_failure(name, old, new)
+        if incremental := self.incremental_reviews.get(namespace):
+            incremental.on_failure(name, old, new)
         self.touch(namespace)
 
     def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> bool:
         """Returns whether the change matters."""
         matters = self.matters(namespace, old, new)
-        if ledger := self.ledgers.get(namespace):
-            ledger.on_pod(name, old, new, matters)
+        if incremental := self.incremental_reviews.get(namespace):
+            incremental.on_pod(name, old, new, matters)
         if matters:
             self.touch(namespace)
         return matters
@@ -269,8 +274,8 @@ class State:
     def on_workload(
         self, namespace: str, _: str, old: Workload | None, new: Workload | None
     ) -> None:
-        if ledger := self.ledgers.get(namespace):
-            ledger.on_workload(old, new)
+        if incremental := self.incremental_reviews.get(namespace):
+            incremental.on_workload(old, new)
         self.workloads.on_change(namespace, old, new)
         self.touch(namespace)
 

@@ -2,21 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from resource_policy.controller.watch.feed import Feed
-from resource_policy.controller.watch.shelves import LARGE
+from resource_policy.controller.watch.informer import Informer
+from resource_policy.controller.watch.packed_tables import LARGE
 from resource_policy.core.model.records import Workload
 
 
 class WorkloadIndex(Mapping[str, dict[str, Workload]]):
     """A small namespace's table is made when it is asked for, and a large one's is kept."""
 
-    def __init__(self, feeds: Sequence[Feed[Workload]]) -> None:
-        self._feeds = feeds
+    def __init__(self, informers: Sequence[Informer[Workload]]) -> None:
+        self._informers = informers
         self._kept: dict[str, dict[str, Workload]] = {}
 
     def __getitem__(self, namespace: str) -> dict[str, Workload]:
         if (table := self._kept.get(namespace)) is None:
-            table = {w.ref.uid: w for feed in self._feeds for w in feed.within(namespace).values()}
+            table = {
+                w.ref.uid: w
+                for informer in self._informers
+                for w in informer.within(namespace).values()
+            }
             if len(table) >= LARGE:
                 self._kept[namespace] = table
         if not table:
@@ -24,7 +28,7 @@ class WorkloadIndex(Mapping[str, dict[str, Workload]]):
         return table
 
     def __iter__(self) -> Iterator[str]:
-        return iter({namespace for feed in self._feeds for namespace in feed.records})
+        return iter({namespace for informer in self._informers for namespace in informer.records})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

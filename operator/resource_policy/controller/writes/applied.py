@@ -9,7 +9,7 @@ from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.owned import OwnedReconciler, owned_object
 from resource_policy.controller.writes.queue import WorkQueue
-from resource_policy.core.model.quotas import Group, Pool
+from resource_policy.core.model.quotas import Group, SharedBudget
 from resource_policy.core.model.records import Applied, Policy
 from resource_policy.core.policy.applied import (
     applied_spec,
@@ -19,11 +19,11 @@ from resource_policy.core.policy.applied import (
     other_defaults,
 )
 from resource_policy.core.policy.desired import NO_DECISION, Decision, heirs_of
-from resource_policy.core.policy.status import Standing
-from resource_policy.kube.client import JSON_PATCH, Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import APPLIED
-from resource_policy.kube.objects import content_digest
+from resource_policy.core.policy.status import NamespaceStatus
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import JSON_PATCH, Request
+from resource_policy.kube.decode.kinds import APPLIED
+from resource_policy.kube.decode.objects import content_digest
 
 _TROUBLE_DELAY = 5.0
 """How long a change of troubles alone waits, which bounds the rate of such writes."""
@@ -38,8 +38,8 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         state: State,
         queue: WorkQueue,
         contests: ContestedObjects,
-        standings: Mapping[str, Standing],
-        told: Callable[[Group, str], Pool | None] = lambda *_: None,
+        standings: Mapping[str, NamespaceStatus],
+        told: Callable[[Group, str], SharedBudget | None] = lambda *_: None,
     ) -> None:
         super().__init__(state, queue, state.applied, contests)
         self._standings, self._told = standings, told
@@ -118,7 +118,7 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         """Its troubles change under one policy, so a rewrite is no sign of drift."""
 
     def _current(self, namespace: str) -> Applied | None:
-        return self._feed.within(namespace).get(names.APPLIED)
+        return self._informer.within(namespace).get(names.APPLIED)
 
     def _right_but_for_troubles(self, namespace: str, current: Applied) -> bool:
         policies = self._state.selection(namespace).policies
@@ -143,5 +143,5 @@ class AppliedPolicies(OwnedReconciler[Applied]):
 
     def _status(self, namespace: str) -> dict[str, Any]:
         group = self._state.group(namespace)
-        pool = self._told(group, namespace) if group else None
-        return applied_status(namespace, self._standings[namespace].review, pool)
+        budget = self._told(group, namespace) if group else None
+        return applied_status(namespace, self._standings[namespace].review, budget)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.events import Events, Notice
 from resource_policy.core.model.findings import shorten
-from resource_policy.core.policy.desired import Clash
+from resource_policy.core.policy.desired import PolicyConflict
 
 log = logging.getLogger(__name__)
 
@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 class ContestedObjects:
     def __init__(self, state: State, events: Events) -> None:
         self._state, self._events = state, events
-        self._found: dict[str, dict[tuple[str, str], tuple[Clash, ...]]] = {}
+        self._found: dict[str, dict[tuple[str, str], tuple[PolicyConflict, ...]]] = {}
 
-    def within(self, namespace: str) -> tuple[Clash, ...]:
+    def within(self, namespace: str) -> tuple[PolicyConflict, ...]:
         return tuple(
             sorted(
                 {c for found in self._found.get(namespace, {}).values() for c in found}, key=repr
@@ -36,7 +36,9 @@ class ContestedObjects:
             f"{who} keeps changing {what} back, so repairs are slowed down;"
             f" make it leave that alone"
         )
-        clashes = tuple(Clash(policy, "Contested", editor or name, message) for policy in policies)
+        clashes = tuple(
+            PolicyConflict(policy, "Contested", editor or name, message) for policy in policies
+        )
         self._found.setdefault(namespace, {})[kind, name] = clashes
         log.warning(
             "an object is contested", extra={"object": f"{namespace}/{kind}/{name}", "by": editor}

@@ -16,9 +16,9 @@ from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.workloads.ownership import top_owner
-from resource_policy.kube.client import Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import api_path
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import Request
+from resource_policy.kube.decode.kinds import api_path
 
 # Owners arrive on other watches than their pods, and get this long to do so.
 _OWNER_DELAY = 1.0

@@ -27,7 +27,7 @@ _REMEMBERED = 10_000
 class LabelHolds:
     def __init__(self, state: State, events: Events, clock: Clock) -> None:
         self._state, self._events, self._clock = state, events, clock
-        self._feeds = {feed.kind.name: feed for feed in state.workload_feeds}
+        self._informers = {informer.kind.name: informer for informer in state.workload_informers}
         self._naming: dict[str, dict[str, Workload]] = {}
         """By namespace and UID, the workloads whose selectors name one of our labels."""
         self._awaiting: set[str] = set()
@@ -78,7 +78,7 @@ class LabelHolds:
             holders = adopters(pod.profile, changes, naming) if naming else []
         elif is_custom(owner):
             return changes if (namespace, owner) in self._replacing else ()
-        elif (found := self._feeds[owner.kind].within(namespace).get(owner.name)) and (
+        elif (found := self._informers[owner.kind].within(namespace).get(owner.name)) and (
             found.ref == owner
         ):
             holders = [found]

@@ -8,7 +8,7 @@ from resource_policy.controller.writes.owned import OwnedReconciler, owned_objec
 from resource_policy.controller.writes.queue import WorkQueue
 from resource_policy.core.model.records import LimitRange, Policy
 from resource_policy.core.policy.desired import Decision
-from resource_policy.kube.kinds import LIMIT_RANGES
+from resource_policy.kube.decode.kinds import LIMIT_RANGES
 
 
 class LimitRangeReconciler(OwnedReconciler[LimitRange]):

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from resource_policy.api import names
-from resource_policy.controller.watch.feed import Feed
+from resource_policy.controller.watch.informer import Informer
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.contests import ContestedObjects
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
@@ -23,9 +23,9 @@ from resource_policy.core.model.records import (
     ResourceQuota,
 )
 from resource_policy.core.policy.desired import Decision
-from resource_policy.kube.client import MERGE_PATCH, Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import Kind
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import MERGE_PATCH, Request
+from resource_policy.kube.decode.kinds import Kind
 
 log = logging.getLogger(__name__)
 R = TypeVar("R", LimitRange, ResourceQuota, Applied)
@@ -35,12 +35,12 @@ _VERBS = {"POST": "created", "PATCH": "updated", "DELETE": "deleted"}
 
 class OwnedReconciler(Reconciler[str], Generic[R]):
     def __init__(
-        self, state: State, queue: WorkQueue, feed: Feed[R], contests: ContestedObjects
+        self, state: State, queue: WorkQueue, informer: Informer[R], contests: ContestedObjects
     ) -> None:
         self.repairs = 0
         self.errors: dict[str, str] = {}
         self._state, self._queue = state, queue
-        self._feed: Feed[R] = feed
+        self._informer: Informer[R] = informer
         self._contests = contests
         self._in_place: dict[str, Policy] = {}
         self._drifted: set[str] = set()
@@ -59,7 +59,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
 
     @property
     def paused(self) -> bool:
-        return not (self._state.rules_are_fresh and self._feed.fresh)
+        return not (self._state.rules_are_fresh and self._informer.fresh)
 
     def consider(self, namespace: str, urgent: bool = False) -> Decision:
         decision = self.decision(namespace)
@@ -90,7 +90,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
 
     def plan(self, key: str) -> Request | None:
         decision: Decision = self.decision(key)
-        holder, current = decision.holder, self._feed.within(key).get(names.OWNED)
+        holder, current = decision.holder, self._informer.within(key).get(names.OWNED)
         if current and current.policy and decision.action == "none" and decision.other_heirs:
             return self._set_heirs(key, current, decision.heirs)
         if decision.action == "none" or (holder and self.must_wait(key)):
@@ -110,7 +110,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         return self._write(key, decision.holder, body, current)
 
     def _write(self, key: str, holder: Policy, body: dict[str, Any], current: R | None) -> Request:
-        kind, wants = self._feed.kind, f'policy "{holder.name}" wants it'
+        kind, wants = self._informer.kind, f'policy "{holder.name}" wants it'
         intent = self._intent(holder, body)
         if current is None:
             return Request(
@@ -125,7 +125,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         conditions = {"uid": current.uid, "resourceVersion": current.resource_version}
         return Request(
             "DELETE",
-            self._feed.kind.path(key, name),
+            self._informer.kind.path(key, name),
             {"preconditions": conditions},
             reason="no policy wants it",
             intent="gone",
@@ -135,13 +135,13 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         assert current.policy is not None
         owners = _owners(current.policy, heirs, current)
         body = {"ownerReferences": owners, "resourceVersion": current.resource_version}
-        path, reason = self._feed.kind.path(key, names.OWNED), "its owners differ"
+        path, reason = self._informer.kind.path(key, names.OWNED), "its owners differ"
         return Request("PATCH", path, {"metadata": body}, MERGE_PATCH, reason, tuple(heirs))
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         if error is None:
             self.errors.pop(key, None)
-            self._log(f"{self._feed.kind.name} {_VERBS[request.method]}", key)
+            self._log(f"{self._informer.kind.name} {_VERBS[request.method]}", key)
             return False
         if error.overtaken:
             return False
@@ -150,7 +150,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         return True
 
     def contested(self, key: str, now: bool) -> None:
-        kind, editor = self._feed.kind.name, self._editors.pop(key, "")
+        kind, editor = self._informer.kind.name, self._editors.pop(key, "")
         if now:
             policies = [holder.name] if (holder := self.decision(key).holder) else []
             self._contests.begin(key, kind, names.OWNED, policies, editor)
@@ -158,7 +158,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
             self._contests.end(key, kind, names.OWNED)
 
     def _enqueue(self, namespace: str, decision: Decision, urgent: bool) -> None:
-        current = self._feed.within(namespace).get(names.OWNED)
+        current = self._informer.within(namespace).get(names.OWNED)
         if current and current.editor:
             # Our own write takes the fields over, and with them the name of who had them.
             if len(self._editors) > _REMEMBERED:
@@ -174,7 +174,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
 
     def _repaired(self, namespace: str) -> None:
         self.repairs += 1
-        self._log(f"{self._feed.kind.name} repaired after drift", namespace)
+        self._log(f"{self._informer.kind.name} repaired after drift", namespace)
 
     def _log(self, message: str, namespace: str) -> None:
         log.info(message, extra={"namespace": namespace})

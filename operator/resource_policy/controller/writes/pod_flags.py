@@ -15,11 +15,11 @@ from resource_policy.controller.writes.label_holds import LabelHolds
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.records import NO_FLAG, Pod, PodFlag, Profile
 from resource_policy.core.policy.flags import desired_flags
-from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.workloads.ownership import pod_ref
-from resource_policy.kube.client import MERGE_PATCH, Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import PODS
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import MERGE_PATCH, Request
+from resource_policy.kube.decode.kinds import PODS
 
 log = logging.getLogger(__name__)
 _BACKLOG = 100
@@ -50,11 +50,11 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
         """Queue each pod whose flags are wrong, with chances to pause."""
         wrong: dict[tuple[Profile, bool], bool] = {}
         self._judged.pop(namespace, None)
-        regime = self._state.intended_regime(namespace)
+        rules = self._state.intended_rules(namespace)
         for number, (name, pod) in enumerate(dict(self._state.pods.within(namespace)).items()):
             alike = (pod.profile, pod.live)
             if alike not in wrong or not number % 1000:
-                wrong[alike] = self._may_differ(namespace, name, pod, regime)
+                wrong[alike] = self._may_differ(namespace, name, pod, rules)
                 yield
             if wrong[alike]:
                 self._queue.add(self, (namespace, name))
@@ -64,8 +64,8 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
         state = self._state
         for name in self._unjudged.pop(namespace, ()):
             if pod := state.pods.within(namespace).get(name):
-                regime = state.intended_regime(namespace)
-                flags = await pacer.beside(partial(desired_flags, pod, regime, state.stalled))
+                rules = state.intended_rules(namespace)
+                flags = await pacer.beside(partial(desired_flags, pod, rules, state.stalled))
                 if name in state.pods.within(namespace):
                     self._judged.setdefault(namespace, {})[name] = pod, flags
                     self._queue.add(self, (namespace, name))
@@ -146,20 +146,20 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
             self._state.changed.set()
 
     def _may_differ(
-        self, namespace: str, name: str, pod: Pod, regime: Regime | None = None
+        self, namespace: str, name: str, pod: Pod, rules: NamespaceRules | None = None
     ) -> bool:
-        return pod.shape.bulky or self._correction(namespace, name, pod, regime) is not None
+        return pod.resources.bulky or self._correction(namespace, name, pod, rules) is not None
 
     def _correction(
-        self, namespace: str, name: str, pod: Pod, regime: Regime | None = None
+        self, namespace: str, name: str, pod: Pod, rules: NamespaceRules | None = None
     ) -> _Flags | None:
         state, present = self._state, pod.profile.flags
         if namespace not in state.namespaces.within() or (
             present == (NO_FLAG, NO_FLAG) and not state.selection(namespace).demands
         ):
             return None
-        if not pod.shape.bulky:
-            flags = desired_flags(pod, regime or state.intended_regime(namespace), state.stalled)
+        if not pod.resources.bulky:
+            flags = desired_flags(pod, rules or state.intended_rules(namespace), state.stalled)
         elif (judged := self._judged.get(namespace, {}).get(name)) and judged[0] == pod:
             flags = judged[1]
         else:

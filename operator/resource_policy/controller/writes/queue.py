@@ -13,8 +13,8 @@ from collections.abc import Hashable
 from typing import Any, Generic, TypeVar
 
 from resource_policy.controller.clock import SYSTEM, Clock
-from resource_policy.kube.client import Request
-from resource_policy.kube.errors import ApiError
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import Request
 
 K = TypeVar("K", bound=Hashable)
 _FIRST_PAUSE = 0.5

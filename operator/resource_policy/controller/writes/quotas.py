@@ -20,9 +20,9 @@ from resource_policy.core.model.records import Policy, ResourceQuota
 from resource_policy.core.policy.budget_terms import budget_terms
 from resource_policy.core.policy.desired import Decision, ranges_after, ranges_of
 from resource_policy.core.policy.quota_steps import awaits_defaults, next_step
-from resource_policy.kube.client import Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import QUOTAS
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import Request
+from resource_policy.kube.decode.kinds import QUOTAS
 
 _AT_ONCE = 100
 """Namespaces of changed groups that are looked at in one turn of the loop."""
@@ -57,7 +57,7 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
         if (hard := self._amounts.hard(group, namespace)) != holder.quota.hard:
             holder = replace(holder, quota=replace(holder.quota, hard=hard))
             decision = replace(decision, holder=holder)
-        found = self._feed.within(namespace).get(names.QUOTA)
+        found = self._informer.within(namespace).get(names.QUOTA)
         if decision.action == "none" and found and found.quota.terms.hard != hard:
             return replace(decision, action="update")
         return decision
@@ -93,7 +93,7 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
         else:
             self._amounts.leave(namespace)
             # No one should take it for a guardrail before the server enforces it.
-            found = self._feed.within(namespace).get(names.QUOTA)
+            found = self._informer.within(namespace).get(names.QUOTA)
             settled = not found or found.quota.terms.hard.keys() <= found.in_force.keys()
         if settled or not decision.holder or decision.action != "none":
             self._unsettled.discard(namespace)
@@ -140,7 +140,7 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
         return super().done(key, request, error)
 
     def _change(self, key: str, decision: Decision, _: ResourceQuota | None) -> Request | None:
-        existing = self._feed.within(key)
+        existing = self._informer.within(key)
         terms = budget_terms(self._state.quota_decision(key).holder, self._state.group(key))
         # One that is gone must not pass for the cover of the other.
         if self._shows_deleted(key) or (step := next_step(decision, existing, terms)) is None:
@@ -171,7 +171,7 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
 
     def _shows_deleted(self, namespace: str) -> bool:
         uid = self._deleted.get(namespace)
-        return any(found.uid == uid for found in self._feed.within(namespace).values())
+        return any(found.uid == uid for found in self._informer.within(namespace).values())
 
 
 def _mark(metadata: dict[str, Any], terms: str, found: ResourceQuota | None) -> None:

@@ -14,7 +14,7 @@ from resource_policy.controller.writes.events import Events, Notice, notice_of
 from resource_policy.controller.writes.statuses import Statuses, policy_notices
 from resource_policy.core.model.findings import shorten
 from resource_policy.core.model.troubles import ranked
-from resource_policy.core.policy.status import Standing, troubles_in
+from resource_policy.core.policy.status import NamespaceStatus, troubles_in
 
 _TURNS = 45
 _MOST_A_TURN = 60
@@ -24,7 +24,7 @@ class Renewals:
     def __init__(
         self,
         events: Events,
-        standings: Mapping[str, Standing],
+        standings: Mapping[str, NamespaceStatus],
         statuses: Statuses,
         period: float,
         clock: Clock = SYSTEM,

@@ -9,10 +9,10 @@ from resource_policy.controller.writes.queue import Reconciler, WorkQueue
 from resource_policy.core.model.findings import shorten
 from resource_policy.core.model.records import Policy
 from resource_policy.core.policy.status import status_manifest
-from resource_policy.kube.client import JSON_PATCH, Request
-from resource_policy.kube.errors import ApiError
-from resource_policy.kube.kinds import POLICIES
-from resource_policy.kube.objects import content_digest
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import JSON_PATCH, Request
+from resource_policy.kube.decode.kinds import POLICIES
+from resource_policy.kube.decode.objects import content_digest
 
 
 class Statuses(Reconciler[str]):

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from resource_policy.controller.pacing import Pacer, wait
 from resource_policy.controller.writes.queue import Item, WorkQueue
-from resource_policy.kube.client import Client, Request
-from resource_policy.kube.errors import ApiError
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.requests import Client, Request
 
 log = logging.getLogger(__name__)
 

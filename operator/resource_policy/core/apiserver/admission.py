@@ -15,28 +15,28 @@ from resource_policy.core.apiserver.validation import validate
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding, of_first_containers
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.shape import Shape, weight_of
+from resource_policy.core.model.resources import PodResources, weight_of
 
 _MAX_ORDERS = 120
 
 
 class Outcome(Struct, frozen=True):
-    judged: Shape
+    judged: PodResources
     """The pod as it is validated, classed and shown to admission policies."""
-    stored: Shape
+    stored: PodResources
     """Storing runs the API's defaults again, which can add pod-level values."""
     refusals: tuple[Finding, ...]
 
 
 @remembered(1024, weight_of)
-def admit(shape: Shape, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
+def admit(resources: PodResources, ranges: tuple[Range, ...]) -> tuple[Outcome, ...]:
     """Every outcome that the server can give.
 
     There are several when ranges set different defaults, as the server takes them in no
     fixed order.
     """
-    copied = with_api_defaults(shape)
-    outcomes: dict[Shape, Outcome] = {}
+    copied = with_api_defaults(resources)
+    outcomes: dict[PodResources, Outcome] = {}
     for order in _orders(ranges):
         judged, sources = with_range_defaults(copied, order)
         if judged.late_pod_defaults:

@@ -10,10 +10,10 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, value_path
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Need, Needs, request_for
-from resource_policy.core.model.shape import (
+from resource_policy.core.model.resources import (
     CPU_AND_MEMORY,
     Container,
-    Shape,
+    PodResources,
     aggregate,
     limits_of,
     requests_of,
@@ -24,17 +24,19 @@ _Breach = tuple[Check, str, str, str, str, int | None]
 """The rule, "request" or "limit", the resource, the fault, the fix and its value."""
 
 
-def check_pod(shape: Shape, ranges: Iterable[Range], sources: Sources) -> Iterator[Finding]:
+def check_pod(
+    resources: PodResources, ranges: Iterable[Range], sources: Sources
+) -> Iterator[Finding]:
     for limit_range in ranges:
         for item in limit_range.limits:
             if item.type == "Container":
-                parts = [(container.title, container) for container in shape.containers]
+                parts = [(container.title, container) for container in resources.containers]
             elif item.type == "Pod":
-                named, rest = shape.containers[:_NAMED], len(shape.containers) - _NAMED
+                named, rest = resources.containers[:_NAMED], len(resources.containers) - _NAMED
                 names = ", ".join(f'"{container.name}"' for container in named)
                 if rest > 0:
                     names += f" and {rest:,} more"
-                parts = [(f"pod total ({names})", _totals(shape))]
+                parts = [(f"pod total ({names})", _totals(resources))]
             else:
                 continue
             owner = limit_range.name and f' of LimitRange "{limit_range.name}"'
@@ -76,12 +78,14 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                     )
 
 
-def range_needs(shape: Shape, part: Container, ranges: Iterable[Range]) -> Needs:
+def range_needs(resources: PodResources, part: Container, ranges: Iterable[Range]) -> Needs:
     """The bounds as they bear on one part, with the rest of the pod left as it is."""
     for limit_range in ranges:
         source = f'LimitRange "{limit_range.name}"'
         for item in limit_range.limits:
-            whole_pod = part.role == "pod" or (len(shape.containers) == 1 and not shape.pod_level)
+            whole_pod = part.role == "pod" or (
+                len(resources.containers) == 1 and not resources.pod_level
+            )
             if (item.type == "Container" and part.role != "pod") or (
                 item.type == "Pod" and whole_pod
             ):
@@ -89,7 +93,7 @@ def range_needs(shape: Shape, part: Container, ranges: Iterable[Range]) -> Needs
                     if part.role != "pod" or name in CPU_AND_MEMORY:
                         yield name, _need(source, item, name, part.role != "pod")
             elif item.type == "Pod":
-                total = aggregate(shape, limits_of)
+                total = aggregate(resources, limits_of)
                 for name, high in item.max.items():
                     others = total.get(name, 0) - part.limits.get(name, 0)
                     # Which container gives way in a total that is too high is a person's choice.
@@ -113,10 +117,10 @@ def _need(source: str, item: Limit, name: str, must_state: bool) -> Need:
     )
 
 
-def _totals(shape: Shape) -> Container:
+def _totals(resources: PodResources) -> Container:
     def total(side: Callable[[Container], Amounts]) -> Amounts:
-        own = side(shape.pod_level).items() if shape.pod_level else ()
-        return Amounts(aggregate(shape, side) | {n: v for n, v in own if n in CPU_AND_MEMORY})
+        own = side(resources.pod_level).items() if resources.pod_level else ()
+        return Amounts(aggregate(resources, side) | {n: v for n, v in own if n in CPU_AND_MEMORY})
 
     return Container("", "pod", total(requests_of), total(limits_of))
 

@@ -5,20 +5,20 @@ The class always comes from the spec: `status.qosClass` is stored unchecked when
 
 from resource_policy.api.policy import QOS_CLASSES, QosClass
 from resource_policy.core.model.caching import remembered
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, weight_of
+from resource_policy.core.model.resources import CPU_AND_MEMORY, Container, PodResources, weight_of
 
 
-def deciding(shape: Shape) -> tuple[Container, ...]:
+def deciding(resources: PodResources) -> tuple[Container, ...]:
     """The parts that decide the class. Pod-level resources replace the containers, even empty."""
-    return shape.containers if shape.pod_level is None else (shape.pod_level,)
+    return resources.containers if resources.pod_level is None else (resources.pod_level,)
 
 
 @remembered(1024, weight_of)
-def qos_class(shape: Shape) -> QosClass:
+def qos_class(resources: PodResources) -> QosClass:
     # Zero counts as unset.
     pairs = [
         (part.requests.get(name, 0), part.limits.get(name, 0))
-        for part in deciding(shape)
+        for part in deciding(resources)
         for name in CPU_AND_MEMORY
     ]
     if not any(request > 0 or limit > 0 for request, limit in pairs):

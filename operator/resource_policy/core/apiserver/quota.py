@@ -19,10 +19,10 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.needs import Need, Needs
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.model.shape import (
+from resource_policy.core.model.resources import (
     CPU_AND_MEMORY,
     Container,
-    Shape,
+    PodResources,
     aggregate,
     is_pod_level_resource,
     limits_of,
@@ -36,20 +36,20 @@ _ONE = 1000
 
 
 @remembered(1024, weight_of)
-def pod_charge(shape: Shape, held: Amounts | None = None) -> Amounts:
+def pod_charge(resources: PodResources, held: Amounts | None = None) -> Amounts:
     """Of a stored pod that hasn't finished. `held` replaces its requests during a resize."""
-    limits = aggregate(shape, limits_of)
-    if shape.pod_level:
-        limits |= {n: v for n, v in shape.pod_level.limits.items() if is_pod_level_resource(n)}
+    limits = aggregate(resources, limits_of)
+    if resources.pod_level:
+        limits |= {n: v for n, v in resources.pod_level.limits.items() if is_pod_level_resource(n)}
     charge = {"pods": _ONE, "count/pods": _ONE}
-    for name, amount in (held or scheduled_requests(shape)).items():
+    for name, amount in (held or scheduled_requests(resources)).items():
         if name in _SHORT_NAMES or name.startswith(HUGEPAGES):
             charge[name] = charge[f"requests.{name}"] = amount
         elif is_extended(name):
             charge[f"requests.{name}"] = amount
     for name in _SHORT_NAMES:
         if limits.get(name):  # A limit of 0 is none, and gets no overhead.
-            charge[f"limits.{name}"] = limits[name] + shape.overhead.get(name, 0)
+            charge[f"limits.{name}"] = limits[name] + resources.overhead.get(name, 0)
     return Amounts(charge)
 
 
@@ -76,10 +76,10 @@ def is_modelled(key: str) -> bool:
     )
 
 
-def covers_pod(terms: QuotaTerms, shape: Shape) -> bool:
+def covers_pod(terms: QuotaTerms, resources: PodResources) -> bool:
     if not (terms.scopes or terms.selector):
         return True
-    traits, best_effort = shape.traits, qos_class(shape) == "BestEffort"
+    traits, best_effort = resources.traits, qos_class(resources) == "BestEffort"
     holding = {
         "Terminating": traits.has_deadline,
         "NotTerminating": not traits.has_deadline,
@@ -109,12 +109,14 @@ def _named(term: ScopeTerm, name: str) -> bool:
 
 def charged(
     terms: QuotaTerms,
-    shape: Shape | None,
+    resources: PodResources | None,
     claims: Iterable[Claim] = (),
     held: Amounts | None = None,
 ) -> dict[str, int]:
     """What one quota counts of a pod and some claims, without zeros."""
-    total: Mapping[str, int] = pod_charge(shape, held) if shape and covers_pod(terms, shape) else {}
+    total: Mapping[str, int] = (
+        pod_charge(resources, held) if resources and covers_pod(terms, resources) else {}
+    )
     for claim in claims:
         if covers_claim(terms, claim):
             total = {**total, **{k: total.get(k, 0) + n for k, n in claim_charge(claim).items()}}
@@ -131,13 +133,13 @@ def exceeded(quota: Quota, charge: Mapping[str, int]) -> list[str]:
     )
 
 
-def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str, str]]:
+def demanded(resources: PodResources, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str, str]]:
     """Each side and resource that every container of the pod must state, if only as zero."""
-    own = shape.pod_level
+    own = resources.pod_level
     if own and any(map(is_pod_level_resource, own.requests | own.limits)):
         return
     keys: Set[str] = set()
-    for quota in (quota for quota in quotas if covers_pod(quota.terms, shape)):
+    for quota in (quota for quota in quotas if covers_pod(quota.terms, resources)):
         # A max follows the budget that it is part of, and needn't repeat its demands.
         keys = quota.terms.hard.keys() - (keys if quota.name == names.MEMBER_MAX else ())
         for name in CPU_AND_MEMORY:
@@ -147,9 +149,9 @@ def demanded(shape: Shape, quotas: Iterable[Quota]) -> Iterator[tuple[Quota, str
                 yield quota, "limit", name
 
 
-def missing_values(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
-    for quota, side, name in demanded(shape, quotas):
-        for part in shape.containers:
+def missing_values(resources: PodResources, quotas: Iterable[Quota]) -> Iterator[Finding]:
+    for quota, side, name in demanded(resources, quotas):
+        for part in resources.containers:
             if name in (part.requests if side == "request" else part.limits):
                 continue
             fault = f"no {name} {side}, which {quota.title} demands"
@@ -157,10 +159,10 @@ def missing_values(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
             yield replace(found, quota=quota.name)
 
 
-def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding]:
+def larger_than_quota(resources: PodResources, quotas: Iterable[Quota]) -> Iterator[Finding]:
     """What refuses the pod even in an empty namespace."""
     for quota in quotas:
-        for key, amount in sorted(charged(quota.terms, shape).items()):
+        for key, amount in sorted(charged(quota.terms, resources).items()):
             if amount > (hard := quota.terms.hard[key]):
                 needed = quota_words(key, amount)
                 detail = (
@@ -179,6 +181,6 @@ def larger_than_quota(shape: Shape, quotas: Iterable[Quota]) -> Iterator[Finding
                 )
 
 
-def quota_needs(shape: Shape, part: Container, quotas: Iterable[Quota]) -> Needs:
-    for quota, side, name in demanded(shape, quotas) if part.role != "pod" else ():
+def quota_needs(resources: PodResources, part: Container, quotas: Iterable[Quota]) -> Needs:
+    for quota, side, name in demanded(resources, quotas) if part.role != "pod" else ():
         yield name, Need(quota.title, stated=(side,))

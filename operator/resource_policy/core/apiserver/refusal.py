@@ -4,7 +4,7 @@ from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, value_path
-from resource_policy.core.model.shape import Container, Origin
+from resource_policy.core.model.resources import Container, Origin
 
 REFUSED = "would be refused"
 

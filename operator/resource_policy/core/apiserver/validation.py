@@ -16,11 +16,11 @@ from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.needs import Need, Needs
-from resource_policy.core.model.shape import (
+from resource_policy.core.model.resources import (
     CPU_AND_MEMORY,
     Container,
     Origin,
-    Shape,
+    PodResources,
     aggregate,
     is_pod_level_resource,
     limits_of,
@@ -28,15 +28,15 @@ from resource_policy.core.model.shape import (
 )
 
 
-def validate(shape: Shape, sources: Sources) -> Iterator[Finding]:
-    for container in filterfalse(_is_plain, shape.containers):
+def validate(resources: PodResources, sources: Sources) -> Iterator[Finding]:
+    for container in filterfalse(_is_plain, resources.containers):
         yield from _values(container, sources)
         yield from _requests_within_limits(container, sources)
-    if shape.pod_level is not None:
-        yield from _values(shape.pod_level, sources)
-        yield from _requests_within_limits(shape.pod_level, sources)
-        yield from _containers_within_pod(shape, shape.pod_level, sources)
-    if shape.overhead and not shape.has_runtime_class:
+    if resources.pod_level is not None:
+        yield from _values(resources.pod_level, sources)
+        yield from _requests_within_limits(resources.pod_level, sources)
+        yield from _containers_within_pod(resources, resources.pod_level, sources)
+    if resources.overhead and not resources.has_runtime_class:
         detail = "spec.overhead is set without a runtimeClassName; remove it"
         yield Finding.of(Check.INVALID_RESOURCE, REFUSED, detail, path=("overhead",))
 
@@ -51,13 +51,13 @@ def _is_plain(container: Container) -> bool:
     return True
 
 
-def pod_level_needs(shape: Shape, part: Container) -> Needs:
+def pod_level_needs(resources: PodResources, part: Container) -> Needs:
     """What the containers ask of the pod-level values, which are the ones to give way."""
     if part.role != "pod":
         return
-    source, asked = "the containers' own values", aggregate(shape, requests_of)
+    source, asked = "the containers' own values", aggregate(resources, requests_of)
     for name in filter(is_pod_level_resource, {*CPU_AND_MEMORY, *part.requests, *part.limits}):
-        limits = (c.limits.get(name, 0) for c in shape.containers if c.role == "container")
+        limits = (c.limits.get(name, 0) for c in resources.containers if c.role == "container")
         yield name, Need(source, low=asked.get(name), zero_is_unset=False)
         yield name, Need(source, lowest_limit=max(limits, default=0))
 
@@ -129,11 +129,13 @@ def _requests_within_limits(part: Container, sources: Sources) -> Iterator[Findi
         yield refusal(rule, part, "limit", name, detail, fix, request)
 
 
-def _containers_within_pod(shape: Shape, pod: Container, sources: Sources) -> Iterator[Finding]:
+def _containers_within_pod(
+    resources: PodResources, pod: Container, sources: Sources
+) -> Iterator[Finding]:
     rule = Check.POD_LEVEL_TOO_SMALL
-    pages = {n: v for n, v in aggregate(shape, limits_of).items() if n.startswith(HUGEPAGES)}
+    pages = {n: v for n, v in aggregate(resources, limits_of).items() if n.startswith(HUGEPAGES)}
     for side, totals, own in (
-        ("request", aggregate(shape, requests_of), pod.requests),
+        ("request", aggregate(resources, requests_of), pod.requests),
         ("limit", pages, pod.limits),
     ):
         for name, total in totals.items():
@@ -146,7 +148,7 @@ def _containers_within_pod(shape: Shape, pod: Container, sources: Sources) -> It
                 fix = f"raise it to {format_quantity(name, total)}"
                 yield refusal(rule, pod, side, name, detail, fix, total)
     # The server holds only the main containers to the pod's limits.
-    for container in (c for c in shape.containers if c.role == "container"):
+    for container in (c for c in resources.containers if c.role == "container"):
         for name, limit in container.limits.items():
             if name in pod.limits and limit > pod.limits[name]:
                 detail = (

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.resources import PodResources
 
 Version = tuple[int, int]
 OLDEST = (1, 30)
@@ -23,15 +23,15 @@ def parse_version(text: str) -> Version | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
-def for_version(shape: Shape, version: Version) -> Shape:
+def for_version(resources: PodResources, version: Version) -> PodResources:
     """A submitted pod as that version's server reads it."""
-    own = shape.pod_level
+    own = resources.pod_level
     if own is None or POD_LEVEL_SINCE <= version < LATE_POD_DEFAULTS_SINCE:
-        return shape
+        return resources
     # Older servers drop pod-level resources, without a word. Newer ones ignore empty ones.
     if version < POD_LEVEL_SINCE or not (own.requests or own.limits):
-        return replace(shape, pod_level=None)
-    return replace(shape, late_pod_defaults=True)
+        return replace(resources, pod_level=None)
+    return replace(resources, late_pod_defaults=True)
 
 
 def version_warnings(version: Version) -> list[Finding]:

@@ -72,8 +72,10 @@ class Account:
         self._leaving: dict[str, int] = {}
         """The part of `_pods` that those take."""
         self._expiry = math.inf
-        for (shape, held), count in Counter((p.shape, p.held) for p in pods if p.live).items():
-            for key, amount in charged(terms, shape, held=held).items():
+        for (resources, held), count in Counter(
+            (p.resources, p.held) for p in pods if p.live
+        ).items():
+            for key, amount in charged(terms, resources, held=held).items():
                 tally(self._pods, key, amount * count)
         for pod in (pod for pod in pods if not pod.live):
             self._count(pod, 1, now)
@@ -182,7 +184,7 @@ class Account:
                 return {}
             self._terminating[pod.uid] = pod
             self._expiry = min(self._expiry, pod.charged_until)
-        charge = charged(self.terms, pod.shape, held=pod.held)
+        charge = charged(self.terms, pod.resources, held=pod.held)
         for key, amount in charge.items():
             tally(self._pods, key, sign * amount)
             if not pod.live:

@@ -9,7 +9,7 @@ from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import format_quota
 from resource_policy.core.budgets.account import Account, Charge
 from resource_policy.core.budgets.limits import GroupLimits
-from resource_policy.core.model.quotas import Group, Pool, quota_title
+from resource_policy.core.model.quotas import Group, SharedBudget, quota_title
 
 
 class Taken(Struct, frozen=True, gc=False):
@@ -24,7 +24,7 @@ class Taken(Struct, frozen=True, gc=False):
         return self.used + self.reserved + self.held
 
 
-class Shortfall(Struct, frozen=True):
+class Shortfall(Struct, frozen=True, kw_only=True):
     key: str
     asked: int
     used_here: int
@@ -93,7 +93,14 @@ class Room:
                 doubt += sum(a.doubt(key) for a in siblings) if self.own_count else 0
                 others = self.elsewhere(namespace, key)
                 found.append(
-                    Shortfall(key, asked, use - asked, others, total[key], doubt >= missing)
+                    Shortfall(
+                        key=key,
+                        asked=asked,
+                        used_here=use - asked,
+                        others=others,
+                        total=total[key],
+                        in_doubt=doubt >= missing,
+                    )
                 )
         return found
 
@@ -119,5 +126,5 @@ def refusal_words(group: Group, shortfalls: list[Shortfall]) -> str:
         f"exceeded quota: {names.QUOTA}, requested: {listed([s.asked for s in shortfalls])},"
         f" used: {listed([s.used_here + s.others.whole for s in shortfalls])},"
         f" limited: {listed([s.total for s in shortfalls])};"
-        f" that is {quota_title(names.QUOTA, Pool(group))} ({'; '.join(causes)})"
+        f" that is {quota_title(names.QUOTA, SharedBudget(group=group))} ({'; '.join(causes)})"
     )

@@ -33,7 +33,7 @@ class FieldRef(Struct, frozen=True):
     resource: str
 
 
-class Detail(Struct, frozen=True):
+class Detail(Struct, frozen=True, kw_only=True):
     heaps: tuple[Heap, ...] = ()
     field_refs: tuple[FieldRef, ...] = ()
     annotations: Mapping[str, str] = {}
@@ -44,7 +44,7 @@ class Detail(Struct, frozen=True):
 NO_DETAIL = Detail()
 
 
-class Hook(Struct, frozen=True):
+class Hook(Struct, frozen=True, kw_only=True):
     """A Job or a Pod that Helm or Argo CD runs at some moments of a deploy."""
 
     moments: frozenset[str]

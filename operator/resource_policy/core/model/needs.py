@@ -62,7 +62,7 @@ def request_for(resource: str, limit: int, ratio: int) -> int:
     return enough + (float(limit) / float(enough) * 1000 > ratio)
 
 
-class Terms(Struct, frozen=True, cache_hash=True):
+class Terms(Struct, frozen=True, cache_hash=True, kw_only=True):
     """A rule by value, which is the same in every namespace."""
 
     policy: str

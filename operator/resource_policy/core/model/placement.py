@@ -47,7 +47,7 @@ class NodeTerm(Struct, frozen=True, rename="camel"):
     match_fields: tuple[NodeRequirement, ...] = ()
 
 
-class Placement(Struct, frozen=True, cache_hash=True, weakref=True):
+class Placement(Struct, frozen=True, cache_hash=True, weakref=True, kw_only=True):
     node_selector: tuple[tuple[str, str], ...] = ()
     terms: tuple[NodeTerm, ...] | None = None
     """Required node affinity: one term must hold."""
@@ -66,7 +66,7 @@ class Placement(Struct, frozen=True, cache_hash=True, weakref=True):
         )
 
 
-class Node(Struct, frozen=True, gc=False):
+class Node(Struct, frozen=True, gc=False, kw_only=True):
     name: str
     allocatable: Amounts
     labels: dict[str, str] = {}

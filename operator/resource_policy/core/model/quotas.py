@@ -16,7 +16,7 @@ class Override(Struct, frozen=True):
     expires: datetime | None = None
 
 
-class QuotaTable(Struct, frozen=True):
+class QuotaTable(Struct, frozen=True, kw_only=True):
     """What makes a policy's quota differ from one namespace to the next."""
 
     shared_by: str | None
@@ -26,7 +26,7 @@ class QuotaTable(Struct, frozen=True):
     members: tuple[BudgetMember, ...] = ()
 
 
-class Member(Struct, frozen=True, gc=False):
+class Member(Struct, frozen=True, gc=False, kw_only=True):
     """What a policy's `members` give one namespace."""
 
     reserved: Amounts = NOTHING
@@ -55,7 +55,7 @@ class Group(Struct, frozen=True, order=True, gc=False):
         return f"{self.label}={self.name}"
 
 
-class Take(Struct, frozen=True, gc=False):
+class BudgetUse(Struct, frozen=True, gc=False):
     """What some namespaces take of a budget."""
 
     used: Amounts = NOTHING
@@ -66,18 +66,18 @@ class Take(Struct, frozen=True, gc=False):
         return max(self.used.get(key, 0), self.wanted.get(key, 0))
 
 
-class Pool(Struct, frozen=True, gc=False):
+class SharedBudget(Struct, frozen=True, gc=False, kw_only=True):
     """A shared budget, as one of its namespaces sees it."""
 
     group: Group
-    others: Take = Take()
+    others: BudgetUse = BudgetUse()
     """What this namespace can't have: the others' use, or their reservations where larger."""
-    members: Mapping[str, Take] | None = None
+    members: Mapping[str, BudgetUse] | None = None
     """Each namespace's own use, for a reader who may know of them."""
     home: str = ""
     reserved: Amounts = NOTHING
     """For this namespace."""
-    idle: Take = Take()
+    idle: BudgetUse = BudgetUse()
     """By how much `others` exceeds their own use, as far as that is known."""
     held: Amounts = NOTHING
     """The part of `idle.used` that is held for pods that are being replaced."""
@@ -113,16 +113,16 @@ class Quota(Struct, frozen=True, gc=False):
     terms: QuotaTerms
     used: Amounts = NOTHING
     """As the server last counted. It lacks what was never counted, as in a file."""
-    pool: Pool | None = None
+    budget: SharedBudget | None = None
     """Set if `terms` has a group's total, in place of what the namespace's own object says."""
 
     @property
-    def others(self) -> Take:
-        return self.pool.others if self.pool else _NO_OTHERS
+    def others(self) -> BudgetUse:
+        return self.budget.others if self.budget else _NO_OTHERS
 
     @property
     def title(self) -> str:
-        return quota_title(self.name, self.pool)
+        return quota_title(self.name, self.budget)
 
     def taken(self, key: str) -> int:
         """What counts against its `hard` now."""
@@ -130,24 +130,24 @@ class Quota(Struct, frozen=True, gc=False):
 
     def assures(self, key: str, amount: int) -> bool:
         """Whether the namespace can have that much in all, whatever the others take."""
-        return self.pool is not None and amount <= self.pool.reserved.get(key, -1)
+        return self.budget is not None and amount <= self.budget.reserved.get(key, -1)
 
 
-_NO_OTHERS = Take()
+_NO_OTHERS = BudgetUse()
 
 
-def quota_title(name: str, pool: Pool | None) -> str:
-    if pool:
-        return f'the budget that policy "{pool.group.policy}" gives {pool.group.title}'
+def quota_title(name: str, budget: SharedBudget | None) -> str:
+    if budget:
+        return f'the budget that policy "{budget.group.policy}" gives {budget.group.title}'
     if name == names.MEMBER_MAX:
         return "its namespace's max in the shared budget"
     return f'ResourceQuota "{name}"'
 
 
-class Want(Struct, frozen=True, gc=False):
+class QuotaNeed(Struct, frozen=True, gc=False, kw_only=True):
     """What a namespace needs of its managed quota."""
 
-    take: Take = Take()
+    take: BudgetUse = BudgetUse()
     lasting: Amounts = NOTHING
     """The part that doesn't come and go with pods: that of workloads with replicas."""
     least: Amounts = NOTHING
@@ -166,7 +166,7 @@ class Goal(Struct, frozen=True, gc=False):
     """Empty for the whole pod."""
 
 
-class Autoscaler(Struct, frozen=True, gc=False):
+class Autoscaler(Struct, frozen=True, gc=False, kw_only=True):
     name: str
     kind: str
     target: str

@@ -18,7 +18,7 @@ from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
 from resource_policy.core.model.quotas import PLAIN_MEMBER, Later, Member, Quota, QuotaTable
-from resource_policy.core.model.shape import Shape, scheduled_requests
+from resource_policy.core.model.resources import PodResources, scheduled_requests
 
 PackedLabels = bytes
 """Labels as JSON, a fraction of a dict's size. Only exemptions ever look inside."""
@@ -55,7 +55,7 @@ def is_custom(owner: Ref | None) -> bool:
     return owner is not None and owner.kind not in _BUILT_IN.get(owner.api_version, ())
 
 
-class Policy(Struct, frozen=True):
+class Policy(Struct, frozen=True, kw_only=True):
     name: str
     spec: ResourcePolicySpec | None
     """None if the policy is invalid."""
@@ -87,7 +87,7 @@ class Policy(Struct, frozen=True):
         return -self.priority, self.name
 
 
-class Namespace(Struct, frozen=True, gc=False):
+class Namespace(Struct, frozen=True, gc=False, kw_only=True):
     name: str
     labels: dict[str, str]
     terminating: bool = False
@@ -95,8 +95,9 @@ class Namespace(Struct, frozen=True, gc=False):
     """Whether the operator runs there, which makes it one that no policy selects."""
 
 
-class LimitRange(Struct, frozen=True, gc=False):
-    range: Range
+class Owned(Struct, frozen=True, gc=False, kw_only=True):
+    """An object of a kind that the operator writes."""
+
     uid: str = ""
     resource_version: str = ""
     labelled: bool = False
@@ -108,23 +109,18 @@ class LimitRange(Struct, frozen=True, gc=False):
     heirs: tuple[Ref, ...] = ()
     """The policies that own it without controlling it, so that it outlives the one that does."""
 
+
+class LimitRange(Owned, frozen=True, gc=False, kw_only=True):
+    range: Range
+
     @property
     def ours(self) -> bool:
         """Either mark is enough, so that the loss of the other can be repaired."""
         return self.range.name == names.LIMIT_RANGE and (self.labelled or self.policy is not None)
 
 
-class ResourceQuota(Struct, frozen=True, gc=False):
-    """It is marked and owned as a LimitRange is."""
-
+class ResourceQuota(Owned, frozen=True, gc=False, kw_only=True):
     quota: Quota
-    uid: str = ""
-    resource_version: str = ""
-    labelled: bool = False
-    policy: Ref | None = None
-    other_owners: tuple[dict[str, Any], ...] = ()
-    editor: str = ""
-    heirs: tuple[Ref, ...] = ()
     enforced: bool = False
     """Whether its status, which is what admission reads, has caught up with its spec."""
     in_force: Amounts = NOTHING
@@ -146,21 +142,11 @@ class ResourceQuota(Struct, frozen=True, gc=False):
         return marks == (bool(budget_terms), budget_terms, False)
 
 
-class Applied(Struct, frozen=True, gc=False):
+class Applied(Owned, frozen=True, gc=False, kw_only=True):
     """An AppliedResourcePolicy, of which the operator needs to know only whether it is right."""
 
     content: bytes
     """A digest of its spec, then one of its status."""
-    uid: str = ""
-    resource_version: str = ""
-    labelled: bool = False
-    policy: Ref | None = None
-    other_owners: tuple[dict[str, Any], ...] = ()
-    editor: str = ""
-    heirs: tuple[Ref, ...] = ()
-
-
-Owned = LimitRange | ResourceQuota | Applied
 
 
 class PodFlag(Struct, frozen=True, gc=False):
@@ -176,10 +162,10 @@ NO_FLAG = PodFlag()
 MOST_FLAG_POLICIES = 64
 
 
-class Profile(Struct, frozen=True, cache_hash=True, weakref=True):
+class Profile(Struct, frozen=True, cache_hash=True, weakref=True, kw_only=True):
     """What replicas have in common, and share one instance of."""
 
-    shape: Shape
+    resources: PodResources
     labels: PackedLabels = b"{}"
     owner: Ref | None = None
     defaulted: str = ""
@@ -195,7 +181,7 @@ class Profile(Struct, frozen=True, cache_hash=True, weakref=True):
         return self.flag, self.rule_flag
 
 
-class Rejection(Struct, frozen=True, gc=False):
+class Rejection(Struct, frozen=True, gc=False, kw_only=True):
     """The scheduler's last word on an unschedulable pod."""
 
     insufficient: tuple[str, ...]
@@ -205,7 +191,7 @@ class Rejection(Struct, frozen=True, gc=False):
     """Whether some nodes have too many pods."""
 
 
-class Pod(Struct, frozen=True, gc=False):
+class Pod(Struct, frozen=True, gc=False, kw_only=True):
     uid: str
     profile: Profile
     live: bool = True
@@ -231,11 +217,11 @@ class Pod(Struct, frozen=True, gc=False):
 
     @property
     def requests(self) -> Amounts:
-        return self.held or scheduled_requests(self.profile.shape)
+        return self.held or scheduled_requests(self.profile.resources)
 
     @property
-    def shape(self) -> Shape:
-        return self.profile.shape
+    def resources(self) -> PodResources:
+        return self.profile.resources
 
 
 class Rolling(Struct, frozen=True):
@@ -245,7 +231,7 @@ class Rolling(Struct, frozen=True):
     unavailable: int | str = "25%"
 
 
-class Runs(Struct, frozen=True, gc=False):
+class Runs(Struct, frozen=True, gc=False, kw_only=True):
     """Of a Job or a CronJob, whose pods stay when they have finished."""
 
     pods: int
@@ -256,11 +242,11 @@ class Runs(Struct, frozen=True, gc=False):
     """When the last Job that a CronJob did create was due."""
 
 
-class Workload(Struct, frozen=True, gc=False):
+class Workload(Struct, frozen=True, gc=False, kw_only=True):
     """An object with a pod template."""
 
     ref: Ref
-    shape: Shape
+    resources: PodResources
     labels: PackedLabels = b"{}"
     claims: tuple[Claim, ...] = ()
     owner: Ref | None = None
@@ -286,7 +272,7 @@ class Workload(Struct, frozen=True, gc=False):
     runs: Runs | None = None
 
 
-class FailedCreate(Struct, frozen=True, gc=False):
+class FailedCreate(Struct, frozen=True, gc=False, kw_only=True):
     """An Event that says that a controller could not create a pod, a claim or a Job."""
 
     owner: Ref

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from resource_policy.api.policy import QosClass
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, summarize
-from resource_policy.core.model.quotas import Want
+from resource_policy.core.model.quotas import QuotaNeed
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared, shared_record, shared_table
 
@@ -19,7 +19,7 @@ State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
 WORST_FIRST: tuple[State, ...] = get_args(State)
 
 
-class Trouble(Struct, frozen=True, gc=False):
+class Trouble(Struct, frozen=True, gc=False, kw_only=True):
     ref: Ref
     state: State
     pods: int
@@ -106,7 +106,7 @@ class Review(Struct, gc=False):
     """Pods by policy: each once, however many of its rules it breaks."""
     quota_at_risk: int = 0
     quota_blocked: int = 0
-    want: Want | None = None
+    need: QuotaNeed | None = None
     """Of a namespace that shares a budget."""
     cpu: int = 0
     memory: int = 0

@@ -15,7 +15,7 @@ from resource_policy.api.quota import QuotaTerms, format_hard
 from resource_policy.api.rules import Bound, ResourceRule, Rule
 from resource_policy.api.selector import LabelSelector
 from resource_policy.api.status import MAX_ENTRIES
-from resource_policy.core.model.quotas import Group, Override, Pool, QuotaTable, Take
+from resource_policy.core.model.quotas import BudgetUse, Group, Override, QuotaTable, SharedBudget
 from resource_policy.core.model.records import Applied, LimitRange, Policy
 from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.policy.desired import NO_DECISION, Action, Decision
@@ -102,16 +102,18 @@ def decide_applied(
     if not selection.policies:
         # An invalid policy's LimitRange stays, and so does the word of it.
         frozen = current and current.policy and current.policy.name in stalled
-        return Decision("delete") if current and not frozen else NO_DECISION
+        return Decision(action="delete") if current and not frozen else NO_DECISION
     action: Action = "create" if current is None else "none" if right() else "update"
-    return Decision(action, selection.policies[0])
+    return Decision(action=action, holder=selection.policies[0])
 
 
-def applied_status(namespace: str, review: Review, pool: Pool | None = None) -> dict[str, Any]:
-    budget = pool and {
-        "group": pool.group.name,
-        "elsewhere": format_hard(pool.others.wanted),
-        **_without_empty(reserved=format_hard(pool.reserved), held=format_hard(pool.held)),
+def applied_status(
+    namespace: str, review: Review, budget: SharedBudget | None = None
+) -> dict[str, Any]:
+    told = budget and {
+        "group": budget.group.name,
+        "elsewhere": format_hard(budget.others.wanted),
+        **_without_empty(reserved=format_hard(budget.reserved), held=format_hard(budget.held)),
     }
     listed = [
         troubled(*entry) for entry in ranked(((namespace, t) for t in review.troubles), MAX_ENTRIES)
@@ -120,7 +122,7 @@ def applied_status(namespace: str, review: Review, pool: Pool | None = None) -> 
         "blockedWorkloads": review.blocked + review.quota_blocked,
         "atRiskWorkloads": review.at_risk + review.quota_at_risk,
         "violatingPods": sum(review.violating.values()),
-    } | _without_empty(workloads=listed, budget=budget)
+    } | _without_empty(workloads=listed, budget=told)
 
 
 def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:
@@ -159,18 +161,20 @@ def _with_table(policy: Policy, today: QuotaTerms, applied: AppliedSpec) -> Poli
         return policy
     most = {"namespaceSelector": {}, "max": applied.quota_max}
     members = (BudgetMember.model_validate(most),) if applied.quota_max else ()
-    table = QuotaTable(applied.quota_shared_by, overrides[::-1], None, members)
+    table = QuotaTable(
+        shared_by=applied.quota_shared_by, overrides=overrides[::-1], by_name=None, members=members
+    )
     return replace(policy, quota=replace(today, hard=stages[-1]), table=table)
 
 
-def pool_in(spec: AppliedSpec, budget: AppliedBudget | None) -> Pool | None:
+def budget_in(spec: AppliedSpec, budget: AppliedBudget | None) -> SharedBudget | None:
     """The operator's last word on what the rest of the group takes."""
     if not (budget and spec.quota_policy and spec.quota_shared_by):
         return None
     taken = parse_amounts(budget.elsewhere)
     group = Group(spec.quota_policy, spec.quota_shared_by, budget.group)
     reserved, held = parse_amounts(budget.reserved), parse_amounts(budget.held)
-    return Pool(group, Take(taken, taken), reserved=reserved, held=held)
+    return SharedBudget(group=group, others=BudgetUse(taken, taken), reserved=reserved, held=held)
 
 
 def _asked(name: str, asked: ResourceRule) -> dict[str, Any]:

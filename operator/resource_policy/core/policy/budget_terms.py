@@ -43,6 +43,6 @@ def as_last_written(invalid: Policy, found: ResourceQuota) -> Policy:
     return replace(
         invalid,
         quota=replace(found.quota.terms, hard=total),
-        table=QuotaTable(terms.shared_by),
-        member=Member(reserved),
+        table=QuotaTable(shared_by=terms.shared_by),
+        member=Member(reserved=reserved),
     )

@@ -9,7 +9,7 @@ from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.needs import Needs
 from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
-from resource_policy.core.model.shape import Container, Shape
+from resource_policy.core.model.resources import Container, PodResources
 
 
 class Demand(Protocol):
@@ -33,10 +33,10 @@ class Demand(Protocol):
     def expiries(self) -> tuple[datetime | None, ...]:
         """When each of those ends."""
 
-    def judge(self, shape: Shape) -> tuple[Finding, ...]:
+    def judge(self, resources: PodResources) -> tuple[Finding, ...]:
         """How a stored pod falls short. Each finding carries its policy and its action."""
 
-    def needs(self, shape: Shape, part: Container) -> Needs:
+    def needs(self, resources: PodResources, part: Container) -> Needs:
         """What advice for a part of that pod must respect."""
 
 

@@ -25,7 +25,7 @@ Action = Literal["none", "create", "update", "delete"]
 _MOST_HEIRS = 8
 
 
-class Clash(Struct, frozen=True):
+class PolicyConflict(Struct, frozen=True):
     """A conflict, as one policy sees it."""
 
     policy: str
@@ -34,13 +34,13 @@ class Clash(Struct, frozen=True):
     message: str
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, kw_only=True):
     action: Action = "none"
     holder: Policy | None = None
     """The policy whose limits the namespace has once the action is done."""
     previous: str | None = None
     """The policy that owns the LimitRange now."""
-    clashes: tuple[Clash, ...] = ()
+    clashes: tuple[PolicyConflict, ...] = ()
     heirs: tuple[Ref, ...] = ()
     """The runners-up. They own the object too, or deleting the holder would delete it."""
     other_heirs: bool = False
@@ -103,8 +103,13 @@ def decide_quota(
             f'ResourceQuota "{names.STAND_IN}" exists and is not ours, so the quota keeps its'
             " old scopes; delete it"
         )
-        taken = Clash(holder.name, "NameTaken", names.STAND_IN, message)
-        return Decision("none", None, decision.previous, (*decision.clashes, taken))
+        taken = PolicyConflict(holder.name, "NameTaken", names.STAND_IN, message)
+        return Decision(
+            action="none",
+            holder=None,
+            previous=decision.previous,
+            clashes=(*decision.clashes, taken),
+        )
     return decision
 
 
@@ -144,7 +149,7 @@ def _decide(
     selection: Selection,
     slot: _Slot,
     policies: Mapping[str, Policy],
-    foreign: Callable[[Policy], Iterable[Clash]],
+    foreign: Callable[[Policy], Iterable[PolicyConflict]],
 ) -> Decision:
     current, rivals = slot.current, [p for p in selection.policies if slot.wanted(p)]
     if namespace.terminating or not (current or rivals):
@@ -157,30 +162,44 @@ def _decide(
         heirs = heirs_of(owner, rivals)
         other = current.ours and not owner.orphaning and not {*heirs} <= {*current.heirs}
         clashes = tuple(_overridden(rivals, owner, slot))
-        return Decision("none", owner, previous, clashes, heirs, other)
+        return Decision(
+            action="none",
+            holder=owner,
+            previous=previous,
+            clashes=clashes,
+            heirs=heirs,
+            other_heirs=other,
+        )
     if winner is None:
         # One without an owner was orphaned on purpose. It stays until a policy adopts it.
-        return Decision("delete" if previous else "none", None, previous)
+        return Decision(action="delete" if previous else "none", holder=None, previous=previous)
     clashes = (*_overridden(rivals, winner, slot), *foreign(winner))
     heirs = heirs_of(winner, rivals)
     if current is None:
-        return Decision("create", winner, None, clashes, heirs)
+        return Decision(action="create", holder=winner, previous=None, clashes=clashes, heirs=heirs)
     if not current.ours:
         message = (
             f'{slot.kind} "{names.OWNED}" exists and is not ours, so the {slot.noun}'
             f" {'are' if slot.noun == 'limits' else 'is'} not applied; delete it, or label it"
             f" {names.MANAGED_BY_LABEL}={names.OPERATOR} to hand it over"
         )
-        taken = Clash(winner.name, "NameTaken", names.OWNED, message)
-        return Decision("none", None, None, (*clashes, taken))
+        taken = PolicyConflict(winner.name, "NameTaken", names.OWNED, message)
+        return Decision(action="none", holder=None, previous=None, clashes=(*clashes, taken))
     in_place = (
         slot.content == slot.wanted(winner) and current.labelled and current.policy == winner.ref
     )
     action: Action = "none" if in_place else "update"
-    return Decision(action, winner, previous, clashes, heirs, current.heirs != heirs)
+    return Decision(
+        action=action,
+        holder=winner,
+        previous=previous,
+        clashes=clashes,
+        heirs=heirs,
+        other_heirs=current.heirs != heirs,
+    )
 
 
-def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[Clash]:
+def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[PolicyConflict]:
     for policy in rivals:
         if policy.name != winner.name:
             why = (
@@ -189,10 +208,10 @@ def _overridden(rivals: list[Policy], winner: Policy, slot: _Slot) -> Iterator[C
                 else "same priority, and its name comes first"
             )
             message = f'policy "{winner.name}" supplies the {slot.noun} ({why})'
-            yield Clash(policy.name, "Overridden", winner.name, message)
+            yield PolicyConflict(policy.name, "Overridden", winner.name, message)
 
 
-def _foreign(existing: Mapping[str, LimitRange], winner: Policy) -> Iterator[Clash]:
+def _foreign(existing: Mapping[str, LimitRange], winner: Policy) -> Iterator[PolicyConflict]:
     for name in sorted(existing.keys() - {names.LIMIT_RANGE}):
         theirs = existing[name].range.limits
         at_random = ", and where their defaults differ the choice is random"
@@ -201,7 +220,7 @@ def _foreign(existing: Mapping[str, LimitRange], winner: Policy) -> Iterator[Cla
             "pods must satisfy both" + at_random * _defaults_differ(winner.limits, theirs),
         )
         message = f'LimitRange "{name}" applies too: {effect}; merge it into the policy'
-        yield Clash(winner.name, "OtherLimitRange", name, message)
+        yield PolicyConflict(winner.name, "OtherLimitRange", name, message)
 
 
 def ranges_of(existing: Mapping[str, LimitRange]) -> tuple[Range, ...]:
@@ -214,7 +233,9 @@ def ranges_after(decision: Decision, existing: Mapping[str, LimitRange]) -> tupl
         return ranges_of(existing)
     after = {name: found for name, found in existing.items() if name != names.LIMIT_RANGE}
     if decision.holder:
-        after[names.LIMIT_RANGE] = LimitRange(Range(names.LIMIT_RANGE, decision.holder.limits))
+        after[names.LIMIT_RANGE] = LimitRange(
+            range=Range(names.LIMIT_RANGE, decision.holder.limits)
+        )
     return ranges_of(after)
 
 
@@ -227,7 +248,7 @@ def quotas_after(decision: Decision, existing: Mapping[str, ResourceQuota]) -> t
         return quotas_of(existing)
     after = {name: found for name, found in existing.items() if not found.ours}
     if decision.holder and decision.holder.quota:
-        planned = ResourceQuota(Quota(names.QUOTA, decision.holder.quota))
+        planned = ResourceQuota(quota=Quota(names.QUOTA, decision.holder.quota))
         after[names.QUOTA] = replacing(existing.get(names.QUOTA), planned)
     return quotas_of(after)
 

@@ -8,20 +8,22 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import MOST_FLAG_POLICIES, NO_FLAG, Pod, PodFlag
-from resource_policy.core.policy.advice import advised_running
-from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.advice import advised_running
 from resource_policy.core.policy.ruling import breaches, by_policy
 
 
-def desired_flags(pod: Pod, regime: Regime, stalled: Iterable[str] = ()) -> tuple[PodFlag, PodFlag]:
+def desired_flags(
+    pod: Pod, rules: NamespaceRules, stalled: Iterable[str] = ()
+) -> tuple[PodFlag, PodFlag]:
     """One for the minimums, and one for the rules."""
     if not pod.live:
         return NO_FLAG, NO_FLAG
     profile, frozen = pod.profile, set(stalled)
     found = advised_running(
-        breaches(profile.shape, profile.labels, regime.selection).findings, profile, regime
+        breaches(profile.resources, profile.labels, rules.selection).findings, profile, rules
     )
-    below = _flag(qos_class(profile.shape), tuple(f for f in found if not f.policy_rule))
+    below = _flag(qos_class(profile.resources), tuple(f for f in found if not f.policy_rule))
     broken = _flag("true", tuple(f for f in found if f.policy_rule))
     return _with_held(below, profile.flag, frozen), _with_held(broken, profile.rule_flag, frozen)
 

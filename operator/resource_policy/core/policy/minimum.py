@@ -16,7 +16,7 @@ from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.needs import Need, Needs
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container, Shape, weight_of
+from resource_policy.core.model.resources import CPU_AND_MEMORY, Container, PodResources, weight_of
 
 
 class QosRule(Struct, frozen=True):
@@ -29,16 +29,16 @@ class QosRule(Struct, frozen=True):
     pods: LabelSelector | None = None
     expiries: tuple[datetime | None, ...] = ()
 
-    def judge(self, shape: Shape) -> tuple[Finding, ...]:
-        return _shortfall(shape, self.policy, self.minimum, self.action)
+    def judge(self, resources: PodResources) -> tuple[Finding, ...]:
+        return _shortfall(resources, self.policy, self.minimum, self.action)
 
-    def needs(self, shape: Shape, part: Container) -> Needs:
+    def needs(self, resources: PodResources, part: Container) -> Needs:
         source = f'the minimum {self.minimum} of policy "{self.policy}"'
-        if self.minimum == "Guaranteed" and (part.role == "pod") == bool(shape.pod_level):
+        if self.minimum == "Guaranteed" and (part.role == "pod") == bool(resources.pod_level):
             yield from ((name, Need(source, True, True, equal=True)) for name in CPU_AND_MEMORY)
         elif self.minimum == "Burstable":
             # Any one value is enough, so the first that the pod has is the one to keep.
-            parts = sorted(deciding(shape), key=lambda p: p.role != "container")
+            parts = sorted(deciding(resources), key=lambda p: p.role != "container")
             given = ((p, n) for p in parts for n in ("memory", "cpu") if p.requests.get(n))
             holder, name = next(given, (parts[0], "memory"))
             if holder.name == part.name:
@@ -47,22 +47,22 @@ class QosRule(Struct, frozen=True):
 
 @remembered(1024, weight_of)
 def _shortfall(
-    shape: Shape, policy: str, minimum: QosClass, action: QosAction
+    resources: PodResources, policy: str, minimum: QosClass, action: QosAction
 ) -> tuple[Finding, ...]:
-    found = qos_class(shape)
+    found = qos_class(resources)
     if not is_below(found, minimum):
         return ()
     headline = f'is {found}; policy "{policy}" requires {minimum}'
     return tuple(
         replace(gap, headline=headline, policy=policy, action=action, minimum=minimum)
-        for gap in of_first_containers(class_faults(shape, minimum))
+        for gap in of_first_containers(class_faults(resources, minimum))
     )
 
 
-def class_faults(shape: Shape, target: QosClass) -> Iterator[Finding]:
+def class_faults(resources: PodResources, target: QosClass) -> Iterator[Finding]:
     """One for each part that keeps a pod below `target`, which it must be."""
-    parts = deciding(shape)
-    if shape.pod_level is not None and not (parts[0].requests or parts[0].limits):
+    parts = deciding(resources)
+    if resources.pod_level is not None and not (parts[0].requests or parts[0].limits):
         fault = "spec.resources is empty, which hides the containers' resources"
         yield _finding(parts[0], ("resources",), fault, [])
     elif target == "Burstable":

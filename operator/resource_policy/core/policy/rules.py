@@ -15,7 +15,7 @@ from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.needs import Need, Needs, Terms, request_for
-from resource_policy.core.model.shape import Container, Shape, weight_of
+from resource_policy.core.model.resources import Container, PodResources, weight_of
 
 _Fault = tuple[str, str, int | None]
 """The side, what is wrong, and by how much; None for a value that is missing."""
@@ -38,13 +38,13 @@ class ContainerRule(Struct, frozen=True):
     def action(self) -> QosAction:
         return self.terms.action
 
-    def judge(self, shape: Shape) -> tuple[Finding, ...]:
-        return _violations(shape, self.terms)
+    def judge(self, resources: PodResources) -> tuple[Finding, ...]:
+        return _violations(resources, self.terms)
 
-    def needs(self, shape: Shape, part: Container) -> Needs:
+    def needs(self, resources: PodResources, part: Container) -> Needs:
         if part.name not in self.terms.excepted:
             for name, need in self.terms.needs:
-                yield name, _left_to(part, shape.pod_level or _NO_POD_LEVEL, name, need)
+                yield name, _left_to(part, resources.pod_level or _NO_POD_LEVEL, name, need)
 
 
 def terms_of(policy: str, rule: Rule) -> Terms:
@@ -65,7 +65,13 @@ def terms_of(policy: str, rule: Rule) -> Terms:
         )
         for name, asked in sorted(rule.resources.items())
     )
-    return Terms(policy, rule.name, rule.action, frozenset(rule.except_containers), needs)
+    return Terms(
+        policy=policy,
+        name=rule.name,
+        action=rule.action,
+        excepted=frozenset(rule.except_containers),
+        needs=needs,
+    )
 
 
 def _left_to(part: Container, pod: Container, name: str, need: Need) -> Need:
@@ -90,14 +96,14 @@ def _left_to(part: Container, pod: Container, name: str, need: Need) -> Need:
 
 
 @remembered(1024, weight_of)
-def _violations(shape: Shape, terms: Terms) -> tuple[Finding, ...]:
-    return tuple(of_first_containers(_each_violation(shape, terms)))
+def _violations(resources: PodResources, terms: Terms) -> tuple[Finding, ...]:
+    return tuple(of_first_containers(_each_violation(resources, terms)))
 
 
-def _each_violation(shape: Shape, terms: Terms) -> Iterator[Finding]:
+def _each_violation(resources: PodResources, terms: Terms) -> Iterator[Finding]:
     headline = f'breaks rule "{terms.name}" of policy "{terms.policy}"'
-    for part in shape.parts:
-        for name, need in ContainerRule(terms).needs(shape, part):
+    for part in resources.parts:
+        for name, need in ContainerRule(terms).needs(resources, part):
             request, limit = part.requests.get(name) or None, part.limits.get(name) or None
             faults = () if need.holds(request, limit) else _faults(name, need, request, limit)
             for side, fault, gap in faults:

@@ -12,13 +12,13 @@ from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
-from resource_policy.core.model.shape import Shape
+from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.demand import Demand, exempt_until, reach
 from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.selecting import Selection
 
 
-class Ruling(Struct, frozen=True):
+class Violations(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     exempted: tuple[Finding, ...] = ()
     """What would be found without the exemptions."""
@@ -28,27 +28,27 @@ class Ruling(Struct, frozen=True):
     """Each policy, and when its exemptions for this pod will all have ended."""
 
 
-def breaches(shape: Shape, labels: PackedLabels, selection: Selection) -> Ruling:
-    """`shape` is the pod after every default."""
+def breaches(resources: PodResources, labels: PackedLabels, selection: Selection) -> Violations:
+    """`resources` is the pod after every default."""
     findings: list[Finding] = []
     exempted: list[Finding] = []
     doubts: list[Finding] = []
     expiries = []
     for demand in selection.demands:
-        if (found := demand.judge(shape)) and (extent := reach(demand, labels)) != "outside":
+        if (found := demand.judge(resources)) and (extent := reach(demand, labels)) != "outside":
             (exempted if extent == "exempt" else findings).extend(found)
             if extent == "may bind":
                 doubts.append(_doubt(demand, labels))
             elif extent == "exempt" and (end := exempt_until(demand, labels)):
                 expiries.append((demand.policy, end))
-    return Ruling(tuple(findings), tuple(exempted), tuple(doubts), tuple(expiries))
+    return Violations(tuple(findings), tuple(exempted), tuple(doubts), tuple(expiries))
 
 
 def too_many_containers(
-    shape: Shape, labels: PackedLabels, selection: Selection
+    resources: PodResources, labels: PackedLabels, selection: Selection
 ) -> Iterator[Finding]:
     """Warn and Deny don't look into a pod that would exhaust the API server's CEL budget."""
-    if len(shape.containers) <= MAX_CONTAINERS:
+    if len(resources.containers) <= MAX_CONTAINERS:
         return
     asking = (
         demand
@@ -58,7 +58,7 @@ def too_many_containers(
     for policy, action in dict.fromkeys((d.policy, d.action) for d in asking):
         if action != "Audit":
             detail = (
-                f"{len(shape.containers):,} containers,"
+                f"{len(resources.containers):,} containers,"
                 f" and at most {MAX_CONTAINERS} can be checked; split the pod"
             )
             headline = f'is too large for policy "{policy}"'

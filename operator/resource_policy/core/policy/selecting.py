@@ -41,10 +41,10 @@ class Selection(Struct, frozen=True):
 def policy_from(name: str, spec: ResourcePolicySpec) -> Policy:
     limits = tuple(item.stored() for item in spec.limits)
     return Policy(
-        name,
-        spec,
-        limits,
-        spec.priority,
+        name=name,
+        spec=spec,
+        limits=limits,
+        priority=spec.priority,
         quota=spec.quota.terms() if spec.quota else None,
         rules=tuple(terms_of(name, rule) for rule in spec.rules),
         table=table_of(spec.quota) if spec.quota else None,

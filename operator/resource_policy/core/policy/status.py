@@ -19,12 +19,12 @@ from resource_policy.core.model.findings import Finding, plural, shorten
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import Policy
 from resource_policy.core.model.troubles import Review, Trouble, ranked
-from resource_policy.core.policy.crossings import Crossing
-from resource_policy.core.policy.desired import NO_DECISION, Clash, Decision
-from resource_policy.core.policy.warnings import policy_warnings
+from resource_policy.core.policy.desired import NO_DECISION, Decision, PolicyConflict
+from resource_policy.core.policy.warnings.crossings import CrossPolicyBreach
+from resource_policy.core.policy.warnings.policies import policy_warnings
 
 
-class Standing(Struct, frozen=True, gc=False):
+class NamespaceStatus(Struct, frozen=True, gc=False, kw_only=True):
     """All that is known about one namespace."""
 
     namespace: str
@@ -33,10 +33,10 @@ class Standing(Struct, frozen=True, gc=False):
     review: Review
     write_error: str = ""
     quota: Decision = NO_DECISION
-    contests: tuple[Clash, ...] = ()
+    contests: tuple[PolicyConflict, ...] = ()
     ranges: tuple[Range, ...] = ()
     """Its LimitRanges once ours is written, if it gets a quota."""
-    crossed: tuple[Crossing, ...] = ()
+    crossed: tuple[CrossPolicyBreach, ...] = ()
 
     @property
     def concerns(self) -> set[str]:
@@ -47,7 +47,10 @@ class Standing(Struct, frozen=True, gc=False):
 
 
 def policy_status(
-    policy: Policy, standings: Sequence[Standing], now: datetime, notes: Iterable[Finding] = ()
+    policy: Policy,
+    standings: Sequence[NamespaceStatus],
+    now: datetime,
+    notes: Iterable[Finding] = (),
 ) -> ResourcePolicyStatus:
     """`standings` are those that concern the policy. `notes` are further warnings."""
     name = policy.name
@@ -112,11 +115,11 @@ class _Progress(Struct):
 
     kind: str
     placed: list[str] = []
-    waiting: list[Standing] = []
+    waiting: list[NamespaceStatus] = []
     taken: list[str] = []
 
 
-def _progress(policy: str, kind: str, decided: list[tuple[Standing, Decision]]) -> _Progress:
+def _progress(policy: str, kind: str, decided: list[tuple[NamespaceStatus, Decision]]) -> _Progress:
     progress = _Progress(kind)
     for standing, decision in decided:
         held = decision.holder is not None and decision.holder.name == policy
@@ -185,7 +188,7 @@ def _conditions(
 
 
 def troubles_in(
-    standings: Iterable[Standing], policy: str | None = None
+    standings: Iterable[NamespaceStatus], policy: str | None = None
 ) -> Iterator[tuple[str, Trouble]]:
     """With their namespaces. With a policy, other policies' violations are left out."""
     for standing in standings:

@@ -25,7 +25,9 @@ def table_of(quota: TeamQuota) -> QuotaTable | None:
         for name in written.names:
             by_name.setdefault(name, []).append(override)
     named = {name: tuple(own) for name, own in by_name.items()}
-    return QuotaTable(quota.shared_by, overrides, named, tuple(quota.members))
+    return QuotaTable(
+        shared_by=quota.shared_by, overrides=overrides, by_name=named, members=tuple(quota.members)
+    )
 
 
 def name_in(table: QuotaTable, namespace: Namespace) -> str | None:
@@ -67,7 +69,13 @@ def member_of(entries: Iterable[BudgetMember], namespace: Namespace, total: Amou
         parts |= {key: parts_of(n) if is_percentage(n) else 0 for key, n in entry.reserved.items()}
     # What it may not take is not kept from the others.
     usable = {key: min(n, most.get(key, n)) for key, n in reserved.items() if key in total}
-    return shared(Member(Amounts(usable), most, Amounts((k, n) for k, n in parts.items() if n)))
+    return shared(
+        Member(
+            reserved=Amounts(usable),
+            max=most,
+            growing=Amounts((k, n) for k, n in parts.items() if n),
+        )
+    )
 
 
 def for_namespace(policy: Policy, namespace: Namespace, now: datetime) -> Policy:

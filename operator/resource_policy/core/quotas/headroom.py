@@ -5,39 +5,39 @@ from collections.abc import Iterable
 from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.troubles import tally
-from resource_policy.core.quotas.loads import Charges, Draw, larger
+from resource_policy.core.quotas.usage import Charges, WorkloadUsage, larger
 
 
 class Headroom:
-    """Upper bounds on what families can ask of the quotas, kept as they come and go."""
+    """Upper bounds on what workload trees can ask of the quotas, kept as they come and go."""
 
-    def __init__(self, draws: Iterable[Draw] = ()) -> None:
+    def __init__(self, workloads: Iterable[WorkloadUsage] = ()) -> None:
         self._held: Charges = {}
         self._growth: Charges = {}
         self._largest: Charges = {}
-        """It stays when a family goes."""
+        """It stays when a workload tree goes."""
         self._refused = 0
-        for draw in draws:
-            self.add(draw)
+        for workload in workloads:
+            self.add(workload)
 
-    def add(self, draw: Draw, sign: int = 1) -> None:
-        for_good = any(refusal.asked is None for refusal in draw.reported)
-        if draw.refused or draw.doomed or for_good:
+    def add(self, workload: WorkloadUsage, sign: int = 1) -> None:
+        for_good = any(refusal.asked is None for refusal in workload.reported)
+        if workload.refused or workload.doomed or for_good:
             self._refused += sign
         largest = self._largest
-        for load in draw.loads:
-            for line, held in load.held.items():
+        for usage in workload.usages:
+            for line, held in usage.held.items():
                 tally(self._held, line, sign * held)
-            for line, wanted in load.wanted.items():
-                if (growth := wanted - load.held.get(line, 0)) > 0:
+            for line, wanted in usage.wanted.items():
+                if (growth := wanted - usage.held.get(line, 0)) > 0:
                     tally(self._growth, line, sign * growth)
                 largest[line] = max(wanted, largest.get(line, 0))
-            for line, new in load.each.items():
+            for line, new in usage.each.items():
                 # In a rollout, every replica may be like the largest new pod.
-                largest[line] = max(new * (load.count or 1), largest.get(line, 0))
-        for pod in draw.waiting:
+                largest[line] = max(new * (usage.count or 1), largest.get(line, 0))
+        for pod in workload.waiting:
             largest |= larger(largest, pod)
-        for refusal in draw.reported:
+        for refusal in workload.reported:
             if refusal.quota and refusal.asked:
                 largest |= larger(
                     largest, {(refusal.quota, k): n for k, n in refusal.asked.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from resource_policy.core.model.details import Hook
-from resource_policy.core.quotas.loads import Charges, Load, add_charges, finished
+from resource_policy.core.quotas.usage import Charges, QuotaUsage, add_charges, finished
 
 _MOMENTS = {
     "pre-install": "install",
@@ -24,36 +24,36 @@ def hook_of(kind: str, annotations: Mapping[str, object], has_ttl: bool = False)
     wave = annotations.get("argocd.argoproj.io/sync-wave", 0)
     removal = listed("helm.sh/hook-delete-policy") | listed("argocd.argoproj.io/hook-delete-policy")
     return Hook(
-        frozenset(_MOMENTS.get(event, "after") for event in events),
-        tuple(sorted(f"{phase} {wave}" for phase in phases)),
-        not has_ttl and removal.isdisjoint(("hook-succeeded", "HookSucceeded")),
+        moments=frozenset(_MOMENTS.get(event, "after") for event in events),
+        wave=tuple(sorted(f"{phase} {wave}" for phase in phases)),
+        stays=not has_ttl and removal.isdisjoint(("hook-succeeded", "HookSucceeded")),
     )
 
 
-def take_turns(loads: Sequence[tuple[Load, Hook | None, str]], live: bool = False) -> None:
-    """Gives each hook its turn. Each load comes with its chart's name, which may be empty.
+def take_turns(usages: Sequence[tuple[QuotaUsage, Hook | None, str]], live: bool = False) -> None:
+    """Gives each hook its turn. Each usage comes with its chart's name, which may be empty.
 
     In a `live` namespace, a hook that comes before a deploy runs beside today's pods.
     """
     charts: dict[str, Charges] = {}
     waves: dict[str, Charges] = {}
-    for load, hook, chart in loads:
-        if hook is None and not load.occasional:
-            add_charges(charts.setdefault(chart, {}), load.wanted)
+    for usage, hook, chart in usages:
+        if hook is None and not usage.occasional:
+            add_charges(charts.setdefault(chart, {}), usage.wanted)
         for wave in hook.wave if hook else ():
-            add_charges(waves.setdefault(wave, {}), load.wanted)
-    for load, hook, chart in loads:
+            add_charges(waves.setdefault(wave, {}), usage.wanted)
+    for usage, hook, chart in usages:
         if hook is None:
             continue
-        together = [load.wanted, *(waves[wave] for wave in hook.wave)]
-        load.turn = {line: max(w[line] for w in together) - n for line, n in load.wanted.items()}
+        together = [usage.wanted, *(waves[wave] for wave in hook.wave)]
+        usage.turn = {line: max(w[line] for w in together) - n for line, n in usage.wanted.items()}
         if live and not hook.moments.isdisjoint(("install", "before")):
-            load.beside = ("before", "after") if "after" in hook.moments else ("before",)
+            usage.beside = ("before", "after") if "after" in hook.moments else ("before",)
         elif hook.alone:
-            add_charges(load.turn, charts.get(chart, {}), -1)
+            add_charges(usage.turn, charts.get(chart, {}), -1)
         if hook.stays:
             # It is in the namespace's count already, with every other hook that stays.
-            load.left_behind = {line: load.wanted.get(line, 0) for line in finished(load)}
-            load.turn |= {
-                line: -n for line, n in load.left_behind.items() if "after" in load.beside
+            usage.left_behind = {line: usage.wanted.get(line, 0) for line in finished(usage)}
+            usage.turn |= {
+                line: -n for line, n in usage.left_behind.items() if "after" in usage.beside
             }

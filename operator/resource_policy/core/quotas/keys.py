@@ -10,7 +10,7 @@ from resource_policy.core.apiserver.quota_keys import key_words, working_key
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.quotas import Quota
-from resource_policy.core.quotas.budget import Use
+from resource_policy.core.quotas.fit import QuotaLine
 
 
 def ineffective(quota: Quota) -> Iterator[Finding]:
@@ -19,7 +19,7 @@ def ineffective(quota: Quota) -> Iterator[Finding]:
             yield _ineffective(quota.name, key, key_words(key, meant))
 
 
-def key_findings(quotas: Iterable[Quota], uses: Iterable[Use]) -> Iterator[Finding]:
+def key_findings(quotas: Iterable[Quota], uses: Iterable[QuotaLine]) -> Iterator[Finding]:
     """For a namespace that has workloads."""
     for quota in (quota for quota in quotas if quota.name != names.GKE_QUOTA):
         yield from ineffective(quota)

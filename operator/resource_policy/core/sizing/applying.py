@@ -6,10 +6,10 @@ from itertools import chain, product
 from msgspec import Struct
 
 from resource_policy.api.quantity import format_quantity
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.remedy import Edit, edit_words
-from resource_policy.core.policy.solver import Pair
+from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.edits import Edit, edit_words
+from resource_policy.core.policy.remedy.solver import Pair
 from resource_policy.core.sizing.resizing import edits_for, pair_of, with_edits, with_remedy
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.dependents import Dependents
@@ -35,9 +35,9 @@ class Sizing(Struct, frozen=True):
 
 
 def applied(
-    pod: NextPod, sizes: Mapping[str, Sized], regime: Regime, dependents: Dependents
+    pod: NextPod, sizes: Mapping[str, Sized], rules: NamespaceRules, dependents: Dependents
 ) -> Sizing:
-    parts = {part.name: part for part in pod.shape.containers}
+    parts = {part.name: part for part in pod.resources.containers}
     left = [f'container "{name}" is not in the manifest' for name in sizes if name not in parts]
     wanted = {
         (name, resource): _edits(parts[name], resource, sized)
@@ -45,10 +45,10 @@ def applied(
         if name in parts
     }
     # The rules in the input may have adjusted a size when an earlier run wrote it.
-    final = with_edits(pod, with_remedy(pod, [*chain(*wanted.values())], regime, dependents).edits)
+    final = with_edits(pod, with_remedy(pod, [*chain(*wanted.values())], rules, dependents).edits)
     edits: list[Edit] = []
     for (part, result), resource in product(
-        zip(pod.shape.containers, final.shape.containers, strict=True), CPU_AND_MEMORY
+        zip(pod.resources.containers, final.resources.containers, strict=True), CPU_AND_MEMORY
     ):
         if not wanted.get((part.name, resource)) or pair_of(result, resource) == pair_of(
             part, resource
@@ -67,14 +67,14 @@ def applied(
             edits += wanted[part.name, resource]
     for resource in CPU_AND_MEMORY:
         own_edits = [edit for edit in edits if edit.resource == resource]
-        for name, effect in side_effects(pod, own_edits, regime, dependents):
+        for name, effect in side_effects(pod, own_edits, rules, dependents):
             if held := [edit for edit in own_edits if edit.part.name == name and edit in edits]:
                 left.append(f"{held[0].part.title}: {edit_words(held)}, but {effect}")
                 edits = [edit for edit in edits if edit not in held]
-    found = with_remedy(pod, edits, regime, dependents)
-    if edits and (worse := new_errors(pod, found.edits, regime)):
+    found = with_remedy(pod, edits, rules, dependents)
+    if edits and (worse := new_errors(pod, found.edits, rules)):
         left.append(f"with its sizes it {worse[0].message}")
-        found = with_remedy(pod, [], regime, dependents)
+        found = with_remedy(pod, [], rules, dependents)
     lowered = [
         edit
         for edit in found.edits

@@ -9,13 +9,13 @@ from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import NO_DETAIL
 from resource_policy.core.model.findings import Finding, value_path
-from resource_policy.core.model.shape import CPU_AND_MEMORY, Container
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.remedy import Edit, edit_words, remedy, with_examples
-from resource_policy.core.policy.solver import Pair, Problem
-from resource_policy.core.sizing.sizes import ENOUGH_DAYS, Frame, is_short, size
+from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
+from resource_policy.core.policy.remedy.solver import Pair, Problem
+from resource_policy.core.sizing.sizes import ENOUGH_DAYS, Constraints, is_short, size
 from resource_policy.core.sizing.usage import Usage, days_words
-from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.workloads.assessment import NextPod, assess
 from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.mending import Mending, mending, new_errors, side_effects
 
@@ -26,11 +26,11 @@ _Changes = dict[tuple[str, str], list[Edit]]
 
 
 def resized(
-    pod: NextPod, usages: Mapping[str, Usage], regime: Regime, dependents: Dependents
+    pod: NextPod, usages: Mapping[str, Usage], rules: NamespaceRules, dependents: Dependents
 ) -> tuple[NextPod, list[Finding]]:
     """One change can allow another, or tie a limit, so it goes on until nothing moves."""
     for _ in range(_ROUNDS):
-        step = _Step(pod, regime, dependents)
+        step = _Step(pod, rules, dependents)
         before, pod = pod, step.take(usages)
         if pod == before:
             break
@@ -38,15 +38,17 @@ def resized(
 
 
 def with_edits(pod: NextPod, edits: list[Edit]) -> NextPod:
-    return replace(pod, shape=with_examples(pod.shape, edits))
+    return replace(pod, resources=with_examples(pod.resources, edits))
 
 
-def with_remedy(pod: NextPod, edits: list[Edit], regime: Regime, dependents: Dependents) -> Mending:
+def with_remedy(
+    pod: NextPod, edits: list[Edit], rules: NamespaceRules, dependents: Dependents
+) -> Mending:
     """And what mends the rest, unless that would lower the class of a pod that is admitted."""
-    rest = mending(with_edits(pod, edits), regime, dependents)
+    rest = mending(with_edits(pod, edits), rules, dependents)
     both = (*edits, *(edit for edit in rest.edits if edit.part.name not in pod.injected))
     every = list({(edit.part.name, edit.side, edit.resource): edit for edit in both}.values())
-    before, after = (assess_under(p, regime, advise=False) for p in (pod, with_edits(pod, every)))
+    before, after = (assess(p, rules, advise=False) for p in (pod, with_edits(pod, every)))
     lower = before.admitted and is_below(after.qos_class, before.qos_class)
     return replace(rest, edits=edits if lower else every)
 
@@ -66,21 +68,21 @@ def pair_of(part: Container, resource: str) -> Pair:
 
 
 class _Step:
-    def __init__(self, pod: NextPod, regime: Regime, dependents: Dependents) -> None:
-        self._pod, self._regime, self._dependents = pod, regime, dependents
-        self._today = assess_under(pod, regime, advise=False)
+    def __init__(self, pod: NextPod, rules: NamespaceRules, dependents: Dependents) -> None:
+        self._pod, self._rules, self._dependents = pod, rules, dependents
+        self._today = assess(pod, rules, advise=False)
         self.notes: list[Finding] = []
 
     def take(self, usages: Mapping[str, Usage]) -> NextPod:
         pod, changes = self._pod, dict(self._wanted(usages))
         for key in list(changes):
-            if pod.shape.pod_level:
+            if pod.resources.pod_level:
                 self._keep(changes.pop(key), "the pod's own spec.resources decide what it gets")
             elif key[0] in pod.injected:
                 self._keep(changes.pop(key), "it is injected, so that is a setting of its injector")
         for resource in CPU_AND_MEMORY:
             edits = [e for e in chain(*changes.values()) if e.resource == resource]
-            for name, effect in side_effects(pod, edits, self._regime, self._dependents):
+            for name, effect in side_effects(pod, edits, self._rules, self._dependents):
                 if (name, resource) in changes:
                     self._keep(changes.pop((name, resource)), effect)
         whole, fault = self._tried([*chain(*changes.values())])
@@ -97,44 +99,44 @@ class _Step:
 
     def _wanted(self, usages: Mapping[str, Usage]) -> Iterator[tuple[tuple[str, str], list[Edit]]]:
         pod, stored = self._pod, {part.name: part for part in self._today.stored.containers}
-        problems = remedy(pod.shape, pod.labels, self._regime).problems
-        for part, name in product(pod.shape.containers, CPU_AND_MEMORY):
+        problems = remedy(pod.resources, pod.labels, self._rules).problems
+        for part, name in product(pod.resources.containers, CPU_AND_MEMORY):
             if (usage := usages.get(part.name)) is None:
                 continue
             problem = problems.get((part.name, name)) or Problem(name, _UNSET, (_UNSET,), ())
-            frame = self._frame(stored[part.name], problem)
-            found = size(usage, frame)
+            constraints = self._constraints(stored[part.name], problem)
+            found = size(usage, constraints)
             if found.kept:
                 self._note(part, name, found.kept)
-            if (found.request, found.limit) != (frame.request, frame.limit):
+            if (found.request, found.limit) != (constraints.request, constraints.limit):
                 request, limit = aim = found.request, found.limit or None
                 fewest = ((request, problem.own[1]), (problem.own[0], limit), aim)
                 own = next((o for o in fewest if {*problem.stored(o)} == {aim}), aim)
                 yield (part.name, name), edits_for(part, name, own)
 
-    def _frame(self, stored: Container, problem: Problem) -> Frame:
+    def _constraints(self, stored: Container, problem: Problem) -> Constraints:
         name, needs, (low, high) = problem.resource, problem.needs, problem.span
         detail = self._dependents.detail if name == "memory" else NO_DETAIL
         heaps = (heap for heap in detail.heaps if heap.container == stored.name)
-        guaranteed = self._today.qos_class == "Guaranteed" and not self._pod.shape.pod_level
-        return Frame(
-            name,
-            stored.requests.get(name, 0),
-            stored.limits.get(name, 0),
-            guaranteed or any(need.equal for need in needs),
-            any(need.limit or "limit" in need.stated for need in needs),
-            min((need.ratio for need in needs if need.ratio), default=0),
-            low or 0,
-            high or 0,
-            max(heaps, key=lambda heap: heap.amount, default=None),
-            problem.met_by(problem.own),
-            tuple(use for use in detail.memory_uses if use.container == stored.name),
+        guaranteed = self._today.qos_class == "Guaranteed" and not self._pod.resources.pod_level
+        return Constraints(
+            resource=name,
+            request=stored.requests.get(name, 0),
+            limit=stored.limits.get(name, 0),
+            equal=guaranteed or any(need.equal for need in needs),
+            needs_limit=any(need.limit or "limit" in need.stated for need in needs),
+            ratio=min((need.ratio for need in needs if need.ratio), default=0),
+            low=low or 0,
+            high=high or 0,
+            heap=max(heaps, key=lambda heap: heap.amount, default=None),
+            met=problem.met_by(problem.own),
+            memory_uses=tuple(use for use in detail.memory_uses if use.container == stored.name),
         )
 
     def _tried(self, edits: list[Edit]) -> tuple[NextPod, Finding | None]:
         """With the first error that is new."""
-        edits = with_remedy(self._pod, edits, self._regime, self._dependents).edits
-        worse = new_errors(self._pod, edits, self._regime)
+        edits = with_remedy(self._pod, edits, self._rules, self._dependents).edits
+        worse = new_errors(self._pod, edits, self._rules)
         return with_edits(self._pod, edits), next(iter(worse), None)
 
     def _keep(self, edits: list[Edit], why: str) -> None:
@@ -148,7 +150,7 @@ class _Step:
 
 
 def _gaps(pod: NextPod, usages: Mapping[str, Usage]) -> Iterator[Finding]:
-    for part in pod.shape.containers:
+    for part in pod.resources.containers:
         usage = usages.get(part.name, Usage())
         if missing := [name for name in CPU_AND_MEMORY if usage.of(name) is None]:
             why = "it may not have run in that time"

@@ -16,7 +16,7 @@ _CPU_STEPS = (1000, 500, 100, 50, 10, 5, 1)
 _MEMORY_STEPS = tuple(MEBIBYTE << power for power in range(10, -1, -1))
 
 
-class Frame(Struct, frozen=True):
+class Constraints(Struct, frozen=True, kw_only=True):
     """What a container has of a resource today, and what it is held to. 0 is unset."""
 
     resource: str
@@ -73,87 +73,97 @@ def killed_at(usage: Usage, limit: int) -> int | None:
     return max(limits, default=None)
 
 
-def size(usage: Usage, frame: Frame) -> Size:
-    name, used = frame.resource, usage.of(frame.resource)
-    killer = killed_at(usage, frame.limit) if name == "memory" else None
+def size(usage: Usage, constraints: Constraints) -> Size:
+    name, used = constraints.resource, usage.of(constraints.resource)
+    killer = killed_at(usage, constraints.limit) if name == "memory" else None
     floor = -(-(killer or 0) * 5 // 4)
     if used is None and not floor:
-        return Size(frame.request, frame.limit)
-    if usage.brief and frame.needs_limit and not frame.limit and not floor:
-        return Size(frame.request, frame.limit, f"{_BRIEF}, so choose its first limit yourself")
-    least_limit, holds = _least_limit(frame, used or 0)
+        return Size(constraints.request, constraints.limit)
+    if usage.brief and constraints.needs_limit and not constraints.limit and not floor:
+        return Size(
+            constraints.request, constraints.limit, f"{_BRIEF}, so choose its first limit yourself"
+        )
+    least_limit, holds = _least_limit(constraints, used or 0)
     usual = max(floor, needed(name, used or 0))
     highest = max(usual, needed(name, usage.cpu_peak)) if name == "cpu" else usual
-    today = max(frame.request, frame.limit) if frame.equal else frame.request
-    request, kept = _settled(name, highest if frame.equal else usual, today, floor), ""
-    if frame.heap:
-        room = rounded(name, needed(name, frame.heap.amount))
+    today = (
+        max(constraints.request, constraints.limit) if constraints.equal else constraints.request
+    )
+    request, kept = _settled(name, highest if constraints.equal else usual, today, floor), ""
+    if constraints.heap:
+        room = rounded(name, needed(name, constraints.heap.amount))
         if request < (least := min(room, today or room)):
-            kept, request = f"its heap may take {frame.heap.flag}", least
+            kept, request = f"its heap may take {constraints.heap.flag}", least
         highest = max(highest, room)
-    if frame.equal and request < least_limit:
+    if constraints.equal and request < least_limit:
         kept, request = holds, least_limit
     highest = max(highest, least_limit)
-    doubt = _doubt(usage, frame, killer)
+    doubt = _doubt(usage, constraints, killer)
     if doubt and (request < today or (name == "cpu" and usage.throttled)):
         kept = doubt
     no_cut = bool(doubt) or is_short(usage) or used is None
-    request = max(request, frame.low, today if no_cut else 0)
-    if 0 < frame.high < request:
-        needs, most = (format_quantity(name, amount) for amount in (request, frame.high))
+    request = max(request, constraints.low, today if no_cut else 0)
+    if 0 < constraints.high < request:
+        needs, most = (format_quantity(name, amount) for amount in (request, constraints.high))
         kept = f"it needs {needs}, and at most {most} is allowed; have that bound raised"
-        if today > frame.high:
-            return Size(frame.request, frame.limit, kept)
-        request, floor = frame.high, min(floor, frame.high)
-    request, limit = _with_limit(frame, request, highest, no_cut or 0 < frame.high < least_limit)
-    slight = _is_near(request, frame.request) and _is_near(limit, frame.limit)
-    if slight and frame.met and frame.request >= floor:
-        return Size(frame.request, frame.limit, kept)
+        if today > constraints.high:
+            return Size(constraints.request, constraints.limit, kept)
+        request, floor = constraints.high, min(floor, constraints.high)
+    request, limit = _with_limit(
+        constraints, request, highest, no_cut or 0 < constraints.high < least_limit
+    )
+    slight = _is_near(request, constraints.request) and _is_near(limit, constraints.limit)
+    if slight and constraints.met and constraints.request >= floor:
+        return Size(constraints.request, constraints.limit, kept)
     return Size(request, limit, kept)
 
 
-def _least_limit(frame: Frame, used: int) -> tuple[int, str]:
+def _least_limit(constraints: Constraints, used: int) -> tuple[int, str]:
     """What a limit that has to move isn't cut below, and why if that is worth a warning."""
-    if frame.resource == "cpu":
-        return min(filter(None, (_CPU_TO_START, frame.limit, frame.high))), ""
-    if sized := [use.what for use in frame.memory_uses if use.amount is None]:
-        return frame.limit, f"its limit decides the size of {' and '.join(sized)}"
-    if not frame.memory_uses:
+    if constraints.resource == "cpu":
+        return min(filter(None, (_CPU_TO_START, constraints.limit, constraints.high))), ""
+    if sized := [use.what for use in constraints.memory_uses if use.amount is None]:
+        return constraints.limit, f"its limit decides the size of {' and '.join(sized)}"
+    if not constraints.memory_uses:
         return 0, ""
-    own = max(used, frame.heap.amount if frame.heap else 0)
-    room = rounded("memory", needed("memory", own + sum(c.amount or 0 for c in frame.memory_uses)))
-    held = " and ".join(use.what for use in frame.memory_uses)
-    return min(room, frame.limit or room), f"its limit must also hold {held}"
+    own = max(used, constraints.heap.amount if constraints.heap else 0)
+    room = rounded(
+        "memory", needed("memory", own + sum(c.amount or 0 for c in constraints.memory_uses))
+    )
+    held = " and ".join(use.what for use in constraints.memory_uses)
+    return min(room, constraints.limit or room), f"its limit must also hold {held}"
 
 
-def _doubt(usage: Usage, frame: Frame, killer: int | None) -> str:
+def _doubt(usage: Usage, constraints: Constraints, killer: int | None) -> str:
     """Why it may need more than it has been seen to use."""
     if killer == 0:
         return "it was OOM-killed, at a limit that is not on record"
-    if frame.resource == "cpu" and usage.throttled:
+    if constraints.resource == "cpu" and usage.throttled:
         return (
             f"it was throttled in {usage.throttled:.0%} of a day's periods, so it needs more than"
             " it used; raise or remove its cpu limit, and measure again"
         )
-    return _BRIEF if usage.brief and (frame.equal or frame.ratio) else ""
+    return _BRIEF if usage.brief and (constraints.equal or constraints.ratio) else ""
 
 
-def _with_limit(frame: Frame, request: int, highest: int, no_cut: bool) -> tuple[int, int]:
+def _with_limit(
+    constraints: Constraints, request: int, highest: int, no_cut: bool
+) -> tuple[int, int]:
     """`highest` is what a limit has to hold."""
-    name, limit = frame.resource, frame.limit
-    if frame.equal:
+    name, limit = constraints.resource, constraints.limit
+    if constraints.equal:
         return request, request
     enough = max(request, _settled(name, highest, limit))
-    if limit < request and (limit or frame.needs_limit):
-        limit = min(enough, frame.high or enough)
-    elif 0 < frame.high < limit and not no_cut:
-        limit = frame.high
-    if frame.ratio and limit * 1000 > request * frame.ratio:
+    if limit < request and (limit or constraints.needs_limit):
+        limit = min(enough, constraints.high or enough)
+    elif 0 < constraints.high < limit and not no_cut:
+        limit = constraints.high
+    if constraints.ratio and limit * 1000 > request * constraints.ratio:
         unit = 1 if name == "cpu" else MEBIBYTE
-        allowed = request * frame.ratio // 1000 // unit * unit
+        allowed = request * constraints.ratio // 1000 // unit * unit
         limit = limit if no_cut else max(allowed, min(limit, enough))
         if limit > allowed:
-            request = min(limit, rounded(name, request_for(name, limit, frame.ratio)))
+            request = min(limit, rounded(name, request_for(name, limit, constraints.ratio)))
     return request, limit
 
 

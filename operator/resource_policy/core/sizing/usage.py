@@ -22,7 +22,7 @@ class Kill(Struct, frozen=True):
     """Whether it was before the history begins."""
 
 
-class Usage(Struct, frozen=True):
+class Usage(Struct, frozen=True, kw_only=True):
     cpu: int | None = None
     """The 95th percentile of the rates."""
     memory: int | None = None
@@ -92,13 +92,13 @@ class History:
             if throttled and (every := self._periods.get((day, False)))
         )
         return Usage(
-            rates[bisect_left(ranks, 0.95 * ranks[-1])] if rates else None,
-            self._memory,
-            min(filter(None, (cover.days for cover in self._covers)), default=0),
-            max(rates, default=0),
-            max((share for share in shares if share > _THROTTLED), default=0),
-            0 < self._longest <= 2,
-            frozenset(self.kills),
+            cpu=rates[bisect_left(ranks, 0.95 * ranks[-1])] if rates else None,
+            memory=self._memory,
+            days=min(filter(None, (cover.days for cover in self._covers)), default=0),
+            cpu_peak=max(rates, default=0),
+            throttled=max((share for share in shares if share > _THROTTLED), default=0),
+            brief=0 < self._longest <= 2,
+            kills=frozenset(self.kills),
         )
 
 

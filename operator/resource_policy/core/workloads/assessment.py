@@ -17,20 +17,20 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import PackedLabels
-from resource_policy.core.model.shape import Shape
-from resource_policy.core.policy.advice import advised, of_injected
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.ruling import Ruling, breaches, too_many_containers
+from resource_policy.core.model.resources import PodResources
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.advice import advised, of_injected
+from resource_policy.core.policy.ruling import Violations, breaches, too_many_containers
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.workloads.labels import Ordinals
 
 NEVER_STARTS = "would never start, as its claim would be refused"
 
 
-class NextPod(Struct, frozen=True):
+class NextPod(Struct, frozen=True, kw_only=True):
     """A pod as its controller would submit it."""
 
-    shape: Shape
+    resources: PodResources
     labels: PackedLabels = b"{}"
     claims: tuple[Claim, ...] = ()
     ordinals: Ordinals | None = None
@@ -42,20 +42,20 @@ class NextPod(Struct, frozen=True):
     """Whether it is the template of a built-in workload that the server has yet to accept."""
 
 
-class Assessment(Struct, frozen=True):
-    stored: Shape
+class Assessment(Struct, frozen=True, kw_only=True):
+    stored: PodResources
     qos_class: QosClass
     refusals: tuple[Finding, ...]
     findings: tuple[Finding, ...]
     """The refusals, and all else that was found."""
     stranding: tuple[Finding, ...] = ()
     """What keeps a pod from starting although it is admitted."""
-    others: tuple[Shape, ...] = ()
+    others: tuple[PodResources, ...] = ()
     """What else may be stored, where the defaults are random."""
-    before_storing: Shape | None = None
+    before_storing: PodResources | None = None
 
     @property
-    def judged(self) -> Shape:
+    def judged(self) -> PodResources:
         """As admission sees it. Storing can add pod-level values."""
         return self.before_storing or self.stored
 
@@ -64,7 +64,7 @@ class Assessment(Struct, frozen=True):
         return not self.refusals
 
     @property
-    def outcomes(self) -> tuple[Shape, ...]:
+    def outcomes(self) -> tuple[PodResources, ...]:
         return self.stored, *self.others
 
     @property
@@ -74,17 +74,17 @@ class Assessment(Struct, frozen=True):
         return not self.admitted, len(words), len(self.stored.containers), words
 
 
-def assess_under(pod: NextPod, regime: Regime, advise: bool = True) -> Assessment:
+def assess(pod: NextPod, rules: NamespaceRules, advise: bool = True) -> Assessment:
     """Where the server's answer is random, return the worst one, and say so.
 
     Without `advise`, fixes aren't held to the other rules, which is for callers that only count.
     """
-    outcomes = admit(for_version(pod.shape, regime.version), regime.ranges)
-    options = [_judge(outcome, pod, regime, advise) for outcome in outcomes]
+    outcomes = admit(for_version(pod.resources, rules.version), rules.ranges)
+    options = [_judge(outcome, pod, rules, advise) for outcome in outcomes]
     if len(options) == 1:
         return options[0]
     chosen = max(options, key=lambda option: option.gravity)
-    listed = ", ".join(f'"{limit_range.name}"' for limit_range in regime.ranges)
+    listed = ", ".join(f'"{limit_range.name}"' for limit_range in rules.ranges)
     fates = sorted({option.qos_class if option.admitted else "refused" for option in options})
     random = Finding.of(
         Check.RANDOM_DEFAULTS,
@@ -96,21 +96,21 @@ def assess_under(pod: NextPod, regime: Regime, advise: bool = True) -> Assessmen
     return replace(chosen, findings=(*chosen.findings, random), others=others)
 
 
-def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Assessment:
-    shape, ranges = outcome.judged, regime.ranges
-    labels, ruling = _ruling(shape, pod, regime.selection)
+def _judge(outcome: Outcome, pod: NextPod, rules: NamespaceRules, advise: bool) -> Assessment:
+    resources, ranges = outcome.judged, rules.ranges
+    labels, ruling = _ruling(resources, pod, rules.selection)
     found = (
         *outcome.refusals,
         *(finding for claim in pod.claims for finding in check_claim(claim, ranges)),
-        *of_first_containers(missing_values(shape, regime.quotas)),
-        *larger_than_quota(shape, regime.quotas),
-        *too_many_containers(shape, labels, regime.selection),
+        *of_first_containers(missing_values(resources, rules.quotas)),
+        *larger_than_quota(resources, rules.quotas),
+        *too_many_containers(resources, labels, rules.selection),
         *ruling.findings,
     )
     if advise:
-        found = of_injected(advised(found, pod.shape, labels, regime), pod.injected)
+        found = of_injected(advised(found, pod.resources, labels, rules), pod.injected)
     if pod.unstored:
-        found += _template_refusals(for_version(pod.shape, regime.version), outcome.refusals)
+        found += _template_refusals(for_version(pod.resources, rules.version), outcome.refusals)
     if pod.static:
         found = tuple(replace(f, action="Audit") if f.action else f for f in found)
     refusals = tuple(
@@ -124,25 +124,33 @@ def _judge(outcome: Outcome, pod: NextPod, regime: Regime, advise: bool) -> Asse
     )
     stranding = tuple(
         replace(finding, headline=NEVER_STARTS)
-        for claim in shape.volumes
+        for claim in resources.volumes
         for finding in check_claim(claim, ranges)
     )
     flagged = (finding for finding in found if finding.action not in (None, "Deny"))
-    warnings = (*ruling.doubts, *of_first_containers(millibytes(pod.shape)))
+    warnings = (*ruling.doubts, *of_first_containers(millibytes(pod.resources)))
     findings = (*refusals, *stranding, *flagged, *warnings)
-    findings += _left_out(shape, findings)
-    return Assessment(outcome.stored, qos_class(shape), refusals, findings, stranding, (), shape)
+    findings += _left_out(resources, findings)
+    return Assessment(
+        stored=outcome.stored,
+        qos_class=qos_class(resources),
+        refusals=refusals,
+        findings=findings,
+        stranding=stranding,
+        others=(),
+        before_storing=resources,
+    )
 
 
-def _template_refusals(own: Shape, known: Iterable[Finding]) -> tuple[Finding, ...]:
+def _template_refusals(own: PodResources, known: Iterable[Finding]) -> tuple[Finding, ...]:
     headline = "would itself be refused, as a template is validated without defaults"
     said = {finding.subject for finding in known}
     found = of_first_containers(validate(own, {}))
     return tuple(replace(f, headline=headline) for f in found if f.subject not in said)
 
 
-def _left_out(shape: Shape, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    count = len(shape.containers)
+def _left_out(resources: PodResources, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    count = len(resources.containers)
     if count <= MAX_CONTAINERS or len({f.container for f in findings}) < MAX_CONTAINERS:
         return ()
     detail = (
@@ -152,12 +160,14 @@ def _left_out(shape: Shape, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return (Finding.of(Check.FINDINGS_LEFT_OUT, "may have more", detail),)
 
 
-def _ruling(shape: Shape, pod: NextPod, selection: Selection) -> tuple[PackedLabels, Ruling]:
-    ruling = breaches(shape, pod.labels, selection)
+def _ruling(
+    resources: PodResources, pod: NextPod, selection: Selection
+) -> tuple[PackedLabels, Violations]:
+    ruling = breaches(resources, pod.labels, selection)
     if not (ruling.doubts and pod.ordinals):
         return pod.labels, ruling
     each = (
-        (labels, breaches(shape, labels, selection)) for labels in pod.ordinals.each(pod.labels)
+        (labels, breaches(resources, labels, selection)) for labels in pod.ordinals.each(pod.labels)
     )
     return max(
         each,
@@ -170,8 +180,8 @@ def is_millibytes(resource: str, amount: int) -> bool:
     return resource in ("memory", "ephemeral-storage") and 0 < amount < 1000 * 1000
 
 
-def millibytes(shape: Shape) -> Iterator[Finding]:
-    for part in shape.parts:
+def millibytes(resources: PodResources) -> Iterator[Finding]:
+    for part in resources.parts:
         for side, amounts in (("request", part.requests), ("limit", part.limits)):
             for name, amount in sorted(amounts.items(), reverse=True):
                 if is_millibytes(name, amount):

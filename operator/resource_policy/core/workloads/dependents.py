@@ -10,7 +10,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import NO_DETAIL, Detail, Heap
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
 from resource_policy.core.model.quotas import Autoscaler, Goal
-from resource_policy.core.model.shape import Container, Shape
+from resource_policy.core.model.resources import Container, PodResources
 
 Moved = tuple[str, str]
 """The part whose change moves something, and what that does."""
@@ -22,11 +22,11 @@ class Dependents(Struct, frozen=True):
     detail: Detail = NO_DETAIL
     autoscalers: Sequence[Autoscaler] = ()
 
-    def findings(self, pod: Shape) -> tuple[Finding, ...]:
+    def findings(self, pod: PodResources) -> tuple[Finding, ...]:
         found = (*self._heap_findings(pod), *self._request_findings(pod))
         return tuple(of_first_containers(found))
 
-    def moved(self, before: Shape, after: Shape) -> Iterator[Moved]:
+    def moved(self, before: PodResources, after: PodResources) -> Iterator[Moved]:
         yield from self._moved_targets(before, after)
         yield from self._moved_readings(before, after)
         for heap in self.detail.heaps:
@@ -34,7 +34,7 @@ class Dependents(Struct, frozen=True):
                 yield part.name, f"its heap flag {heap.flag} then doesn't fit below the limit"
         yield from self._squeezed(before, after)
 
-    def _squeezed(self, before: Shape, after: Shape) -> Iterator[Moved]:
+    def _squeezed(self, before: PodResources, after: PodResources) -> Iterator[Moved]:
         """What a lower or a first memory limit leaves too little room for."""
         for name in dict.fromkeys(use.container for use in self.detail.memory_uses):
             old, new = (
@@ -48,7 +48,7 @@ class Dependents(Struct, frozen=True):
                 held = [use.what for use in uses] + (["its heap"] if heap else [])
                 yield name, f"the limit then has no room for {' and '.join(held)}"
 
-    def _heap_findings(self, pod: Shape) -> Iterator[Finding]:
+    def _heap_findings(self, pod: PodResources) -> Iterator[Finding]:
         for heap in self.detail.heaps:
             if part := _too_small(heap, pod):
                 limit = format_quantity("memory", part.limits["memory"])
@@ -67,7 +67,7 @@ class Dependents(Struct, frozen=True):
                     resource="memory",
                 )
 
-    def _request_findings(self, pod: Shape) -> Iterator[Finding]:
+    def _request_findings(self, pod: PodResources) -> Iterator[Finding]:
         for autoscaler in self.autoscalers:
             for goal in (goal for goal in autoscaler.goals if not _base(goal, pod)):
                 parts, name = _counted(goal, pod), goal.resource
@@ -86,7 +86,7 @@ class Dependents(Struct, frozen=True):
                         resource=name,
                     )
 
-    def _moved_targets(self, before: Shape, after: Shape) -> Iterator[Moved]:
+    def _moved_targets(self, before: PodResources, after: PodResources) -> Iterator[Moved]:
         for autoscaler in self.autoscalers:
             for goal in autoscaler.goals:
                 name, old, new = goal.resource, _base(goal, before), _base(goal, after)
@@ -104,7 +104,7 @@ class Dependents(Struct, frozen=True):
                     if part.requests.get(name) != _value(before, part.name, "requests", name):
                         yield part.name, words
 
-    def _moved_readings(self, before: Shape, after: Shape) -> Iterator[Moved]:
+    def _moved_readings(self, before: PodResources, after: PodResources) -> Iterator[Moved]:
         for ref in self.detail.field_refs:
             old, new = (
                 _value(pod, ref.container, ref.side, ref.resource) for pod in (before, after)
@@ -119,13 +119,13 @@ class Dependents(Struct, frozen=True):
 NO_DEPENDENTS = Dependents()
 
 
-def _too_small(heap: Heap, pod: Shape) -> Container | None:
+def _too_small(heap: Heap, pod: PodResources) -> Container | None:
     """The part whose memory limit the heap would reach."""
     parts = (part for part in pod.parts if part.name in (heap.container, ""))
     return next((part for part in parts if 0 < part.limits.get("memory", 0) <= heap.amount), None)
 
 
-def _counted(goal: Goal, pod: Shape) -> list[Container]:
+def _counted(goal: Goal, pod: PodResources) -> list[Container]:
     """The parts whose requests the autoscaler adds up."""
     if pod.pod_level and not goal.container and goal.resource in pod.pod_level.requests:
         return [pod.pod_level]
@@ -133,7 +133,7 @@ def _counted(goal: Goal, pod: Shape) -> list[Container]:
     return [container for container in lasting if goal.container in ("", container.name)]
 
 
-def _base(goal: Goal, pod: Shape) -> int:
+def _base(goal: Goal, pod: PodResources) -> int:
     """What the usage is divided by, or 0 if that can't be done."""
     amounts = [part.requests.get(goal.resource) for part in _counted(goal, pod)]
     return 0 if None in amounts else sum(filter(None, amounts))
@@ -145,6 +145,6 @@ def _share(goal: Goal, base: int) -> int:
     return round(base * goal.percent / 100 / unit) * unit
 
 
-def _value(pod: Shape, name: str, side: str, resource: str) -> int | None:
+def _value(pod: PodResources, name: str, side: str, resource: str) -> int | None:
     found = (getattr(part, side).get(resource) for part in pod.parts if part.name == name)
     return next(found, None)

@@ -10,10 +10,10 @@ from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import UNKNOWN_VALUE, Profile, Ref, Workload, unpack_labels
-from resource_policy.core.model.shape import Container, as_submitted
+from resource_policy.core.model.resources import Container, as_submitted
 from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.labels import pod_labels
-from resource_policy.core.workloads.strands import next_pod
+from resource_policy.core.workloads.pod_sets import next_pod
 
 _THROUGH = {"Deployment": "ReplicaSet", "CronJob": "Job"}
 
@@ -37,10 +37,10 @@ def answered(template: Workload, stored: Profile, ranges: tuple[Range, ...]) -> 
     Their annotation won't do for the template's containers: after a webhook the LimitRanger runs
     again, and then lists only what it gave to the added ones.
     """
-    shape, written = template.shape, {part.name: part for part in template.shape.parts}
-    copied = {part.name: part for part in with_api_defaults(shape).parts}
+    resources, written = template.resources, {part.name: part for part in template.resources.parts}
+    copied = {part.name: part for part in with_api_defaults(resources).parts}
     expected: dict[str, list[Container]] = {}
-    for part in (part for outcome in admit(shape, ranges) for part in outcome.stored.parts):
+    for part in (part for outcome in admit(resources, ranges) for part in outcome.stored.parts):
         expected.setdefault(part.name, []).append(part)
 
     def own(found: Container, bare: Container) -> Container:
@@ -61,13 +61,13 @@ def answered(template: Workload, stored: Profile, ranges: tuple[Range, ...]) -> 
         }
         return replace(found, **sides)
 
-    pod = as_submitted(stored.shape, stored.defaulted)
+    pod = as_submitted(stored.resources, stored.defaulted)
     pod = replace(
         pod,
-        containers=tuple(map(own, stored.shape.containers, pod.containers)),
+        containers=tuple(map(own, stored.resources.containers, pod.containers)),
         pod_level=pod.pod_level and own(pod.pod_level, pod.pod_level),
         traits=replace(
-            pod.traits, priority_class=shape.traits.priority_class or pod.traits.priority_class
+            pod.traits, priority_class=resources.traits.priority_class or pod.traits.priority_class
         ),
     )
     generated = unpack_labels(pod_labels(template)).items() - unpack_labels(template.labels).items()

@@ -6,11 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.shape import Shape
-from resource_policy.core.policy.advice import clash_words
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.remedy import Edit, edit_words, remedy, with_examples
-from resource_policy.core.workloads.assessment import NextPod, assess_under, is_millibytes
+from resource_policy.core.model.resources import PodResources
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.advice import clash_words
+from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
+from resource_policy.core.workloads.assessment import NextPod, assess, is_millibytes
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents, Moved
 
 
@@ -22,8 +22,8 @@ class Mending(Struct, frozen=True):
     """Whether some are left because nothing says how much CPU or memory they need."""
 
 
-def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS) -> Mending:
-    found, decisions = remedy(pod.shape, pod.labels, regime), dict[str, list[str]]()
+def mending(pod: NextPod, rules: NamespaceRules, dependents: Dependents = NO_DEPENDENTS) -> Mending:
+    found, decisions = remedy(pod.resources, pod.labels, rules), dict[str, list[str]]()
     for (name, resource), sources in found.clashes.items():
         decisions.setdefault(name, []).append(clash_words(resource, sources))
     for edit in found.edits:
@@ -39,13 +39,13 @@ def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS
             decisions.setdefault(edit.part.name, []).append(
                 f"{edit.words} if it can do with less, or have the bound raised"
             )
-    for name, effect in side_effects(pod, found.edits, regime, dependents):
+    for name, effect in side_effects(pod, found.edits, rules, dependents):
         if name not in decisions and (own := [e for e in found.edits if e.part.name == name]):
             decisions[name] = [f"{edit_words(own)}, but {effect}"]
-    if decisions and pod.shape.pod_level:
+    if decisions and pod.resources.pod_level:
         decisions.setdefault("", [])  # Its edits build on the containers'.
     edits = [edit for edit in found.edits if edit.part.name not in decisions]
-    if edits and (worse := new_errors(pod, edits, regime)):
+    if edits and (worse := new_errors(pod, edits, rules)):
         for edit in edits:
             decisions.setdefault(edit.part.name, []).append(
                 f"{edit.words}, but then it {worse[0].message}"
@@ -56,11 +56,11 @@ def mending(pod: NextPod, regime: Regime, dependents: Dependents = NO_DEPENDENTS
 
 
 def side_effects(
-    pod: NextPod, edits: list[Edit], regime: Regime, dependents: Dependents
+    pod: NextPod, edits: list[Edit], rules: NamespaceRules, dependents: Dependents
 ) -> Iterator[Moved]:
     if edits and dependents != NO_DEPENDENTS:
-        mended = replace(pod, shape=with_examples(pod.shape, edits))
-        before, after = (assess_under(p, regime, advise=False).stored for p in (pod, mended))
+        mended = replace(pod, resources=with_examples(pod.resources, edits))
+        before, after = (assess(p, rules, advise=False).stored for p in (pod, mended))
         # A pod-level value that nobody wrote follows from the containers'.
         edited = dict.fromkeys(edit.part.name for edit in edits)
         for name, effect in dependents.moved(before, after):
@@ -68,34 +68,36 @@ def side_effects(
 
 
 def with_side_effects(
-    findings: tuple[Finding, ...], pod: NextPod, regime: Regime, dependents: Dependents
+    findings: tuple[Finding, ...], pod: NextPod, rules: NamespaceRules, dependents: Dependents
 ) -> tuple[Finding, ...]:
     """Each piece of advice, with what following it would do besides."""
     if dependents == NO_DEPENDENTS or not any(found.proposal for found in findings):
         return findings
-    edits = remedy(pod.shape, pod.labels, regime).edits
+    edits = remedy(pod.resources, pod.labels, rules).edits
 
     def cautioned(found: Finding) -> Finding:
         names = {name for name, _, _ in found.proposal}
         own = [e for e in edits if e.part.name == found.container and e.resource in names]
-        effects = dict.fromkeys(words for _, words in side_effects(pod, own, regime, dependents))
+        effects = dict.fromkeys(words for _, words in side_effects(pod, own, rules, dependents))
         return replace(found, detail=", but ".join((found.detail, *effects)))
 
     return tuple(map(cautioned, findings))
 
 
-def new_errors(pod: NextPod, edits: list[Edit], regime: Regime) -> list[Finding]:
-    def errors(shape: Shape) -> dict[object, Finding]:
-        found = assess_under(replace(pod, shape=shape), regime).findings
+def new_errors(pod: NextPod, edits: list[Edit], rules: NamespaceRules) -> list[Finding]:
+    def errors(resources: PodResources) -> dict[object, Finding]:
+        found = assess(replace(pod, resources=resources), rules).findings
         return {f.subject: f for f in found if f.severity == "error"}
 
-    before = errors(pod.shape)
+    before = errors(pod.resources)
     return [
-        found for key, found in errors(with_examples(pod.shape, edits)).items() if key not in before
+        found
+        for key, found in errors(with_examples(pod.resources, edits)).items()
+        if key not in before
     ]
 
 
-def first_memory_limits(stored: Shape, edits: list[Edit]) -> list[Edit]:
+def first_memory_limits(stored: PodResources, edits: list[Edit]) -> list[Edit]:
     """Those that cap the memory of a part that has had no cap, not even by default."""
     capped = {part.name for part in stored.parts if part.limits.get("memory")}
     return [

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from resource_policy.core.model.records import FailedCreate, Pod, Profile, Ref, Workload, is_custom
 from resource_policy.core.workloads.assessment import NextPod
-from resource_policy.core.workloads.strands import NO_EVIDENCE, Evidence, Strands
+from resource_policy.core.workloads.pod_sets import NO_EVIDENCE, Evidence, PodSets
 
 Workloads = Mapping[str, Workload]
 """A namespace's workloads by UID."""
@@ -15,8 +15,8 @@ _MAX_DEPTH = 8
 _NO_PODS: Mapping[str, Pod] = {}
 
 
-class Family(Struct):
-    """A top owner with all that it owns. A pod without an owner is a family of its own."""
+class WorkloadTree(Struct):
+    """A top owner with all that it owns. A pod without an owner is a workload tree of its own."""
 
     ref: Ref
     members: list[Workload] = []
@@ -50,15 +50,17 @@ class Family(Struct):
     @property
     def size(self) -> int:
         """What the work of judging it grows with."""
-        shapes = {p.shape for p in (*self.pods, *self.ended)} | {m.shape for m in self.members}
-        return sum(shape.size for shape in shapes)
+        shapes = {p.resources for p in (*self.pods, *self.ended)} | {
+            m.resources for m in self.members
+        }
+        return sum(resources.size for resources in shapes)
 
-    def strands(self) -> Strands:
-        return Strands(self.members, self.pods, self.ended, self.evidence)
+    def pod_sets(self) -> PodSets:
+        return PodSets(self.members, self.pods, self.ended, self.evidence)
 
     def next_pods(self) -> list[NextPod]:
         """What the top owner would create next: from templates if any, else from its pods."""
-        return [strand.pod for strand in self.strands().all() if not strand.caveat]
+        return [pod_set.pod for pod_set in self.pod_sets().all() if not pod_set.caveat]
 
 
 def pod_ref(name: str, pod: Pod) -> Ref:
@@ -79,9 +81,9 @@ def top_owner(ref: Ref, workloads: Workloads, pods: Mapping[str, Pod] = _NO_PODS
     return ref
 
 
-def families(
+def trees(
     pods: Mapping[str, Pod], workloads: Workloads, failures: Iterable[FailedCreate] = ()
-) -> Iterable[Family]:
+) -> Iterable[WorkloadTree]:
     return gather(
         pods.items(),
         workloads.values(),
@@ -95,23 +97,23 @@ def gather(
     members: Iterable[Workload],
     failures: Iterable[FailedCreate],
     top_of: Callable[[Ref], Ref],
-) -> Iterable[Family]:
-    found: dict[str, Family] = {}
+) -> Iterable[WorkloadTree]:
+    found: dict[str, WorkloadTree] = {}
 
-    def family_of(ref: Ref) -> Family:
+    def tree_of(ref: Ref) -> WorkloadTree:
         top = top_of(ref)
-        return found.get(top.uid) or found.setdefault(top.uid, Family(top))
+        return found.get(top.uid) or found.setdefault(top.uid, WorkloadTree(top))
 
     for member in members:
-        family_of(member.ref).members.append(member)
+        tree_of(member.ref).members.append(member)
     counts: dict[bool, dict[Profile, int]] = {True: {}, False: {}}
     newest: dict[str, float] = {}
     for name, pod in pods:
         if not pod.live and pod.leaving:
-            family_of(pod_ref(name, pod)).leaving[name] = pod.profile
+            tree_of(pod_ref(name, pod)).leaving[name] = pod.profile
         if (owner := pod.profile.owner) is None:
             if pod.live:
-                family_of(pod_ref(name, pod)).pods[pod.profile] = 1
+                tree_of(pod_ref(name, pod)).pods[pod.profile] = 1
         elif pod.live or is_custom(owner):
             alike = counts[pod.live]
             alike[pod.profile] = alike.get(pod.profile, 0) + 1
@@ -120,14 +122,14 @@ def gather(
     for live, alike in counts.items():
         for profile, count in alike.items():
             assert profile.owner is not None
-            family = family_of(profile.owner)
-            (family.pods if live else family.ended)[profile] = count
+            tree = tree_of(profile.owner)
+            (tree.pods if live else tree.ended)[profile] = count
     # The last one stays. A custom owner's comes last, as nothing else would show its refusal.
     order = sorted(failures, key=lambda e: (is_custom(e.owner), e.time, e.message, e.owner.uid))
     for failure in order:
         # The Event of a built-in kind that is gone says nothing about today.
         current = is_custom(failure.owner) or top_of(failure.owner).uid in found
         if current and failure.time >= newest.get(failure.owner.uid, 0):
-            family = family_of(failure.owner)
-            family.failure = family.failures[failure.owner.uid] = failure
+            tree = tree_of(failure.owner)
+            tree.failure = tree.failures[failure.owner.uid] = failure
     return found.values()

@@ -10,8 +10,8 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import FailedCreate, Workload, is_custom
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.workloads.ownership import Family
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.workloads.ownership import WorkloadTree
 
 _SILENT = ("StatefulSet", "DaemonSet", "Job")
 """The kinds that record the refusal of a pod only in an Event."""
@@ -31,42 +31,44 @@ class Complaint(Struct, frozen=True, order=True):
     message: str
 
 
-def complaints(family: Family) -> list[Complaint]:
+def complaints(tree: WorkloadTree) -> list[Complaint]:
     """What its controllers say of things that they still have to create."""
-    found = {Complaint(False, member.failure) for member in family.members if member.failure}
-    if family.failure:
-        events = family.failures or {family.failure.owner.uid: family.failure}
+    found = {Complaint(False, member.failure) for member in tree.members if member.failure}
+    if tree.failure:
+        events = tree.failures or {tree.failure.owner.uid: tree.failure}
         found |= {
             Complaint(False, event.message)
-            for member in family.members
+            for member in tree.members
             if (event := events.get(member.ref.uid)) and _still_trying(member, event)
         }
-        if is_custom(family.failure.owner):
-            found.add(Complaint(True, family.failure.message))
+        if is_custom(tree.failure.owner):
+            found.add(Complaint(True, tree.failure.message))
     return sorted(found)
 
 
 def told_by_server(
-    family: Family, regime: Regime, known: tuple[Finding, ...] = ()
+    tree: WorkloadTree, rules: NamespaceRules, known: tuple[Finding, ...] = ()
 ) -> tuple[Finding, ...]:
     """A refusal that no template explains, such as that of an injected or a custom pod."""
-    return standing(reported(family, regime, known), regime.quotas)
+    return standing(reported(tree, rules, known), rules.quotas)
 
 
-def reported(family: Family, regime: Regime, known: tuple[Finding, ...]) -> tuple[Refusal, ...]:
+def reported(
+    tree: WorkloadTree, rules: NamespaceRules, known: tuple[Finding, ...]
+) -> tuple[Refusal, ...]:
     """All that may stand. It doesn't depend on the quotas' use, so it can be kept as that moves."""
-    if not family.complains:
+    if not tree.complains:
         return ()
     explained = {bool(finding.quota) for finding in known}
     return tuple(
         replace(refusal, cause=refusal.cause + _UNREADABLE_OWNER * complaint.custom)
-        for complaint in complaints(family)
-        if (refusal := read_under(complaint.message, regime)) and refusal.by_quota not in explained
+        for complaint in complaints(tree)
+        if (refusal := refusal_in(complaint.message, rules)) and refusal.by_quota not in explained
     )
 
 
-def read_under(message: str, regime: Regime) -> Refusal | None:
-    return read_refusal(message, regime.ranges, regime.quotas, regime.denies, regime.deleted_quotas)
+def refusal_in(message: str, rules: NamespaceRules) -> Refusal | None:
+    return read_refusal(message, rules.ranges, rules.quotas, rules.denies, rules.deleted_quotas)
 
 
 def standing(

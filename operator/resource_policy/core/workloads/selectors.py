@@ -41,7 +41,7 @@ def adopters(pod: Profile, changes: LabelChanges, workloads: Iterable[Workload])
 
 
 def selector_findings(members: Iterable[Workload]) -> tuple[Finding, ...]:
-    """For the workloads of one family."""
+    """For the workloads of one workload tree."""
     if not (labels := " and ".join(labels_named(members))):
         return ()
     detail = (

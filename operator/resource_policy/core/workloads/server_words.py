@@ -9,16 +9,16 @@ from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, shorten
 from resource_policy.core.model.records import Workload
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.workloads.ownership import Family
-from resource_policy.core.workloads.refusals import Complaint, complaints, read_under, standing
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.workloads.ownership import WorkloadTree
+from resource_policy.core.workloads.refusals import Complaint, complaints, refusal_in, standing
 
 _DRY_RUN = "is refused in a dry run"
 
 
-def open_complaints(family: Family, pods: Container[str]) -> list[Complaint]:
+def open_complaints(tree: WorkloadTree, pods: Container[str]) -> list[Complaint]:
     """Without those about a pod that has been created since."""
-    found = complaints(family) if family.complains else ()
+    found = complaints(tree) if tree.complains else ()
     return [complaint for complaint in found if (refused_pod(complaint.message) or "") not in pods]
 
 
@@ -30,9 +30,9 @@ def foreign_refusal(heard: Iterable[Complaint], rules_unread: bool = False) -> t
     return ()
 
 
-def may_be_lifted(refusal: Refusal, regimes: tuple[Regime, Regime]) -> bool:
+def may_be_lifted(refusal: Refusal, sides: tuple[NamespaceRules, NamespaceRules]) -> bool:
     """Whether a change bears on it in a way that only the refused pod could settle."""
-    today, planned = regimes
+    today, planned = sides
     if today.ranges != planned.ranges and (refusal.denied or refusal.for_a_value):
         return True
     return refusal.denied and today.selection.demands != planned.selection.demands
@@ -44,7 +44,7 @@ def refused_today(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def failed_create(heard: Sequence[Complaint]) -> Finding:
-    """For a family that nothing is known to block any more."""
+    """For a workload tree that nothing is known to block any more."""
     if heard[0].custom:
         headline = "failed to create a pod, though for no resource rule that still stands"
     else:
@@ -53,27 +53,25 @@ def failed_create(heard: Sequence[Complaint]) -> Finding:
 
 
 def dry_run_refusals(
-    family: Family,
+    tree: WorkloadTree,
     templates: Iterable[Workload],
-    regimes: tuple[Regime, Regime],
+    sides: tuple[NamespaceRules, NamespaceRules],
     known: Iterable[Finding],
     deployed: bool = False,
 ) -> Iterator[Finding]:
-    """`regimes` are today's and the one to judge by. What `known` explains is left out."""
-    planned = regimes[1]
+    """`sides` are today's and the one to judge by. What `known` explains is left out."""
+    planned = sides[1]
     explained = {f.quota is not None for f in known if f.action in (None, "Deny")}
-    for message in filter(None, (family.evidence.refused.get(t.ref.uid) for t in templates)):
+    for message in filter(None, (tree.evidence.refused.get(t.ref.uid) for t in templates)):
         whole = Finding.of(Check.REFUSED_BY_SERVER, _DRY_RUN, shorten(message))
         if is_foreign(message):
             yield whole
-        elif refusal := read_under(message, planned):
-            if refusal.by_quota in explained or _replacement_fits(
-                refusal, family, planned, deployed
-            ):
+        elif refusal := refusal_in(message, planned):
+            if refusal.by_quota in explained or _replacement_fits(refusal, tree, planned, deployed):
                 continue
             stands = (
                 ()
-                if may_be_lifted(refusal, regimes)
+                if may_be_lifted(refusal, sides)
                 else standing([refusal], planned.quotas, _DRY_RUN)
             )
             yield from stands or [_unjudged(whole)]
@@ -86,16 +84,18 @@ def _unjudged(refusal: Finding) -> Finding:
     return replace(refusal, severity="warning", headline=headline)
 
 
-def _replacement_fits(refusal: Refusal, family: Family, regime: Regime, deployed: bool) -> bool:
+def _replacement_fits(
+    refusal: Refusal, tree: WorkloadTree, rules: NamespaceRules, deployed: bool
+) -> bool:
     """A dry run asks for one pod more, which a workload that has all its pods doesn't need.
 
     A deploy replaces all of them, and the model judges whether it gets there.
     """
-    short = not deployed and any(member.short for member in family.members)
-    if short or not (refusal.asked and family.pods):
+    short = not deployed and any(member.short for member in tree.members)
+    if short or not (refusal.asked and tree.pods):
         return False
-    quota = next(quota for quota in regime.quotas if quota.name == refusal.quota)
-    old = [(charged(quota.terms, profile.shape, ()), n) for profile, n in family.pods.items()]
+    quota = next(quota for quota in rules.quotas if quota.name == refusal.quota)
+    old = [(charged(quota.terms, profile.resources, ()), n) for profile, n in tree.pods.items()]
 
     def freed(key: str) -> int:
         each = [(pod.get(key, 0), count) for pod, count in old]

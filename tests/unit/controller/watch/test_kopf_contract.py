@@ -42,8 +42,8 @@ def stream(*chunks, until=None):
 class Scripted(Session):
     """Answers for pods in a fixed order, and leaves the other kinds waiting."""
 
-    def __init__(self, feeds):
-        super().__init__(None, SERVER, feeds)
+    def __init__(self, informers):
+        super().__init__(None, SERVER, informers)
         self.requests, self.pods, self.runs = [], [], []
         self.finished, self.handled = asyncio.Event(), asyncio.Event()
         self.script = [
@@ -62,7 +62,7 @@ class Scripted(Session):
     async def request(self, method, url, **_):
         parsed = URL(url)
         self.requests.append((method.upper(), parsed.path.removeprefix("/prefix")))
-        if parsed.path not in self._feeds:
+        if parsed.path not in self._informers:
             return await super().request(method, url)
         if parsed.name == "pods":
             self.pods.append(dict(parsed.query))
@@ -75,9 +75,9 @@ class Scripted(Session):
 
 
 async def run_kopf():
-    feeds = State(1).feeds
-    session, stop = Scripted(feeds), asyncio.Event()
-    session.paths = {feed.kind.path() for feed in feeds}
+    informers = State(1).informers
+    session, stop = Scripted(informers), asyncio.Event()
+    session.paths = {informer.kind.path() for informer in informers}
     pods = SimpleNamespace(kind=SimpleNamespace(plural="pods"), apply_changes=session.apply_changes)
     running = asyncio.create_task(
         kopf.operator(

@@ -1,5 +1,5 @@
 from resource_policy.controller.writes.queue import Reconciler, WorkQueue
-from resource_policy.kube.client import Request
+from resource_policy.kube.client.requests import Request
 from tests.clocks import Manual
 
 

@@ -2,9 +2,9 @@ import asyncio
 from types import SimpleNamespace
 
 from resource_policy.controller.writes.renewals import Renewals
+from resource_policy.core.evaluate.review import review_all
 from resource_policy.core.policy.desired import NO_DECISION
-from resource_policy.core.policy.status import Standing
-from resource_policy.core.views.review import review_under
+from resource_policy.core.policy.status import NamespaceStatus
 from tests import records
 from tests.clocks import Manual
 from tests.lab import objects
@@ -15,8 +15,11 @@ def test_every_event_of_a_workload_is_renewed_once_in_each_period():
     policy = objects.policy("p", {}, qos={"minimum": "Guaranteed"}, rules=rules)
     top = objects.workload("ReplicaSet", "ns", "w", replicas=2) | {"status": {"replicas": 1}}
     held = records.inventory(top, records.owned_by(objects.pod("ns", "p"), top))
-    standing = Standing(
-        "ns", ("p",), NO_DECISION, review_under(held.families(), records.regime(policy))
+    standing = NamespaceStatus(
+        namespace="ns",
+        selected_by=("p",),
+        decision=NO_DECISION,
+        review=review_all(held.trees(), records.namespace_rules(policy)),
     )
     clock, sent = Manual(), []
     events, statuses = SimpleNamespace(announce=sent.append), SimpleNamespace(latest={})

@@ -11,6 +11,6 @@ from tests.lab.objects import container
 def test_overhead_is_added_to_any_request_but_only_to_a_real_limit(limits, charged):
     resources = {"requests": {"cpu": 0}, "limits": limits}
     found = pod_charge(
-        records.shape({"containers": [container(resources)], "overhead": {"cpu": "250m"}})
+        records.pod_resources({"containers": [container(resources)], "overhead": {"cpu": "250m"}})
     )
     assert (found["requests.cpu"], found.get("limits.cpu")) == (250, charged)

@@ -4,7 +4,7 @@ import pytest
 
 from resource_policy.api.limits import stored_limit
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.nodes.scheduler import insufficient_resources
+from resource_policy.core.scheduler.pods import insufficient_resources
 from tests import records, truth
 from tests.commands import cli
 from tests.lab import objects
@@ -48,7 +48,7 @@ def test_a_stored_pod_has_the_recorded_class(row):
     }
     if "podResources" in expected:
         spec["resources"] = expected["podResources"]
-    assert qos_class(records.shape(spec)) == expected["qosClass"]
+    assert qos_class(records.pod_resources(spec)) == expected["qosClass"]
 
 
 @pytest.mark.parametrize("row", truth.rows("limitrange"), ids=truth.row_id)

@@ -41,7 +41,9 @@ class Home:
     def count(self, cores, now=0):
         self.version, self.used = self.version + 1, cores
         quota = Quota("resource-policy", QuotaTerms(cpu(0)), cpu(cores))
-        return self.account.on_quota(ResourceQuota(quota, "uid", str(self.version)), now)
+        return self.account.on_quota(
+            ResourceQuota(quota=quota, uid="uid", resource_version=str(self.version)), now
+        )
 
     def charge(self, cores):
         return Charge(self.version, cpu(self.used), cpu(self.used + cores))
@@ -79,7 +81,9 @@ def left_for_a_sibling(home, now=0):
 )
 def test_each_takes_the_larger_of_its_use_and_its_reservation(uses, reserved, most):
     homes = {name: Home(pod(use)) for name, use in zip("abc", uses, strict=True)}
-    found = room(10, homes, **{n: Member(cpu(r)) for n, r in zip("abc", reserved, strict=True)})
+    found = room(
+        10, homes, **{n: Member(reserved=cpu(r)) for n, r in zip("abc", reserved, strict=True)}
+    )
     assert tuple(found.hard(name)[KEY] / 1000 for name in "abc") == most
 
 
@@ -176,7 +180,12 @@ def test_the_total_holds_however_late_the_watches_are_and_whatever_recounts_miss
 
 def test_members_that_differ_on_the_total_go_by_the_commonest():
     def holder(total, reserved):
-        return Policy("p", None, quota=QuotaTerms(Amounts(total)), member=Member(Amounts(reserved)))
+        return Policy(
+            name="p",
+            spec=None,
+            quota=QuotaTerms(Amounts(total)),
+            member=Member(reserved=Amounts(reserved)),
+        )
 
     plain, with_gpus = holder(cpu(100), {}), holder(cpu(4) | {"gpu": 1}, cpu(2) | {"gpu": 1})
     limits = limits_under({"a": with_gpus, "b": plain, "c": plain})

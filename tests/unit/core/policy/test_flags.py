@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from resource_policy.core.model.records import NO_FLAG
 from resource_policy.core.policy.flags import desired_flags
 from resource_policy.core.policy.minimum import QosRule
-from resource_policy.core.policy.regime import Regime
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.selecting import Selection
 from tests.lab import objects
 from tests.records import record
@@ -16,7 +16,7 @@ POD = record(objects.pod("ns", "p", containers=MANY))
 def flag_after(present, valid, stalled=""):
     pod = replace(POD, profile=replace(POD.profile, flag=present))
     selection = Selection((), tuple(QosRule(p, "Guaranteed") for p in valid))
-    return desired_flags(pod, Regime(selection=selection), stalled)[0]
+    return desired_flags(pod, NamespaceRules(selection=selection), stalled)[0]
 
 
 @pytest.mark.parametrize("stalled", "ab")

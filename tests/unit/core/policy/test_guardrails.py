@@ -1,9 +1,9 @@
 import pytest
 
-from resource_policy.core.policy.guardrails import removed_guardrails
+from resource_policy.core.changes.guardrails import removed_guardrails
 from tests.lab import objects
 from tests.lab.objects import container_limits, rule
-from tests.records import regime
+from tests.records import namespace_rules
 
 
 def policy(name="p", **spec):
@@ -65,6 +65,6 @@ MAX = policy(limits=container_limits(max={"cpu": 2}))
     ],
 )
 def test_what_counts_as_a_guardrail_that_goes(today, planned, words):
-    found = removed_guardrails("ns", regime(*today), regime(*planned))
+    found = removed_guardrails("ns", namespace_rules(*today), namespace_rules(*planned))
     assert len(found) == len(words), found
     assert all(text in finding.detail for text, finding in zip(words, found, strict=True))

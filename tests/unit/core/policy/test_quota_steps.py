@@ -29,7 +29,7 @@ def test_some_quota_is_always_enforced_and_in_the_end_only_the_right_one(seed):
 
     def stored(name, terms, enforced):
         quota = Quota(name, terms)
-        return ResourceQuota(quota, labelled=True, policy=policy.ref, enforced=enforced)
+        return ResourceQuota(quota=quota, labelled=True, policy=policy.ref, enforced=enforced)
 
     existing, counted = {QUOTA: stored(QUOTA, policy.quota, True)}, {QUOTA}
     for turn in range(60):
@@ -55,6 +55,8 @@ def test_a_lone_stand_in_passes_to_a_new_winner_before_anything_that_may_be_refu
         record(objects.policy(name, {}, quota={"hard": {"pods": 1}, "scopes": scopes}))
         for name, scopes in (("old", ["BestEffort"]), ("new", []))
     )
-    existing = {STAND_IN: ResourceQuota(Quota(STAND_IN, old.quota), labelled=True, policy=old.ref)}
+    existing = {
+        STAND_IN: ResourceQuota(quota=Quota(STAND_IN, old.quota), labelled=True, policy=old.ref)
+    }
     decision = decide_quota(HOME, select([old, new], HOME, NOW), existing, {"old": old, "new": new})
     assert (decision.holder, next_step(decision, existing)) == (new, Step(STAND_IN, old.quota))

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.core.model.findings import has_errors
-from resource_policy.core.policy.warnings import policy_warnings, slow_policies
-from resource_policy.core.views.explanation import prospect
-from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.policy.warnings.policies import policy_warnings, slow_policies
+from resource_policy.core.reports.explanation import forecast
+from resource_policy.core.workloads.assessment import NextPod, assess
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.binaries import ROOT
@@ -20,7 +20,10 @@ UNKNOWN = "what it needs, or give the namespace a default"
 
 
 def judged(spec, *manifests, labels=b"{}"):
-    return assess_under(NextPod(records.shape(spec), labels), records.regime(*manifests))
+    return assess(
+        NextPod(resources=records.pod_resources(spec), labels=labels),
+        records.namespace_rules(*manifests),
+    )
 
 
 def policy(*rules, name="p", **spec):
@@ -232,10 +235,12 @@ def test_a_remedy_leaves_nothing_but_what_it_says_that_it_leaves(seed):
         ]
     )
     qos = {"minimum": rng.choice(QOS_CLASSES)}
-    regime = records.regime(
+    namespace_rules = records.namespace_rules(
         policy(generators.rule(rng, "a"), generators.rule(rng, "b"), qos=qos, limits=limits)
     )
-    ahead = prospect(NextPod(records.shape(generators.pod_spec(rng))), regime)
+    ahead = forecast(
+        NextPod(resources=records.pod_resources(generators.pod_spec(rng))), namespace_rules
+    )
     # No amount mends a name that is invalid where it stands.
     if not ahead.clashes and not any(f.rule == "invalid-resource" for f in ahead.now.findings):
         assert (bool(ahead.edits), ahead.remaining) == (has_errors(ahead.now.findings), ())

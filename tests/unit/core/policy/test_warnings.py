@@ -1,6 +1,6 @@
 import pytest
 
-from resource_policy.core.policy.warnings import policy_warnings
+from resource_policy.core.policy.warnings.policies import policy_warnings
 from tests import records
 from tests.lab import objects
 from tests.lab.objects import container_limits

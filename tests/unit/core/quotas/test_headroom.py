@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from resource_policy.core.evaluate.incremental import IncrementalReview
+from resource_policy.core.evaluate.review import quota_troubles, review_all, review_tree
 from resource_policy.core.quotas.headroom import Headroom
-from resource_policy.core.views.ledger import Ledger
-from resource_policy.core.views.review import quota_troubles, review_family, review_under
 from tests import records
 from tests.lab import objects
 from tests.records import owned_by
@@ -32,10 +32,12 @@ def test_room_for_all_means_that_judging_each_workload_finds_nothing(seed):
         )
     ]
     for hard in range(1, 300, 7):
-        regime = records.regime(objects.quota("ns", "q", {"cpu": hard}))
-        draws = [review_family(f, regime).draw for f in records.inventory(*manifests).families()]
-        if Headroom(draws).is_ample(regime.quotas):
-            assert not list(quota_troubles(draws, regime.quotas))
+        namespace_rules = records.namespace_rules(objects.quota("ns", "q", {"cpu": hard}))
+        draws = [
+            review_tree(f, namespace_rules).draw for f in records.inventory(*manifests).trees()
+        ]
+        if Headroom(draws).is_ample(namespace_rules.quotas):
+            assert not list(quota_troubles(draws, namespace_rules.quotas))
             break
 
 
@@ -43,20 +45,20 @@ def test_room_for_all_means_that_judging_each_workload_finds_nothing(seed):
 def test_in_a_rollout_only_the_old_pods_that_exist_take_room(hard, rules):
     """Of 10 replicas 8 must be up, so the old pod of 9 cores goes after the 8th new one of 1."""
     manifests = [*deployment("a", 10, 1, 9, 1), objects.quota("ns", "q", {"cpu": hard})]
-    review = review_under(records.inventory(*manifests).families(), records.regime(*manifests))
+    review = review_all(records.inventory(*manifests).trees(), records.namespace_rules(*manifests))
     assert [f.rule for t in review.troubles for f in t.findings] == rules
 
 
 def test_a_ledger_counts_every_workload_over_the_quota_and_tells_of_each_once():
     held = records.inventory(*(m for n in range(130) for m in deployment(f"w{n}-", 1, 1, 1, 1)))
-    ledger, told = Ledger(), []
+    ledger, told = IncrementalReview(), []
     ledger.open(held.pods, held.workloads, {})
     for used in (130, 131):
         quota = objects.quota("ns", "q", {"cpu": 9}) | {"status": {"used": {"cpu": used}}}
-        regime = records.regime(quota)
-        for top, family in filter(None, ledger.stale_families(held.pods, held.workloads)):
-            ledger.settle(top, review_family(family, regime))
-        news = ledger.settle_quotas(quota_troubles(ledger.every_draw(), regime.quotas))
+        namespace_rules = records.namespace_rules(quota)
+        for top, tree in filter(None, ledger.stale_trees(held.pods, held.workloads)):
+            ledger.settle(top, review_tree(tree, namespace_rules))
+        news = ledger.settle_quotas(quota_troubles(ledger.every_usage(), namespace_rules.quotas))
         told.append(len(news))
     review = ledger.total()
     assert (review.quota_at_risk, review.quota_blocked, told) == (130, 130, [260, 0])

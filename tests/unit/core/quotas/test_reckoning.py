@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import parse_quantity
-from resource_policy.core.views.outlook import outlook
-from resource_policy.core.views.preview import World, preview_change
+from resource_policy.core.changes.diff import World, preview_change
+from resource_policy.core.evaluate.outlook import outlook
 from tests import records
 from tests.commands import check, rules
 from tests.lab import objects
@@ -26,9 +26,12 @@ def database(running):
     ("running", "states"), [(1, ["QuotaAtRisk"]), (2, ["QuotaBlocked", "QuotaAtRisk"])]
 )
 def test_report_plan_and_check_agree_on_claims_that_do_not_fit(running, states):
-    held, regime = records.inventory(*database(running), QUOTA), records.regime(QUOTA)
+    held, namespace_rules = (
+        records.inventory(*database(running), QUOTA),
+        records.namespace_rules(QUOTA),
+    )
     world = World(records.record(objects.namespace("ns")), {}, NOW, {}, held.quotas)
-    troubles = outlook(held, regime).review.troubles
+    troubles = outlook(held, namespace_rules).review.troubles
     assert [trouble.state for trouble in troubles] == states
     assert troubles[-1].findings == tuple(preview_change(world, world, held).findings)
     (offline,) = check(database(0)[0], QUOTA).json["workloads"]
@@ -38,13 +41,13 @@ def test_report_plan_and_check_agree_on_claims_that_do_not_fit(running, states):
 
 def test_claims_that_could_not_be_read_come_back_as_a_gap():
     held = replace(records.inventory(*database(1), QUOTA), claims=None)
-    found = outlook(held, records.regime(QUOTA))
+    found = outlook(held, records.namespace_rules(QUOTA))
     assert (found.review.troubles, [f.rule for _, f in found.warnings]) == ([], ["not-checked"])
 
 
 def test_a_pod_whose_claim_was_kept_is_not_refused_for_a_later_one():
     held = records.inventory(*database(1), objects.claim("ns", "data-db-1", "10Gi"), QUOTA)
-    troubles = outlook(held, records.regime(QUOTA)).review.troubles
+    troubles = outlook(held, records.namespace_rules(QUOTA)).review.troubles
     assert [trouble.state for trouble in troubles] == ["QuotaAtRisk"]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from resource_policy.core.sizing.lineage import Lineage
+from resource_policy.core.sizing.owners import PodOwners
 from tests import records
 from tests.lab.objects import custom, workload
 
@@ -34,14 +34,14 @@ HELD = records.inventory(*(workload(kind, "ns", name) for name, kind in KINDS.it
 )
 def test_a_past_pod_goes_by_its_owners_or_else_by_its_name(pod, owners, name):
     chain = {tuple(k.split("/")): tuple(v.split("/")) for k, v in owners.items()}
-    found = Lineage(HELD.families(), HELD.pods, HELD.workloads).of(pod, chain)
-    assert (found and found.family.ref.name) == name
+    found = PodOwners(HELD.trees(), HELD.pods, HELD.workloads).of(pod, chain)
+    assert (found and found.tree.ref.name) == name
 
 
 def test_the_workloads_of_a_custom_owner_are_sized_apart_though_they_are_alike():
     parts = (workload("Deployment", "ns", "shop-web"), workload("CronJob", "ns", "shop-backup"))
     held = records.inventory(*(records.owned_by(part, custom("ns", "shop")) for part in parts))
-    lineage = Lineage(held.families(), held.pods, held.workloads)
+    pod_owners = PodOwners(held.trees(), held.pods, held.workloads)
     chain = {("Pod", "x"): ("Job", "j"), ("Job", "j"): ("CronJob", "shop-backup")}
-    assert len(lineage.variants) == 2
-    assert lineage.of("x", chain).strands[0].template.ref.name == "shop-backup"
+    assert len(pod_owners.variants) == 2
+    assert pod_owners.of("x", chain).pod_sets[0].template.ref.name == "shop-backup"

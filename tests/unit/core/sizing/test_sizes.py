@@ -9,12 +9,12 @@ from resource_policy.api.quantity import format_quantity, parse_quantity
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.details import Heap, MemoryUse
 from resource_policy.core.sizing.resizing import resized
-from resource_policy.core.sizing.sizes import MEBIBYTE, Frame, rounded, size
+from resource_policy.core.sizing.sizes import MEBIBYTE, Constraints, rounded, size
 from resource_policy.core.sizing.usage import DAY, History, Kill, Usage
-from resource_policy.core.workloads.assessment import NextPod, assess_under
+from resource_policy.core.workloads.assessment import NextPod, assess
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.mending import mending
-from resource_policy.kube.details import detail_of, may_have_detail
+from resource_policy.kube.decode.details import detail_of, may_have_detail
 from tests import generators, records
 from tests.lab import objects
 
@@ -31,7 +31,7 @@ def memory(peak, days=14, *kills):
 
 
 @pytest.mark.parametrize(
-    ("used", "today", "frame", "expected"),
+    ("used", "today", "constraints", "expected"),
     [
         (cpu(100), "0 0", {}, "110m 0"),
         (cpu(0), "1 2", {}, "10m 2"),
@@ -81,9 +81,10 @@ def memory(peak, days=14, *kills):
         (memory(3000), "2Gi 2Gi", {"high": 1024 * MEBIBYTE, "met": False}, "2Gi 2Gi"),
     ],
 )
-def test_a_size(used, today, frame, expected):
+def test_a_size(used, today, constraints, expected):
     resource, usage = used
-    found = size(usage, Frame(resource, *map(parse_quantity, today.split()), **frame))
+    has = dict(zip(("request", "limit"), map(parse_quantity, today.split()), strict=False))
+    found = size(usage, Constraints(resource=resource, **has, **constraints))
     assert " ".join(format_quantity(resource, n) for n in (found.request, found.limit)) == expected
 
 
@@ -119,10 +120,13 @@ def test_a_limit_that_sizes_something_is_not_cut_below_it(fields, volumes, limit
     app = objects.container({"limits": {"cpu": "1", "memory": "2Gi"}}) | fields
     template = {"spec": {"containers": [app], "volumes": volumes}}
     assert may_have_detail(json.dumps(template).encode()) or limit == "288Mi"
-    usage = Usage(5, 200 * MEBIBYTE, 14, 5)
-    pod, dependents = NextPod(records.shape(template["spec"])), Dependents(detail_of(template))
-    sized = resized(pod, {"app": usage}, records.regime(), dependents)[0]
-    assert sized.shape.containers[0].limits == {"cpu": 250, "memory": parse_quantity(limit)}
+    usage = Usage(cpu=5, memory=200 * MEBIBYTE, days=14, cpu_peak=5)
+    pod, dependents = (
+        NextPod(resources=records.pod_resources(template["spec"])),
+        Dependents(detail_of(template)),
+    )
+    sized = resized(pod, {"app": usage}, records.namespace_rules(), dependents)[0]
+    assert sized.resources.containers[0].limits == {"cpu": 250, "memory": parse_quantity(limit)}
 
 
 def test_a_jvm_without_a_heap_flag_gets_no_first_limit_unasked():
@@ -130,10 +134,13 @@ def test_a_jvm_without_a_heap_flag_gets_no_first_limit_unasked():
     policy = objects.policy(
         "p", {}, rules=[{"name": "r", "resources": {"memory": {"limit": "Required"}}}]
     )
-    pod, dependents = NextPod(records.shape(spec)), Dependents(detail_of({"spec": spec}))
-    usages = {"app": Usage(5, 200 * MEBIBYTE, 14, 5)}
-    sized, notes = resized(pod, usages, records.regime(policy), dependents)
-    assert "memory" not in sized.shape.containers[0].limits
+    pod, dependents = (
+        NextPod(resources=records.pod_resources(spec)),
+        Dependents(detail_of({"spec": spec})),
+    )
+    usages = {"app": Usage(cpu=5, memory=200 * MEBIBYTE, days=14, cpu_peak=5)}
+    sized, notes = resized(pod, usages, records.namespace_rules(policy), dependents)
+    assert "memory" not in sized.resources.containers[0].limits
     assert "decides the size of the heap of its JVM" in notes[0].message
 
 
@@ -156,7 +163,15 @@ def random_usage(rng):
     usual, peak = rng.choice([1, 90, 400, 3000]), rng.choice([5, 90, 700, 5000]) * MEBIBYTE
     kills = frozenset([Kill(rng.choice([0, peak]))] * (rng.random() < 0.1))
     days, throttled = rng.choice([1, 14, 14]), rng.choice([0, 0, 0, 0.5])
-    return Usage(usual, peak, days, usual * rng.choice([1, 3]), throttled, False, kills)
+    return Usage(
+        cpu=usual,
+        memory=peak,
+        days=days,
+        cpu_peak=usual * rng.choice([1, 3]),
+        throttled=throttled,
+        brief=False,
+        kills=kills,
+    )
 
 
 def test_sizes_add_no_error_keep_the_class_meet_what_fix_meets_and_then_stay():
@@ -165,15 +180,17 @@ def test_sizes_add_no_error_keep_the_class_meet_what_fix_meets_and_then_stay():
         asked = [generators.rule(rng, "r", action=rng.choice(["Audit", "Deny"]))]
         policy = objects.policy("p", {}, rules=asked)
         manifests = [objects.limit_range("ns", "l", generators.limits(rng))]
-        regime = records.regime(*manifests, *[policy] * (not records.record(policy).error))
-        pod = NextPod(records.shape(generators.pod_spec(rng)))
-        usages = {part.name: random_usage(rng) for part in pod.shape.containers}
-        sized = resized(pod, usages, regime, NO_DEPENDENTS)[0]
-        before, after = (assess_under(one, regime) for one in (pod, sized))
+        namespace_rules = records.namespace_rules(
+            *manifests, *[policy] * (not records.record(policy).error)
+        )
+        pod = NextPod(resources=records.pod_resources(generators.pod_spec(rng)))
+        usages = {part.name: random_usage(rng) for part in pod.resources.containers}
+        sized = resized(pod, usages, namespace_rules, NO_DEPENDENTS)[0]
+        before, after = (assess(one, namespace_rules) for one in (pod, sized))
         errors = [{f.subject for f in a.findings if f.severity == "error"} for a in (before, after)]
         assert errors[1] <= errors[0]
         assert not (before.admitted and is_below(after.qos_class, before.qos_class))
-        assert after.qos_class == "Guaranteed" or not mending(sized, regime).edits
-        assert resized(sized, usages, regime, NO_DEPENDENTS)[0] == sized
+        assert after.qos_class == "Guaranteed" or not mending(sized, namespace_rules).edits
+        assert resized(sized, usages, namespace_rules, NO_DEPENDENTS)[0] == sized
         changed += sized != pod
     assert changed > 300

@@ -7,10 +7,10 @@ import pytest
 
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
+from resource_policy.core.evaluate.world import World
+from resource_policy.core.importers.built_in import Taken, policies_for, take_over
 from resource_policy.core.model.records import Namespace
 from resource_policy.core.policy.selecting import select
-from resource_policy.core.views.importing import Taken, policies_for, take_over
-from resource_policy.core.views.world import World
 from tests import records
 from tests.lab import objects
 from tests.lab.objects import container_limits, limit_range, quota
@@ -20,7 +20,7 @@ SMALL, LARGE = (container_limits(default={"cpu": n}) for n in (1, 2))
 
 
 def home(name):
-    return Namespace(name, {"kubernetes.io/metadata.name": name})
+    return Namespace(name=name, labels={"kubernetes.io/metadata.name": name})
 
 
 def taken(*manifests, name="a", policies=()):

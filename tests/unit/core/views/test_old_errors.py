@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from resource_policy.core.views.deploys import NO_DEPLOY, Deploy
-from resource_policy.core.views.preview import preview_change
-from resource_policy.core.views.world import World
+from resource_policy.core.changes.diff import preview_change
+from resource_policy.core.evaluate.deploys import NO_DEPLOY, Deploy
+from resource_policy.core.evaluate.world import World
 from tests import records
 from tests.lab import objects
 from tests.lab.objects import container_limits, rule, workload

@@ -6,21 +6,21 @@ from hypothesis import strategies as st
 
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.qos import is_below, qos_class
+from resource_policy.core.evaluate.review import review_all
+from resource_policy.core.kubelet.pressure import oom_score_adj
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.troubles import Review
-from resource_policy.core.nodes.pressure import oom_score_adj
-from resource_policy.core.policy.desired import Clash, Decision
+from resource_policy.core.policy.desired import Decision, PolicyConflict
 from resource_policy.core.policy.minimum import QosRule
-from resource_policy.core.policy.regime import Regime
-from resource_policy.core.policy.remedy import remedy, with_examples
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.policy.remedy.edits import remedy, with_examples
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.policy.status import Standing, policy_status
-from resource_policy.core.views.review import review_under
-from resource_policy.core.workloads.ownership import families
+from resource_policy.core.policy.status import NamespaceStatus, policy_status
+from resource_policy.core.workloads.ownership import trees
 from tests import generators
 from tests.lab import objects
 from tests.lab.objects import GUARANTEED, container, container_limits, pod, workload
-from tests.records import NOW, inventory, owned_by, ranges, record, regime, shape
+from tests.records import NOW, inventory, namespace_rules, owned_by, pod_resources, ranges, record
 
 MIN_CPU = ranges(container_limits(min={"cpu": "50m"}))
 TINY = container({"requests": {"cpu": "10m"}}, "extra")
@@ -31,8 +31,9 @@ STRICT = Selection(demands=(QosRule("p", "Guaranteed"),))
 def reviewed(manifests, limits=MIN_CPU, selection=Selection()):  # noqa: B008
     pods = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "Pod"}
     workloads = filter(None, (record(m) for m in manifests if m["kind"] != "Pod"))
-    return review_under(
-        families(pods, {w.ref.uid: w for w in workloads}), Regime(limits, selection)
+    return review_all(
+        trees(pods, {w.ref.uid: w for w in workloads}),
+        NamespaceRules(ranges=limits, selection=selection),
     )
 
 
@@ -44,7 +45,7 @@ def running(manifest, **status):
     return manifest | {"status": {"replicas": 1, "updatedReplicas": 1, "active": 1} | status}
 
 
-def family(top_kind, child_kind, child_spec=None):
+def tree(top_kind, child_kind, child_spec=None):
     top = workload(top_kind, "ns", "top", GUARANTEED)
     child = owned_by(running(workload(child_kind, "ns", "child", GUARANTEED, child_spec)), top)
     pods = [owned_by(pod("ns", f"p{n}", spec=WITH_TINY), child) for n in range(2)]
@@ -53,18 +54,18 @@ def family(top_kind, child_kind, child_spec=None):
 
 @pytest.mark.parametrize(("top", "child"), [("Deployment", "ReplicaSet"), ("CronJob", "Job")])
 def test_an_injected_container_counts_once_under_the_top_owner(top, child):
-    assert troubles(family(top, child)) == [(top, "AtRisk", 2)]
+    assert troubles(tree(top, child)) == [(top, "AtRisk", 2)]
 
 
 def test_a_container_that_the_template_has_dropped_is_not_taken_for_injected():
-    assert troubles(family("Deployment", "ReplicaSet", WITH_TINY)) == []
+    assert troubles(tree("Deployment", "ReplicaSet", WITH_TINY)) == []
     rolling = running(workload("StatefulSet", "ns", "db", GUARANTEED), updatedReplicas=0)
     assert troubles([rolling, owned_by(pod("ns", "db-0", spec=WITH_TINY), rolling)]) == []
 
 
 def test_an_unknown_owner_is_judged_by_its_pods_or_its_replica_sets():
-    assert troubles(family("Deployment", "ReplicaSet")[1:]) == [("Deployment", "AtRisk", 2)]
-    assert troubles(family("Deployment", "ReplicaSet")[2:]) == [("ReplicaSet", "AtRisk", 2)]
+    assert troubles(tree("Deployment", "ReplicaSet")[1:]) == [("Deployment", "AtRisk", 2)]
+    assert troubles(tree("Deployment", "ReplicaSet")[2:]) == [("ReplicaSet", "AtRisk", 2)]
 
 
 def test_the_result_does_not_depend_on_the_order_of_pods():
@@ -97,13 +98,13 @@ def test_a_job_is_blocked_only_while_it_wants_pods(spec, status, blocked):
 
 @given(st.integers(), st.sampled_from(["Burstable", "Guaranteed"]))
 def test_a_pod_has_findings_exactly_when_it_is_below_and_the_remedy_lifts_it(seed, target):
-    own = shape(generators.pod_spec(random.Random(seed)))
+    own = pod_resources(generators.pod_spec(random.Random(seed)))
     (outcome,) = admit(own, ())
     below = is_below(qos_class(outcome.judged), target)
     rule = QosRule("p", target)
     assert bool(rule.judge(outcome.judged)) == below
     if not outcome.refusals:
-        edits = remedy(own, b"{}", Regime(selection=Selection((), (rule,)))).edits
+        edits = remedy(own, b"{}", NamespaceRules(selection=Selection((), (rule,)))).edits
         assert bool(edits) == below
         assert not is_below(qos_class(admit(with_examples(own, edits), ())[0].judged), target)
 
@@ -120,7 +121,7 @@ def test_a_pod_has_findings_exactly_when_it_is_below_and_the_remedy_lifts_it(see
     ],
 )
 def test_oom_scores(resources, node_gib, score):
-    stored = admit(shape({"containers": [container(resources)]}), ())[0].stored
+    stored = admit(pod_resources({"containers": [container(resources)]}), ())[0].stored
     assert (
         oom_score_adj(stored, stored.containers[0], node_gib and node_gib * 2**30 * 1000) == score
     )
@@ -129,7 +130,10 @@ def test_oom_scores(resources, node_gib, score):
 def test_status_lists_are_capped_and_independent_of_order():
     policy = record(objects.policy("p", {}, qos={"minimum": "Guaranteed"}))
     found = reviewed([pod("ns", "a"), pod("ns", "b", spec=WITH_TINY)], selection=STRICT)
-    standings = [Standing(f"n{n:02}", ("p",), Decision(), found) for n in range(30)]
+    standings = [
+        NamespaceStatus(namespace=f"n{n:02}", selected_by=("p",), decision=Decision(), review=found)
+        for n in range(30)
+    ]
     status = policy_status(policy, standings, NOW)
     assert status == policy_status(policy, standings[::-1], NOW)
     assert (status.violating_pods, status.at_risk_workloads) == (60, 30)
@@ -150,7 +154,7 @@ def test_findings_are_split_by_state_before_they_are_cut_short():
     pods = [pod("ns", "db-0", containers=bare), pod("ns", "db-1", containers=[*bare, TINY])]
     hard = {f"{side}.{name}": 9 for side in ("requests", "limits") for name in ("cpu", "memory")}
     manifests = [top, *(owned_by(p, top) for p in pods), objects.quota("ns", "q", hard)]
-    found = review_under(inventory(*manifests).families(), regime(*manifests)).troubles
+    found = review_all(inventory(*manifests).trees(), namespace_rules(*manifests)).troubles
     assert [trouble.state for trouble in found] == ["QuotaBlocked", "QuotaAtRisk"]
     assert all('ResourceQuota "q" demands' in trouble.message for trouble in found)
 
@@ -159,8 +163,14 @@ def test_a_policys_ready_message_names_only_its_own_fights():
     policy = record(objects.policy("p", {}, limits=container_limits(max={"cpu": 1})))
 
     def message(whose):
-        fight = Clash(whose, "Contested", "gitops", "")
-        standing = Standing("ns", ("p",), Decision("update", policy), Review(), contests=(fight,))
+        fight = PolicyConflict(whose, "Contested", "gitops", "")
+        standing = NamespaceStatus(
+            namespace="ns",
+            selected_by=("p",),
+            decision=Decision(action="update", holder=policy),
+            review=Review(),
+            contests=(fight,),
+        )
         return policy_status(policy, [standing], NOW).conditions[0].message
 
     assert ["undoes our writes" in message(whose) for whose in "pq"] == [True, False]

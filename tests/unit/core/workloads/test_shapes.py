@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from resource_policy.core.changes.diff import World, preview_change
+from resource_policy.core.evaluate.incremental import IncrementalReview
+from resource_policy.core.evaluate.review import quota_troubles, review_all, review_tree
 from resource_policy.core.quotas.rollouts import peak
-from resource_policy.core.views.ledger import Ledger
-from resource_policy.core.views.preview import World, preview_change
-from resource_policy.core.views.review import quota_troubles, review_family, review_under
-from resource_policy.core.views.survey import draft, survey_of
-from resource_policy.core.workloads.ownership import families
+from resource_policy.core.reports.survey import draft, survey_of
+from resource_policy.core.workloads.ownership import trees
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod, workload
@@ -34,7 +34,7 @@ def planned(manifests, **spec):
 
 
 def reviewed(*manifests):
-    return review_under(records.inventory(*manifests).families(), records.regime(*manifests))
+    return review_all(records.inventory(*manifests).trees(), records.namespace_rules(*manifests))
 
 
 def direct():
@@ -56,7 +56,9 @@ def through_the_driver():
 @pytest.mark.parametrize("manifests", [direct(), through_sets(), through_the_driver()])
 def test_every_shape_is_judged_and_counted(manifests):
     (effect,) = planned(manifests, limits=container_limits(max={"cpu": 2})).effects
-    assert [(shape.pods, shape.after.admitted) for shape in effect.shapes] == [
+    assert [
+        (pod_resources.pods, pod_resources.after.admitted) for pod_resources in effect.shapes
+    ] == [
         (4, False),
         (1, True),
     ]
@@ -224,12 +226,12 @@ def random_object(rng):
 def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
     rng = random.Random(seed)
     qos = generators.qos(rng, ["ns", "other"], "Audit") | {"minimum": "Guaranteed"}
-    regime = records.regime(
+    namespace_rules = records.namespace_rules(
         MAX_2,
         objects.policy("p", {}, qos=qos),
         objects.quota("ns", "q", {"cpu": rng.choice([6, 20, 99])}),
     )
-    ledger, pods, workloads, failures = Ledger(), {}, {}, {}
+    ledger, pods, workloads, failures = IncrementalReview(), {}, {}, {}
     for _ in range(30):
         manifest = random_object(rng)
         name, new = manifest["metadata"]["name"], record(manifest) if rng.random() < 0.8 else None
@@ -244,11 +246,11 @@ def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
             (ledger.on_pod if table is pods else ledger.on_failure)(name, old, new)
         if rng.random() < 0.5:
             continue
-        for top, family in filter(None, ledger.stale_families(pods, workloads)):
-            ledger.settle(top, family and review_family(family, regime))
-        ledger.settle_quotas(quota_troubles(ledger.every_draw(), regime.quotas))
+        for top, tree in filter(None, ledger.stale_trees(pods, workloads)):
+            ledger.settle(top, tree and review_tree(tree, namespace_rules))
+        ledger.settle_quotas(quota_troubles(ledger.every_usage(), namespace_rules.quotas))
         kept = ledger.total()
-        fresh = review_under(families(pods, workloads, failures.values()), regime)
+        fresh = review_all(trees(pods, workloads, failures.values()), namespace_rules)
         for review in (kept, fresh):
             review.troubles.sort(key=lambda trouble: trouble.rank)
         assert kept == fresh

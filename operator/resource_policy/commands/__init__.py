@@ -1,0 +1,1 @@
+"""One function a command, from options to a typed result."""

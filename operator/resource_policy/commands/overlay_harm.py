@@ -1,0 +1,84 @@
+"""Whether an edit of a base leaves an overlay worse off, judged as `check -k` would."""
+
+import dataclasses
+from collections.abc import Callable
+
+from resource_policy.commands.offline import Judged, Judgement
+from resource_policy.commands.sizes_file import Sizes
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.resources import CPU_AND_MEMORY, PodResources
+from resource_policy.core.sizing.resizing import pair_of
+from resource_policy.files.errors import InputError
+from resource_policy.files.load import add_source
+from resource_policy.files.manifests.found import Manifests
+from resource_policy.files.manifests.passed_over import PassedOver
+from resource_policy.files.text import Source
+
+
+def harm(
+    found: Manifests,
+    judging: Callable[[Manifests], Judgement],
+    namespace: str,
+    before: Source,
+    after: Source,
+    sizes: Sizes | None = None,
+) -> str | None:
+    try:
+        old, new = (judging(_under(found, source, namespace)) for source in (before, after))
+    except InputError as error:
+        return f"uses it and can't be judged ({error.cause})"
+    for note in new.notes:
+        if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
+            return f"uses it and can't be judged ({note.finding.message})"
+    for was, now in zip(old.workloads, new.workloads, strict=False):
+        title = f"{now.manifest.kind}/{now.manifest.name}"
+        known = {located.finding.subject for located in was.findings}
+        for finding in (located.finding for located in now.findings):
+            if finding.severity == "error" and finding.subject not in known:
+                return f"would be worse off: its {title} then {finding.headline}" + (
+                    f" ({finding.fault})" if finding.fault else ""
+                )
+        if was.assessment and now.assessment:
+            if sizes and not _is_measured(was.assessment.stored, now, sizes):
+                return (
+                    f"would get sizes for {now.manifest.title} that were not measured there;"
+                    " give each overlay with -k, and not its base with -f"
+                )
+            for _, effect in now.dependents.moved(was.assessment.stored, now.assessment.stored):
+                return f"would be changed further: in its {title}, {effect}"
+    return None
+
+
+def _is_measured(before: PodResources, now: Judged, sizes: Sizes) -> bool:
+    """What one environment uses says nothing of another that shares its base."""
+    own = (sizes[now.manifest.title].containers if now.manifest.title in sizes else None) or {}
+    after = now.assessment.stored if now.assessment else before
+    return all(
+        new.name in own and pair_of(own[new.name].after, name) == pair_of(new, name)
+        for old, new in zip(before.containers, after.containers, strict=False)
+        for name in CPU_AND_MEMORY
+        if pair_of(old, name) != pair_of(new, name)
+    )
+
+
+def _under(found: Manifests, source: Source, namespace: str) -> Manifests:
+    """An overlay's objects, with the rules of the whole input."""
+    rules = dataclasses.replace(
+        found,
+        policies=dict(found.policies),
+        namespaces=dict(found.namespaces),
+        applied=dict(found.applied),
+        limit_ranges={name: dict(table) for name, table in found.limit_ranges.items()},
+        quotas={name: dict(table) for name, table in found.quotas.items()},
+        autoscalers={},
+        subjects=[],
+        notes=[],
+        errors=[],
+        passed_over=PassedOver(),
+        priority_classes=dict(found.priority_classes),
+        namespace_annotations=dict(found.namespace_annotations),
+    )
+    add_source(rules, source, namespace)
+    if rules.errors:
+        raise rules.errors[0]
+    return rules

@@ -1,0 +1,1 @@
+"""Keeping each namespace's review up to date."""

@@ -1,0 +1,102 @@
+"""Reviewing one namespace: whole if it is small, and incrementally if not."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
+from weakref import WeakKeyDictionary, WeakSet
+
+from resource_policy.controller.pacing import Pacer
+from resource_policy.controller.watch.packed_tables import LARGE
+from resource_policy.controller.watch.state import State
+from resource_policy.core.evaluate.incremental import IncrementalReview
+from resource_policy.core.evaluate.review import (
+    note_need,
+    quota_to_watch,
+    quota_troubles,
+    review_all,
+    review_tree,
+)
+from resource_policy.core.model.troubles import Review, Trouble
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.workloads.ownership import WorkloadTree, trees
+
+Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
+"""Is given a namespace, some troubles, and those that their workloads had before."""
+_QUOTA_SHARE = 0.05
+"""The most of a core that one namespace's tight quotas take, as they need a pass over all of it."""
+_LONGEST_DELAY = 30.0
+_HEAVY = 300
+"""Containers and values, above which judging them would hold up the loop."""
+
+
+class NamespaceReviewer:
+    def __init__(self, state: State, pacer: Pacer, announce: Announcer) -> None:
+        """`announce` hears of a large namespace's troubles, as its review lists only the worst."""
+        self._state, self._pacer, self._announce = state, pacer, announce
+        self._quotas_due: WeakKeyDictionary[IncrementalReview, float] = WeakKeyDictionary()
+        self._reminded: WeakSet[IncrementalReview] = WeakSet()
+
+    async def review(self, name: str) -> Review:
+        state = self._state
+        pods, workloads = state.pods.within(name), state.workloads.get(name, {})
+        rules, incremental = state.rules(name), state.incremental_reviews.get(name)
+        if len(pods) + len(workloads) < LARGE // (2 if incremental else 1):
+            state.incremental_reviews.pop(name, None)
+            found = trees(pods, workloads, state.failures.within(name).values())
+            heavy = sum(tree.size for tree in found) > _HEAVY
+            return await self._pacer.compute(heavy, partial(review_all, found, rules))
+        if incremental is None:
+            incremental = state.incremental_reviews[name] = IncrementalReview()
+            incremental.open(pods, workloads, state.failures.within(name))
+        for step in incremental.stale_trees(pods, workloads):
+            if step:
+                await self._settle(name, incremental, *step, rules)
+            await self._pacer.breathe()
+        await self._settle_quotas(name, incremental, rules)
+        review = incremental.total()
+        if quota := quota_to_watch(rules):
+            note_need(review, rules, incremental.need(quota))
+        return review
+
+    async def _settle(
+        self,
+        name: str,
+        incremental: IncrementalReview,
+        top: str,
+        tree: WorkloadTree | None,
+        rules: NamespaceRules,
+    ) -> None:
+        if tree is None:
+            incremental.settle(top, None)
+            return
+        heavy = len(tree.pods) + len(tree.ended) + len(tree.members) > LARGE
+        heavy = heavy or tree.size > _HEAVY
+        part = await self._pacer.compute(heavy, partial(review_tree, tree, rules))
+        self._announce(name, part.review.troubles, incremental.settle(top, part))
+
+    async def _settle_quotas(
+        self, name: str, incremental: IncrementalReview, rules: NamespaceRules
+    ) -> None:
+        if incremental.has_room(rules.quotas):
+            incremental.settle_quotas(())
+            return
+        began = time.monotonic()
+        if (left := self._quotas_due.get(incremental, 0) - began) > 0:
+            if incremental not in self._reminded:
+                self._reminded.add(incremental)
+                asyncio.get_running_loop().call_later(left + 0.01, self._remind, name, incremental)
+            return
+        work = partial(
+            incremental.settle_quotas, quota_troubles(incremental.every_usage(), rules.quotas)
+        )
+        news = await self._pacer.beside(work)
+        spent = time.monotonic() - began
+        self._quotas_due[incremental] = began + min(spent / _QUOTA_SHARE, _LONGEST_DELAY)
+        for trouble in news:
+            self._announce(name, (trouble,), ())
+            await self._pacer.breathe()
+
+    def _remind(self, name: str, incremental: IncrementalReview) -> None:
+        self._reminded.discard(incremental)
+        self._state.touch(name)

@@ -1,0 +1,1 @@
+"""What can happen to a Snapshot, and the difference of two evaluations."""

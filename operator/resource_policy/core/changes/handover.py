@@ -1,0 +1,67 @@
+"""Telling that a change only hands a namespace's LimitRanges and quotas over to policies."""
+
+from msgspec import Struct
+
+from resource_policy.api import names
+from resource_policy.core.evaluate.world import World
+from resource_policy.core.policy.merging import merged_caps, merged_limits
+from resource_policy.core.policy.namespace_rules import NamespaceRules
+
+Object = tuple[str, str]
+"""A kind as kubectl takes it, and a name."""
+LIMIT_RANGE, QUOTA = "limitrange", "resourcequota"
+
+
+class Handover(Struct, frozen=True):
+    deleted: tuple[Object, ...]
+    """Those that the change deletes."""
+    redundant: tuple[Object, ...]
+    """Those that it keeps, and that add nothing to the managed ones."""
+
+
+def like_for_like(
+    old: World, new: World, today: NamespaceRules, planned: NamespaceRules
+) -> Handover | None:
+    """None unless the same pods are admitted and get the same defaults, and an object can go."""
+    deleted = (
+        *(
+            (LIMIT_RANGE, name)
+            for name in sorted(old.limit_ranges.keys() - new.limit_ranges.keys())
+        ),
+        *((QUOTA, name) for name in sorted(old.quotas.keys() - new.quotas.keys())),
+    )
+    restored = {(LIMIT_RANGE, r.name) for r in planned.ranges}
+    restored |= {(QUOTA, quota.name) for quota in planned.quotas}
+    deleted, redundant = tuple(o for o in deleted if o not in restored), _redundant(planned)
+    if not (deleted or redundant) or _effect(today) != _effect(planned):
+        return None
+    return Handover(deleted, redundant)
+
+
+def _effect(rules: NamespaceRules) -> tuple[object, ...]:
+    limits = merged_limits(rules.ranges)
+    return (
+        {found.limits for found in rules.ranges} if limits is None else limits,
+        merged_caps(quota.terms for quota in rules.quotas if not quota.budget),
+        [(quota.terms, quota.budget.group) for quota in rules.quotas if quota.budget],
+        rules.selection.demands,
+    )
+
+
+def _redundant(rules: NamespaceRules) -> tuple[Object, ...]:
+    selection, found = rules.selection, []
+    ranges = {found.name: found for found in rules.ranges}
+    ours = ranges.pop(names.LIMIT_RANGE, None)
+    if ours and selection.winner and ours.limits == selection.winner.limits:
+        alone = merged_limits([ours])
+        found += [(LIMIT_RANGE, n) for n, r in ranges.items() if merged_limits([ours, r]) == alone]
+    winner, managed = selection.quota_winner, rules.managed
+    if winner and managed and managed.terms == winner.quota and not managed.budget:
+        caps = merged_caps([managed.terms])
+        found += [
+            (QUOTA, quota.name)
+            for quota in rules.quotas
+            if quota.name not in (names.QUOTA, names.STAND_IN)
+            and merged_caps([managed.terms, quota.terms]) == caps
+        ]
+    return tuple(found)

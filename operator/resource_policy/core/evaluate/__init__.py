@@ -1,0 +1,1 @@
+"""A Snapshot's findings: the only way to a verdict."""

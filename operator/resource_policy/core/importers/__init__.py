@@ -1,0 +1,1 @@
+"""Policies that say what other objects say today."""

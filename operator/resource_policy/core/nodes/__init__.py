@@ -1,1 +1,0 @@
-"""What the scheduler and the kubelet do: messages, placement, fit and pressure."""

@@ -1,0 +1,1 @@
+"""Mending a pod, and saying how."""

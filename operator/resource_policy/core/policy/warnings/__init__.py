@@ -1,0 +1,1 @@
+"""Policies that are legal but harmful."""

@@ -1,0 +1,1 @@
+"""What the commands make of an evaluation beyond its findings."""

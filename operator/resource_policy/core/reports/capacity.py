@@ -1,0 +1,134 @@
+"""What a namespace or a team is given, asks for and uses."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api import names
+from resource_policy.api.quantity import Amounts
+from resource_policy.api.quota import QuotaTerms
+from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.budgets.limits import sum_of
+from resource_policy.core.evaluate.inventory import Inventory
+from resource_policy.core.evaluate.review import review_tree
+from resource_policy.core.model.quotas import Quota
+from resource_policy.core.model.resources import CPU_AND_MEMORY, as_submitted, scheduled_requests
+from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.quotas.needs import with_room_to_spare
+from resource_policy.core.reports.recommendation import Advice, worth
+from resource_policy.core.sizing.sizes import rounded
+
+_BOUNDLESS = Quota(
+    names.QUOTA, QuotaTerms(Amounts({f"requests.{name}": 10**30 for name in CPU_AND_MEMORY}))
+)
+
+
+class Footprint(Struct, frozen=True, kw_only=True):
+    """All by resource, and of live pods."""
+
+    quota: Amounts
+    """It lacks a resource that isn't capped everywhere."""
+    requested: Amounts
+    from_defaults: Amounts
+    ample: Amounts
+    """With autoscalers at their maximum, and room for the largest rollout or run.
+
+    That is at today's sizes, and at the recommended ones where those are larger.
+    """
+    used: Amounts | None = None
+    freed: Amounts | None = None
+    unmeasured: int = 0
+    """The pods that `used` has nothing of."""
+
+    @property
+    def suggested(self) -> Amounts:
+        return Amounts({n: rounded(n, need * 11 // 10) for n, need in self.ample.items() if need})
+
+    @property
+    def gravity(self) -> tuple[float, ...]:
+        """What could be freed, then how full the quota is, and then what nobody chose."""
+        fullness = (self.requested[name] / hard for name, hard in self.quota.items() if hard)
+        freed, defaulted, requested = (
+            worth(*(table.get(name, 0) for name in CPU_AND_MEMORY))
+            for table in (self.freed or Amounts(), self.from_defaults, self.requested)
+        )
+        return abs(freed), max(fullness, default=0), defaulted, requested
+
+
+def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | None) -> Footprint:
+    live = [pod.profile for pod in held.pods.values() if pod.live]
+    requested = cpu_and_memory(scheduled_requests(profile.resources) for profile in live)
+    own = cpu_and_memory(scheduled_requests(as_submitted(p.resources, p.defaulted)) for p in live)
+    hards = [q.quota.terms.hard for q in held.quotas.values() if not q.quota.terms.conditions]
+    caps = {
+        name: [hard[key] for hard in hards for key in (name, f"requests.{name}") if key in hard]
+        for name in CPU_AND_MEMORY
+    }
+    ample = _ample(held, version)
+    found = Footprint(
+        quota=Amounts({name: min(amounts) for name, amounts in caps.items() if amounts}),
+        requested=requested,
+        from_defaults=Amounts({name: requested[name] - own[name] for name in CPU_AND_MEMORY}),
+        ample=Amounts(
+            {name: max(requested[name], ample[f"requests.{name}"]) for name in CPU_AND_MEMORY}
+        ),
+    )
+    if advice is None:
+        return found
+    used = (
+        Amounts({name: one.running * (usage.of(name) or 0) for name in CPU_AND_MEMORY})
+        for one in advice
+        for part in one.written.containers
+        if part.role != "init container" and (usage := one.usages.get(part.name))
+    )
+    freed = (
+        Amounts({name: one.running * (old - new)})
+        for one in advice
+        for name in CPU_AND_MEMORY
+        for old, new in [one.requested(name)]
+    )
+    unmeasured = sum(one.running for one in advice if not one.usages)
+    if not any(one.usages for one in advice):
+        return replace(found, unmeasured=unmeasured)
+    saved, shapes = (
+        cpu_and_memory(freed),
+        {u: s for one in advice for u, s in one.templates.items()},
+    )
+    sized = {
+        uid: replace(w, resources=shapes.get(uid, w.resources)) for uid, w in held.workloads.items()
+    }
+    later = _ample(replace(held, workloads=sized), version)
+    ample = Amounts(
+        {n: max(now - min(0, saved[n]), later[f"requests.{n}"]) for n, now in found.ample.items()}
+    )
+    return replace(
+        found, ample=ample, used=cpu_and_memory(used), freed=saved, unmeasured=unmeasured
+    )
+
+
+def together(parts: Sequence[Footprint]) -> Footprint:
+    capped = [name for name in CPU_AND_MEMORY if all(name in part.quota for part in parts)]
+    used, freed = ([t for p in parts if (t := getattr(p, side))] for side in ("used", "freed"))
+    return Footprint(
+        quota=Amounts({name: sum(part.quota[name] for part in parts) for name in capped}),
+        requested=cpu_and_memory(part.requested for part in parts),
+        from_defaults=cpu_and_memory(part.from_defaults for part in parts),
+        ample=cpu_and_memory(part.ample for part in parts),
+        used=cpu_and_memory(used) if used else None,
+        freed=cpu_and_memory(freed) if freed else None,
+        unmeasured=sum(part.unmeasured for part in parts),
+    )
+
+
+def cpu_and_memory(tables: Iterable[Amounts]) -> Amounts:
+    total = sum_of(tables)
+    return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
+
+
+def _ample(held: Inventory, version: Version) -> Amounts:
+    at_most = {n: replace(a, minimum=a.maximum or a.minimum) for n, a in held.autoscalers.items()}
+    rules = replace(held.rules(Selection(), version), quotas=(_BOUNDLESS,))
+    parts = (review_tree(f, rules) for f in replace(held, autoscalers=at_most).trees())
+    draws = [part.draw for part in parts if part.draw]
+    return Amounts(dict.fromkeys(_BOUNDLESS.terms.hard, 0) | with_room_to_spare(draws))

@@ -1,0 +1,1 @@
+"""From documents to linted objects, and from those to a Snapshot."""

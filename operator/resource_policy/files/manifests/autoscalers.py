@@ -1,0 +1,86 @@
+"""Reading a HorizontalPodAutoscaler or KEDA's ScaledObject from a file."""
+
+from typing import Any
+
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.quotas import Autoscaler, Goal
+from resource_policy.files.errors import InputError
+from resource_policy.files.manifests.found import Manifests
+from resource_policy.files.manifests.lint import Linter
+from resource_policy.files.yaml.documents import is_placeholder
+from resource_policy.kube.decode import wire, workloads
+
+KINDS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")}
+_SIZES = ("minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount")
+
+
+class _Target(wire.Wire):
+    name: str
+    kind: str = "Deployment"
+
+
+class _Trigger(wire.Wire):
+    type: str = ""
+    metric_type: str = ""
+    metadata: dict[str, Any] = {}
+
+
+class _ScaledSpec(wire.Wire):
+    scale_target_ref: _Target
+    min_replica_count: int = 0
+    max_replica_count: int = 100
+    triggers: list[_Trigger] = []
+
+
+class _ScaledObject(wire.Wire):
+    metadata: wire.Identity
+    spec: _ScaledSpec
+
+
+def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
+    """A size that is a placeholder is left open. With any other fault, it is passed over."""
+    spec = linter.root.get("spec")
+    for key in (key for key in _SIZES if isinstance(spec, dict) and isinstance(spec.get(key), str)):
+        linter.root["spec"][key] = int(key == "minReplicas")
+        note = Finding.of(
+            Check.NOT_CHECKED, "an autoscaler was not wholly checked", f"its {key} is no number"
+        )
+        found.notes.append((note, linter.file, linter.root.line_of("spec", key)))
+    try:
+        if linter.root["kind"] == "ScaledObject":
+            record = _keda_record(linter.decode((), _ScaledObject))
+        else:
+            record = workloads.autoscaler_record(linter.decode((), wire.Autoscaler))
+    except InputError as error:
+        note = Finding.of(Check.NOT_CHECKED, "an autoscaler was not checked", error.cause)
+        found.notes.append((note, error.file, error.line))
+        return
+    home = linter.root["metadata"].get("namespace") or namespace
+    found.autoscalers.setdefault(namespace if is_placeholder(home) else home, {})[
+        f"keda-hpa-{record.name}" if record.keda else record.name
+    ] = record
+
+
+def _keda_record(found: _ScaledObject) -> Autoscaler:
+    spec, target = found.spec, found.spec.scale_target_ref
+    goals = tuple(
+        Goal(
+            trigger.type,
+            workloads.percent_of(trigger.metadata.get("value")),
+            str(trigger.metadata.get("containerName", "")),
+        )
+        for trigger in spec.triggers
+        if trigger.type in ("cpu", "memory")
+        and (trigger.metric_type or trigger.metadata.get("type")) == "Utilization"
+    )
+    return Autoscaler(
+        name=found.metadata.name,
+        kind=target.kind,
+        target=target.name,
+        minimum=spec.min_replica_count,
+        maximum=spec.max_replica_count,
+        goals=goals,
+        keda=True,
+        wakes=True,
+    )

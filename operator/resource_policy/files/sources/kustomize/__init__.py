@@ -1,0 +1,1 @@
+"""Kustomizations as a Source."""

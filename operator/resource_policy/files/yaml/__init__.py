@@ -1,0 +1,1 @@
+"""Parsing YAML and JSON as kubectl does, and editing it in place."""

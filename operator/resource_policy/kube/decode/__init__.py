@@ -1,0 +1,1 @@
+"""From the API's JSON to slim records."""

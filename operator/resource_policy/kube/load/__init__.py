@@ -1,0 +1,1 @@
+"""Loading a Snapshot from a cluster."""
