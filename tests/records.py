@@ -6,9 +6,11 @@ from datetime import UTC, datetime
 from resource_policy.api.limits import stored_limit
 from resource_policy.api.quantity import parse_amounts
 from resource_policy.controller.writes.owned import owned_object
-from resource_policy.core.evaluate.inventory import Inventory
-from resource_policy.core.evaluate.labels import offline_rules
+from resource_policy.core.changes.change import Apply
+from resource_policy.core.changes.diff import diff
+from resource_policy.core.evaluate.evaluation import evaluate
 from resource_policy.core.model.limits import Range
+from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.kube.decode import kinds
 from tests.lab import objects
 
@@ -66,24 +68,45 @@ def values_of(part):
     return {"requests": part.requests, "limits": part.limits}
 
 
-def inventory(*manifests):
+def snapshot(*manifests):
+    """Of the namespace "ns", with these objects in it."""
+
     def named(kind):
         found = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == kind}
         return {name: each for name, each in found.items() if each}
 
-    workloads = {w.ref.uid: w for kind in kinds.WORKLOADS for w in named(kind.name).values()}
-    rest = ("ResourceQuota", "HorizontalPodAutoscaler", "Event", "PersistentVolumeClaim")
-    return Inventory(named("LimitRange"), named("Pod"), workloads, *map(named, rest))
+    assert not any(policy.error for policy in named("ResourcePolicy").values())
+    tables = {
+        "limit_ranges": "LimitRange",
+        "pods": "Pod",
+        "quotas": "ResourceQuota",
+        "autoscalers": "HorizontalPodAutoscaler",
+        "failures": "Event",
+        "claims": "PersistentVolumeClaim",
+    }
+    return Snapshot(
+        now=NOW,
+        version=(1, 34),
+        policies=named("ResourcePolicy"),
+        namespaces={"ns": record(objects.namespace("ns"))},
+        workloads={
+            "ns": {w.ref.uid: w for kind in kinds.WORKLOADS for w in named(kind.name).values()}
+        },
+        **{table: {"ns": named(kind)} for table, kind in tables.items()},
+    )
+
+
+def evaluated(*manifests):
+    """Once the operator has written what the policies among them want."""
+    return evaluate(Apply().apply(snapshot(*manifests))).of("ns")
 
 
 def namespace_rules(*manifests):
-    """What these policies, LimitRanges and quotas make of the namespace "ns"."""
-    held, home = inventory(*manifests), record(objects.namespace("ns"))
-    policies = {
-        m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "ResourcePolicy"
-    }
-    assert not any(policy.error for policy in policies.values()), policies
-    return offline_rules("ns", home, held.limit_ranges, policies, {}, NOW, held.quotas, (1, 34))[0]
+    return evaluated(*manifests).rules
+
+
+def preview(before, change):
+    return diff(evaluate(before), evaluate(change.apply(before)), "ns")
 
 
 def send(informer, kind, manifest, **metadata):

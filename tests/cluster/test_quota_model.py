@@ -5,12 +5,14 @@ import random
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 from resource_policy.core.apiserver.quota import charged, exceeded
 from resource_policy.core.apiserver.versions import parse_version
-from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.evaluate.evaluation import evaluate
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.quotas.usage import charges
-from resource_policy.core.workloads.assessment import NextPod, assess
+from resource_policy.core.workloads.assessment import assess
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.cluster import Cluster
@@ -84,9 +86,10 @@ def listed(api, namespace):
         for plural, kind in kinds.items()
         for item in api.list(plural, namespace)
     ]
-    held = records.inventory(*found)
+    held = records.snapshot(*found)
     assert all(
-        each.quota.used.keys() == each.quota.terms.hard.keys() for each in held.quotas.values()
+        each.quota.used.keys() == each.quota.terms.hard.keys()
+        for each in held.quotas["ns"].values()
     )
     return held
 
@@ -98,9 +101,11 @@ def test_the_model_predicts_usage_and_admission(cluster):
         populate(api, rng, namespace)
     for namespace in namespaces:
         held = eventually(lambda namespace=namespace: listed(api, namespace), timeout=90)
-        namespace_rules = held.namespace_rules(Selection(), parse_version(cluster.version))
-        counted = Counter(charges(namespace_rules.quotas, None, held.claims.values()))
-        for pod in held.pods.values():
+        namespace_rules = evaluate(replace(held, version=parse_version(cluster.version))).rules(
+            "ns"
+        )
+        counted = Counter(charges(namespace_rules.quotas, None, held.claims["ns"].values()))
+        for pod in held.pods["ns"].values():
             counted.update(charges(namespace_rules.quotas, pod.profile.resources))
         assert counted == {
             (q.name, key): n for q in namespace_rules.quotas for key, n in q.used.items() if n
@@ -126,7 +131,7 @@ def test_the_model_predicts_usage_and_admission(cluster):
                     advise=False,
                 )
                 asked = [(q, charged(q.terms, fate.judged)) for q in namespace_rules.quotas]
-            causes = {f.rule if f.quota else "invalid" for f in (fate.refusals if fate else ())}
+            causes = {f.rule if f.key.quota else "invalid" for f in (fate.refusals if fate else ())}
             causes |= {"quota-exceeded" for quota, charge in asked if exceeded(quota, charge)}
             response = api.dry_run(manifest)
             words = {b"must specify": "quota-value-missing", b"exceeded quota": "quota-exceeded"}

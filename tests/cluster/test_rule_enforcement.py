@@ -20,10 +20,10 @@ from resource_policy.api.rules import (
 )
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.apiserver.versions import parse_version
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import select
 from resource_policy.core.reports.explanation import forecast
-from resource_policy.core.workloads.assessment import NextPod
 from tests import generators, records
 from tests.cluster.admission import answer, drawn_pods, enforce, said, show_errors
 from tests.commands import check, rules
@@ -72,13 +72,15 @@ def resize(lab, namespace, name, containers):
 
 def assert_agrees(findings, status, text, case):
     text = text.replace('\\"', '"')
-    denied = {f.policy_rule for f in findings if f.action == "Deny"}
+    denied = {f.key.policy_rule for f in findings if f.action == "Deny"}
     assert (status == 403) == bool(denied) and "resulted in error" not in text, (case, text)
     assert set(re.findall(r'breaks rule "(\w+)"', text)) == (
-        denied or {f.policy_rule for f in findings}
+        denied or {f.key.policy_rule for f in findings}
     ), (case, text)
     for name, title in re.findall(r'breaks rule "(\w+)" of policy "main": ([^:]+):', text):
-        assert any(f.policy_rule == name and f.detail.startswith(f"{title}:") for f in findings), (
+        assert any(
+            f.key.policy_rule == name and f.detail.startswith(f"{title}:") for f in findings
+        ), (
             case,
             text,
         )
@@ -134,7 +136,7 @@ def test_cel_and_python_blame_the_same_parts_of_a_pod_with_pod_level_values(lab,
         findings = broken(manifest, home, control.json())
         status, text = answer(lab, pod(namespace, "p", spec=spec))
         assert_agrees(findings, status, text, spec)
-        parts = len({f.container for f in findings})
+        parts = len({f.key.container for f in findings})
         assert ("(and 1 more)" in text) == (parts == 2), (spec, text)
         blamed.add(parts)
     assert {0, 1} <= blamed
@@ -169,7 +171,9 @@ def test_cel_and_python_give_one_answer_on_resizes(lab):
             new = old | {"spec": old["spec"] | {"containers": [size()]}}
             before, after = (broken(manifest, home, each) for each in (old, new))
             findings = [
-                f for f in after if f.policy_rule not in {known.policy_rule for known in before}
+                f
+                for f in after
+                if f.key.policy_rule not in {known.key.policy_rule for known in before}
             ]
             response = resize(lab, namespace, old["metadata"]["name"], new["spec"]["containers"])
             assert_agrees(findings, *said(response), (manifest, old["spec"], new["spec"]))

@@ -4,62 +4,49 @@ Each command imports its module only when it runs, so that `check` and `--help` 
 the cluster libraries.
 """
 
-import contextlib
 import gc
 import io
-import os
-import re
 import sys
 import traceback
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import wraps
+from typing import Annotated, Any, Literal, NoReturn
 
 import typer
 from typer import Argument, Option
 
 from resource_policy import __version__
 from resource_policy.cli.flags import (
-    As,
-    AsGroups,
     AskServer,
     At,
-    Authority,
-    BuildOptions,
-    ChartPath,
+    ClusterFlags,
     Context,
-    DefaultNamespace,
-    Everywhere,
-    Exclude,
     FailOn,
     Files,
-    Headers,
-    HelmOptions,
-    History,
     InNamespace,
+    InputFlags,
     Kubeconfig,
-    Kustomizations,
     Limit,
-    Login,
-    Match,
     MoreFiles,
-    NamespaceLabels,
     Output,
-    PrometheusUrl,
-    Release,
-    ServerVersion,
-    Timeout,
-    TokenFile,
-    ValuesFiles,
+    PatientClusterFlags,
+    PrometheusFlags,
+    ScopeFlags,
     env,
+    flattened,
+    paths_in,
 )
-from resource_policy.cli.render.terminal import flush, say
+from resource_policy.cli.render.terminal import (
+    flush,
+    print_json,
+    print_notes,
+    report_errors,
+    say,
+    write,
+)
 from resource_policy.files.errors import InputError
 from resource_policy.kube.client.errors import ClusterError
-
-if TYPE_CHECKING:
-    from resource_policy.commands.inputs import Inputs
-    from resource_policy.kube.load.cluster import Connection
-    from resource_policy.prometheus.access import Settings
 
 app = typer.Typer(
     help="Keep LimitRanges, quotas and pods' resources to a policy, and see what it will break.",
@@ -67,10 +54,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-_MICRO = dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1e-6)
-_UNITS = {"ns": 1e-9, **_MICRO, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 
 
 def _show_version(wanted: bool) -> None:
@@ -88,7 +71,38 @@ def _root(
     pass
 
 
-@app.command()
+def _command(function: Callable[..., int | None]) -> None:
+    """Exit code 1 is for findings, so whatever else ends a command is 2. The operator has none."""
+    name = function.__name__.strip("_")
+    failure, flat = 1 if name == "run" else 2, flattened(function)
+
+    @app.command(name)
+    @wraps(flat)
+    def finish(**flags: Any) -> NoReturn:
+        try:
+            code = flat(**flags) or 0
+            flush()
+            raise typer.Exit(code)
+        except ExceptionGroup as group:
+            if group.split(InputError)[1]:
+                raise
+            causes: Sequence[Exception] = group.exceptions
+            code = 2
+        except (InputError, ClusterError) as error:
+            causes, code = (error,), 2 if isinstance(error, InputError) else failure
+        except OSError as error:
+            causes, code = (OSError(f"can't go on: {error}"),), failure
+        except MemoryError:
+            causes, code = (
+                (MemoryError("out of memory; give it fewer files or namespaces at once"),),
+                failure,
+            )
+        with suppress(OSError):
+            report_errors(causes)
+        raise typer.Exit(code)
+
+
+@_command
 def run(
     metrics_address: Annotated[
         str,
@@ -135,7 +149,7 @@ def run(
             help="Seconds after which a lasting trouble gets a new Event.",
         ),
     ] = 2700,
-) -> None:
+) -> int:
     """Run the operator."""
     gc.disable()  # Until the operator starts: loading its libraries makes no garbage.
     from resource_policy.commands.run import run
@@ -143,73 +157,66 @@ def run(
 
     credentials = Credentials(kubeconfig, context, prefer_in_cluster=True)
     tuning = (write_rate, write_concurrency, watch_timeout, log_level, event_renewal)
-    _finish(lambda: run(credentials, metrics_address, webhook_address, *tuning), cluster_failure=1)
+    return run(credentials, metrics_address, webhook_address, *tuning)
 
 
-@app.command()
+@_command
 def check(
-    more: MoreFiles = None,
-    files: Files = None,
-    namespace: DefaultNamespace = "default",
-    namespace_labels: NamespaceLabels = None,
-    kubernetes_version: ServerVersion = "1.34",
+    inputs: InputFlags,
     output: Annotated[
         Literal["text", "json", "sarif", "junit"],
         Option("-o", "--output", help="The output format."),
     ] = "text",
-    kustomize: Kustomizations = None,
-    exclude: Exclude = None,
-    at: At = None,
     baseline: Annotated[
         str | None, Option(metavar="FILE", help="An earlier `check -o json`, whose findings pass.")
     ] = None,
     fail_on: FailOn = "error",
-    chart: ChartPath = None,
-    values: ValuesFiles = None,
-    release: Release = None,
-    build_option: BuildOptions = None,
-    helm_option: HelmOptions = None,
-) -> None:
+) -> int:
     """Say what a cluster would do with these manifests, offline."""
-    from resource_policy.commands.check import check_inputs
+    from resource_policy.cli.render import check as render
+    from resource_policy.commands.check import check
 
-    flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    rendering = (chart, values, release, build_option, helm_option)
-    _finish(
-        lambda: check_inputs(_inputs(files, more, *flags, *rendering), output, baseline, fail_on)
-    )
+    result = check(inputs.parsed(), baseline)
+    judgement, errors = result.judgement, result.found.errors
+    if output == "json":
+        print_json(render.check_json(result))
+    elif output == "sarif":
+        from resource_policy.cli.render.sarif import sarif
+
+        print_json(sarif(judgement, errors, bool(baseline)))
+    elif output == "junit":
+        from resource_policy.cli.render.junit import junit
+
+        write(junit(judgement, errors, fail_on))
+    else:
+        render.print_check(result)
+    if errors:
+        raise ExceptionGroup("", errors)
+    # A gate that can't tell which policies apply must not turn green.
+    if not (failed := result.fails(fail_on)) and judgement.unknown_labels:
+        raise InputError(judgement.unknown_labels[0].message)
+    return int(failed)
 
 
-@app.command()
+@_command
 def fix(
-    more: MoreFiles = None,
-    files: Files = None,
-    namespace: DefaultNamespace = "default",
-    namespace_labels: NamespaceLabels = None,
-    kubernetes_version: ServerVersion = "1.34",
-    kustomize: Kustomizations = None,
-    exclude: Exclude = None,
-    at: At = None,
+    inputs: InputFlags,
     write: Annotated[bool, Option("--write", help="Change the files.")] = False,
     sizes: Annotated[
         str | None, Option(metavar="FILE", help="An earlier `recommend -o json`, to apply as well.")
     ] = None,
-    chart: ChartPath = None,
-    values: ValuesFiles = None,
-    release: Release = None,
-    build_option: BuildOptions = None,
-    helm_option: HelmOptions = None,
-) -> None:
+) -> int:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
+    from resource_policy.cli.render.fix import print_fix
     from resource_policy.commands.fix import fix
 
-    flags = (namespace, namespace_labels, kubernetes_version, kustomize, exclude, at)
-    rendering = (chart, values, release, build_option, helm_option)
-    _finish(lambda: fix(_inputs(files, more, *flags, *rendering), write, sizes))
+    print_fix(result := fix(inputs.parsed(), write, sizes), write)
+    return int(bool(result.left or result.errors or (result.by_hand and write)))
 
 
-@app.command()
+@_command
 def plan(
+    cluster: ClusterFlags,
     more: MoreFiles = None,
     files: Files = None,
     namespace: Annotated[
@@ -217,9 +224,6 @@ def plan(
     ] = None,
     output: Output = "text",
     limit: Limit = 50,
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "30s",
     delete: Annotated[
         list[str] | None,
         Option(
@@ -229,206 +233,148 @@ def plan(
     ] = None,
     at: At = None,
     fail_on: FailOn = "error",
-    user: As = None,
-    groups: AsGroups = None,
     ask_server: AskServer = False,
-) -> None:
+) -> int:
     """Show what a policy, a label, a LimitRange, a quota or a deploy would change or break."""
-    from resource_policy.commands.plan import plan
+    from resource_policy.cli.render.plan_json import plan_json
+    from resource_policy.cli.render.plan_text import print_plan
+    from resource_policy.commands.inputs import moment
+    from resource_policy.commands.plan import files_to_plan, plan
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    rest = (cluster, namespace, output, limit, delete or (), at, fail_on, ask_server)
-    _finish(lambda: plan(_paths(files, more, delete or at), *rest))
+    paths, later, home = paths_in(files, more, delete or at), moment(at) if at else None, namespace
+    with suppress(ClusterError):  # A mistake in the files is told first.
+        home = home or cluster.credentials.namespace()
+    found = files_to_plan(paths, home or "default")
+    with cluster.connect() as connected:
+        result = plan(connected, found, namespace, delete=delete or (), at=later, ask=ask_server)
+    if output == "json":
+        cluster.print_json(plan_json(result))
+    else:
+        cluster.print_head(result.notes)
+        if result.previews or paths or delete:
+            print_plan(result, limit or None)
+        else:
+            say("No exemption or override expires in that time, so nothing would change.")
+    return int(result.fails(fail_on))
 
 
-@app.command()
+@_command
 def explain(
     target: Annotated[
         list[str],
         Argument(metavar="KIND/NAME", help="Such as pod/web-0, deploy/cart or namespace/shop."),
     ],
+    cluster: ClusterFlags,
     namespace: InNamespace = None,
     output: Output = "text",
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "30s",
-    user: As = None,
-    groups: AsGroups = None,
     ask_server: AskServer = False,
 ) -> None:
     """Say why a pod or a workload is in trouble, or what applies in a namespace."""
-    from resource_policy.commands.explain import explain
+    from resource_policy.cli.render.explain_json import explanation_json
+    from resource_policy.cli.render.explain_text import print_explanation
+    from resource_policy.commands.explain import explain, target_of
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: explain(target, cluster, namespace, output, ask_server))
+    kind, name = target_of(target)
+    with cluster.connect() as connected:
+        found = explain(
+            connected, kind, name, namespace or cluster.credentials.namespace(), ask_server
+        )
+    (print_json if output == "json" else print_explanation)(explanation_json(found))
 
 
-@app.command()
+@_command
 def report(
-    namespace: InNamespace = None,
-    everywhere: Everywhere = False,
+    scope: ScopeFlags,
+    cluster: ClusterFlags,
     output: Output = "text",
     limit: Limit = 50,
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "30s",
-    user: As = None,
-    groups: AsGroups = None,
     ask_server: AskServer = False,
     violations: Annotated[
         bool, Option("--violations", help="List each violation, and not a count for each rule.")
     ] = False,
 ) -> None:
     """Say what is down now, what will break next, and what breaks a policy."""
+    from resource_policy.cli.render.report import print_report, report_json
     from resource_policy.commands.report import report
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: report(cluster, namespace, everywhere, output, limit, ask_server, violations))
+    with cluster.connect() as connected:
+        result = report(connected, only := scope.only(cluster), ask_server)
+    for policy in result.invalid:
+        say(f'warning: policy "{policy.name}" is invalid: {policy.error}', error=True)
+    if output == "json":
+        cluster.print_json(report_json(result))
+    else:
+        cluster.print_head(result.notes)
+        print_report(result, only, limit or None, violations)
 
 
-@app.command()
+@_command
 def survey(
-    namespace: InNamespace = None,
-    everywhere: Everywhere = False,
+    scope: ScopeFlags,
+    cluster: ClusterFlags,
+    usage: PrometheusFlags,
     output: Annotated[
         Literal["text", "json", "csv", "yaml"],
         Option("-o", "--output", help="yaml is a draft policy."),
     ] = "text",
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "30s",
-    user: As = None,
-    groups: AsGroups = None,
     by: Annotated[
         str | None, Option(metavar="LABEL", help="Add up the namespaces by this label of theirs.")
     ] = None,
-    prometheus: PrometheusUrl = None,
-    prometheus_header: Headers = None,
-    prometheus_token_file: TokenFile = None,
-    prometheus_login: Login = None,
-    prometheus_ca: Authority = None,
-    match: Match = None,
-    history: History = "14d",
 ) -> None:
     """Show who has what capacity and how pods set their resources, and draft a first policy."""
-    from resource_policy.commands.survey import survey
+    from resource_policy.cli.render import survey as render
+    from resource_policy.cli.render.capacity import print_capacity, print_csv
+    from resource_policy.commands.survey import draft_policy, survey
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
-    settings = _prometheus(prometheus, *login, match, history)
-    _finish(lambda: survey(cluster, namespace, everywhere, output, by, settings))
+    if output == "yaml":
+        with cluster.connect() as connected:
+            drafted = draft_policy(connected, scope.only(cluster))
+        return render.print_draft(drafted)
+    reader = usage.reader(cluster.timeout) if usage.prometheus else None
+    with cluster.connect() as connected:
+        result = survey(connected, scope.only(cluster), by, reader)
+    if output == "json":
+        return print_json(render.survey_json(result))
+    if output == "csv":
+        for note in result.notes:
+            say(f"warning: {note.message}", "yellow", error=True)
+        return print_csv(result.groups)
+    print_notes(result.notes)
+    print_capacity(result.groups, by or "namespace", result.allocatable, bool(reader))
+    return render.print_survey(result, scope.everywhere)
 
 
-@app.command()
+@_command
 def recommend(
-    namespace: InNamespace = None,
-    everywhere: Everywhere = False,
-    prometheus: PrometheusUrl = None,
-    prometheus_header: Headers = None,
-    prometheus_token_file: TokenFile = None,
-    prometheus_login: Login = None,
-    prometheus_ca: Authority = None,
-    match: Match = None,
-    history: History = "14d",
+    scope: ScopeFlags,
+    usage: PrometheusFlags,
+    cluster: PatientClusterFlags,
     output: Output = "text",
     limit: Limit = 50,
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "2m",
-    user: As = None,
-    groups: AsGroups = None,
 ) -> None:
     """Say which requests and limits to set, from what containers have used."""
+    from resource_policy.cli.render.sizes import print_sizes, sizes_json
     from resource_policy.commands.recommend import recommend
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    login = prometheus_header, prometheus_token_file, prometheus_login, prometheus_ca
-    settings = _prometheus(prometheus, *login, match, history)
-    _finish(lambda: recommend(cluster, settings, namespace, everywhere, output, limit))
+    reader = usage.reader(cluster.timeout)
+    with cluster.connect() as connected:
+        result = recommend(connected, reader, scope.only(cluster))
+    if output == "json":
+        cluster.print_json(sizes_json(result.namespaces, result.notes))
+    else:
+        cluster.print_head(result.notes)
+        print_sizes(result.namespaces, limit or None)
 
 
-@app.command("import")
-def import_(
-    namespace: InNamespace = None,
-    everywhere: Everywhere = False,
-    kubeconfig: Kubeconfig = None,
-    context: Context = None,
-    request_timeout: Timeout = "30s",
-    user: As = None,
-    groups: AsGroups = None,
-) -> None:
+@_command
+def import_(scope: ScopeFlags, cluster: ClusterFlags) -> None:
     """Print policies that say what today's LimitRanges and quotas say."""
+    from resource_policy.cli.render.importing import print_import
     from resource_policy.commands.importing import import_policies
 
-    cluster = _connection(kubeconfig, context, request_timeout, user, groups)
-    _finish(lambda: import_policies(cluster, namespace, everywhere))
-
-
-def _inputs(files: list[str] | None, more: list[str] | None, *flags: Any) -> "Inputs":
-    from resource_policy.commands.inputs import Inputs
-
-    namespace, labels, version, built, exclude, at, charts, values, release, *options = flags
-    if len(charts or ()) > 1:
-        raise InputError("give one --chart, and run this once for each")
-    chart = charts[0] if charts else None
-    paths = _paths(files, more, built or chart)
-    rendering: tuple[Any, ...] = chart, values or (), release, *(found or () for found in options)
-    return Inputs(
-        paths, namespace, labels or (), version, built or (), exclude or (), at, *rendering
-    )
-
-
-def _connection(
-    kubeconfig: str | None,
-    context: str | None,
-    timeout: str,
-    user: str | None,
-    groups: list[str] | None,
-) -> "Connection":
-    from resource_policy.kube.client.credentials import Credentials
-    from resource_policy.kube.load.cluster import Connection
-
-    # As in kubectl, 0 is no limit.
-    seconds = min(_seconds(timeout), 10**7) or 24 * 3600
-    return Connection(
-        Credentials(kubeconfig, context, user=user, groups=tuple(groups or ())), seconds
-    )
-
-
-def _prometheus(url: str | None, headers: list[str] | None, *flags: Any) -> "Settings":
-    from resource_policy.prometheus.access import Settings
-
-    # The library would split this variable at each space.
-    headers = headers or [os.environ.get(env("PROMETHEUS_HEADER"), "")]
-    token_file, login, ca, match, history = flags
-    return Settings(url, headers, token_file, login, ca, match or (), history)
-
-
-def _seconds(duration: str) -> float:
-    """As kubectl reads it: whole seconds, or Go's form, such as 1m30s."""
-    part = rf"([0-9]{{1,18}}(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_UNITS)})"
-    if re.fullmatch(r"\+?[0-9]{1,18}(\.[0-9]+)?", duration):
-        return float(duration)
-    if not re.fullmatch(rf"\+?(?:{part})+", duration):
-        raise typer.BadParameter("write a duration, such as 30s", param_hint="--request-timeout")
-    return sum(float(number) * _UNITS[unit] for number, unit in re.findall(part, duration))
-
-
-def _finish(command: Callable[[], int], cluster_failure: int = 2) -> NoReturn:
-    """Exit code 1 is for findings, so whatever else ends a command is 2."""
-    try:
-        code = command()
-        flush()
-        raise typer.Exit(code)
-    except (InputError, ClusterError) as error:
-        cause, code = str(error), 2 if isinstance(error, InputError) else cluster_failure
-    except OSError as error:
-        cause, code = f"can't go on: {error}", cluster_failure
-    except MemoryError:
-        cause, code = "out of memory; give it fewer files or namespaces at once", cluster_failure
-    with contextlib.suppress(OSError):
-        say(f"error: {cause}", "red", error=True)
-    raise typer.Exit(code)
+    with cluster.connect() as connected:
+        result = import_policies(connected, only := scope.only(cluster))
+    print_import(result, only)
 
 
 def main() -> None:
@@ -439,9 +385,3 @@ def main() -> None:
     except Exception:  # A bug must not pass for a finding.
         traceback.print_exc()
         sys.exit(2)
-
-
-def _paths(files: list[str] | None, more: list[str] | None, instead: object = None) -> list[str]:
-    if not (files or more or instead):
-        raise InputError("no input; pass -f FILE, -f FOLDER, or -f - for standard input")
-    return [*(files or ()), *(more or ())]

@@ -4,9 +4,9 @@ from collections import Counter
 
 from msgspec import MsgspecError, Struct, json
 
-from resource_policy.commands.offline import Judgement
+from resource_policy.commands.judgement import Judgement
 from resource_policy.core.changes.baselines import Accepted
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Key
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifest
 from resource_policy.files.text import read_source
@@ -26,12 +26,10 @@ class _Report(Struct):
     warnings: list[Accepted] = []
 
 
-def identity(subject: Manifest | _Workload | None, found: Finding | Accepted) -> _Key:
+def identity(workload: Manifest | _Workload | None, found: Key | Accepted) -> _Key:
     """What stays the same when lines and files move, and when a value changes."""
-    if subject is None:
-        return found.rule, found.policy, found.message
-    where = (subject.namespace, subject.kind, subject.name, found.container)
-    return *where, found.rule, found.policy, found.policy_rule, found.quota
+    where = (workload.namespace, workload.kind, workload.name) if workload else ()
+    return *where, found.container, found.rule, found.policy, found.policy_rule, found.quota
 
 
 class Baseline:
@@ -52,8 +50,11 @@ class Baseline:
         """Mark the findings that are known, and return how many have been mended."""
         entries = [(j.manifest, located) for j in judgement.workloads for located in j.findings]
         present: Counter[_Key] = Counter()
-        for subject, located in (*entries, *((None, note) for note in judgement.notes)):
-            key = identity(subject, located.finding)
-            present[key] += 1
-            located.known = any(old.covers(located.finding) for old in self._known.get(key, ()))
+        for manifest, located in (*entries, *((None, note) for note in judgement.notes)):
+            key, finding = identity(manifest, located.finding.key), located.finding
+            located.known = any(
+                old.covers(finding, bool(manifest)) for old in self._known.get(key, ())
+            )
+            # Another warning of its rule doesn't stand for one that has gone.
+            present[key] += int(located.known or manifest is not None)
         return sum(max(0, len(found) - present[key]) for key, found in self._known.items())

@@ -1,19 +1,10 @@
 """`resource-policy explain`: why a pod, a workload or a namespace is as it is."""
 
-from collections.abc import Callable
-from typing import Any
-
-from resource_policy.cli.render.explain_text import (
-    print_explanation,
-    print_namespace,
-    print_workload,
-)
-from resource_policy.cli.render.terminal import print_json
-from resource_policy.commands.explain_namespace import explain_namespace
-from resource_policy.commands.explain_pod import explain_pod
-from resource_policy.commands.explain_workload import TAKES, explain_workload
+from resource_policy.commands.explain_namespace import NamespaceExplanation, explain_namespace
+from resource_policy.commands.explain_pod import PodExplanation, explain_pod
+from resource_policy.commands.explain_workload import TAKES, WorkloadExplanation, explain_workload
 from resource_policy.files.errors import InputError
-from resource_policy.kube.load.cluster import Connection, connect
+from resource_policy.kube.load.cluster import Cluster
 
 _SPELLINGS = {
     "Pod": "po",
@@ -35,33 +26,23 @@ _OTHERS = {
 }
 
 
+Explanation = PodExplanation | WorkloadExplanation | NamespaceExplanation
+
+
 def explain(
-    target: list[str], connection: Connection, namespace: str | None, output: str, ask: bool = False
-) -> int:
-    kind, name = _target(target)
-    render: Callable[[dict[str, Any]], None]
-    with connect(connection) as cluster:
-        namespace = name if kind == "Namespace" else namespace or connection.credentials.namespace()
-        if kind == "Pod":
-            document, render = explain_pod(cluster, namespace, name), print_explanation
-        elif kind == "Namespace":
-            document, render = explain_namespace(cluster, namespace), print_namespace
-        else:
-            document, render = explain_workload(cluster, namespace, kind, name, ask), print_workload
-    if ask and kind in ("Pod", "Namespace"):
-        document["notes"].append(
-            "the server was not asked, as only a workload has a next pod to submit"
-        )
-    document["notes"] += (note.message for note in cluster.notes)
-    document["policiesChecked"] = cluster.knows_policies
-    if output == "json":
-        print_json(document)
-    else:
-        render(document)
-    return 0
+    cluster: Cluster, kind: str, name: str, namespace: str, ask: bool = False
+) -> Explanation:
+    if kind not in ("Pod", "Namespace"):
+        return explain_workload(cluster, namespace, kind, name, ask)
+    found = (
+        explain_pod(cluster, namespace, name) if kind == "Pod" else explain_namespace(cluster, name)
+    )
+    if ask:
+        found.notes.append("the server was not asked, as only a workload has a next pod to submit")
+    return found
 
 
-def _target(target: list[str]) -> tuple[str, str]:
+def target_of(target: list[str]) -> tuple[str, str]:
     """As kubectl spells it: `deploy/cart`, `deployments.apps cart`, or a pod's name alone."""
     *kind, name = "/".join(target).split("/")
     if not name or len(kind) > 1:

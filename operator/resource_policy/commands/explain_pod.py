@@ -1,92 +1,132 @@
 """Why a pod has its class, was killed or is pending, and what to change."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
-from msgspec import json
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from resource_policy.api.quantity import format_quantity, parse_amounts
-from resource_policy.cli.render.explanations import demands_json, forecast_json
-from resource_policy.cli.render.pending import pending_json
-from resource_policy.cli.render.results import finding_json, resources_json
+from resource_policy.api.quantity import Amounts, parse_amounts
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.evaluate.evaluation import evaluate
+from resource_policy.core.evaluate.pending import Wait
 from resource_policy.core.kubelet import pressure
 from resource_policy.core.model.details import Heap
-from resource_policy.core.model.records import Pod, Profile
-from resource_policy.core.model.resources import PodResources, filled_in
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.records import Namespace, Profile
+from resource_policy.core.model.snapshot import Snapshot, Unread
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import advised_running
 from resource_policy.core.policy.remedy.oom_advice import after_oom_kill
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.reports.explanation import forecast, resize_obstacles, why_class
+from resource_policy.core.reports.explanation import Forecast, forecast, resize_obstacles
 from resource_policy.core.workloads.pod_sets import resubmitted
 from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.version import server_version
 from resource_policy.kube.decode import kinds, pods, wire
-from resource_policy.kube.decode.details import detail_of
+from resource_policy.kube.decode.details import annotations_of, detail_of
 from resource_policy.kube.decode.managers import release_and_owner
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.snapshots import with_nodes, with_rules
 
 
-def explain_pod(cluster: Cluster, namespace: str, name: str) -> dict[str, Any]:
-    data = cluster.reader.get(kinds.PODS, namespace, name)
+class OomKill(Struct, frozen=True, kw_only=True):
+    container: str
+    finished_at: str | None
+    restarts: int
+    limit: int | None
+    advice: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PodExplanation:
+    namespace: str
+    name: str
+    profile: Profile
+    selection: Selection
+    findings: tuple[Finding, ...]
+    next_pod: Forecast
+    release: str | None
+    kills: list[OomKill]
+    resize: tuple[wire.Condition, Amounts] | None
+    """Why it is still waiting, and what the pod counts as meanwhile."""
+    oom_scores: dict[str, int | None]
+    eviction: str
+    pending: Wait | None
+    scheduler_message: str | None
+    notes: list[str]
+    unread: Unread
+
+
+def explain_pod(cluster: Cluster, namespace: str, name: str) -> PodExplanation:
+    data = cluster.get(kinds.PODS, namespace, name)
     parsed, whole = json.decode(data, type=wire.Pod), json.decode(data)
     pod, profile = pods.pod_record(parsed), pods.profile_of(parsed)
-    rules, notes = _rules(cluster, namespace), []
-    binding, pending = rules, None
+    snapshot = with_rules(cluster, _outline(cluster, namespace))
     if pod and pod.rejection:
-        pending = pending_json(pod, cluster.capacity())
-    resources, found = profile.resources, qos_class(profile.resources)
+        snapshot = with_nodes(cluster, replace(snapshot, pods={namespace: {name: pod}}), pods=True)
+    evaluation, resources, notes = evaluate(snapshot), profile.resources, []
+    rules = binding = evaluation.rules_alone(namespace)
     if not (pod and pod.live):
         rules = replace(rules, selection=Selection())
         notes.append("the pod has finished or is being deleted, so no policy judges it")
     ahead = forecast(resubmitted(profile), rules)
     if pod and pod.live and pod.node:
         notes += resize_obstacles(resources, rules, ahead.now.refusals)
-    if (stated := parsed.status.qos_class or found) != found:
+    if (stated := parsed.status.qos_class) not in ("", qos_class(resources)):
         notes.append(f"status.qosClass says {stated}, but the server stores that unchecked")
-    ruling = breaches(resources, profile.labels, rules.selection)
-    conditions = whole.get("status", {}).get("conditions", ())
-    scheduled: dict[str, str] = next((c for c in conditions if c["type"] == "PodScheduled"), {})
-    return {
-        "kind": "Pod",
-        "namespace": namespace,
-        "name": name,
-        "qosClass": found,
-        "helmRelease": _release(cluster, namespace, data),
-        "oomKills": list(_oom_kills(parsed, profile, binding, detail_of(whole).heaps)),
-        "resize": _resize(parsed, pod),
-        "why": why_class(resources),
-        **resources_json(resources),
-        "defaults": list(filled_in(profile.defaulted)),
-        **demands_json(rules.selection, profile.labels, ruling),
-        "findings": [finding_json(f) for f in advised_running(ruling.findings, profile, rules)],
-        **forecast_json(ahead),
-        "pressure": _pressure(resources, whole, _node_memory(cluster, parsed.spec.node_name)),
-        "pending": pending,
-        "schedulerMessage": scheduled.get("message"),
-        "notes": notes,
-    }
+    found = breaches(resources, profile.labels, rules.selection).findings
+    spec, conditions = whole["spec"], whole.get("status", {}).get("conditions", ())
+    node = (
+        _node_memory(cluster, parsed.spec.node_name),
+        spec.get("priorityClassName") == "system-node-critical",
+    )
+    static = "kubernetes.io/config.mirror" in annotations_of(whole)
+    return PodExplanation(
+        namespace=namespace,
+        name=name,
+        profile=profile,
+        selection=rules.selection,
+        findings=advised_running(found, profile, rules),
+        next_pod=ahead,
+        release=_release(cluster, namespace, data),
+        kills=list(_oom_kills(parsed, profile, binding, detail_of(whole).heaps)),
+        resize=(waiting, pod.requests)
+        if pod and (waiting := pods.resize_of(parsed.status))
+        else None,
+        oom_scores={
+            c.name: pressure.oom_score_adj(resources, c, *node) for c in resources.containers
+        },
+        eviction=pressure.eviction(
+            resources, static or spec.get("priority", 0) >= pressure.CRITICAL_PRIORITY
+        ),
+        pending=next(evaluation.waits(namespace), None),
+        scheduler_message=next(
+            (c.get("message") for c in conditions if c["type"] == "PodScheduled"), None
+        ),
+        notes=notes,
+        unread=snapshot.unread,
+    )
 
 
-def _rules(cluster: Cluster, namespace: str) -> NamespaceRules:
+def _outline(cluster: Cluster, namespace: str) -> Snapshot:
     """Someone who may only get the pod still gets the rest of the explanation."""
-    held = cluster.rules_in(namespace)
     try:
-        home = cluster.namespaces(namespace)[namespace]
-        policies = cluster.policies_in(namespace)
+        return outline(cluster, namespace)
     except ApiError as error:
         if error.status != 403:
             raise
-        cluster.knows_policies = False
-        cluster.not_checked("policies", str(error))
-        return held.rules(Selection(), cluster.version())
-    world = World(home, policies, datetime.now(UTC), held.limit_ranges, held.quotas)
-    selection = world.selection()
-    return held.rules(selection, cluster.version(), world.lone_budget(selection))
+        cluster.not_checked("policies", "policies", str(error))
+    homes, version = (
+        {namespace: Namespace(name=namespace, labels={})},
+        server_version(cluster.client),
+    )
+    return Snapshot(
+        now=datetime.now(UTC), version=version, namespaces=homes, unread=Unread(policies=True)
+    )
 
 
 def _release(cluster: Cluster, namespace: str, data: bytes | None) -> str | None:
@@ -101,52 +141,18 @@ def _release(cluster: Cluster, namespace: str, data: bytes | None) -> str | None
 
 def _oom_kills(
     parsed: wire.Pod, profile: Profile, rules: NamespaceRules, heaps: tuple[Heap, ...]
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[OomKill]:
     parts = {part.name: part for part in profile.resources.containers}
     for status, ended in pods.last_oom_kills(parsed.status):
         if part := parts.get(status.name):
             limit, advice = after_oom_kill(profile.resources, part, profile.labels, rules, heaps)
-            yield {
-                "container": status.name,
-                "finishedAt": ended.finished_at,
-                "restarts": status.restart_count,
-                "memoryLimit": limit and format_quantity("memory", limit),
-                "message": advice,
-            }
-
-
-def _resize(parsed: wire.Pod, pod: Pod | None) -> dict[str, Any] | None:
-    if not (pod and (waiting := pods.resize_of(parsed.status))):
-        return None
-    held = {name: value for name, value in pod.requests.formatted().items() if name != "pods"}
-    words = "didn't happen, and won't on this node; ask for less, or re-create the pod elsewhere"
-    if waiting.reason != "Infeasible":
-        words = "hasn't happened yet, and waits for room on its node"
-    cause = waiting.message and f" ({waiting.message})"
-    return {
-        "reason": waiting.reason,
-        "counted": held,
-        "message": f"its resize is {waiting.reason}{cause}: it {words}",
-    }
-
-
-def _pressure(
-    resources: PodResources, whole: dict[str, Any], node_memory: int | None
-) -> dict[str, Any]:
-    spec, notes = whole["spec"], whole["metadata"].get("annotations", {})
-    node_critical = spec.get("priorityClassName") == "system-node-critical"
-    critical = (
-        spec.get("priority", 0) >= pressure.CRITICAL_PRIORITY
-        or "kubernetes.io/config.mirror" in notes
-    )
-    return {
-        "throttling": pressure.throttling(resources),
-        "oomScoreAdj": {
-            c.name: pressure.oom_score_adj(resources, c, node_memory, node_critical)
-            for c in resources.containers
-        },
-        "eviction": pressure.eviction(resources, critical),
-    }
+            yield OomKill(
+                container=status.name,
+                finished_at=ended.finished_at,
+                restarts=status.restart_count,
+                limit=limit,
+                advice=advice,
+            )
 
 
 def _node_memory(cluster: Cluster, name: str) -> int | None:

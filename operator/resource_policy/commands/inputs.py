@@ -6,22 +6,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
+from typing import Literal
 
 from resource_policy.api.selector import check_label
-from resource_policy.cli.render.terminal import say
-from resource_policy.commands.offline import Judgement, judge
-from resource_policy.core.apiserver.versions import OLDEST, Version, parse_version
+from resource_policy.commands.judgement import Judgement, judge
+from resource_policy.core.apiserver.versions import OLDEST, parse_version
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.snapshot import Version
 from resource_policy.files.errors import InputError
 from resource_policy.files.load import read_all
 from resource_policy.files.manifests.found import Manifests
+from resource_policy.files.manifests.snapshot import snapshot_of
 from resource_policy.files.sources.helm.rendering import Chart
 from resource_policy.files.sources.helm.values import refuse_objects
 from resource_policy.files.text import read_source
 
+FailOn = Literal["error", "warning", "never"]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Inputs:
     paths: Sequence[str]
     namespace: str = "default"
@@ -38,9 +41,11 @@ class Inputs:
 
     def read(self) -> tuple[Manifests, Callable[[Manifests], Judgement]]:
         """What the files hold, and how to judge that."""
-        judging = partial(
-            judge, labels=_labels(self.labels), version=_version(self.version), now=moment(self.at)
-        )
+        facts = _labels(self.labels), _version(self.version), moment(self.at)
+
+        def judging(found: Manifests) -> Judgement:
+            return judge(found, snapshot_of(found, *facts))
+
         for option in (*self.build_options, *self.helm_options):
             if re.match("-o|--output", option):
                 raise InputError(f'the option "{option}": the output has to be read, not saved')
@@ -90,14 +95,9 @@ def moment(text: str | None) -> datetime:
     return found if found.tzinfo else found.replace(tzinfo=UTC)
 
 
-def fails(findings: Iterable[Finding], fail_on: str) -> bool:
+def fails(findings: Iterable[Finding], fail_on: FailOn) -> bool:
     levels = {"error": ("error",), "warning": ("error", "warning"), "never": ()}[fail_on]
     return any(finding.severity in levels for finding in findings)
-
-
-def report_errors(errors: Iterable[InputError]) -> None:
-    for error in errors:
-        say(f"error: {error}", "red", error=True)
 
 
 def _version(text: str) -> Version:

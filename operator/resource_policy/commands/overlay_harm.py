@@ -3,9 +3,8 @@
 import dataclasses
 from collections.abc import Callable
 
-from resource_policy.commands.offline import Judged, Judgement
+from resource_policy.commands.judgement import Judged, Judgement
 from resource_policy.commands.sizes_file import Sizes
-from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.resources import CPU_AND_MEMORY, PodResources
 from resource_policy.core.sizing.resizing import pair_of
 from resource_policy.files.errors import InputError
@@ -27,16 +26,15 @@ def harm(
         old, new = (judging(_under(found, source, namespace)) for source in (before, after))
     except InputError as error:
         return f"uses it and can't be judged ({error.cause})"
-    for note in new.notes:
-        if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
-            return f"uses it and can't be judged ({note.finding.message})"
+    if new.unknown_labels:
+        return f"uses it and can't be judged ({new.unknown_labels[0].message})"
     for was, now in zip(old.workloads, new.workloads, strict=False):
         title = f"{now.manifest.kind}/{now.manifest.name}"
-        known = {located.finding.subject for located in was.findings}
+        known = {located.finding.key for located in was.findings}
         for finding in (located.finding for located in now.findings):
-            if finding.severity == "error" and finding.subject not in known:
+            if finding.is_error and finding.key not in known:
                 return f"would be worse off: its {title} then {finding.headline}" + (
-                    f" ({finding.fault})" if finding.fault else ""
+                    f" ({finding.fault_words})" if finding.fault else ""
                 )
         if was.assessment and now.assessment:
             if sizes and not _is_measured(was.assessment.stored, now, sizes):

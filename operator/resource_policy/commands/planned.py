@@ -1,7 +1,6 @@
 """What the files given to `plan` would change, as `kubectl apply` would leave it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,22 +8,15 @@ from msgspec import json
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.commands.offline import Located
-from resource_policy.core.changes.change import Change, as_applied
-from resource_policy.core.changes.handover import Object
-from resource_policy.core.evaluate.deploys import Deploy, Deployed
-from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, some_names
+from resource_policy.core.changes.change import Apply, Object
+from resource_policy.core.model.findings import Finding, not_checked, some_names
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.records import Namespace, Workload, is_custom
-from resource_policy.core.policy.selecting import select
-from resource_policy.core.policy.warnings.overrides import unused_entries
-from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest, Manifests, Subject
+from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.passed_over import count_words
+from resource_policy.files.manifests.snapshot import change_in
 from resource_policy.kube.decode import kinds, objects
-from resource_policy.kube.decode.details import detail_of
 from resource_policy.kube.load.cluster import Cluster
 
 _POD_SECURITY = "pod-security.kubernetes.io/enforce"
@@ -35,58 +27,34 @@ _DELETABLE: dict[str, kinds.Kind[Any]] = {
 }
 
 
-def settle_namespace(found: Manifests, default: str) -> None:
-    """Objects that name no namespace go to the context's."""
-    tables: tuple[dict[str, dict[str, Any]], ...] = (
-        found.limit_ranges,
-        found.quotas,
-        found.autoscalers,
+def planned(
+    found: Manifests, cluster: Cluster, live: Snapshot, delete: Sequence[str], only: str | None
+) -> Apply:
+    namespaces, (deleted, removed) = (
+        dict(found.namespaces),
+        _deletions(delete, cluster, live.policies, only),
     )
-    for table in (table for table in tables if "" in table):
-        table.setdefault(default, {}).update(table.pop(""))
-    for subject in found.subjects:
-        subject.manifest.namespace = subject.manifest.namespace or default
-
-
-def change_in(
-    found: Manifests,
-    cluster: Cluster,
-    live: Mapping[str, Namespace],
-    delete: Sequence[str],
-    at: datetime | None,
-) -> Change:
-    namespaces = dict(found.namespaces)
-    for name in namespaces.keys() & live.keys():
-        last = objects.last_applied_labels(cluster.reader.get(kinds.NAMESPACES, None, name))
-        namespaces[name] = as_applied(namespaces[name], live[name], last)
-        if namespaces[name].labels.get(_POD_SECURITY) not in (
-            None,
-            live[name].labels.get(_POD_SECURITY),
-        ):
+    for name in namespaces.keys() & live.namespaces.keys():
+        new, today = namespaces[name], live.namespaces[name].labels
+        # Without the labels of the last apply, the file is taken to have them all.
+        last = objects.last_applied_labels(cluster.get(kinds.NAMESPACES, None, name))
+        kept = {} if last is None else {key: v for key, v in today.items() if key not in last}
+        namespaces[name] = replace(new, labels=kept | new.labels)
+        if new.labels.get(_POD_SECURITY) not in (None, today.get(_POD_SECURITY)):
             why = "`kubectl apply --dry-run=server` of the Namespace names the pods that break it"
-            cluster.not_checked(f'the pods in "{name}" and its new Pod Security level', why)
-    policies = {name: policy for name, (policy, _) in found.policies.items()}
-    subjects: dict[str, list[Subject]] = {name: [] for name in found.autoscalers}
-    for subject in found.heads():
-        subjects.setdefault(subject.manifest.namespace, []).append(subject)
-    deploys = {
-        name: Deploy(
-            [_deployed(s, s.content) for s in own if isinstance(s.content, NextPod)],
-            [s.content for s in own if isinstance(s.content, Claim)],
-            list(found.autoscalers.get(name, {}).values()),
-        )
-        for name, own in subjects.items()
-    }
-    return Change(policies, delete, namespaces, found.limit_ranges, found.quotas, at, deploys)
+            cluster.not_checked(
+                f"pod-security/{name}", f'the pods in "{name}" and its new Pod Security level', why
+            )
+    return replace(change_in(found), namespaces=namespaces, deleted=deleted, removed=removed)
 
 
-def deletions(
+def _deletions(
     targets: Sequence[str], cluster: Cluster, policies: Collection[str], only: str | None
 ) -> tuple[list[str], dict[str, list[Object]]]:
     """What --delete names: policies, and by namespace the other objects."""
     deleted: list[str] = []
     removed: dict[str, list[Object]] = {}
-    listed = cache(lambda kind: cluster.reader.list(kind, only))
+    listed = cache(lambda kind: cluster.list(kind, [only] if only else None))
     for target in targets:
         word, _, name = target.rpartition("/")
         if (word := word.lower().partition(".")[0]) in _POLICY_WORDS:
@@ -105,23 +73,18 @@ def deletions(
         if managed := sorted(home for home in homes if listed(kind)[home][name].ours):
             headline = f"{target} in {some_names(managed)} is a policy's"
             detail = "the operator puts it back for as long as a policy supplies it"
-            cluster.notes.append(Finding.of(Check.NOT_CHECKED, headline, detail))
+            cluster.notes.append(not_checked(target, headline, detail))
         for home in homes:
             removed.setdefault(home, []).append((kind.name.lower(), name))
     return deleted, removed
 
 
-def unmatched(found: Manifests, every: Mapping[str, Namespace], now: datetime) -> Iterator[Located]:
-    """The overrides and members that match none of the cluster's namespaces."""
-    for policy, manifest in found.policies.values():
-        selected = (home for home in every.values() if select([policy], home, now).policies)
-        for warning in unused_entries(policy, selected, now):
-            yield Located(warning, manifest.file, manifest.root.line_of(*warning.path))
-
-
 def templates_in(found: Manifests) -> dict[str, bytes]:
     """By the UID that each is given here."""
-    return {_uid(s.manifest): json.encode(s.manifest.pod) for s in found.subjects}
+    workloads = (
+        (s.content, s.manifest) for s in found.subjects if not isinstance(s.content, Claim)
+    )
+    return {one.template.ref.uid: json.encode(manifest.pod) for one, manifest in workloads}
 
 
 def coming_objects(found: Manifests) -> set[tuple[str, str]]:
@@ -133,21 +96,4 @@ def coming_objects(found: Manifests) -> set[tuple[str, str]]:
 def ignored(found: Manifests) -> Iterator[Finding]:
     counts = found.passed_over.counts() | {names.APPLIED_KIND: len(found.applied)}
     if words := count_words({kind: count for kind, count in counts.items() if count}):
-        yield Finding.of(Check.NOT_CHECKED, "some objects in the files were ignored", words)
-
-
-def _deployed(subject: Subject, pod: NextPod) -> Deployed:
-    manifest = subject.manifest
-    ref = replace(manifest.ref, uid=_uid(manifest))
-    template = subject.workload or Workload(
-        ref=ref, resources=pod.resources, labels=pod.labels, replicas=1
-    )
-    sized = subject.sized and (
-        manifest.kind in ("Pod", "Job", "CronJob") or "replicas" in manifest.root["spec"]
-    )
-    about = detail_of(manifest.pod), manifest.hook, manifest.chart
-    return Deployed(replace(template, ref=ref), sized, *about, not is_custom(ref))
-
-
-def _uid(manifest: Manifest) -> str:
-    return f"{manifest.title}{manifest.ref.uid}"
+        yield not_checked("ignored", "some objects in the files were ignored", words)

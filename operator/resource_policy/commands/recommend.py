@@ -1,62 +1,60 @@
 """`resource-policy recommend`: sizes from what containers have used. It only reads."""
 
-from collections.abc import Mapping
-from datetime import UTC, datetime
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import chain
 
-from resource_policy.cli.groups import read_budgets
-from resource_policy.cli.measuring import measure, usage_reader
-from resource_policy.cli.render.sizes import Results, print_sizes, sizes_json
-from resource_policy.cli.render.terminal import print_json, print_notes, say
-from resource_policy.core.budgets.totals import budgets_of, taken_by
-from resource_policy.core.evaluate.world import World
-from resource_policy.core.model.quotas import SharedBudget
-from resource_policy.core.reports.recommendation import Recommendation
-from resource_policy.kube.load.cluster import Connection, connect
-from resource_policy.prometheus.access import Settings
-
-
-def recommend(
-    connection: Connection,
-    settings: Settings,
-    namespace: str | None,
-    everywhere: bool,
-    output: str,
-    limit: int,
-) -> int:
-    now, found, budgets = datetime.now(UTC), dict[str, Recommendation](), dict[str, SharedBudget]()
-    reader = usage_reader(settings, connection, now)
-    with connect(connection) as cluster:
-        only = None if everywhere else namespace or connection.credentials.namespace()
-        homes, policies = cluster.namespaces(only), cluster.policies_in(only)
-        version, nodes = cluster.version(), {*(cluster.node_sizes() or ())}
-        # One at a time, so that the pods of just one are in memory.
-        for name in cluster.track(sorted(n for n in homes if not homes[n].terminating), "Sizing"):
-            contents = cluster.contents([name])
-            held = contents.of(name)
-            world = World(homes[name], policies, now, held.limit_ranges, held.quotas)
-            rules = held.rules(
-                selection := world.selection(), version, world.lone_budget(selection)
-            )
-            found[name] = measure(reader, contents, name, rules, nodes)
-            if only:
-                budgets = read_budgets(cluster, homes, policies, contents.of, version, only)
-        notes = list(dict.fromkeys((*cluster.notes, *reader.conclude())))
-    budgets = budgets if only else _budgets_afterwards(found)
-    results: Results = {n: (one.advice, one.aftermath(budgets.get(n))) for n, one in found.items()}
-    context = connection.credentials.context_name()
-    if output == "json":
-        print_json({"context": context} | sizes_json(results, notes))
-    else:
-        say(f"Context: {context}")
-        print_notes(notes)
-        print_sizes(results, limit or None)
-    return 0
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.evaluate.evaluation import evaluate
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.reports.recommendation import (
+    Advice,
+    Recommendation,
+    advice_for,
+    following,
+    recommendation,
+)
+from resource_policy.core.sizing.owners import PodOwners
+from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.snapshots import load, with_nodes
+from resource_policy.prometheus.history import UsageReader
 
 
-def _budgets_afterwards(found: Mapping[str, Recommendation]) -> dict[str, SharedBudget]:
-    return budgets_of(
-        taker
-        for name, one in found.items()
-        if (quota := one.rules.managed) and quota.budget
-        for taker in taken_by(name, one.rules, one.aftermath().uses)
+@dataclass(frozen=True, kw_only=True)
+class Recommended:
+    namespaces: dict[str, Recommendation]
+    notes: list[Finding]
+
+
+def recommend(cluster: Cluster, reader: UsageReader, only: str | None) -> Recommended:
+    snapshot = with_nodes(cluster, load(cluster, only))
+    scope = [
+        n for n, home in snapshot.namespaces.items() if only in (None, n) and not home.terminating
+    ]
+    before, nodes = evaluate(snapshot), {*snapshot.node_sizes}
+    advice = {
+        name: measured(reader, before.alone(name), nodes)
+        for name in cluster.track(sorted(scope), "Sizing")
+    }
+    after = evaluate(following(chain(*advice.values())).apply(snapshot))
+    return Recommended(
+        namespaces={name: recommendation(own, after.of(name)) for name, own in advice.items()},
+        notes=[*after.notes(scope), *reader.conclude()],
     )
+
+
+def measured(
+    reader: UsageReader, namespace: NamespaceEvaluation, nodes: Collection[Amounts] = ()
+) -> list[Advice]:
+    snapshot, name = namespace.snapshot, namespace.name
+    pods, workloads = snapshot.pods.get(name, {}), snapshot.workloads.get(name, {})
+    kills = {
+        (pod_name, part.name): (part.limits.get("memory", 0), times[part.name])
+        for pod_name, pod in pods.items()
+        if (times := snapshot.kills.get(pod.uid))
+        for part in pod.resources.containers
+        if part.name in times
+    }
+    owners = PodOwners([workload.tree for workload in namespace.workloads], pods, workloads)
+    return list(advice_for(namespace, reader.read(name, owners, kills), nodes))

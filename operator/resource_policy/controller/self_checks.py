@@ -9,8 +9,8 @@ from resource_policy.controller.watch.state import State
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.kube.client.errors import ApiError, ClusterError
 from resource_policy.kube.client.requests import Client, Request
+from resource_policy.kube.client.version import server_version
 from resource_policy.kube.decode.kinds import LIMIT_RANGES
-from resource_policy.kube.load.reader import server_version
 
 log = logging.getLogger(__name__)
 _INTERVAL = 600

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, some_names
+from resource_policy.core.model.findings import Finding, not_checked, some_names
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests, Place, Tracer
 from resource_policy.files.manifests.lint import Linter
@@ -60,7 +60,9 @@ def read_all(
             _add_traced(found, keys.rendered, namespace, keys)
             if "--is-upgrade" not in chart.options and (guarded := keys.values.on_upgrade):
                 detail = f"{some_names(guarded)} may differ then; add --helm-option --is-upgrade"
-                note = Finding.of(Check.NOT_CHECKED, "an upgrade was not checked", detail)
+                note = not_checked(
+                    "upgrade", "an upgrade was not checked", detail, objects=tuple(guarded)
+                )
                 found.notes.append((note, chart.path, 1))
             keys.manifests = [
                 s.manifest
@@ -74,7 +76,12 @@ def read_all(
             f"its patches and other changes were not judged;"
             f" pass -k {shlex.quote(str(overlay.parent))}"
         )
-        note = Finding.of(Check.KUSTOMIZATION_NOT_BUILT, "the kustomization was not built", detail)
+        note = Finding.of(
+            Check.KUSTOMIZATION_NOT_BUILT,
+            "the kustomization was not built",
+            detail,
+            objects=(str(overlay.parent),),
+        )
         found.notes.append((note, str(overlay), 1))
     if not (found.objects or found.errors):
         cause = "no Kubernetes objects found" + (
@@ -104,7 +111,7 @@ def _add_file(found: Manifests, source: Source, namespace: str) -> None:
 
 
 def _add_traced(found: Manifests, source: Source, namespace: str, tracer: Tracer) -> None:
-    found.tracers[source.file], first = tracer, len(found.errors)
+    found.sources[source.file], first = tracer, len(found.errors)
     add_source(found, source, namespace)
     for index, error in enumerate(found.errors[first:], first):
         spot = tracer.of_line(error.line)
@@ -140,5 +147,7 @@ def add_source(found: Manifests, source: Source, namespace: str) -> None:
         detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
         if source.text.strip():
             detail += " Give a chart's values with --values."
-        note = Finding.of(Check.NOT_CHECKED, "nothing in this file was checked", detail)
+        note = not_checked(
+            "empty-file", "nothing in this file was checked", detail, objects=(source.file,)
+        )
         found.notes.append((note, source.file, 1))

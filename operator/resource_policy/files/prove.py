@@ -56,7 +56,7 @@ def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool =
     charts = dict[ChartKeys, list[Intent]]()
     for intent in intents:
         manifest = intent.manifest
-        if isinstance(keys := found.tracers.get(manifest.file), ChartKeys):
+        if isinstance(keys := found.sources.get(manifest.file), ChartKeys):
             charts.setdefault(keys, []).append(intent)
         else:
             (built if manifest.built else files).setdefault(manifest.file, []).append(intent)
@@ -86,7 +86,7 @@ def _in_files(
     # Bases first, as their patches come through to what is built on them.
     for overlay in sorted(trial.overlays, key=lambda overlay: len(overlay.files)):
         if own := built.get(overlay.file):
-            if whole and isinstance(sources := found.tracers.get(overlay.file), OverlaySources):
+            if whole and isinstance(sources := found.sources.get(overlay.file), OverlaySources):
                 trial.update(overlay, [i for i in own if i not in not_in_place], sources)
             trial.patch(overlay, own)
     if halves := trial.updated & {intent for intent, _ in trial.proof.refused}:

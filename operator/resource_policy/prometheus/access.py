@@ -29,7 +29,6 @@ class Settings:
     login: str | None = None
     ca: str | None = None
     match: Sequence[str] = ()
-    history: str = "14d"
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import product
 
-from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, plural, some_names
+from resource_policy.core.model.findings import Finding, not_checked, plural, some_names
 from resource_policy.core.sizing.owners import Named, PodOwners, Variant
 from resource_policy.core.sizing.usage import DAY, HOUR, RATE_WINDOW, History, Kill, Points, Usage
 from resource_policy.prometheus.client import Client, Labels, PrometheusError, TooLargeError
@@ -89,11 +88,11 @@ class UsageReader:
                 f"{some_names(self._orphans)}; no workload's name fits, and there are no owners"
                 " from kube-state-metrics, so that usage is left out"
             )
-            notes.append(Finding.of(Check.NOT_CHECKED, headline, detail))
+            notes.append(not_checked("past-pods", headline, detail))
         if self._strange:
             headline = f"no pod that exists in {some_names(self._strange)} has any usage"
             detail = "only other pods have; check that this Prometheus is of this cluster"
-            notes.append(Finding.of(Check.NOT_CHECKED, headline, detail))
+            notes.append(not_checked("prometheus", headline, detail))
         return notes
 
     def _explain_absence(self, metric: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from resource_policy.cli.app import _seconds
+from resource_policy.cli.flags import _seconds
 from resource_policy.files.yaml import documents
 from tests.commands import check, cli, rules
 from tests.lab import binaries, objects

@@ -16,7 +16,12 @@ _STATES = {
 }
 
 
-def print_explanation(pod: dict[str, Any]) -> None:
+def print_explanation(found: dict[str, Any]) -> None:
+    of_object = _print_namespace if found["kind"] == "Namespace" else _print_pod
+    (_print_workload if "shapes" in found else of_object)(found)
+
+
+def _print_pod(pod: dict[str, Any]) -> None:
     subject = f"{pod['namespace']}/Pod/{pod['name']}"
     for kill in pod.get("oomKills", ()):
         when = f" at {kill['finishedAt']}" if kill["finishedAt"] else ""
@@ -151,7 +156,7 @@ def _print_change(pod: dict[str, Any], running: bool = False) -> None:
         say(f"  re-create the pod: today's defaults make it {pod['nextPod']['qosClass']}")
 
 
-def print_workload(found: dict[str, Any]) -> None:
+def _print_workload(found: dict[str, Any]) -> None:
     heading(
         f"{found['namespace']}/{found['kind']}/{found['name']} has {plural(found['pods'], 'pod')}"
     )
@@ -171,22 +176,16 @@ def print_workload(found: dict[str, Any]) -> None:
     for finding in found["warnings"]:
         say(f"  Warning: it {finding['message']}", "yellow")
     _print_notes(found)
-    for resources in found["shapes"]:
+    for shape in found["shapes"]:
         say()
-        fate = (
-            f"is {resources['qosClass']}"
-            if resources["nextPod"]["admitted"]
-            else "would be refused"
-        )
-        which = f" ({plural(resources['pods'], 'pod')} like it)" if len(found["shapes"]) > 1 else ""
+        fate = f"is {shape['qosClass']}" if shape["nextPod"]["admitted"] else "would be refused"
+        which = f" ({plural(shape['pods'], 'pod')} like it)" if len(found["shapes"]) > 1 else ""
         heading(f"Its next pod {fate}{which}")
-        for finding in (
-            f for f in resources["nextPod"]["findings"] if _fault(f, found) not in told
-        ):
+        for finding in (f for f in shape["nextPod"]["findings"] if _fault(f, found) not in told):
             say(f"  it {finding['message']}", "red" if finding["severity"] == "error" else "yellow")
-        _print_resources(resources)
-        _print_policies(resources, found["policiesChecked"])
-        _print_change(resources)
+        _print_resources(shape)
+        _print_policies(shape, found["policiesChecked"])
+        _print_change(shape)
 
 
 def _print_troubles(
@@ -208,10 +207,11 @@ def _print_troubles(
 def _fault(finding: dict[str, Any], workload: dict[str, Any]) -> object:
     """The same fault has other words for a running pod than for the next."""
     keys = ["rule", "container", "policy", "policyRule", "quota", "resource"]
-    return tuple(map(finding.get, keys if len(workload["shapes"]) < 2 else ["message"]))
+    amounts = tuple(finding.get("gaps", {}).items()) if len(workload["shapes"]) > 1 else ()
+    return *map(finding.get, keys), amounts
 
 
-def print_namespace(found: dict[str, Any]) -> None:
+def _print_namespace(found: dict[str, Any]) -> None:
     policies = ", ".join(f'"{name}"' for name in found["selectedBy"]) or "no policy"
     heading(
         f"Namespace {found['name']}"

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from resource_policy.cli.render.results import place_words
 from resource_policy.cli.render.terminal import plain
-from resource_policy.commands.inputs import fails
-from resource_policy.commands.offline import Judgement, Located
+from resource_policy.commands.inputs import FailOn, fails
+from resource_policy.commands.judgement import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.files.errors import InputError
 
 
-def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: str) -> bytes:
+def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: FailOn) -> bytes:
     """A test for each workload, for each warning on the input, and for each unusable input."""
     suite = Element("testsuite", name="resource-policy")
     named = Counter[tuple[str, str]]()
@@ -37,11 +38,11 @@ def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: str) -> b
 
     for judged in judgement.workloads:
         manifest = judged.manifest
-        file = judged.findings[0].file if judged.findings else manifest.file
+        file = judged.findings[0].spot.file if judged.findings else manifest.file
         add(case(manifest.namespace, f"{manifest.kind}/{manifest.name}", file), judged.findings)
     for note in judgement.notes:
         test = case(
-            str(note.finding.rule), f"{note.file}:{note.line}: {note.finding.headline}", note.file
+            str(note.finding.rule), f"{note.spot.where}: {note.finding.headline}", note.spot.file
         )
         if note.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN:
             SubElement(test, "error", message=plain(note.finding.message))
@@ -58,4 +59,4 @@ def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: str) -> b
 
 
 def _lines(findings: Sequence[Located]) -> str:
-    return "\n".join(plain(f"{f.where}: {f.finding.message}") for f in findings)
+    return "\n".join(plain(f"{place_words(f.spot)}: {f.finding.message}") for f in findings)

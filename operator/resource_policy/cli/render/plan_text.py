@@ -9,15 +9,17 @@ from resource_policy.api.quota import format_quota
 from resource_policy.cli.render.results import FATES, change_words, fate_words, title
 from resource_policy.cli.render.sections import Entry, print_section
 from resource_policy.cli.render.terminal import (
+    Row,
     heading,
     point_to_recommend,
+    print_listing,
     print_policy_warning,
     print_rest,
     print_table,
     say,
 )
-from resource_policy.commands.offline import Located
-from resource_policy.core.changes.budgets import GroupChanges, GroupLine, Reservation
+from resource_policy.commands.plan import Plan
+from resource_policy.core.changes.budgets import GroupLine, Reservation
 from resource_policy.core.changes.diff import Preview, total_requested
 from resource_policy.core.changes.effects import Effect
 from resource_policy.core.changes.quotas import QuotaChange
@@ -38,11 +40,10 @@ _SECTIONS = {
 }
 
 
-def print_plan(
-    previews: list[Preview], groups: GroupChanges, warnings: list[Located], limit: int | None
-) -> None:
+def print_plan(plan: Plan, limit: int | None) -> None:
+    previews, groups, warnings = plan.previews, plan.groups, plan.warnings
     for warning in warnings:
-        print_policy_warning(warning.finding, f"{warning.file}:{warning.line}")
+        print_policy_warning(warning.finding, warning.spot.where)
     if warnings:
         say()
     if not previews:
@@ -121,24 +122,19 @@ def _print_limit_ranges(previews: list[Preview], limit: int | None) -> None:
         key = (decision.action, policy, *found.limit_changes(), *conflicts)
         if key != ("none", policy):
             alike.setdefault(key, []).append(found.namespace)
-    if not alike:
-        return
-    heading("LimitRanges")
-    rows: list[list[str | list[str]]] = []
-    for (action, policy, *lines), namespaces in list(alike.items())[:limit]:
+    rows: list[Row] = []
+    for (action, policy, *lines), namespaces in alike.items():
         shown = namespaces[: _NAMES_SHOWN if limit else None]
         if rest := len(namespaces) - len(shown):
             shown.append(f"and {rest:,} more")
         rows.append([shown, action, policy, lines])
-    print_table(("NAMESPACE", "ACTION", "POLICY", "CHANGE"), rows)
-    print_rest(len(rows), len(alike), "change")
-    say()
+    print_listing("LimitRanges", ("NAMESPACE", "ACTION", "POLICY", "CHANGE"), rows, limit, "change")
 
 
 def _print_errors(effects: _Effects, old: _Old, limit: int | None) -> None:
     sections: dict[str | None, list[Entry]] = {name: [] for name in _SECTIONS}
     for namespace, effect in effects:
-        errors = (finding for finding in effect.findings if finding.severity == "error")
+        errors = (finding for finding in effect.findings if finding.is_error)
         if new := tuple(finding for finding in errors if finding not in old.get(effect.ref, ())):
             refusals = {finding.exactly for s in effect.shapes for finding in s.after.refusals}
             all_new = not old.get(effect.ref)
@@ -153,7 +149,7 @@ def _print_errors(effects: _Effects, old: _Old, limit: int | None) -> None:
 
 def _print_warnings(effects: _Effects, limit: int | None) -> None:
     entries = [
-        Entry(title(name, e.ref, e.pods), tuple(f for f in e.findings if f.severity != "error"))
+        Entry(title(name, e.ref, e.pods), tuple(f for f in e.findings if not f.is_error))
         for name, e in effects
     ]
     print_section(_SECTIONS[None], entries, limit)
@@ -176,33 +172,31 @@ def _print_old(effects: _Effects, old: _Old, limit: int | None) -> None:
 
 
 def _print_changes(effects: _Effects, limit: int | None) -> None:
-    if not effects:
-        return
-    heading("Next pod gets other resources")
-    rows: list[list[str | list[str]]] = []
-    for namespace, effect in effects[:limit]:
+    rows: list[Row] = []
+    for namespace, effect in effects:
         classes = dict.fromkeys((effect.before.qos_class, effect.after.qos_class))
         name = title(namespace, effect.ref, effect.pods)
         rows.append([name, " -> ".join(classes), _capped(effect.changes())])
-    print_table(("WORKLOAD", "CLASS", "CHANGE"), rows)
-    print_rest(len(rows), len(effects), "workload")
-    say()
+    print_listing(
+        "Next pod gets other resources", ("WORKLOAD", "CLASS", "CHANGE"), rows, limit, "workload"
+    )
 
 
 def _print_deploy(effects: _Effects, limit: int | None) -> None:
-    if not effects:
-        return
-    heading("Workloads in the files")
-    rows: list[list[str | list[str]]] = []
-    for namespace, effect in effects[:limit]:
+    rows: list[Row] = []
+    for namespace, effect in effects:
         lines = _capped(effect.changes())
         if effect.action == "update" and effect.pods_before != effect.pods:
             lines.insert(0, f"pods {effect.pods_before} -> {effect.pods}")
         outcome = effect.after.qos_class if effect.admitted else "refused"
         rows.append([title(namespace, effect.ref, effect.pods), effect.action, outcome, lines])
-    print_table(("WORKLOAD", "ACTION", "NEXT POD", "CHANGE"), rows)
-    print_rest(len(rows), len(effects), "workload")
-    say()
+    print_listing(
+        "Workloads in the files",
+        ("WORKLOAD", "ACTION", "NEXT POD", "CHANGE"),
+        rows,
+        limit,
+        "workload",
+    )
 
 
 def _capped(lines: list[str]) -> list[str]:
@@ -211,11 +205,8 @@ def _capped(lines: list[str]) -> list[str]:
 
 
 def _print_groups(lines: list[GroupLine], limit: int | None) -> None:
-    if not lines:
-        return
-    heading("Shared budgets: what their namespaces may have together")
     rows = []
-    for line in lines[:limit]:
+    for line in lines:
         sizes = map(str, dict.fromkeys((line.members_before, line.members_after)))
         members = (
             " -> ".join(sizes) if line.members_after else f"{line.members_before}, no longer shared"
@@ -223,19 +214,18 @@ def _print_groups(lines: list[GroupLine], limit: int | None) -> None:
         rows.append(
             [line.group.title, members, line.key, _hard_words(line.key, line.before, line.after)]
         )
-    print_table(("GROUP", "NAMESPACES", "RESOURCE", "TOGETHER"), rows)
-    print_rest(len(rows), len(lines), "line")
-    say()
+    print_listing(
+        "Shared budgets: what their namespaces may have together",
+        ("GROUP", "NAMESPACES", "RESOURCE", "TOGETHER"),
+        rows,
+        limit,
+        "line",
+    )
 
 
 def _print_reservations(changed: list[Reservation], limit: int | None) -> None:
-    if not changed:
-        return
-    heading("Reservations")
-    rows = [[r.namespace, r.key, _hard_words(r.key, r.before, r.after)] for r in changed[:limit]]
-    print_table(("NAMESPACE", "RESOURCE", "RESERVED"), rows)
-    print_rest(len(rows), len(changed), "line")
-    say()
+    rows = [[r.namespace, r.key, _hard_words(r.key, r.before, r.after)] for r in changed]
+    print_listing("Reservations", ("NAMESPACE", "RESOURCE", "RESERVED"), rows, limit, "line")
 
 
 def _hard_words(key: str, *sides: int | None) -> str:
@@ -245,7 +235,7 @@ def _hard_words(key: str, *sides: int | None) -> str:
 def _changed_lines(found: Preview) -> Iterator[QuotaChange]:
     """Without the limits whose removal is told among the guardrails."""
     moved = not found.pods_stay or found.quota.action == "create"
-    told = {(finding.quota, finding.resource) for finding in found.guardrails}
+    told = {(finding.key.quota, finding.key.resource) for finding in found.guardrails}
     for line in found.quota_lines():
         if line.hard is None and (line.quota, line.key) in told:
             continue

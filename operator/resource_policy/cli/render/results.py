@@ -8,7 +8,10 @@ from resource_policy.api import names
 from resource_policy.api.model import format_path
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.quota import format_quota
+from resource_policy.cli.render.terminal import plain
+from resource_policy.commands.judgement import Located
 from resource_policy.core.changes.quotas import QuotaChange, verdict_on
+from resource_policy.core.evaluate.pending import Wait
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.resources import Container, PodResources
@@ -16,6 +19,7 @@ from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy.edits import Edit
 from resource_policy.core.quotas.fit import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
+from resource_policy.files.manifests.found import Spot
 
 FATES = {
     "refused": "refused",
@@ -35,24 +39,47 @@ def identity_json(namespace: str, ref: Ref) -> dict[str, Any]:
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:
-    spell = format_quota if finding.quota else format_quantity
+    spell = format_quota if finding.key.quota else format_quantity
     optional = {
-        "policyRule": finding.policy_rule,
+        "policyRule": finding.key.policy_rule,
         "action": finding.action,
-        "quota": finding.quota,
-        "claim": finding.claim,
-        "resource": finding.resource,
-        "wanted": finding.wanted and finding.resource and spell(finding.resource, finding.wanted),
+        "quota": finding.key.quota,
+        "claim": finding.key.claim,
+        "resource": finding.key.resource,
+        "wanted": finding.wanted
+        and finding.key.resource
+        and spell(finding.key.resource, finding.wanted),
         "gaps": dict(finding.gaps),
     }
     return {
         "rule": str(finding.rule),
         "severity": finding.severity,
-        "container": finding.container,
+        "container": finding.key.container,
         "field": finding.field,
-        "policy": finding.policy,
+        "policy": finding.key.policy,
         "message": finding.message,
     } | {key: value for key, value in optional.items() if value}
+
+
+def located_json(found: Located) -> dict[str, Any]:
+    finding, spot = found.finding, found.spot
+    optional = {
+        "known": found.known,
+        "valuesKey": spot.key,
+        "template": spot.template,
+        "subject": finding.key.subject,
+        "objects": finding.objects,
+    }
+    place = {"file": plain(spot.file), "line": spot.line}
+    return (
+        finding_json(finding) | place | {name: value for name, value in optional.items() if value}
+    )
+
+
+def place_words(spot: Spot) -> str:
+    """With the key that sets it, or else the template, if it is from a chart."""
+    source = spot.key or (spot.template and f"from {spot.template}")
+    return f"{spot.where} ({source})" if source else spot.where
 
 
 def trouble_json(namespace: str, trouble: Trouble, said: str | None = None) -> dict[str, Any]:
@@ -65,6 +92,16 @@ def trouble_json(namespace: str, trouble: Trouble, said: str | None = None) -> d
         }
         | ({"serverMessage": words} if (words := trouble.unsaid(said)) else {})
     )
+
+
+def wait_json(wait: Wait, named: bool = True) -> dict[str, Any]:
+    return ({"pods": len(wait.names), "podNames": wait.names} if named else {}) | {
+        "insufficient": list(wait.rejection.insufficient),
+        "since": f"{datetime.fromtimestamp(wait.rejection.since, UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "requests": {name: n for name, n in wait.requests.formatted().items() if name != "pods"},
+        "fit": wait.fit,
+        "message": wait.why,
+    }
 
 
 def timestamp(moment: datetime) -> str:

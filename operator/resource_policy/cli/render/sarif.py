@@ -10,11 +10,11 @@ from urllib.parse import quote
 
 from resource_policy import __version__
 from resource_policy.commands.baseline import identity
-from resource_policy.commands.offline import Judgement, Located
+from resource_policy.commands.judgement import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest
+from resource_policy.files.manifests.found import Manifest, Spot
 from resource_policy.files.text import STDIN
 
 
@@ -24,7 +24,8 @@ def sarif(
     """What a baseline has is left out, as a service opens an alert for a suppressed result too."""
     unusable = (
         Located(
-            Finding.of(Check.UNUSABLE_INPUT, "can't be used", error.cause), error.file, error.line
+            Finding.of(Check.UNUSABLE_INPUT, "can't be used", error.cause, subject=error.file),
+            Spot(error.file, error.line),
         )
         for error in errors
     )
@@ -35,7 +36,14 @@ def sarif(
     results: list[dict[str, Any]] = []
     for manifest, located in (*((None, note) for note in (*unusable, *judgement.notes)), *entries):
         finding = located.finding
-        key = (*identity(manifest, finding), finding.claim, finding.resource, finding.side)
+        key = (
+            *identity(manifest, finding.key),
+            finding.key.claim,
+            finding.key.resource,
+            finding.side,
+        )
+        if not manifest:
+            key += (finding.key.subject, finding.field, *finding.objects[:1])
         seen[key] += 1
         fingerprint = f"{sha256(ascii(key).encode()).hexdigest()[:32]}:{seen[key]}"
         more = {"partialFingerprints": {"resourcePolicy/v1": fingerprint}}
@@ -61,8 +69,8 @@ def _rule(rule: str) -> dict[str, Any]:
 
 def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
     subject = f"{manifest.namespace}/{manifest.kind}/{manifest.name} " if manifest else ""
-    file, line = located.file, located.line
-    if manifest and manifest.place.origin and manifest.place.rendered and not located.template:
+    file, line = located.spot.file, located.spot.line
+    if manifest and manifest.place.origin and manifest.place.rendered and not located.spot.template:
         file, line = manifest.place.origin, 1
     place = {"artifactLocation": {"uri": _uri(file)}, "region": {"startLine": max(line, 1)}}
     return {
@@ -71,7 +79,7 @@ def _result(located: Located, manifest: Manifest | None) -> dict[str, Any]:
         "message": {
             "text": subject
             + located.finding.message
-            + (f" (in {located.key})" if located.key else "")
+            + (f" (in {located.spot.key})" if located.spot.key else "")
         },
         "locations": [{"physicalLocation": place}],
     }

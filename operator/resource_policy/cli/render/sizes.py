@@ -28,11 +28,11 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, has_errors, plural
 from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
 from resource_policy.core.quotas.fit import QuotaLine
-from resource_policy.core.reports.recommendation import Advice, Aftermath, worth
+from resource_policy.core.reports.recommendation import Advice, Recommendation, worth
 from resource_policy.core.sizing.sizes import MEBIBYTE
 from resource_policy.core.sizing.usage import OOM_KILLED, Usage, days_words
 
-Results = Mapping[str, tuple[list[Advice], Aftermath]]
+Results = Mapping[str, Recommendation]
 """By namespace."""
 _Row = tuple[str, Advice, Container, Container]
 _STARVATIONS = (OOM_KILLED, "throttled", "near limit", "above request", "")
@@ -46,7 +46,7 @@ def whole_words(resource: str, amount: int) -> str:
 
 
 def print_sizes(results: Results, limit: int | None) -> None:
-    every = [(name, one) for name, (advice, _) in results.items() for one in advice]
+    every = [(name, one) for name, found in results.items() for one in found.advice]
     rows = sorted(((n, one, *pair) for n, one in every for pair in one.containers()), key=_rank)
     if rows:
         say("Sizes are request / limit, with * for a default. Used is CPU's p95 and memory's peak.")
@@ -77,11 +77,11 @@ def print_sizes(results: Results, limit: int | None) -> None:
 def _print_quotas(results: Results, limit: int | None) -> None:
     # A shared budget is one line for all its namespaces.
     quotas: dict[str, tuple[list[QuotaLine], list[Finding]]] = {}
-    for name, (_, aftermath) in results.items():
-        for quota, own in groupby(aftermath.uses, lambda use: use.quota):
+    for name, found in results.items():
+        for quota, own in groupby(found.quota_lines, lambda use: use.quota):
             budget = (uses := list(own))[0].budget
             what = f"The budget of {budget.group.title}" if budget else quota_title(quota, name)
-            quotas.setdefault(what, (uses, []))[1].extend(aftermath.every_finding)
+            quotas.setdefault(what, (uses, []))[1].extend(found.every_finding)
     lines = sorted(verdict_line(what, *entry) for what, entry in quotas.items())
     for holds, line in lines[:limit]:
         say(line, None if holds else "red")
@@ -137,9 +137,9 @@ def sizes_json(results: Results, notes: list[Finding]) -> dict[str, Any]:
         "workloads": (workload(*entry) for entry in _workloads(results)),
         "warnings": list(map(finding_json, notes)),
         "quotas": [
-            use_json(name, use) | {"holds": aftermath.holds(use.quota)}
-            for name, (_, aftermath) in results.items()
-            for use in aftermath.uses
+            use_json(name, use) | {"holds": found.holds(use.quota)}
+            for name, found in results.items()
+            for use in found.quota_lines
         ],
         "requests": requests_json(_totals(results)),
         "errors": [],
@@ -170,16 +170,16 @@ def _shape_json(one: Advice) -> dict[str, Any]:
 
 
 def _workloads(results: Results) -> Iterator[tuple[str, list[Advice], tuple[Finding, ...]]]:
-    for name, (advice, aftermath) in results.items():
-        for ref, group in groupby(advice, lambda one: one.ref):
+    for name, found in results.items():
+        for ref, group in groupby(found.advice, lambda one: one.ref):
             shapes = list(group)
             own = (finding for one in shapes for finding in one.findings)
-            ahead = aftermath.findings.get(ref, ())
+            ahead = found.findings.get(ref, ())
             yield name, shapes, tuple(dict.fromkeys((*own, *ahead)))
 
 
 def _totals(results: Results) -> dict[str, tuple[int, int]]:
-    every = [one for advice, _ in results.values() for one in advice]
+    every = [one for found in results.values() for one in found.advice]
     return {
         name: (
             sum(one.effect.pods * one.requested(name)[0] for one in every),

@@ -15,6 +15,8 @@ from resource_policy.core.model.findings import Finding, by_headline, plural
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _PIPE_WIDTH = 400
+Row = Sequence[str | list[str]]
+"""A cell that is a list takes a line for each item."""
 ASK_RECOMMEND = "Where no number is given, `resource-policy recommend` finds one from real usage."
 # Controls that JSON allows unescaped, and the characters that reorder text, in UTF-8.
 _UNSAFE = re.compile(
@@ -106,9 +108,14 @@ def print_findings(subject: str, findings: Iterable[Finding]) -> None:
 
 def print_policy_warning(finding: Finding, where: str) -> None:
     """It serves for any note on a file."""
-    subject = f'policy "{finding.policy}" ' if finding.policy else ""
+    subject = f'policy "{finding.key.policy}" ' if finding.key.policy else ""
     say(f"{where}: {subject}{finding.headline} [{finding.rule}]", "yellow")
     say(f"  {finding.detail}")
+
+
+def report_errors(errors: Iterable[Exception]) -> None:
+    for error in errors:
+        say(f"error: {error}", "red", error=True)
 
 
 def print_notes(notes: Iterable[Finding]) -> None:
@@ -126,8 +133,18 @@ def print_rest(shown: int, total: int, noun: str) -> None:
         say(f"... and {plural(total - shown, f'more {noun}')}; see them with --limit 0 or -o json")
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | list[str]]]) -> None:
-    """A cell that is a list takes a line for each item."""
+def print_listing(
+    name: str, headers: Sequence[str], rows: Sequence[Row], limit: int | None, noun: str
+) -> None:
+    """A table under a heading, unless it is empty."""
+    if rows:
+        heading(name)
+        print_table(headers, rows[:limit])
+        print_rest(len(rows[:limit]), len(rows), noun)
+        say()
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Row]) -> None:
     # Imported here to keep it out of the start-up of `check`, which prints no table.
     from rich.console import Console
     from rich.table import Table

@@ -10,16 +10,17 @@ from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.packed_tables import LARGE
 from resource_policy.controller.watch.state import State
 from resource_policy.core.evaluate.incremental import IncrementalReview
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.evaluate.review import (
     note_need,
     quota_to_watch,
     quota_troubles,
-    review_all,
-    review_tree,
+    review_part,
 )
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
 from resource_policy.core.model.troubles import Review, Trouble
 from resource_policy.core.policy.namespace_rules import NamespaceRules
-from resource_policy.core.workloads.ownership import WorkloadTree, trees
+from resource_policy.core.workloads.ownership import WorkloadTree
 
 Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
 """Is given a namespace, some troubles, and those that their workloads had before."""
@@ -43,9 +44,9 @@ class NamespaceReviewer:
         rules, incremental = state.rules(name), state.incremental_reviews.get(name)
         if len(pods) + len(workloads) < LARGE // (2 if incremental else 1):
             state.incremental_reviews.pop(name, None)
-            found = trees(pods, workloads, state.failures.within(name).values())
-            heavy = sum(tree.size for tree in found) > _HEAVY
-            return await self._pacer.compute(heavy, partial(review_all, found, rules))
+            evaluation = NamespaceEvaluation(state.snapshot(), name, rules)
+            heavy = sum(workload.tree.size for workload in evaluation.workloads) > _HEAVY
+            return await self._pacer.compute(heavy, evaluation.review)
         if incremental is None:
             incremental = state.incremental_reviews[name] = IncrementalReview()
             incremental.open(pods, workloads, state.failures.within(name))
@@ -72,7 +73,9 @@ class NamespaceReviewer:
             return
         heavy = len(tree.pods) + len(tree.ended) + len(tree.members) > LARGE
         heavy = heavy or tree.size > _HEAVY
-        part = await self._pacer.compute(heavy, partial(review_tree, tree, rules))
+        part = await self._pacer.compute(
+            heavy, partial(review_part, WorkloadEvaluation(tree, rules))
+        )
         self._announce(name, part.review.troubles, incremental.settle(top, part))
 
     async def _settle_quotas(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from resource_policy.controller.watch.groups import Groups
 from resource_policy.controller.watch.informer import Informer
 from resource_policy.controller.watch.workload_index import WorkloadIndex
-from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.budgets.held_room import Owner
 from resource_policy.core.budgets.limits import GroupLimits, limits_under
 from resource_policy.core.evaluate.incremental import IncrementalReview
@@ -24,6 +24,7 @@ from resource_policy.core.model.records import (
     ResourceQuota,
     Workload,
 )
+from resource_policy.core.model.snapshot import Snapshot, Version
 from resource_policy.core.policy.demand import exempt_until, reach
 from resource_policy.core.policy.desired import (
     AS_THEY_ARE,
@@ -91,6 +92,20 @@ class State:
     @property
     def rules_are_fresh(self) -> bool:
         return self.policies.fresh and self.namespaces.fresh and self.limit_ranges.fresh
+
+    def snapshot(self) -> Snapshot:
+        """A view of the tables, which holds until the next turn of the loop."""
+        return Snapshot(
+            now=datetime.now(UTC),
+            version=self.version,
+            policies=self.policies.within(),
+            namespaces=self.namespaces.within(),
+            limit_ranges=self.limit_ranges.records,
+            quotas=self.quotas.records,
+            pods=self.pods.records,
+            workloads=self.workloads,
+            failures=self.failures.records,
+        )
 
     def selection(self, name: str) -> Selection:
         if (selection := self._selections.get(name)) is None:

@@ -7,7 +7,7 @@ from resource_policy.api.quantity import Amounts, format_quantity
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.apiserver.refusal import REFUSED, describe, refusal
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.findings import Fault, Finding, value_path
 from resource_policy.core.model.limits import Claim, Range
 from resource_policy.core.model.needs import Need, Needs, request_for
 from resource_policy.core.model.resources import (
@@ -70,10 +70,9 @@ def check_claim(claim: Claim, ranges: Iterable[Range]) -> Iterator[Finding]:
                         detail,
                         claim=claim.name,
                         path=value_path("request", name),
-                        side="request",
                         resource=name,
                         wanted=bound,
-                        fault=fault,
+                        fault=Fault(fault, "request"),
                         gaps=((f"{claim.name} {name}", asked and abs(asked - bound)),),
                     )
 

@@ -156,7 +156,7 @@ def missing_values(resources: PodResources, quotas: Iterable[Quota]) -> Iterator
                 continue
             fault = f"no {name} {side}, which {quota.title} demands"
             found = refusal(Check.QUOTA_VALUE_MISSING, part, side, name, fault, "set one")
-            yield replace(found, quota=quota.name)
+            yield replace(found, key=found.key._replace(quota=quota.name))
 
 
 def larger_than_quota(resources: PodResources, quotas: Iterable[Quota]) -> Iterator[Finding]:

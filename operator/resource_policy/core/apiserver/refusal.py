@@ -3,7 +3,7 @@
 from resource_policy.api.quantity import format_quantity
 from resource_policy.core.apiserver.defaulting import Sources
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.findings import Fault, Finding, value_path
 from resource_policy.core.model.resources import Container, Origin
 
 REFUSED = "would be refused"
@@ -28,11 +28,10 @@ def refusal(
         f"{title or part.title}: {detail}{fix and f'; {fix}'}",
         part.name or None,
         path=value_path(side, resource),
-        side=side,
         resource=resource,
         wanted=wanted,
         gaps=((f"{resource} {side}", gap),),
-        fault=detail,
+        fault=Fault(detail, side),
     )
 
 

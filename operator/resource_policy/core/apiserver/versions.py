@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.snapshot import Version
 
-Version = tuple[int, int]
 OLDEST = (1, 30)
 RESIZE_SINCE = (1, 33)
 POD_LEVEL_SINCE = (1, 34)

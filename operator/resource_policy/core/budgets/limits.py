@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,9 +12,8 @@ from resource_policy.api.quota import quota_words, rounded_down
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Group, Member
-from resource_policy.core.model.records import Namespace, Policy
-from resource_policy.core.policy.selecting import select
-from resource_policy.core.policy.teams import capped, group_of
+from resource_policy.core.model.records import Policy
+from resource_policy.core.policy.teams import capped
 
 
 class GroupLimits(Struct, frozen=True, gc=False):
@@ -71,20 +69,6 @@ def limits_under(holders: Mapping[str, Policy]) -> GroupLimits:
     return group_limits(total, {name: within(holder.member) for name, holder in holders.items()})
 
 
-def groups_among(
-    namespaces: Iterable[Namespace], policies: Mapping[str, Policy], now: datetime
-) -> dict[Group, GroupLimits]:
-    """By the policies alone."""
-    groups: dict[Group, dict[str, Policy]] = {}
-    if not any(policy.table and policy.table.shared_by for policy in policies.values()):
-        return {}
-    for home in (home for home in namespaces if not home.terminating):
-        winner = select(policies.values(), home, now).quota_winner
-        if winner and (group := group_of(winner, home)):
-            groups.setdefault(group, {})[home.name] = winner
-    return {group: limits_under(holders) for group, holders in groups.items()}
-
-
 def overbooked(groups: Mapping[Group, GroupLimits]) -> Iterator[Finding]:
     path = ("spec", "quota", "members")
     for group in sorted(groups):
@@ -96,8 +80,15 @@ def overbooked(groups: Mapping[Group, GroupLimits]) -> Iterator[Finding]:
                 " reservation is scaled down and the others get nothing; lower them, or raise"
                 " the total"
             )
-            about = {"policy": group.policy, "path": path, "resource": key}
-            yield Finding.of(Check.RESERVED_ABOVE_TOTAL, format_path(path), detail, **about)
+            yield Finding.of(
+                Check.RESERVED_ABOVE_TOTAL,
+                format_path(path),
+                detail,
+                policy=group.policy,
+                path=path,
+                resource=key,
+                subject=group.title,
+            )
 
 
 def sum_of(tables: Iterable[Mapping[str, int]]) -> Amounts:

@@ -1,15 +1,20 @@
 """Adding up what the namespaces of a group take of its budget, for predictions."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
-from resource_policy.core.budgets.limits import GroupLimits, less, limits_under, sum_of
-from resource_policy.core.model.quotas import PLAIN_MEMBER, BudgetUse, Group, Growing, SharedBudget
-from resource_policy.core.model.records import Policy
-from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.budgets.limits import GroupLimits, less, sum_of
+from resource_policy.core.model.quotas import (
+    PLAIN_MEMBER,
+    BudgetUse,
+    Group,
+    Growing,
+    Quota,
+    SharedBudget,
+)
 from resource_policy.core.quotas.fit import QuotaLine
 
 
@@ -93,44 +98,12 @@ def _without(whole: BudgetUse, part: BudgetUse) -> BudgetUse:
     return BudgetUse(less(whole.used, part.used), less(whole.wanted, part.wanted))
 
 
-class Taker(Struct, frozen=True):
-    """One namespace of a group."""
-
-    namespace: str
-    group: Group
-    holder: Policy
-    take: BudgetUse
-
-
-def taken_by(namespace: str, rules: NamespaceRules, uses: Iterable[QuotaLine]) -> Iterator[Taker]:
-    """If it is in a group. `uses` are from judging it as if it were alone in that."""
-    quota, holder = rules.managed, rules.selection.quota_winner
-    if quota and quota.budget and holder:
-        own = [use for use in uses if use.quota == quota.name]
-        counted = {key: amount for key, amount in quota.used.items() if key in quota.terms.hard}
-        used = Amounts(counted | {use.key: use.before for use in own})
-        wanted = Amounts(counted | {use.key: use.after for use in own})
-        yield Taker(namespace, quota.budget.group, holder, BudgetUse(used, wanted))
-
-
-def budgets_of(
-    takers: Iterable[Taker], known: Mapping[Group, GroupLimits] = {}
-) -> dict[str, SharedBudget]:
-    """By namespace, for a reader who may know of them all.
-
-    `known` may have more members than `takers`, which then take only their reservations.
-    """
-    groups: dict[Group, list[Taker]] = {}
-    for taker in takers:
-        groups.setdefault(taker.group, []).append(taker)
-    budgets: dict[str, SharedBudget] = {}
-    for group, members in groups.items():
-        limits = known.get(group)
-        if not (limits and all(member.namespace in limits.members for member in members)):
-            limits = limits_under({member.namespace: member.holder for member in members})
-        totals = totals_of(group, limits, {member.namespace: member.take for member in members})
-        budgets |= {name: totals.budget(name, named=True) for name in totals.takes}
-    return budgets
+def use_of(quota: Quota, lines: Iterable[QuotaLine]) -> BudgetUse:
+    """What a namespace takes. `lines` are from judging it as if it were alone in its group."""
+    own = [line for line in lines if line.quota == quota.name]
+    counted = {key: amount for key, amount in quota.used.items() if key in quota.terms.hard}
+    used = Amounts(counted | {line.key: line.before for line in own})
+    return BudgetUse(used, Amounts(counted | {line.key: line.after for line in own}))
 
 
 def with_held(budget: SharedBudget, held: Amounts) -> SharedBudget:
@@ -144,10 +117,7 @@ def with_held(budget: SharedBudget, held: Amounts) -> SharedBudget:
 
 def at_least(counted: SharedBudget, told: SharedBudget) -> SharedBudget:
     """The others take what the operator says, unless those in the input alone take more."""
-    if counted.group != told.group:
-        return counted
     keys = counted.others.wanted.keys() | told.others.wanted.keys()
     most = Amounts({key: max(counted.others.most(key), told.others.most(key)) for key in keys})
-    return replace(
-        told, others=BudgetUse(told.others.used, most), members=counted.members, home=counted.home
-    )
+    others = BudgetUse(told.others.used, most)
+    return replace(told, others=others, members=counted.members, home=counted.home)

@@ -12,14 +12,12 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import format_quota
-from resource_policy.core.budgets.limits import GroupLimits, limits_under
+from resource_policy.core.budgets.limits import GroupLimits
 from resource_policy.core.changes.diff import Preview
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.evaluate.evaluation import Evaluation
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.quotas import Group
-from resource_policy.core.model.records import Policy
-from resource_policy.core.policy.teams import group_of
 
 _Sharer = Group | str
 """What has one quota to itself: a group, or a namespace."""
@@ -55,21 +53,21 @@ class Reservation(Struct, frozen=True):
 class Caps:
     """The managed quotas of some namespaces, on one side of a change."""
 
-    def __init__(self, worlds: Iterable[World]) -> None:
+    def __init__(self, side: Evaluation, namespaces: Iterable[str]) -> None:
+        """`namespaces` must hold whole groups."""
         self.sharer: dict[str, _Sharer] = {}
         self.hard: dict[_Sharer, Amounts] = {}
-        holders: dict[Group, dict[str, Policy]] = {}
-        for world in worlds:
-            name, holder = world.namespace.name, world.quota_holder(world.selection())
-            group = group_of(holder, world.namespace)
+        self.groups: dict[Group, GroupLimits] = {}
+        for name in namespaces:
+            holder, group = side.desired(name).quota.holder, side.desired(name).group
+            found = side.snapshot.quotas.get(name, {}).get(names.QUOTA)
             self.sharer[name] = group or name
             if holder and holder.quota:
                 self.hard[group or name] = holder.quota.hard
-            elif (found := world.quotas.get(names.QUOTA)) and (holder or not found.policy):
+            elif found and (holder or not found.policy):
                 self.hard[name] = found.quota.terms.hard  # It stays as it is.
-            if group and holder:
-                holders.setdefault(group, {})[name] = holder
-        self.groups: dict[Group, GroupLimits] = {g: limits_under(h) for g, h in holders.items()}
+            if group and group not in self.groups:
+                self.groups[group] = side.limits(group)
 
     def sharers(self, namespaces: Iterable[str]) -> set[_Sharer]:
         return {self.sharer[name] for name in namespaces}
@@ -100,12 +98,11 @@ class GroupChanges(Struct, frozen=True):
     lines: list[GroupLine]
     reservations: list[Reservation]
     lost: Mapping[str, list[Finding]]
-    after: Mapping[Group, GroupLimits]
 
 
 def group_changes(before: Caps, after: Caps) -> GroupChanges:
     lines, reservations = _group_lines(before, after), _reservations(before, after)
-    return GroupChanges([*lines], [*reservations], _lost_caps(before, after), after.groups)
+    return GroupChanges([*lines], [*reservations], _lost_caps(before, after))
 
 
 def _group_lines(before: Caps, after: Caps) -> Iterator[GroupLine]:
@@ -140,7 +137,7 @@ def _lost_caps(before: Caps, after: Caps) -> Mapping[str, list[Finding]]:
     return found
 
 
-def with_groups(previews: Iterable[Preview], groups: GroupChanges) -> Iterator[Preview]:
+def with_group_sums(previews: Iterable[Preview], groups: GroupChanges) -> Iterator[Preview]:
     sums: dict[Group, dict[str, int | None]] = {}
     for line in groups.lines:
         sums.setdefault(line.group, {})[line.key] = line.before

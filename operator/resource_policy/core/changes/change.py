@@ -1,132 +1,148 @@
-"""A planned change, and the namespaces that it bears on."""
+"""What can happen to a Snapshot. Each what-if is one Change, and is judged as any Snapshot is."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from resource_policy.core.changes.handover import LIMIT_RANGE, Object
-from resource_policy.core.evaluate.deploys import Deploys
-from resource_policy.core.evaluate.inventory import Inventory
-from resource_policy.core.evaluate.world import World
-from resource_policy.core.model.records import LimitRange, Namespace, Policy, Ref, ResourceQuota
+from resource_policy.core.evaluate.rules import relatives
+from resource_policy.core.model.details import PriorityClass
+from resource_policy.core.model.next_pods import Deploy
+from resource_policy.core.model.records import LimitRange, Namespace, Policy, ResourceQuota
+from resource_policy.core.model.snapshot import ByNamespace, NewSizes, Snapshot
 from resource_policy.core.policy.desired import replacing
 from resource_policy.core.policy.selecting import next_expiry, select
-from resource_policy.core.policy.teams import in_groups
+
+T = TypeVar("T")
+Object = tuple[str, str]
+"""A kind as kubectl takes it, and a name."""
+LIMIT_RANGE, QUOTA = "limitrange", "resourcequota"
 
 
-class Change(Struct, frozen=True):
+class Change(Protocol):
+    def apply(self, snapshot: Snapshot) -> Snapshot: ...
+
+
+class Resize(Struct, frozen=True):
+    """Next pods ask for other resources."""
+
+    sizes: NewSizes
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        return replace(snapshot, sizes=self.sizes)
+
+
+class AtMaximum(Struct, frozen=True):
+    """Every autoscaler asks for all that it may."""
+
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        autoscalers = {
+            namespace: {name: replace(a, minimum=a.maximum or a.minimum) for name, a in own.items()}
+            for namespace, own in snapshot.autoscalers.items()
+        }
+        return replace(snapshot, autoscalers=autoscalers)
+
+
+class Apply(Struct, frozen=True, kw_only=True):
+    """Objects are applied or deleted, time passes, and the operator catches up."""
+
     policies: Mapping[str, Policy] = {}
     deleted: Collection[str] = ()
+    """Policies."""
     namespaces: Mapping[str, Namespace] = {}
-    limit_ranges: Mapping[str, Mapping[str, LimitRange]] = {}
-    quotas: Mapping[str, Mapping[str, ResourceQuota]] = {}
-    at: datetime | None = None
-    """Another time than now, at which to judge the result."""
-    deploys: Deploys = {}
+    limit_ranges: ByNamespace[LimitRange] = {}
+    quotas: ByNamespace[ResourceQuota] = {}
     removed: Mapping[str, Collection[Object]] = {}
     """The LimitRanges and quotas that are deleted, by namespace."""
+    priority_classes: Mapping[str, PriorityClass] = {}
+    deploys: Mapping[str, Deploy] = {}
+    at: datetime | None = None
 
-    def within(self, namespace: str) -> "Change":
+    def apply(self, snapshot: Snapshot) -> Snapshot:
+        old = snapshot.policies
+        # Applying keeps a policy's UID, and with it the ownership of its objects.
+        new = {n: replace(p, uid=old[n].uid) if n in old else p for n, p in self.policies.items()}
+        homes = {
+            n: replace(h, labels=self.namespaces[n].labels) if n in self.namespaces else h
+            for n, h in snapshot.namespaces.items()
+        }
+        deployed = (one for deploy in self.deploys.values() for one in deploy.workloads)
+        scalers = {
+            name: {
+                a.title: a
+                for a in (*snapshot.autoscalers.get(name, {}).values(), *deploy.autoscalers)
+            }
+            for name, deploy in self.deploys.items()
+        }
+        return replace(
+            snapshot,
+            now=self.at or snapshot.now,
+            policies={n: p for n, p in {**old, **new}.items() if n not in self.deleted},
+            namespaces=homes,
+            limit_ranges=self._after(
+                snapshot.limit_ranges, self.limit_ranges, LIMIT_RANGE, _with_range
+            ),
+            quotas=self._after(snapshot.quotas, self.quotas, QUOTA, _with_terms),
+            priority_classes={**snapshot.priority_classes, **self.priority_classes},
+            autoscalers={**snapshot.autoscalers, **scalers},
+            details={**snapshot.details, **{one.template.ref.uid: one.detail for one in deployed}},
+            deploys=self.deploys,
+            reconciled=True,
+            as_read=snapshot,
+        )
+
+    def versions(self, snapshot: Snapshot) -> list[Policy]:
+        """The policies that change, as they are and as they will be."""
+        touched, old = {*self.policies, *self.deleted}, snapshot.policies
+        if self.at:
+            first, last = sorted((snapshot.now, self.at))
+            touched |= {
+                n for n, p in old.items() if (end := next_expiry([p], first)) and end <= last
+            }
+        return [*self.policies.values(), *(old[name] for name in touched if name in old)]
+
+    def scope(self, snapshot: Snapshot) -> tuple[set[str], set[str]]:
+        """The namespaces whose rules it bears on, and the others that a deploy does."""
+        versions, homes, sides = (
+            self.versions(snapshot),
+            snapshot.namespaces,
+            (snapshot, self.apply(snapshot)),
+        )
+        named = {*self.namespaces, *self.limit_ranges, *self.quotas, *self.removed}
+        ruled = {
+            name
+            for name, home in homes.items()
+            if not home.terminating
+            and (name in named or select(versions, home, snapshot.now).policies)
+        }
+        deployed = self.deploys.keys() & homes.keys()
+        ruled |= relatives(ruled, *sides)
+        return ruled, (deployed | relatives(deployed, *sides)) - ruled
+
+    def within(self, namespace: str) -> "Apply":
         """Without the objects of other namespaces."""
-        fields = ("namespaces", "limit_ranges", "quotas", "deploys")
-        tables = {field: getattr(self, field) for field in fields}
+        tables = {f: getattr(self, f) for f in ("namespaces", "limit_ranges", "quotas", "deploys")}
         own = {f: {n: v for n, v in table.items() if n == namespace} for f, table in tables.items()}
         return replace(self, **own)
 
-    def policies_after(self, before: Mapping[str, Policy]) -> dict[str, Policy]:
-        # Applying keeps a policy's UID, and with it the ownership of its objects.
-        applied = {
-            name: replace(policy, uid=before[name].uid) if name in before else policy
-            for name, policy in self.policies.items()
-        }
-        return {n: p for n, p in (dict(before) | applied).items() if n not in self.deleted}
-
-    def versions(self, before: Mapping[str, Policy], now: datetime) -> list[Policy]:
-        """The policies that change, as they are and as they will be."""
-        touched = {*self.policies, *self.deleted}
-        if self.at:
-            first, last = sorted((now, self.at))
-            touched |= {
-                n for n, p in before.items() if (end := next_expiry([p], first)) and end <= last
-            }
-        return [*self.policies.values(), *(before[name] for name in touched if name in before)]
-
-    def scope(
-        self, namespaces: Mapping[str, Namespace], versions: list[Policy], now: datetime
-    ) -> set[str]:
-        selected = {n for n, found in namespaces.items() if select(versions, found, now).policies}
-        named = {
-            *self.namespaces,
-            *self.limit_ranges,
-            *self.quotas,
-            *self.removed,
-        } & namespaces.keys()
-        return {name for name in selected | named if not namespaces[name].terminating}
-
-    def relatives(
-        self,
-        of: Iterable[str],
-        namespaces: Mapping[str, Namespace],
-        policies: tuple[Mapping[str, Policy], Mapping[str, Policy]],
-        now: datetime,
-    ) -> set[str]:
-        """The namespaces that may share a budget with these, before or afterwards."""
-        if not any(p.table and p.table.shared_by for side in policies for p in side.values()):
-            return set()
-        homes = [*namespaces.values(), *(h for n, h in self.namespaces.items() if n in namespaces)]
-        found, asked, new = set[str](), set[str](), set(of)
-        while new:  # One that moves ties its old group to its new one.
-            sides = (w for n in new for w in self.worlds(namespaces[n], policies, Inventory(), now))
-            groups = (
-                budget.group for side in sides if (budget := side.lone_budget(side.selection()))
-            )
-            found |= in_groups((home for home in homes if not home.terminating), groups)
-            asked |= new
-            new = found - asked
-        return found
-
-    def worlds(
-        self,
-        namespace: Namespace,
-        policies: tuple[Mapping[str, Policy], Mapping[str, Policy]],
-        held: Inventory,
-        now: datetime,
-    ) -> tuple[World, World]:
-        name = namespace.name
-        relabelled = replace(namespace, labels=self.namespaces.get(name, namespace).labels)
-        ranges = dict(held.limit_ranges) | {
-            key: replace(held.limit_ranges[key], range=new.range)
-            if key in held.limit_ranges
-            else new
-            for key, new in self.limit_ranges.get(name, {}).items()
-        }
-        quotas = dict(held.quotas)
-        for key, new in self.quotas.get(name, {}).items():
-            quotas[key] = replace(quotas.get(key, new), quota=replacing(quotas.get(key), new).quota)
-        for kind, key in self.removed.get(name, ()):
-            (ranges if kind == LIMIT_RANGE else quotas).pop(key, None)
-        old = World(namespace, policies[0], now, held.limit_ranges, held.quotas)
-        return old, World(relabelled, policies[1], self.at or now, ranges, quotas)
+    def _after(
+        self, old: ByNamespace[T], new: ByNamespace[T], kind: str, updated: Callable[[T, T], T]
+    ) -> ByNamespace[T]:
+        tables = dict(old)
+        for name in {*new, *self.removed}:
+            table = dict(old.get(name, {}))
+            for key, found in new.get(name, {}).items():
+                table[key] = updated(table[key], found) if key in table else found
+            gone = self.removed.get(name, ())
+            tables[name] = {key: found for key, found in table.items() if (kind, key) not in gone}
+        return tables
 
 
-def as_applied(new: Namespace, live: Namespace, last: Collection[str] | None) -> Namespace:
-    """`last` are the labels of the last apply. Without them, the file is taken as all labels."""
-    kept = {} if last is None else {k: v for k, v in live.labels.items() if k not in last}
-    return replace(new, labels=kept | new.labels)
+def _with_range(old: LimitRange, new: LimitRange) -> LimitRange:
+    return replace(old, range=new.range)
 
 
-def holds_objects_of(held: Inventory, policies: Collection[str]) -> bool:
-    return any(owner.name in policies for owner in _owners(held))
-
-
-def _owners(held: Inventory) -> Iterator[Ref]:
-    yield from (found.policy for found in held.limit_ranges.values() if found.policy)
-    yield from (found.policy for found in held.quotas.values() if found.policy)
-
-
-def with_known_uids(policies: Mapping[str, Policy], held: Inventory) -> dict[str, Policy]:
-    """Policies read from an AppliedResourcePolicy have no UID, but the objects that they own do."""
-    uids = {owner.name: owner.uid for owner in _owners(held)}
-    return {n: replace(p, uid=p.uid or uids.get(n, "")) for n, p in policies.items()}
+def _with_terms(old: ResourceQuota, new: ResourceQuota) -> ResourceQuota:
+    return replace(old, quota=replacing(old, new).quota)

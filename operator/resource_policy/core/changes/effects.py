@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from resource_policy.api.quantity import format_quantity
-from resource_policy.core.apiserver.qos import qos_class
+from resource_policy.core.evaluate.findings import WorkloadFindings
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, has_errors, merged, plural
+from resource_policy.core.model.findings import Finding, has_errors
 from resource_policy.core.model.records import (
-    Profile,
     Ref,
 )
 from resource_policy.core.model.resources import (
@@ -20,15 +19,7 @@ from resource_policy.core.model.resources import (
     PodResources,
     scheduled_requests,
 )
-from resource_policy.core.policy.namespace_rules import NamespaceRules
-from resource_policy.core.policy.ruling import breaches
-from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.quotas.usage import QuotaUsage, usages_of
-from resource_policy.core.workloads.assessment import Assessment, NextPod, assess
-from resource_policy.core.workloads.ownership import WorkloadTree
-from resource_policy.core.workloads.pod_sets import PodSet, caveated
-
-_ADVISED = 64
+from resource_policy.core.workloads.assessment import Assessment, assess
 
 
 class ShapeEffect(Struct, frozen=True):
@@ -62,18 +53,15 @@ class ShapeEffect(Struct, frozen=True):
         return lines + [f"{name}: removed" for name in before if name not in after]
 
 
-class Effect(Struct, frozen=True):
+class Effect(Struct, frozen=True, kw_only=True):
     """A workload's next pods, today and after the change."""
 
     ref: Ref
     pods: int
     """The pods that it has, or wants if that is more."""
-    before: Assessment
-    after: Assessment
-    """Of the shape that fares worst."""
+    shapes: tuple[ShapeEffect, ...]
+    """The one that fares worst comes first."""
     findings: tuple[Finding, ...]
-    several: tuple[ShapeEffect, ...] = ()
-    """Every shape, if it has more than one."""
     action: Literal["none", "create", "update"] = "none"
     """What applying the files does to the workload itself."""
     pods_before: int | None = None
@@ -81,16 +69,20 @@ class Effect(Struct, frozen=True):
 
     @property
     def admitted(self) -> bool:
-        told = (f for f in self.findings if f.rule == Check.REFUSED_BY_SERVER and not f.quota)
+        told = (f for f in self.findings if f.rule == Check.REFUSED_BY_SERVER and not f.key.quota)
         return self.after.admitted and not has_errors(told)
 
     @property
-    def shapes(self) -> tuple[ShapeEffect, ...]:
-        return self.several or (ShapeEffect(self.pods, self.before, self.after),)
+    def before(self) -> Assessment:
+        return self.shapes[0].before
+
+    @property
+    def after(self) -> Assessment:
+        return self.shapes[0].after
 
     @property
     def changed(self) -> bool:
-        return any(resources.changed for resources in self.shapes)
+        return any(shape.changed for shape in self.shapes)
 
     def lasting_faults(self) -> set[object]:
         """Those that no shape of it gets by the change, and that the change makes no worse."""
@@ -104,91 +96,36 @@ class Effect(Struct, frozen=True):
     def requested(self, resource: str) -> tuple[int, int]:
         """Totals before and after."""
         old = new = 0
-        for resources in self.shapes:
-            old += resources.pods * scheduled_requests(resources.before.stored).get(resource, 0)
-            new += resources.pods * scheduled_requests(resources.lasting.stored).get(resource, 0)
+        for shape in self.shapes:
+            old += shape.pods * scheduled_requests(shape.before.stored).get(resource, 0)
+            new += shape.pods * scheduled_requests(shape.lasting.stored).get(resource, 0)
         if self.pods_before is not None:
             old = self.pods_before * scheduled_requests(self.before.stored).get(resource, 0)
         return old, new
 
     def changes(self) -> list[str]:
         """Each value that differs, such as `server: cpu request none -> 100m`."""
-        return list(
-            dict.fromkeys(line for resources in self.shapes for line in resources.changes())
-        )
+        return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
 
 
-def effect_on(
-    tree: WorkloadTree,
-    ahead: Iterable[PodSet],
-    running: Mapping[str, Mapping[Profile, int]],
-    sides: tuple[NamespaceRules, NamespaceRules],
-    replaced: NextPod | None = None,
-) -> tuple[Effect, list[QuotaUsage]] | None:
-    """`replaced` is its next pod today, where the pods `ahead` are from another template."""
-    today, planned = sides
+def effect_on(workload: WorkloadEvaluation, found: WorkloadFindings) -> Effect:
+    """Its next pods afterwards, beside the same ones under today's rules, or those they replace."""
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
-    judged, doubtful = [], []
-    fates = [(pod_set, assess(pod_set.pod, planned, advise=False)) for pod_set in ahead]
-    # The worst come first, as only so many get advice and are shown.
-    fates.sort(key=lambda entry: entry[1].gravity, reverse=True)
-    for number, (pod_set, after) in enumerate(fates):
-        if after.findings and number < _ADVISED:
-            after = assess(pod_set.pod, planned)
-        if pod_set.caveat:
-            doubtful.append((pod_set, after.findings))
-            continue
-        before = assess(replaced or pod_set.pod, today, advise=False)
-        resources = ShapeEffect(pod_set.count, before, after)
-        judged.append((pod_set, resources.lasting))
-        key = (resources.before.stored, after.stored, after.findings)
-        shapes[key] = (
-            replace(resources, pods=resources.pods + shapes[key].pods)
-            if key in shapes
-            else resources
+    for pods, after in found.next_pods:
+        before = assess(next(iter(workload.replaced), pods).pod, workload.as_read, advise=False)
+        key = before.stored, after.stored, after.findings
+        shapes[key] = ShapeEffect(
+            pods.count + (shapes[key].pods if key in shapes else 0), before, after
         )
-    if not shapes:
-        return None
-    groups = [resources.after.findings for resources in shapes.values()]
-    known = {finding.subject for group in groups for finding in group}
-    for pod_set, found in doubtful:
-        groups.append(tuple(caveated(pod_set, (f for f in found if f.subject not in known))))
-    every = sorted(shapes.values(), key=lambda resources: resources.after.gravity, reverse=True)
-    pods, several = (
-        sum(resources.pods for resources in every),
-        tuple(every) if len(every) > 1 else (),
-    )
-    findings = merged(groups, _ADVISED)
-    effect = Effect(tree.ref, pods, every[0].before, every[0].after, findings, several)
-    return effect, usages_of(tree.ref, judged, running, planned.quotas) if planned.quotas else []
-
-
-def running_pods_flagged(tree: WorkloadTree, selection: Selection) -> tuple[Finding, ...]:
-    """The next pod is fine, but the present ones keep their resources until they are replaced."""
-    counts: dict[tuple[str, str | None, str, str], tuple[Finding, int]] = {}
-    for profile, count in tree.pods.items():
-        ruling = breaches(profile.resources, profile.labels, selection)
-        firsts = {(f.policy, f.policy_rule): f for f in reversed(ruling.findings)}
-        for first in firsts.values():
-            how = (
-                f'in breach of rule "{first.policy_rule}"'
-                if first.policy_rule
-                else f"below {first.minimum}"
-            )
-            key = (first.policy or "", first.policy_rule, qos_class(profile.resources), how)
-            counts[key] = first, count + counts.get(key, (first, 0))[1]
-    return tuple(
-        replace(
-            first,
-            rule=Check.RUNNING_PODS_BREAK_RULE if rule else Check.RUNNING_PODS_BELOW_MINIMUM,
-            severity="warning",
-            headline=f'will be flagged by policy "{policy}" until it restarts',
-            detail=(
-                f"{plural(count, f'running {found} pod')} {how}; its next pod meets the policy,"
-                f" so restart it"
-            ),
-        )
-        for (policy, rule, found, how), (first, count) in counts.items()
+    every = sorted(shapes.values(), key=lambda shape: shape.after.gravity, reverse=True)
+    deployed = workload.tree.deployed
+    return Effect(
+        ref=workload.tree.ref,
+        pods=sum(shape.pods for shape in every),
+        shapes=tuple(every),
+        findings=found.findings,
+        action=("update" if workload.replaced else "create") if deployed else "none",
+        pods_before=sum(pods.count for pods in workload.replaced) if deployed else None,
     )
 
 

@@ -3,13 +3,10 @@
 from msgspec import Struct
 
 from resource_policy.api import names
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.changes.change import LIMIT_RANGE, QUOTA, Object
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.policy.merging import merged_caps, merged_limits
 from resource_policy.core.policy.namespace_rules import NamespaceRules
-
-Object = tuple[str, str]
-"""A kind as kubectl takes it, and a name."""
-LIMIT_RANGE, QUOTA = "limitrange", "resourcequota"
 
 
 class Handover(Struct, frozen=True):
@@ -19,16 +16,18 @@ class Handover(Struct, frozen=True):
     """Those that it keeps, and that add nothing to the managed ones."""
 
 
-def like_for_like(
-    old: World, new: World, today: NamespaceRules, planned: NamespaceRules
-) -> Handover | None:
+def like_for_like(namespace: NamespaceEvaluation) -> Handover | None:
     """None unless the same pods are admitted and get the same defaults, and an object can go."""
+    new, name, today, planned = (
+        namespace.snapshot,
+        namespace.name,
+        namespace.as_read,
+        namespace.rules,
+    )
+    before = (new.as_read or new).limit_ranges.get(name, {}).keys()
     deleted = (
-        *(
-            (LIMIT_RANGE, name)
-            for name in sorted(old.limit_ranges.keys() - new.limit_ranges.keys())
-        ),
-        *((QUOTA, name) for name in sorted(old.quotas.keys() - new.quotas.keys())),
+        *((LIMIT_RANGE, key) for key in sorted(before - new.limit_ranges.get(name, {}).keys())),
+        *((QUOTA, key) for key in planned.deleted_quotas),
     )
     restored = {(LIMIT_RANGE, r.name) for r in planned.ranges}
     restored |= {(QUOTA, quota.name) for quota in planned.quotas}

@@ -66,8 +66,8 @@ def verdict_on(
     quota: str, uses: Iterable[QuotaLine], findings: Iterable[Finding]
 ) -> tuple[bool, str]:
     """Whether it holds the workloads at their new sizes, and that in words."""
-    own = [finding for finding in findings if finding.quota == quota]
-    errors = {finding.rule for finding in own if finding.severity == "error"}
+    own = [finding for finding in findings if finding.key.quota == quota]
+    errors = {finding.rule for finding in own if finding.is_error}
     if any(use.after > use.limit for use in uses if use.quota == quota):
         return False, "does not hold"
     if errors:

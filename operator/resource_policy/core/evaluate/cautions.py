@@ -1,68 +1,75 @@
 """Warnings about a workload's next pods that need more than the operator keeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from resource_policy.core.evaluate.inventory import Inventory
-from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.records import Namespace, Ref, unpack_labels
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
+from resource_policy.core.model.findings import Finding, merged, not_checked
+from resource_policy.core.model.records import is_placeholder, unpack_labels
+from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import of_injected
-from resource_policy.core.workloads.assessment import assess
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS
 from resource_policy.core.workloads.injectors import meshes_for, not_seen, webhooks_for
 from resource_policy.core.workloads.pod_sets import PodSet
+from resource_policy.core.workloads.selectors import selector_findings
 
 
-def cautions(
-    ref: Ref,
-    pod_sets: Sequence[PodSet],
-    shown: bool,
-    held: Inventory,
-    rules: NamespaceRules,
-    homes: tuple[Namespace, Namespace] | None,
-    replaced: PodSet | None = None,
-) -> tuple[Finding, ...]:
-    """`shown` is whether it has a pod to learn from. `homes` is its namespace before and after.
-
-    `replaced` is its next pod today, where the pod sets are from another template.
-    """
-    sure, found = [pod_set for pod_set in pod_sets if not pod_set.caveat], list[Finding]()
+def cautions(namespace: NamespaceEvaluation, workload: WorkloadEvaluation) -> tuple[Finding, ...]:
+    tree, sure, groups = workload.tree, workload.sure, []
     for pod_set in sure:
-        dependents = held.dependents(pod_set.template.ref if pod_set.template else ref)
-        if dependents != NO_DEPENDENTS:
-            stored = assess(pod_set.pod, rules, advise=False).stored
-            found += of_injected(dependents.findings(stored), pod_set.pod.injected)
-    if homes and rules.judges and (names := [*_unseen(sure, shown, held, homes, replaced)]):
-        answers = held.evidence.admitted, held.evidence.refused
-        asked = any(s.template.ref.uid in uids for s in sure if s.template for uids in answers)
-        found.append(not_seen(list(dict.fromkeys(names)), asked=asked))
-    return tuple({finding.subject: finding for finding in found}.values())
+        if (dependents := namespace.dependents(workload, pod_set)) != NO_DEPENDENTS:
+            found = dependents.findings(workload.assessment(pod_set.pod).stored)
+            groups.append(of_injected(found, pod_set.pod.injected))
+    found = selector_findings(workload.templates if tree.deployed else tree.members) + merged(
+        groups
+    )
+    if (
+        namespace.snapshot.live
+        and workload.rules.judges
+        and (names := [*_unseen(namespace, workload)])
+    ):
+        answers = tree.evidence.admitted, tree.evidence.refused
+        asked = any(one.ref.uid in uids for one in workload.templates for uids in answers)
+        found += (not_seen(list(dict.fromkeys(names)), asked=asked),)
+    if tree.deployed and _has_open_scope(sure[0].pod.resources, workload.rules):
+        detail = "a placeholder stands for its class, or for the one in a quota's scope"
+        found += (
+            not_checked("priority-class", "was not held to the quotas of PriorityClasses", detail),
+        )
+    return found
 
 
-def _unseen(
-    pod_sets: Sequence[PodSet],
-    shown: bool,
-    held: Inventory,
-    homes: tuple[Namespace, Namespace],
-    replaced: PodSet | None,
-) -> Iterator[str]:
+def _has_open_scope(pod: PodResources, rules: NamespaceRules) -> bool:
+    terms = (term for quota in rules.quotas for term in quota.terms.conditions)
+    classes = [value for t in terms if t.scope_name == "PriorityClass" for value in t.values]
+    return bool(classes) and any(map(is_placeholder, (pod.traits.priority_class, *classes)))
+
+
+def _unseen(namespace: NamespaceEvaluation, workload: WorkloadEvaluation) -> Iterator[str]:
     """Pods show what a webhook does, but not what a mesh will do that has yet to touch them."""
-    containers = {c.name for pod_set in pod_sets for c in pod_set.pod.resources.containers}
-    injected = any(pod_set.pod.injected for pod_set in pod_sets)
+    snapshot, sure = namespace.snapshot, workload.sure
+    containers = {c.name for pod_set in sure for c in pod_set.pod.resources.containers}
+    injected = any(pod_set.pod.injected for pod_set in sure)
 
-    def injectors(home: Namespace, pod_set: PodSet) -> tuple[list[str], list[str]]:
-        notes = held.dependents(pod_set.template.ref).detail.annotations if pod_set.template else {}
-        marks = {**notes, **unpack_labels(pod_set.pod.labels)}
-        hooks = list(webhooks_for(held.webhooks, home.labels, marks))
+    def injectors(side: Snapshot, pod_set: PodSet) -> tuple[list[str], list[str]]:
+        notes = namespace.dependents(workload, pod_set).detail.annotations
+        marks, home = (
+            {**notes, **unpack_labels(pod_set.pod.labels)},
+            side.namespaces[namespace.name],
+        )
+        hooks = list(webhooks_for(snapshot.webhooks, home.labels, marks))
         return meshes_for(home.labels, marks, containers), hooks
 
-    for pod_set in pod_sets:
-        if pod_set.template and not pod_set.template.finished:
-            asked = pod_set.template.ref.uid in held.evidence.admitted
-            meshes, hooks = injectors(homes[1], pod_set)
-            if meshes or hooks:
-                old = injectors(homes[0], pod_set if asked else replaced or pod_set)
-                seen = (old[0] if asked or injected else []) + (old[1] if asked or shown else [])
-                yield from [n for n in meshes if n not in seen] or [
-                    n for n in hooks if n not in seen
-                ]
+    for pod_set in (s for s in sure if s.template and not s.template.finished):
+        meshes, hooks = injectors(snapshot, pod_set)
+        if not (meshes or hooks):
+            continue
+        asked = (pod_set.template or workload.tree).ref.uid in snapshot.evidence.admitted
+        like = pod_set if asked else next(iter(workload.replaced), pod_set)
+        old_meshes, old_hooks = injectors(snapshot.as_read or snapshot, like)
+        seen = old_meshes if asked or injected else []
+        if asked or workload.has_shown_a_pod:
+            seen += old_hooks
+        yield from [n for n in meshes if n not in seen] or [n for n in hooks if n not in seen]

@@ -120,10 +120,10 @@ class IncrementalReview:
             self._total.add_counts(found.review, sign)
             for entry in found.review.expiries.items():
                 tally(self._expiries, entry, sign)
-            if found.draw:
-                self._headroom.add(found.draw, sign)
+            if found.usage:
+                self._headroom.add(found.usage, sign)
                 if self._needs:
-                    self._needs.add(found.draw, sign)
+                    self._needs.add(found.usage, sign)
             for trouble in found.review.troubles:
                 ranked = self._troubles.setdefault(trouble.policy, [])
                 position = bisect_left(ranked, trouble.rank, key=attrgetter("rank"))
@@ -140,7 +140,7 @@ class IncrementalReview:
         return self._needs.need(quota, self._headroom)
 
     def every_usage(self) -> list[WorkloadUsage]:
-        return [part.draw for part in self._parts.values() if part.draw]
+        return [part.usage for part in self._parts.values() if part.usage]
 
     def settle_quotas(self, troubles: Iterable[Trouble]) -> list[Trouble]:
         """Replace what the quotas were found to cause, and return what is new in it."""

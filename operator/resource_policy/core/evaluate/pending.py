@@ -5,44 +5,52 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from resource_policy.core.model.placement import Node
-from resource_policy.core.model.records import Pod, Ref
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.model.placement import Node, Placement
+from resource_policy.core.model.records import Pod, Ref, Rejection
 from resource_policy.core.model.resources import scheduled_requests
 from resource_policy.core.scheduler.fit import Capacity, Fit, Usage, add_usage, needs_verdict
 from resource_policy.core.scheduler.index import NodeIndex
 from resource_policy.core.workloads.ownership import Workloads, pod_ref, top_owner
 
 
-class Wait(Struct, frozen=True):
+class Wait(Struct, frozen=True, kw_only=True):
     """Pods of one workload that wait for the same cause."""
 
     ref: Ref
     names: list[str]
-    oldest: Pod
+    rejection: Rejection
+    """Of the one that has waited longest."""
+    requests: Amounts
+    fit: Fit | None
+    why: str
 
 
-def waits(pods: Mapping[str, Pod], workloads: Workloads) -> Iterator[Wait]:
-    alike: dict[tuple[Ref, object], list[tuple[float, str]]] = {}
+def waits(
+    pods: Mapping[str, Pod], workloads: Workloads, capacity: Capacity | None
+) -> Iterator[Wait]:
+    alike: dict[tuple[Ref, object], list[tuple[float, str, Rejection]]] = {}
     for name, pod in pods.items():
-        if pod.rejection:
+        if rejection := pod.rejection:
             ref = top_owner(pod_ref(name, pod), workloads, pods)
-            cause = (pod.profile.resources, replace(pod.rejection, since=0))
-            alike.setdefault((ref, cause), []).append((pod.rejection.since, name))
+            cause = (pod.resources, replace(rejection, since=0))
+            alike.setdefault((ref, cause), []).append((rejection.since, name, rejection))
     for (ref, _), group in alike.items():
-        names = [name for _, name in sorted(group)]
-        yield Wait(ref, names, pods[names[0]])
+        names, (_, first, rejection) = [name for _, name, _ in sorted(group)], min(group)
+        requests = scheduled_requests(pods[first].resources)
+        fit, why = _why(pods[first], requests, rejection.placement, capacity)
+        yield Wait(ref=ref, names=names, rejection=rejection, requests=requests, fit=fit, why=why)
 
 
-def why_pending(pod: Pod, capacity: Capacity | None) -> tuple[Fit | None, str]:
-    assert pod.rejection is not None
-    rejection = pod.rejection
+def _why(
+    pod: Pod, requests: Amounts, placement: Placement, capacity: Capacity | None
+) -> tuple[Fit | None, str]:
     if needs_verdict(pod):
         if capacity is None:
             return "Unknown", "a verdict needs the right to list all nodes and pods"
-        verdict = capacity.verdict(scheduled_requests(pod.profile.resources), rejection.placement)
+        verdict = capacity.verdict(requests, placement)
         return verdict.fit, verdict.message
-    needs = scheduled_requests(pod.profile.resources)
-    if capacity and (obstacle := capacity.obstacle(needs, rejection.placement)):
+    if capacity and (obstacle := capacity.obstacle(requests, placement)):
         return None, obstacle
     return None, "not for lack of a resource; taints, selectors and claims can hide a shortage"
 

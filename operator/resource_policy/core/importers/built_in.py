@@ -15,10 +15,11 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.api.quota import QuotaSpec, QuotaTerms, format_hard
 from resource_policy.api.selector import MAX_VALUES
 from resource_policy.api.team_quota import MAX_OVERRIDE_VALUES, MAX_OVERRIDES
-from resource_policy.core.changes.handover import LIMIT_RANGE, QUOTA, Object
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.changes.change import LIMIT_RANGE, QUOTA, Object
 from resource_policy.core.model.records import LimitRange, ResourceQuota
+from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.policy.merging import TYPES, Reach, merged_caps, merged_limits, reach_of
+from resource_policy.core.policy.selecting import is_protected, select
 
 _COUNTING = {
     "count/limitranges": LIMIT_RANGE,
@@ -40,14 +41,19 @@ class Taken(Struct):
         self.left += (((kind, name), why) for name in sorted(found))
 
 
-def take_over(world: World) -> Taken:
-    taken, selection, home = Taken(), world.selection(), world.namespace
-    ranges = {name: found for name, found in world.limit_ranges.items() if not found.policy}
-    quotas = {name: found for name, found in world.quotas.items() if not found.policy}
-    protected = home.protected or home.name in names.PROTECTED_NAMESPACES
+def take_over(snapshot: Snapshot, namespace: str) -> Taken:
+    home, taken = snapshot.namespaces[namespace], Taken()
+    selection = select(snapshot.policies.values(), home, snapshot.now)
+    every_range, every_quota = (
+        snapshot.limit_ranges.get(namespace, {}),
+        snapshot.quotas.get(namespace, {}),
+    )
+    ranges = {name: found for name, found in every_range.items() if not found.policy}
+    quotas = {name: found for name, found in every_quota.items() if not found.policy}
+    protected = is_protected(home)
     for kind, found, existing, winner in (
-        (LIMIT_RANGE, ranges, world.limit_ranges, selection.winner),
-        (QUOTA, quotas, world.quotas, selection.quota_winner),
+        (LIMIT_RANGE, ranges, every_range, selection.winner),
+        (QUOTA, quotas, every_quota, selection.quota_winner),
     ):
         owner = winner or next((f.policy for f in existing.values() if f.policy), None)
         why = (
@@ -55,7 +61,7 @@ def take_over(world: World) -> Taken:
             if protected
             else f'policy "{owner.name}" supplies one here; merge it into that policy by hand'
             if owner
-            else _no_room(kind, len(existing), world.quotas.values())
+            else _no_room(kind, len(existing), every_quota.values())
         )
         if why:
             taken.leave(kind, found, why)

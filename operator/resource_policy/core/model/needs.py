@@ -15,6 +15,8 @@ class Need(Struct, frozen=True):
     request: bool = False
     """Whether the request must be above zero."""
     limit: bool = False
+    either: bool = False
+    """Whether one of the two must be."""
     stated: tuple[str, ...] = ()
     """The sides that must be present, if only as zero."""
     no_limit: bool = False
@@ -32,6 +34,7 @@ class Need(Struct, frozen=True):
             (self.request and not request)
             or (self.limit and not limit)
             or (self.no_limit and limit)
+            or (self.either and not (request or limit))
         ):
             return False
         if (self.equal and request != limit) or (limit is not None and limit < self.lowest_limit):

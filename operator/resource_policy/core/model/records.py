@@ -28,6 +28,11 @@ UNKNOWN_VALUE = "?"
 """Stands for a value that a controller has yet to choose. No real label can have it."""
 
 
+def is_placeholder(text: object) -> bool:
+    """Of a tool that fills in single values, and leaves the rest of the file as it is."""
+    return isinstance(text, str) and (text == "_" or "${" in text or "$(" in text)
+
+
 def unpack_labels(labels: PackedLabels) -> dict[str, str]:
     """Without our own flags, on which an exemption would make a flag come and go forever."""
     unpacked: dict[str, str] = json.decode(labels) or {}

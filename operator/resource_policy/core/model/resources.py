@@ -91,7 +91,7 @@ def weight_of(resources: PodResources, *_: object, **__: object) -> int:
 BARE_POD = PodResources(containers=(Container("bare"),))
 
 
-class Origin(Struct, frozen=True):
+class Origin(Struct, frozen=True, order=True):
     """One value of a container."""
 
     container: str

@@ -30,16 +30,14 @@ class Trouble(Struct, frozen=True, gc=False, kw_only=True):
     @property
     def message(self) -> str:
         first = self.findings[0]
-        about_a_pod = first.severity == "error" and (first.container or not first.quota)
+        about_a_pod = first.is_error and (first.key.container or not first.key.quota)
         subject = "Pod" if self.state == "Violating" else "Next pod" if about_a_pod else "It"
         return f"{subject} {summarize(self.findings)}"
 
     @property
     def cause(self) -> tuple[object, ...]:
         """What makes it news. A quota's numbers don't, as they move with every pod beside it."""
-        return tuple(
-            (f.rule, f.quota, f.resource, f.container) if f.quota else f for f in self.findings
-        )
+        return tuple(f.key if f.key.quota else f for f in self.findings)
 
     @property
     def passing(self) -> bool:

@@ -23,8 +23,8 @@ def desired_flags(
     found = advised_running(
         breaches(profile.resources, profile.labels, rules.selection).findings, profile, rules
     )
-    below = _flag(qos_class(profile.resources), tuple(f for f in found if not f.policy_rule))
-    broken = _flag("true", tuple(f for f in found if f.policy_rule))
+    below = _flag(qos_class(profile.resources), tuple(f for f in found if not f.key.policy_rule))
+    broken = _flag("true", tuple(f for f in found if f.key.policy_rule))
     return _with_held(below, profile.flag, frozen), _with_held(broken, profile.rule_flag, frozen)
 
 

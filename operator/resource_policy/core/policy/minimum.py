@@ -14,9 +14,22 @@ from resource_policy.api.selector import LabelSelector
 from resource_policy.core.apiserver.qos import deciding, is_below, qos_class
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, of_first_containers, value_path
+from resource_policy.core.model.findings import (
+    Breach,
+    Fault,
+    Finding,
+    of_first_containers,
+    value_path,
+)
 from resource_policy.core.model.needs import Need, Needs
-from resource_policy.core.model.resources import CPU_AND_MEMORY, Container, PodResources, weight_of
+from resource_policy.core.model.resources import (
+    CPU_AND_MEMORY,
+    Container,
+    PodResources,
+    limits_of,
+    requests_of,
+    weight_of,
+)
 
 
 class QosRule(Struct, frozen=True):
@@ -39,10 +52,14 @@ class QosRule(Struct, frozen=True):
         elif self.minimum == "Burstable":
             # Any one value is enough, so the first that the pod has is the one to keep.
             parts = sorted(deciding(resources), key=lambda p: p.role != "container")
-            given = ((p, n) for p in parts for n in ("memory", "cpu") if p.requests.get(n))
-            holder, name = next(given, (parts[0], "memory"))
+            pairs = [(p, n) for p in parts for n in ("memory", "cpu")]
+            given = (
+                (p, n) for side in (requests_of, limits_of) for p, n in pairs if side(p).get(n)
+            )
+            holder, name = next(given, pairs[0])
             if holder.name == part.name:
-                yield name, Need(source, request=True)
+                by_limit = bool(part.limits.get(name)) and not part.requests.get(name)
+                yield name, Need(source, request=not by_limit, either=by_limit)
 
 
 @remembered(1024, weight_of)
@@ -53,8 +70,9 @@ def _shortfall(
     if not is_below(found, minimum):
         return ()
     headline = f'is {found}; policy "{policy}" requires {minimum}'
+    breach = Breach(action, minimum)
     return tuple(
-        replace(gap, headline=headline, policy=policy, action=action, minimum=minimum)
+        replace(gap, key=gap.key._replace(policy=policy), headline=headline, breach=breach)
         for gap in of_first_containers(class_faults(resources, minimum))
     )
 
@@ -83,8 +101,7 @@ def _finding(part: Container, path: Path, fault: str, resources: list[str]) -> F
         f"{part.title}: {fault}",
         part.name or None,
         path=path,
-        fault=fault,
-        proposal=tuple((name, None, None) for name in resources),
+        fault=Fault(fault, proposal=tuple((name, None, None) for name in resources)),
         gaps=tuple((name, _distance(part, name)) for name in resources),
     )
 

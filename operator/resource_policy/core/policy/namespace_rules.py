@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
-from resource_policy.core.apiserver.versions import NEWEST_TESTED, Version
+from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.model.limits import Range
-from resource_policy.core.model.quotas import Quota, SharedBudget
+from resource_policy.core.model.quotas import Group, Quota, SharedBudget
 from resource_policy.core.model.records import LimitRange, ResourceQuota
+from resource_policy.core.model.snapshot import Version
 from resource_policy.core.policy.desired import AS_THEY_ARE, Decision, quotas_after, ranges_after
 from resource_policy.core.policy.selecting import Selection
 
@@ -38,6 +39,11 @@ class NamespaceRules(Struct, frozen=True, kw_only=True):
     @property
     def managed(self) -> Quota | None:
         return next((quota for quota in self.quotas if quota.name == names.QUOTA), None)
+
+    @property
+    def group(self) -> Group | None:
+        """The one whose total stands for our quota."""
+        return ours.budget.group if (ours := self.managed) and ours.budget else None
 
     def sharing(self, budget: SharedBudget | None) -> "NamespaceRules":
         """With the group's total for our quota, and the namespace's `max` as one more quota."""

@@ -13,7 +13,13 @@ from resource_policy.api.rules import Rule
 from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, of_first_containers, value_path
+from resource_policy.core.model.findings import (
+    Breach,
+    Fault,
+    Finding,
+    of_first_containers,
+    value_path,
+)
 from resource_policy.core.model.needs import Need, Needs, Terms, request_for
 from resource_policy.core.model.resources import Container, PodResources, weight_of
 
@@ -114,10 +120,9 @@ def _each_violation(resources: PodResources, terms: Terms) -> Iterator[Finding]:
                     part.name or None,
                     policy=terms.policy,
                     path=value_path(side, name),
-                    side=side,
                     resource=name,
-                    fault=fault,
-                    action=terms.action,
+                    fault=Fault(fault, side),
+                    breach=Breach(terms.action),
                     policy_rule=terms.name,
                     gaps=((f"{name} {side}", gap),),
                 )

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Breach, Finding
 from resource_policy.core.model.records import UNKNOWN_VALUE, PackedLabels, unpack_labels
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.demand import Demand, exempt_until, reach
@@ -65,14 +65,14 @@ def too_many_containers(
             if action == "Deny":
                 headline += ", which refuses it"
             yield Finding.of(
-                Check.TOO_MANY_CONTAINERS, headline, detail, policy=policy, action=action
+                Check.TOO_MANY_CONTAINERS, headline, detail, policy=policy, breach=Breach(action)
             )
 
 
 def by_policy(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     groups: dict[str, list[Finding]] = {}
     for finding in findings:
-        groups.setdefault(finding.policy or "", []).append(finding)
+        groups.setdefault(finding.key.policy or "", []).append(finding)
     return groups
 
 

@@ -60,8 +60,12 @@ def in_force(exemptions: Iterable[Exemption], namespace: str, now: datetime) -> 
     ]
 
 
+def is_protected(namespace: Namespace) -> bool:
+    return namespace.protected or namespace.name in names.PROTECTED_NAMESPACES
+
+
 def select(policies: Iterable[Policy], namespace: Namespace, now: datetime) -> Selection:
-    if namespace.name in names.PROTECTED_NAMESPACES or namespace.protected:
+    if is_protected(namespace):
         return Selection()
 
     def scope(rule: Qos | Rule) -> dict[str, Any]:

@@ -72,13 +72,14 @@ class QuotaFit:
             add_charges(self._freed, pod)
         held: Charges = {}
         change: Charges = {}
+        kept: Charges = {}
         self._surplus: Charges = {}
         """What workloads hold now beyond what they will once they are replaced."""
         for usage in usages:
             add_charges(held, usage.held)
             add_charges(change, usage.held, -1)
             if usage.left_behind:
-                add_charges(change, usage.left_behind)
+                add_charges(kept if usage.has_run else change, usage.left_behind)
             if not usage.occasional:
                 add_charges(change, usage.wanted)
                 add_charges(
@@ -96,6 +97,8 @@ class QuotaFit:
                 freed = self._freed[line] = min(freed, max(0, used - held.get(line, 0)))
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
+                # The finished pods that are counted already are taken for the kept ones.
+                after += max(0, kept.get(line, 0) - max(0, used - freed - held.get(line, 0)))
                 spare_now, spare_after = _spare(quota, key, used)
                 used += quota.others.used.get(key, 0)
                 self.uses[line] = QuotaLine(
@@ -154,8 +157,11 @@ class QuotaFit:
                 f" {why}"
             )
             headline = f"waits for room in {_title(use)}"
-            about = {"resource": use.key, "quota": use.quota}
-            found.append(Finding.of(Check.QUOTA_BRIEFLY_FULL, headline, detail, **about))
+            found.append(
+                Finding.of(
+                    Check.QUOTA_BRIEFLY_FULL, headline, detail, resource=use.key, quota=use.quota
+                )
+            )
         return tuple(found)
 
     def ahead(self, usage: QuotaUsage, only_largest: bool = False) -> list[Finding]:

@@ -32,6 +32,8 @@ class Headroom:
                 if (growth := wanted - usage.held.get(line, 0)) > 0:
                     tally(self._growth, line, sign * growth)
                 largest[line] = max(wanted, largest.get(line, 0))
+            for line, kept in (usage.left_behind or {}).items():
+                tally(self._growth, line, sign * kept)
             for line, new in usage.each.items():
                 # In a rollout, every replica may be like the largest new pod.
                 largest[line] = max(new * (usage.count or 1), largest.get(line, 0))

@@ -8,7 +8,7 @@ from resource_policy.api import names
 from resource_policy.core.apiserver.quota import is_modelled
 from resource_policy.core.apiserver.quota_keys import key_words, working_key
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, some_names
+from resource_policy.core.model.findings import Finding, not_checked, some_names
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.quotas.fit import QuotaLine
 
@@ -26,7 +26,7 @@ def key_findings(quotas: Iterable[Quota], uses: Iterable[QuotaLine]) -> Iterator
         if keys := sorted(k for k in quota.terms.hard if not (is_modelled(k) or working_key(k))):
             detail = f"the server enforces {', '.join(keys)}, but nothing here predicts that use"
             headline = f'ResourceQuota "{quota.name}" was not wholly checked'
-            yield Finding.of(Check.NOT_CHECKED, headline, detail)
+            yield not_checked(f"resourcequota/{quota.name}", headline, detail, objects=tuple(keys))
     for use in (use for use in uses if use.key.endswith("ephemeral-storage") and not use.drawn_on):
         detail = (
             f"{use.key} counts only what containers state, and none does; give them a default"
@@ -42,13 +42,26 @@ def said_once(
     known = {f.path[-1] for f in said if f.rule == Check.QUOTA_KEY_INEFFECTIVE}
     homes: dict[Finding, list[str]] = {}
     for namespace, findings in sorted(by_namespace.items()):
-        for finding in (f for f in findings if f.resource not in known):
+        for finding in (f for f in findings if f.key.resource not in known):
             homes.setdefault(finding, []).append(namespace)
     for finding, where in homes.items():
-        yield where[0], replace(finding, headline=f"{finding.headline} in {some_names(where)}")
+        yield where[0], _in(finding, where)
+
+
+def _in(finding: Finding, namespaces: list[str]) -> Finding:
+    objects = (*finding.objects, *(f"namespace/{name}" for name in namespaces))
+    return replace(
+        finding, headline=f"{finding.headline} in {some_names(namespaces)}", objects=objects
+    )
 
 
 def _ineffective(quota: str, key: str, detail: str) -> Finding:
     headline = f'ResourceQuota "{quota}" has a key that counts nothing'
-    about = {"path": ("spec", "hard", key), "resource": key, "quota": quota}
-    return Finding.of(Check.QUOTA_KEY_INEFFECTIVE, headline, detail, **about)
+    return Finding.of(
+        Check.QUOTA_KEY_INEFFECTIVE,
+        headline,
+        detail,
+        path=("spec", "hard", key),
+        resource=key,
+        quota=quota,
+    )

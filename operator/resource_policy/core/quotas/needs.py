@@ -24,6 +24,8 @@ class QuotaNeeds:
         self._held: dict[str, int] = {}
         self._wanted: dict[str, int] = {}
         self._lasting: dict[str, int] = {}
+        self._kept: dict[str, int] = {}
+        """The finished pods that CronJobs will keep, of which some may exist."""
         self._musts: dict[_Size, int] = {}
         """What each workload needs on top, for a rollout or a run."""
         for workload in workloads:
@@ -35,6 +37,7 @@ class QuotaNeeds:
         for usage in workload.usages:
             _add(self._held, usage.held, sign)
             tally(self._musts, _on_top(usage), sign)
+            _add(self._kept if usage.has_run else self._wanted, usage.left_behind or {}, sign)
             if not usage.occasional:
                 _add(self._wanted, usage.wanted, sign)
                 if usage.target[0] in _WITH_REPLICAS:
@@ -43,7 +46,9 @@ class QuotaNeeds:
     def need(self, quota: Quota, headroom: Headroom) -> QuotaNeed:
         must, wanted, least = _largest(self._musts), Amounts(), Amounts()
         for key in quota.terms.hard:
-            beyond_pods = max(0, quota.used.get(key, 0) - self._held.get(key, 0))
+            beyond_pods = max(
+                self._kept.get(key, 0), quota.used.get(key, 0) - self._held.get(key, 0)
+            )
             wanted[key] = self._wanted.get(key, 0) + (0 if _of_live_pods(key) else beyond_pods)
             least[key] = wanted[key] + must.get(key, 0)
         # In a namespace at rest most of them are equal, and there may be thousands of these.

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.messages import Refusal
@@ -45,7 +46,9 @@ class QuotaUsage(Struct, eq=False, gc=False):
     turn: Charges | None = None
     """For a hook, what is charged beyond the usual while it runs. That can be less than nothing."""
     left_behind: Charges | None = None
-    """The finished pods that a CronJob or a hook will keep, where none of them exist yet."""
+    """The finished pods that a CronJob or a hook will keep."""
+    has_run: bool = False
+    """Whether some of those may exist already."""
     beside: tuple[Literal["before", "after"], ...] = ("after",)
     """Whether it runs beside the pods of today, or those after a deploy."""
 
@@ -133,6 +136,9 @@ def usages_of(
             add_charges(
                 usage.wanted, finished(usage), max(0, usage.template.runs.pods - usage.count)
             )
+            if usage.template.on_schedule and (runs := usage.template.runs).kept:
+                usage.left_behind = {line: n * runs.kept for line, n in finished(usage).items()}
+                usage.has_run = bool(runs.last)
         for profile, count in running.get(uid, {}).items():
             usage.running += count
             add_charges(usage.held, charge(profile.resources), count)
@@ -152,14 +158,30 @@ class WorkloadUsage(Struct, frozen=True, gc=False, kw_only=True):
     """What a workload tree asks of the quotas, which can only be judged beside all the others."""
 
     ref: Ref
-    pods: int
-    usages: list[QuotaUsage]
-    waiting: list[Charges]
+    pods: int = 0
+    usages: list[QuotaUsage] = []
+    waiting: list[Charges] = []
     """The pods that its controllers are trying to create."""
-    refused: tuple[Finding, ...]
+    refused: tuple[Finding, ...] = ()
     """Why a quota refuses those, whatever room it has."""
-    doomed: tuple[Finding, ...]
-    """The same for its next pods."""
+    doomed: tuple[Finding, ...] = ()
+    """The same for its next pods, if it has pods or is bound to make some."""
+    too_large: bool = False
+    """Whether one next pod alone is above a quota."""
     reported: tuple[Refusal, ...] = ()
     """What its controllers say that a quota refused, which may have room by now."""
     leaving: Leaving = ()
+
+
+def claim_usage(claim: Claim, quotas: tuple[Quota, ...], old: Claim | None) -> WorkloadUsage:
+    """A claim that exists already adds only what it grows by."""
+    if old and claim.storage_class is None:
+        claim = replace(claim, storage_class=old.storage_class or "")
+    wanted, ref = charges(quotas, None, [claim]), claim_ref(claim.name)
+    add_charges(wanted, charges(quotas, None, filter(None, [old])), -1)
+    wanted = {line: amount for line, amount in wanted.items() if amount > 0}
+    return WorkloadUsage(ref=ref, usages=[QuotaUsage(ref, count=1, wanted=wanted, claims=(claim,))])
+
+
+def claim_ref(name: str) -> Ref:
+    return Ref("v1", "PersistentVolumeClaim", name, name)

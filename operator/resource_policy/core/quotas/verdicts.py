@@ -1,10 +1,7 @@
-"""The one answer to "what do the quotas make of these workloads?".
-
-The operator and each command pass what they could read, and what they couldn't comes back.
-"""
+"""What the quotas make of some workloads together. What could not be read comes back."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +11,7 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.apiserver.messages import Refusal
 from resource_policy.core.apiserver.quota import CLASS_SUFFIX
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, has_errors, merged
+from resource_policy.core.model.findings import Finding, has_errors, merged, not_checked
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler, Quota, by_target
 from resource_policy.core.quotas.fit import QuotaFit, QuotaLine
@@ -83,7 +80,7 @@ def check_quotas(
         )
         waiting = (*workload.waiting, *(charges(quotas, None, missing) for missing in claims))
         unseen = [finding for usage in own for finding in _unseen(usage, quotas, seen)]
-        own = [] if workload.doomed else own  # How many would fit says nothing while none does.
+        own = [] if workload.too_large else own  # How many would fit says nothing while none does.
         at_risk, dormant = (
             merged([fit.ahead(usage, not seen.live) for usage in own if usage.active == active])
             for active in (True, False)
@@ -167,14 +164,32 @@ def _unseen(usage: QuotaUsage, quotas: tuple[Quota, ...], seen: QuotaContext) ->
             f"its size is unknown offline, as {cause}; `resource-policy plan` counts its real pods"
         )
         if seen.live:
-            detail = "it will have a pod on each node that it selects, and has none yet to count"
+            nodes = "it will have a pod on each node that it selects" if daemon else cause
+            detail = f"{nodes}, and {'' if daemon else 'it '}has none yet to count"
         yield Finding.of(Check.SIZE_UNKNOWN, "counts as one pod in the quota", detail)
     claims = usage.template.claims if usage.template else ()
     if seen.claims is None and charges(quotas, None, claims):
         detail = "which of them exist could not be read, so those to come are not counted"
-        yield Finding.of(Check.NOT_CHECKED, "has claims that were not held to the quotas", detail)
+        yield not_checked("claims", "has claims that were not held to the quotas", detail)
     by_class = any(CLASS_SUFFIX in key for q in quotas for key in q.terms.hard)
     in_files = usage.claims if seen.live else (*claims, *usage.claims)
     for claim in (claim for claim in in_files if by_class and claim.storage_class is None):
         detail = f'claim "{claim.name}": the default class is not known; set storageClassName'
-        yield Finding.of(Check.NOT_CHECKED, "was not held to the quotas of storage classes", detail)
+        yield not_checked(
+            f"claim/{claim.name}", "was not held to the quotas of storage classes", detail
+        )
+
+
+def replaced(workload: WorkloadUsage) -> WorkloadUsage:
+    """As it will be once its pods are replaced."""
+    usages = [
+        one if one.occasional else replace(one, held=one.wanted, running=one.count)
+        for one in workload.usages
+    ]
+    return replace(workload, usages=[replace(one, left_behind=None) for one in usages], leaving=())
+
+
+def filled(quota: Quota, lines: Iterable[QuotaLine]) -> Quota:
+    """The same for a quota."""
+    own, others = (line for line in lines if line.quota == quota.name), quota.others.wanted
+    return replace(quota, used=Amounts({n.key: n.after - others.get(n.key, 0) for n in own}))

@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
-from resource_policy.core.apiserver.versions import Version
 from resource_policy.core.budgets.limits import sum_of
-from resource_policy.core.evaluate.inventory import Inventory
-from resource_policy.core.evaluate.review import review_tree
+from resource_policy.core.changes.change import AtMaximum
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.resources import CPU_AND_MEMORY, as_submitted, scheduled_requests
-from resource_policy.core.policy.selecting import Selection
+from resource_policy.core.model.snapshot import Snapshot
+from resource_policy.core.policy.desired import ranges_of
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.quotas.needs import with_room_to_spare
-from resource_policy.core.reports.recommendation import Advice, worth
+from resource_policy.core.reports.recommendation import Advice, following, worth
 from resource_policy.core.sizing.sizes import rounded
 
 _BOUNDLESS = Quota(
@@ -56,16 +57,17 @@ class Footprint(Struct, frozen=True, kw_only=True):
         return abs(freed), max(fullness, default=0), defaulted, requested
 
 
-def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | None) -> Footprint:
-    live = [pod.profile for pod in held.pods.values() if pod.live]
+def footprint_of(snapshot: Snapshot, namespace: str, advice: Sequence[Advice] | None) -> Footprint:
+    quotas = snapshot.quotas.get(namespace, {})
+    live = [pod.profile for pod in snapshot.pods.get(namespace, {}).values() if pod.live]
     requested = cpu_and_memory(scheduled_requests(profile.resources) for profile in live)
     own = cpu_and_memory(scheduled_requests(as_submitted(p.resources, p.defaulted)) for p in live)
-    hards = [q.quota.terms.hard for q in held.quotas.values() if not q.quota.terms.conditions]
+    hards = [q.quota.terms.hard for q in quotas.values() if not q.quota.terms.conditions]
     caps = {
         name: [hard[key] for hard in hards for key in (name, f"requests.{name}") if key in hard]
         for name in CPU_AND_MEMORY
     }
-    ample = _ample(held, version)
+    ample = _ample(snapshot, namespace)
     found = Footprint(
         quota=Amounts({name: min(amounts) for name, amounts in caps.items() if amounts}),
         requested=requested,
@@ -91,14 +93,7 @@ def footprint_of(held: Inventory, version: Version, advice: Sequence[Advice] | N
     unmeasured = sum(one.running for one in advice if not one.usages)
     if not any(one.usages for one in advice):
         return replace(found, unmeasured=unmeasured)
-    saved, shapes = (
-        cpu_and_memory(freed),
-        {u: s for one in advice for u, s in one.templates.items()},
-    )
-    sized = {
-        uid: replace(w, resources=shapes.get(uid, w.resources)) for uid, w in held.workloads.items()
-    }
-    later = _ample(replace(held, workloads=sized), version)
+    saved, later = cpu_and_memory(freed), _ample(following(advice).apply(snapshot), namespace)
     ample = Amounts(
         {n: max(now - min(0, saved[n]), later[f"requests.{n}"]) for n, now in found.ample.items()}
     )
@@ -126,9 +121,9 @@ def cpu_and_memory(tables: Iterable[Amounts]) -> Amounts:
     return Amounts({name: total.get(name, 0) for name in CPU_AND_MEMORY})
 
 
-def _ample(held: Inventory, version: Version) -> Amounts:
-    at_most = {n: replace(a, minimum=a.maximum or a.minimum) for n, a in held.autoscalers.items()}
-    rules = replace(held.rules(Selection(), version), quotas=(_BOUNDLESS,))
-    parts = (review_tree(f, rules) for f in replace(held, autoscalers=at_most).trees())
-    draws = [part.draw for part in parts if part.draw]
-    return Amounts(dict.fromkeys(_BOUNDLESS.terms.hard, 0) | with_room_to_spare(draws))
+def _ample(snapshot: Snapshot, name: str) -> Amounts:
+    ranges = ranges_of(snapshot.limit_ranges.get(name, {}))
+    rules = NamespaceRules(ranges=ranges, version=snapshot.version, quotas=(_BOUNDLESS,))
+    own = replace(snapshot, autoscalers={name: snapshot.autoscalers.get(name, {})})
+    usages = NamespaceEvaluation(AtMaximum().apply(own), name, rules).usages
+    return Amounts(dict.fromkeys(_BOUNDLESS.terms.hard, 0) | with_room_to_spare(usages))

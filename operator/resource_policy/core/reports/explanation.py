@@ -10,12 +10,13 @@ from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.versions import RESIZE_SINCE
 from resource_policy.core.model.findings import Finding, has_errors
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.minimum import class_faults
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import clash_words
 from resource_policy.core.policy.remedy.edits import Edit, remedy, with_examples
-from resource_policy.core.workloads.assessment import Assessment, NextPod, assess
+from resource_policy.core.workloads.assessment import Assessment, assess
 
 
 class Forecast(Struct, frozen=True):
@@ -46,7 +47,7 @@ def forecast(pod: NextPod, rules: NamespaceRules) -> Forecast:
     found = remedy(pod.resources, pod.labels, rules)
     clashes = [clash_words(name, sources) for (_, name), sources in found.clashes.items()]
     after = assess(replace(pod, resources=with_examples(pod.resources, found.edits)), rules)
-    remaining = tuple(f for f in after.findings if f.severity == "error") if found.edits else ()
+    remaining = tuple(f for f in after.findings if f.is_error) if found.edits else ()
     return Forecast(now, found.edits, list(dict.fromkeys(clashes)), remaining)
 
 
@@ -60,7 +61,7 @@ def resize_obstacles(
     if rules.version < RESIZE_SINCE:
         return []
     outcome = admit(resources, rules.ranges)[0]
-    if outcome.refusals and {f.subject for f in outcome.refusals} <= {f.subject for f in told}:
+    if outcome.refusals and {f.key for f in outcome.refusals} <= {f.key for f in told}:
         return ["an in-place resize is refused unless it also mends what refuses its next pod"]
     if outcome.refusals:
         return [

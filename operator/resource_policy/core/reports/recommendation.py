@@ -7,12 +7,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
+from resource_policy.core.changes.change import Resize
 from resource_policy.core.changes.effects import ShapeEffect
 from resource_policy.core.changes.quotas import verdict_on
-from resource_policy.core.evaluate.inventory import Inventory
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
+from resource_policy.core.evaluate.workload import size_key
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.quotas import Quota, SharedBudget
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.resources import (
     CPU_AND_MEMORY,
@@ -20,16 +21,13 @@ from resource_policy.core.model.resources import (
     PodResources,
     scheduled_requests,
 )
-from resource_policy.core.policy.namespace_rules import NamespaceRules
+from resource_policy.core.model.snapshot import NewSizes
 from resource_policy.core.quotas.fit import QuotaLine
-from resource_policy.core.quotas.usage import WorkloadUsage, leaving, usages_of
-from resource_policy.core.quotas.verdicts import QuotaContext, check_quotas
 from resource_policy.core.sizing.owners import Variant
 from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import killed_at
 from resource_policy.core.sizing.usage import OOM_KILLED, Usage
-from resource_policy.core.workloads.assessment import Assessment, assess
-from resource_policy.core.workloads.pod_sets import PodSet
+from resource_policy.core.workloads.assessment import assess
 
 Usages = Mapping[str, Usage]
 """By the container's name."""
@@ -51,8 +49,7 @@ class Advice(Struct, frozen=True, kw_only=True):
     usages: Usages
     findings: tuple[Finding, ...]
     running: int
-    templates: dict[str, PodResources]
-    """Its workloads' templates afterwards, by UID."""
+    sizes: NewSizes
     release: str | None
     """Helm's."""
 
@@ -79,122 +76,66 @@ class Advice(Struct, frozen=True, kw_only=True):
         return "above request" if short else ""
 
 
-class Aftermath(Struct, frozen=True):
-    """What the quotas make of the new sizes."""
+class Recommendation(Struct, frozen=True, kw_only=True):
+    """For one namespace, with what its quotas make of the new sizes."""
 
-    uses: list[QuotaLine]
+    advice: list[Advice]
+    quota_lines: list[QuotaLine]
     findings: dict[Ref, tuple[Finding, ...]]
-    refusals: list[Finding]
-    """Of pods that a quota refuses whatever room it has."""
-
-    def holds(self, quota: str) -> bool:
-        return verdict_on(quota, self.uses, self.every_finding)[0]
 
     @property
     def every_finding(self) -> Iterator[Finding]:
-        return chain(self.refusals, *self.findings.values())
+        """Those of pods that a quota refuses whatever room it has come first."""
+        refusals = (f for one in self.advice for f in one.effect.after.refusals if f.key.quota)
+        return chain(refusals, *self.findings.values())
+
+    def holds(self, quota: str) -> bool:
+        return verdict_on(quota, self.quota_lines, self.every_finding)[0]
 
 
-class Recommendation(Struct, frozen=True):
-    advice: list[Advice]
-    rules: NamespaceRules
-    draws: list[WorkloadUsage]
-    seen: QuotaContext
-
-    def aftermath(self, budget: SharedBudget | None = None) -> Aftermath:
-        """`budget` has what the rest of its group takes, if it shares a budget."""
-        quotas = self.rules.sharing(budget).quotas
-        uses, verdicts = check_quotas(self.draws, quotas, self.seen)
-        findings = {verdict.workload.ref: verdict.ahead for verdict in verdicts}
-        # The rollout to larger pods can fit where the one after it doesn't.
-        for later in check_quotas([*map(_replaced, self.draws)], _filled(quotas, uses), self.seen)[
-            1
-        ]:
-            stuck = [f for f in later.ahead if f.rule == Check.ROLLOUT_BLOCKED_BY_QUOTA]
-            findings[later.workload.ref] = _larger_of(findings[later.workload.ref], stuck)
-        return Aftermath(uses, findings, [f for draw in self.draws for f in draw.doomed])
-
-
-def _larger_of(*findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Of two that say the same of one key, the one that asks for more."""
-    ranked = sorted(chain(*findings), key=lambda finding: finding.wanted or 0)
-    return tuple({(f.rule, f.quota, f.resource or f.detail): f for f in ranked}.values())
-
-
-def _replaced(draw: WorkloadUsage) -> WorkloadUsage:
-    loads = [
-        load if load.occasional else replace(load, held=load.wanted, running=load.count)
-        for load in draw.usages
-    ]
-    return replace(draw, usages=loads, leaving=())
-
-
-def _filled(quotas: tuple[Quota, ...], uses: list[QuotaLine]) -> tuple[Quota, ...]:
-    """As they will be once the pods are replaced."""
-
-    def used(quota: Quota) -> Amounts:
-        own = (use for use in uses if use.quota == quota.name)
-        return Amounts({u.key: u.after - quota.others.wanted.get(u.key, 0) for u in own})
-
-    return tuple(replace(quota, used=used(quota)) for quota in quotas)
-
-
-def recommended(
-    held: Inventory,
-    rules: NamespaceRules,
-    measured: Mapping[Variant, Usages],
-    nodes: Collection[Amounts],
-) -> Recommendation:
+def advice_for(
+    namespace: NamespaceEvaluation, measured: Mapping[Variant, Usages], nodes: Collection[Amounts]
+) -> Iterator[Advice]:
     """`nodes` are the sizes of the cluster's nodes, if they are known."""
-    advice, quotas = [], rules.quotas
-    judged: dict[Ref, list[tuple[PodSet, Assessment]]] = {}
+    rules = namespace.rules
     for variant, usages in measured.items():
         ref, head = variant.tree.ref, variant.pod_sets[0].template
         # An autoscaler aims at a custom owner, or at the workload that this has made.
-        dependents = held.dependents(head.ref if head else ref)
-        dependents = replace(
-            dependents, autoscalers=dependents.autoscalers or held.dependents(ref).autoscalers
+        own, owners = (
+            namespace.trees.dependents(found) for found in (head.ref if head else ref, ref)
         )
+        dependents = replace(own, autoscalers=own.autoscalers or owners.autoscalers)
         pod, notes = resized(variant.pod, usages, rules, dependents)
         before, after = assess(variant.pod, rules, advise=False), assess(pod, rules)
         findings = (*after.findings, *dependents.findings(after.stored), *notes)
-        findings += _outgrown(before.stored, after.stored, nodes)
-        effect = ShapeEffect(variant.count, before, after)
-        templates = {
-            t.ref.uid: _like(t.resources, pod.resources)
-            for s in variant.pod_sets
-            if (t := s.template)
-        }
-        advice.append(
-            Advice(
-                ref=ref,
-                effect=effect,
-                written=variant.pod.resources,
-                usages=usages,
-                findings=findings,
-                running=variant.running,
-                templates=templates,
-                release=held.releases.get(ref.uid),
-            )
-        )
-        for pod_set in variant.pod_sets if quotas else ():
-            resources = _like(pod_set.pod.resources, pod.resources)
-            pod_set = replace(pod_set, pod=replace(pod_set.pod, resources=resources))
-            fate = assess(pod_set.pod, rules, advise=False)
-            judged.setdefault(ref, []).append((pod_set, fate))
-    draws = [
-        WorkloadUsage(
+        yield Advice(
             ref=ref,
-            pods=tree.pod_count,
-            usages=usages_of(ref, judged[ref], tree.pod_sets().running, quotas),
-            waiting=[],
-            refused=(),
-            doomed=tuple(f for _, fate in judged[ref] for f in fate.refusals if f.quota),
-            leaving=leaving(tree.leaving, quotas),
+            effect=ShapeEffect(variant.count, before, after),
+            written=variant.pod.resources,
+            usages=usages,
+            findings=findings + _outgrown(before.stored, after.stored, nodes),
+            running=variant.running,
+            sizes={
+                size_key(variant.tree, s): _like(s.pod.resources, pod.resources)
+                for s in variant.pod_sets
+            },
+            release=namespace.snapshot.releases.get(ref.uid),
         )
-        for ref, tree in {v.tree.ref: v.tree for v in measured if quotas}.items()
-    ]
-    return Recommendation(advice, rules, draws, held.seen(quotas))
+
+
+def following(advice: Iterable[Advice]) -> Resize:
+    return Resize({key: sized for one in advice for key, sized in one.sizes.items()})
+
+
+def recommendation(advice: list[Advice], afterwards: NamespaceEvaluation) -> Recommendation:
+    findings = {ref: verdict.ahead for ref, verdict in afterwards.verdicts.items()}
+    # The rollout to larger pods can fit where the one after it doesn't.
+    for later in afterwards.once_replaced():
+        stuck = [f for f in later.ahead if f.rule == Check.ROLLOUT_BLOCKED_BY_QUOTA]
+        # Of two that say the same of one key, the one that asks for more.
+        both = sorted((*findings[later.workload.ref], *stuck), key=lambda f: f.wanted or 0)
+        findings[later.workload.ref] = tuple({finding.key: finding for finding in both}.values())
+    return Recommendation(advice=advice, quota_lines=afterwards.quota_lines, findings=findings)
 
 
 def _like(resources: PodResources, sized: PodResources) -> PodResources:

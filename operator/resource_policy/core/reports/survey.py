@@ -8,22 +8,23 @@ from itertools import accumulate, count, product
 from typing import Any
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from resource_policy.api.policy import ResourcePolicySpec
 from resource_policy.api.quantity import format_quantity
 from resource_policy.api.rules import Rule
 from resource_policy.core.apiserver.qos import qos_class
-from resource_policy.core.apiserver.versions import Version
-from resource_policy.core.changes.diff import Preview, preview_change, total_requested
-from resource_policy.core.evaluate.inventory import Inventory
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.changes.change import Apply
+from resource_policy.core.changes.diff import Preview, diff, total_requested
+from resource_policy.core.evaluate.evaluation import evaluate
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.model.resources import CPU_AND_MEMORY
+from resource_policy.core.model.snapshot import Snapshot
+from resource_policy.core.policy.desired import ranges_of
 from resource_policy.core.policy.minimum import QosRule
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.rules import ContainerRule, terms_of
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection, policy_from
-from resource_policy.core.workloads.assessment import assess
 
 COMMON_RULES: dict[str, dict[str, dict[str, str]]] = {
     "requests-required": {"cpu": {"request": "Required"}, "memory": {"request": "Required"}},
@@ -67,15 +68,16 @@ class Survey(Struct):
         ]
 
 
-def survey_of(held: Inventory, version: Version) -> Survey:
-    found, rules = Survey(), held.rules(Selection(), version)
-    for tree in held.trees():
-        stored = [assess(pod, rules, advise=False).stored for pod in tree.next_pods()]
+def survey_of(snapshot: Snapshot, namespace: str) -> Survey:
+    found, ranges = Survey(), ranges_of(snapshot.limit_ranges.get(namespace, {}))
+    rules = NamespaceRules(ranges=ranges, version=snapshot.version)
+    for workload in NamespaceEvaluation(snapshot, namespace, rules).workloads:
+        tree, stored = workload.tree, [workload.assessment(s.pod).stored for s in workload.sure]
         if not stored:
             continue
         found.workloads += 1
         broken = {
-            f.policy_rule or "guaranteed"
+            f.key.policy_rule or "guaranteed"
             for resources in stored
             for f in breaches(resources, b"{}", _common()).findings
         }
@@ -122,8 +124,8 @@ class Draft(Struct, frozen=True):
 def draft(
     name: str,
     total: Survey,
-    worlds: Sequence[tuple[World, Inventory]],
-    version: Version,
+    snapshot: Snapshot,
+    namespaces: Sequence[str],
     selector: dict[str, Any],
 ) -> Draft:
     """Rules only audit. Defaults and a quota go in only if a preview shows that nothing breaks."""
@@ -139,21 +141,17 @@ def draft(
 
     def previews(spec: dict[str, Any]) -> list[Preview]:
         policy = policy_from(name, ResourcePolicySpec.model_validate(spec))
-        return [
-            preview_change(
-                old, replace(old, policies={**old.policies, name: policy}), held, version
-            )
-            for old, held in worlds
-        ]
+        after = evaluate(Apply(policies={name: policy}).apply(snapshot))
+        return [diff(after.as_read, after, namespace) for namespace in namespaces]
 
     latest = previews(found.spec)
-    known = set(_obstacles(latest))
+    known = dict(_obstacles(latest))
 
     def attempt(key: str, value: Any) -> None:
         nonlocal latest
         after = previews(found.spec | {key: value})
-        if new := sorted(set(_obstacles(after)) - known):
-            found.withheld[key] = value, f"{new[0][0]} {new[0][1]}"
+        if new := sorted(words for key, words in _obstacles(after) if key not in known):
+            found.withheld[key] = value, new[0]
         else:
             found.spec[key], latest = value, after
 
@@ -171,13 +169,18 @@ def draft(
     return found
 
 
-def _obstacles(previews: Iterable[Preview]) -> Iterator[tuple[str, str]]:
+def _obstacles(previews: Iterable[Preview]) -> Iterator[tuple[object, str]]:
+    """What each is about, and its words."""
     for found in previews:
         for effect in found.effects:
             subject = f"{found.namespace}/{effect.ref.kind}/{effect.ref.name}"
             for finding in effect.findings:
-                if finding.quota or (finding.action in (None, "Deny")):
-                    yield subject, f"{finding.headline} [{finding.rule}]"
+                if finding.key.quota or (finding.action in (None, "Deny")):
+                    yield (
+                        (effect.ref, finding.key, finding.severity),
+                        f"{subject} {finding.headline} [{finding.rule}]",
+                    )
         for clash in (*found.decision.clashes, *found.quota.clashes):
             if clash.reason != "OtherLimitRange":
-                yield f"namespace {found.namespace}", f"would have a conflict ({clash.reason})"
+                words = f"namespace {found.namespace} would have a conflict ({clash.reason})"
+                yield (found.namespace, clash.reason), words

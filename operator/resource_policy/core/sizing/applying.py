@@ -6,12 +6,12 @@ from itertools import chain, product
 from msgspec import Struct
 
 from resource_policy.api.quantity import format_quantity
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.edits import Edit, edit_words
 from resource_policy.core.policy.remedy.solver import Pair
 from resource_policy.core.sizing.resizing import edits_for, pair_of, with_edits, with_remedy
-from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.mending import Mending, new_errors, side_effects
 

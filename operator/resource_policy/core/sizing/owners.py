@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.records import Pod, Workload, is_custom
-from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.ownership import Workloads, WorkloadTree, pod_ref, top_owner
 from resource_policy.core.workloads.pod_sets import PodSet, resubmitted
 

@@ -9,13 +9,14 @@ from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import NO_DETAIL
 from resource_policy.core.model.findings import Finding, value_path
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.resources import CPU_AND_MEMORY, Container
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
 from resource_policy.core.policy.remedy.solver import Pair, Problem
 from resource_policy.core.sizing.sizes import ENOUGH_DAYS, Constraints, is_short, size
 from resource_policy.core.sizing.usage import Usage, days_words
-from resource_policy.core.workloads.assessment import NextPod, assess
+from resource_policy.core.workloads.assessment import assess
 from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.mending import Mending, mending, new_errors, side_effects
 
@@ -144,9 +145,17 @@ class _Step:
         self._note(edits[0].part, edits[0].resource, words)
 
     def _note(self, part: Container, resource: str, words: str) -> None:
-        about = {"path": value_path("request", resource), "resource": resource}
         headline, detail = f"isn't sized by its {resource} usage alone", f"{part.title}: {words}"
-        self.notes.append(Finding.of(Check.SIZE_KEPT, headline, detail, part.name, **about))
+        self.notes.append(
+            Finding.of(
+                Check.SIZE_KEPT,
+                headline,
+                detail,
+                part.name,
+                path=value_path("request", resource),
+                resource=resource,
+            )
+        )
 
 
 def _gaps(pod: NextPod, usages: Mapping[str, Usage]) -> Iterator[Finding]:

@@ -14,32 +14,17 @@ from resource_policy.core.apiserver.quota import larger_than_quota, missing_valu
 from resource_policy.core.apiserver.validation import validate
 from resource_policy.core.apiserver.versions import for_version
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, of_first_containers, value_path
-from resource_policy.core.model.limits import Claim
+from resource_policy.core.model.findings import Breach, Finding, of_first_containers, value_path
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import advised, of_injected
 from resource_policy.core.policy.ruling import Violations, breaches, too_many_containers
 from resource_policy.core.policy.selecting import Selection
-from resource_policy.core.workloads.labels import Ordinals
+from resource_policy.core.workloads.labels import each_ordinal
 
 NEVER_STARTS = "would never start, as its claim would be refused"
-
-
-class NextPod(Struct, frozen=True, kw_only=True):
-    """A pod as its controller would submit it."""
-
-    resources: PodResources
-    labels: PackedLabels = b"{}"
-    claims: tuple[Claim, ...] = ()
-    ordinals: Ordinals | None = None
-    static: bool = False
-    """Whether it is a node's mirror pod, which no policy refuses."""
-    injected: tuple[str, ...] = ()
-    """The containers that a webhook adds to its template."""
-    unstored: bool = False
-    """Whether it is the template of a built-in workload that the server has yet to accept."""
 
 
 class Assessment(Struct, frozen=True, kw_only=True):
@@ -62,6 +47,11 @@ class Assessment(Struct, frozen=True, kw_only=True):
     @property
     def admitted(self) -> bool:
         return not self.refusals
+
+    @property
+    def obstacles(self) -> tuple[Finding, ...]:
+        """All that keeps it from running."""
+        return *self.refusals, *self.stranding
 
     @property
     def outcomes(self) -> tuple[PodResources, ...]:
@@ -112,12 +102,14 @@ def _judge(outcome: Outcome, pod: NextPod, rules: NamespaceRules, advise: bool) 
     if pod.unstored:
         found += _template_refusals(for_version(pod.resources, rules.version), outcome.refusals)
     if pod.static:
-        found = tuple(replace(f, action="Audit") if f.action else f for f in found)
+        found = tuple(
+            replace(f, breach=Breach("Audit", f.minimum)) if f.action else f for f in found
+        )
     refusals = tuple(
         replace(f, headline=f"{f.headline} and refuses it")
         if f.minimum
         else replace(f, headline=f"{f.headline}, which refuses it")
-        if f.policy_rule
+        if f.key.policy_rule
         else f
         for f in found
         if f.action in (None, "Deny")
@@ -144,14 +136,14 @@ def _judge(outcome: Outcome, pod: NextPod, rules: NamespaceRules, advise: bool) 
 
 def _template_refusals(own: PodResources, known: Iterable[Finding]) -> tuple[Finding, ...]:
     headline = "would itself be refused, as a template is validated without defaults"
-    said = {finding.subject for finding in known}
+    said = {finding.key for finding in known}
     found = of_first_containers(validate(own, {}))
-    return tuple(replace(f, headline=headline) for f in found if f.subject not in said)
+    return tuple(replace(f, headline=headline) for f in found if f.key not in said)
 
 
 def _left_out(resources: PodResources, findings: Iterable[Finding]) -> tuple[Finding, ...]:
     count = len(resources.containers)
-    if count <= MAX_CONTAINERS or len({f.container for f in findings}) < MAX_CONTAINERS:
+    if count <= MAX_CONTAINERS or len({f.key.container for f in findings}) < MAX_CONTAINERS:
         return ()
     detail = (
         f"each check names at most {MAX_CONTAINERS} of its {count:,} containers;"
@@ -167,7 +159,8 @@ def _ruling(
     if not (ruling.doubts and pod.ordinals):
         return pod.labels, ruling
     each = (
-        (labels, breaches(resources, labels, selection)) for labels in pod.ordinals.each(pod.labels)
+        (labels, breaches(resources, labels, selection))
+        for labels in each_ordinal(pod.ordinals, pod.labels)
     )
     return max(
         each,
@@ -200,10 +193,10 @@ def millibytes(resources: PodResources) -> Iterator[Finding]:
 
 def fate(admitted: bool, findings: Iterable[Finding]) -> str | None:
     """The one heading that a workload is counted under, if any."""
-    errors = [finding for finding in findings if finding.severity == "error"]
-    if not admitted or any(not (finding.policy or finding.quota) for finding in errors):
+    errors = [finding for finding in findings if finding.is_error]
+    if not admitted or any(not (finding.key.policy or finding.key.quota) for finding in errors):
         return "refused"
-    if any(finding.quota for finding in errors):
+    if any(finding.key.quota for finding in errors):
         return "overQuota"
     if any(finding.minimum for finding in errors):
         return "belowMinimum"

@@ -9,9 +9,9 @@ from resource_policy.api.quantity import Amounts
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.model.limits import Range
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.records import UNKNOWN_VALUE, Profile, Ref, Workload, unpack_labels
 from resource_policy.core.model.resources import Container, as_submitted
-from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.labels import pod_labels
 from resource_policy.core.workloads.pod_sets import next_pod
 

@@ -52,14 +52,18 @@ def webhooks_for(webhooks: Iterable[Webhook], namespace: Marks, pod: Marks) -> I
             yield f'webhook "{webhook.name}"'
 
 
-def not_seen(injectors: list[str], subject: str = "", asked: bool = False) -> Finding:
+def not_seen(injectors: list[str], namespace: str = "", asked: bool = False) -> Finding:
     detail = f"{some_names(injectors)} may add containers, and no pod shows them; " + (
         "a dry run does only once the namespace has these labels and admits the pod"
         if asked
         else "`resource-policy plan --ask-server` judges the pod that a cluster would really make"
     )
-    headline = f"{subject} was judged without injected containers".lstrip()
-    return Finding.of(Check.INJECTION_NOT_SEEN, headline, detail)
+    headline, subject = "was judged without injected containers", ""
+    if namespace:
+        headline, subject = f'namespace "{namespace}" {headline}', f"namespace/{namespace}"
+    return Finding.of(
+        Check.INJECTION_NOT_SEEN, headline, detail, subject=subject, objects=tuple(injectors)
+    )
 
 
 def _is_on(mesh: _Mesh, namespace: Marks, pod: Marks) -> bool | None:

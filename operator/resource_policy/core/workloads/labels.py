@@ -1,7 +1,8 @@
 """The labels that controllers add to a template's, which admission sees too."""
 
-from msgspec import Struct, json
+from msgspec import json
 
+from resource_policy.core.model.next_pods import Ordinals
 from resource_policy.core.model.records import (
     UNKNOWN_VALUE,
     PackedLabels,
@@ -27,21 +28,13 @@ ADDED_LABELS = _GENERATED | dict.fromkeys(
 _MOST_ORDINALS = 256
 
 
-class Ordinals(Struct, frozen=True):
-    """A StatefulSet's pods, whose names and indexes are known in advance."""
-
-    name: str
-    first: int
-    count: int
-
-    def each(self, labels: PackedLabels) -> list[PackedLabels]:
-        if self.count > _MOST_ORDINALS:
-            return [labels]
-        found, numbers = unpack_labels(labels), range(self.first, self.first + max(self.count, 1))
-        return [
-            json.encode(found | {_POD_NAME: f"{self.name}-{n}", _POD_INDEX: str(n)})
-            for n in numbers
-        ]
+def each_ordinal(pods: Ordinals, labels: PackedLabels) -> list[PackedLabels]:
+    if pods.count > _MOST_ORDINALS:
+        return [labels]
+    found, numbers = unpack_labels(labels), range(pods.first, pods.first + max(pods.count, 1))
+    return [
+        json.encode(found | {_POD_NAME: f"{pods.name}-{n}", _POD_INDEX: str(n)}) for n in numbers
+    ]
 
 
 def pod_labels(workload: Workload) -> PackedLabels:

@@ -6,11 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import clash_words
 from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
-from resource_policy.core.workloads.assessment import NextPod, assess, is_millibytes
+from resource_policy.core.workloads.assessment import assess, is_millibytes
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents, Moved
 
 
@@ -77,7 +78,7 @@ def with_side_effects(
 
     def cautioned(found: Finding) -> Finding:
         names = {name for name, _, _ in found.proposal}
-        own = [e for e in edits if e.part.name == found.container and e.resource in names]
+        own = [e for e in edits if e.part.name == found.key.container and e.resource in names]
         effects = dict.fromkeys(words for _, words in side_effects(pod, own, rules, dependents))
         return replace(found, detail=", but ".join((found.detail, *effects)))
 
@@ -87,7 +88,7 @@ def with_side_effects(
 def new_errors(pod: NextPod, edits: list[Edit], rules: NamespaceRules) -> list[Finding]:
     def errors(resources: PodResources) -> dict[object, Finding]:
         found = assess(replace(pod, resources=resources), rules).findings
-        return {f.subject: f for f in found if f.severity == "error"}
+        return {f.key: f for f in found if f.is_error}
 
     before = errors(pod.resources)
     return [

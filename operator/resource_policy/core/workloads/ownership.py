@@ -5,9 +5,9 @@ from functools import partial
 
 from msgspec import Struct
 
+from resource_policy.core.model.next_pods import NO_EVIDENCE, DeployedWorkload, Evidence
 from resource_policy.core.model.records import FailedCreate, Pod, Profile, Ref, Workload, is_custom
-from resource_policy.core.workloads.assessment import NextPod
-from resource_policy.core.workloads.pod_sets import NO_EVIDENCE, Evidence, PodSets
+from resource_policy.core.workloads.pod_sets import PodSets
 
 Workloads = Mapping[str, Workload]
 """A namespace's workloads by UID."""
@@ -31,6 +31,8 @@ class WorkloadTree(Struct):
     leaving: dict[str, Profile] = {}
     """Terminating pods by name."""
     evidence: Evidence = NO_EVIDENCE
+    deployed: DeployedWorkload | None = None
+    """What replaces its template."""
 
     @property
     def active(self) -> bool:
@@ -57,10 +59,6 @@ class WorkloadTree(Struct):
 
     def pod_sets(self) -> PodSets:
         return PodSets(self.members, self.pods, self.ended, self.evidence)
-
-    def next_pods(self) -> list[NextPod]:
-        """What the top owner would create next: from templates if any, else from its pods."""
-        return [pod_set.pod for pod_set in self.pod_sets().all() if not pod_set.caveat]
 
 
 def pod_ref(name: str, pod: Pod) -> Ref:

@@ -11,10 +11,10 @@ from resource_policy.core.apiserver.defaulting import with_api_defaults
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.next_pods import NO_EVIDENCE, Evidence, NextPod
 from resource_policy.core.model.records import Profile, Workload
 from resource_policy.core.model.resources import Container, PodResources, as_submitted, weight_of
 from resource_policy.core.model.troubles import tally
-from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.core.workloads.labels import ordinals_of, pod_labels
 
 Caveat = Literal["", "paused", "altered"]
@@ -32,20 +32,6 @@ class PodSet(Struct, frozen=True):
     caveat: Caveat = ""
     """With one, it isn't what comes next for sure: it is the template of a paused Deployment, or
     running pods whose resources differ from their template's."""
-
-
-class Evidence(Struct, frozen=True):
-    """What the commands learn of next pods beyond templates and live pods, by a template's UID."""
-
-    past: Mapping[str, tuple[Profile, PodResources]] = {}
-    """Its latest finished pod, and the template that this was made from."""
-    admitted: Mapping[str, NextPod] = {}
-    """The pod that came back from a dry run, without today's defaults."""
-    refused: Mapping[str, str] = {}
-    """The server's answer to a dry run that it refused."""
-
-
-NO_EVIDENCE = Evidence()
 
 
 class _Injection(Struct, frozen=True, cache_hash=True):
@@ -243,5 +229,5 @@ def caveated(pod_set: PodSet, findings: Iterable[Finding]) -> Iterator[Finding]:
             " a pod like them",
         ),
     }[pod_set.caveat]
-    for found in (finding for finding in findings if finding.severity == "error"):
-        yield replace(found, rule=rule, severity="warning", headline=f"{words} {found.headline}")
+    for found in (finding for finding in findings if finding.is_error):
+        yield found.as_warning(f"{words} {found.headline}", rule)

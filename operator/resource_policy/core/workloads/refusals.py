@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from resource_policy.core.apiserver.messages import Refusal, read_refusal, refused_run
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Breach, Finding
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import FailedCreate, Workload, is_custom
 from resource_policy.core.policy.namespace_rules import NamespaceRules
@@ -46,20 +46,13 @@ def complaints(tree: WorkloadTree) -> list[Complaint]:
     return sorted(found)
 
 
-def told_by_server(
-    tree: WorkloadTree, rules: NamespaceRules, known: tuple[Finding, ...] = ()
-) -> tuple[Finding, ...]:
-    """A refusal that no template explains, such as that of an injected or a custom pod."""
-    return standing(reported(tree, rules, known), rules.quotas)
-
-
 def reported(
     tree: WorkloadTree, rules: NamespaceRules, known: tuple[Finding, ...]
 ) -> tuple[Refusal, ...]:
     """All that may stand. It doesn't depend on the quotas' use, so it can be kept as that moves."""
     if not tree.complains:
         return ()
-    explained = {bool(finding.quota) for finding in known}
+    explained = {bool(finding.key.quota) for finding in known}
     return tuple(
         replace(refusal, cause=refusal.cause + _UNREADABLE_OWNER * complaint.custom)
         for complaint in complaints(tree)
@@ -85,7 +78,7 @@ def standing(
             headline,
             "; ".join((found.cause, *_advice(found))),
             quota="" if found.lacks_quota or found.unlisted else found.quota,
-            action="Deny" if found.denied else None,
+            breach=Breach("Deny") if found.denied else None,
         )
         for found in first.values()
     )

@@ -2,8 +2,6 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from msgspec.structs import replace
-
 from resource_policy.core.apiserver.messages import Refusal, is_foreign, refused_pod
 from resource_policy.core.apiserver.quota import charged
 from resource_policy.core.model.catalogue import Check
@@ -40,7 +38,7 @@ def may_be_lifted(refusal: Refusal, sides: tuple[NamespaceRules, NamespaceRules]
 
 def refused_today(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """As warnings, for a change that didn't cause them or may mend them."""
-    return tuple(replace(f, severity="warning", headline="is refused today") for f in findings)
+    return tuple(f.as_warning("is refused today") for f in findings)
 
 
 def failed_create(heard: Sequence[Complaint]) -> Finding:
@@ -61,7 +59,7 @@ def dry_run_refusals(
 ) -> Iterator[Finding]:
     """`sides` are today's and the one to judge by. What `known` explains is left out."""
     planned = sides[1]
-    explained = {f.quota is not None for f in known if f.action in (None, "Deny")}
+    explained = {f.key.quota is not None for f in known if f.action in (None, "Deny")}
     for message in filter(None, (tree.evidence.refused.get(t.ref.uid) for t in templates)):
         whole = Finding.of(Check.REFUSED_BY_SERVER, _DRY_RUN, shorten(message))
         if is_foreign(message):
@@ -81,7 +79,7 @@ def dry_run_refusals(
 
 def _unjudged(refusal: Finding) -> Finding:
     headline = f"{_DRY_RUN} today, so the server gave back no pod to judge"
-    return replace(refusal, severity="warning", headline=headline)
+    return refusal.as_warning(headline)
 
 
 def _replacement_fits(

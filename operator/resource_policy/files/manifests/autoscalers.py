@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import not_checked
 from resource_policy.core.model.quotas import Autoscaler, Goal
+from resource_policy.core.model.records import is_placeholder
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.lint import Linter
-from resource_policy.files.yaml.documents import is_placeholder
+from resource_policy.files.yaml.changes import get
 from resource_policy.kube.decode import wire, workloads
 
 KINDS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")}
@@ -40,11 +40,11 @@ class _ScaledObject(wire.Wire):
 
 def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
     """A size that is a placeholder is left open. With any other fault, it is passed over."""
-    spec = linter.root.get("spec")
+    spec, subject = linter.root.get("spec"), f"autoscaler/{get(linter.root, ('metadata', 'name'))}"
     for key in (key for key in _SIZES if isinstance(spec, dict) and isinstance(spec.get(key), str)):
         linter.root["spec"][key] = int(key == "minReplicas")
-        note = Finding.of(
-            Check.NOT_CHECKED, "an autoscaler was not wholly checked", f"its {key} is no number"
+        note = not_checked(
+            f"{subject}/{key}", "an autoscaler was not wholly checked", f"its {key} is no number"
         )
         found.notes.append((note, linter.file, linter.root.line_of("spec", key)))
     try:
@@ -53,7 +53,7 @@ def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
         else:
             record = workloads.autoscaler_record(linter.decode((), wire.Autoscaler))
     except InputError as error:
-        note = Finding.of(Check.NOT_CHECKED, "an autoscaler was not checked", error.cause)
+        note = not_checked(subject, "an autoscaler was not checked", error.cause)
         found.notes.append((note, error.file, error.line))
         return
     home = linter.root["metadata"].get("namespace") or namespace

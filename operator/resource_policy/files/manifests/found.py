@@ -5,27 +5,37 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from resource_policy.api.model import Path
-from resource_policy.core.model.details import Hook, PriorityClass
+from resource_policy.core.model.details import PriorityClass
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
-from resource_policy.core.model.quotas import Autoscaler, SharedBudget
+from resource_policy.core.model.next_pods import DeployedWorkload
+from resource_policy.core.model.quotas import Autoscaler
 from resource_policy.core.model.records import (
     LimitRange,
     Namespace,
     Policy,
     Ref,
     ResourceQuota,
-    Workload,
 )
-from resource_policy.core.quotas.hooks import hook_of
-from resource_policy.core.workloads.assessment import NextPod
+from resource_policy.core.model.snapshot import AppliedView
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.lint import Linter
 from resource_policy.files.manifests.passed_over import PassedOver
 from resource_policy.files.sources.kustomize.building import is_kustomization
 from resource_policy.files.text import Source
 from resource_policy.files.yaml.documents import Fields
-from resource_policy.kube.decode.details import annotations_of
+
+
+class Spot(NamedTuple):
+    file: str
+    line: int
+    key: str = ""
+    """In a chart's values."""
+    template: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}"
 
 
 class Place(NamedTuple):
@@ -57,31 +67,19 @@ class Manifest:
         return f"{self.namespace}/{self.kind}/{self.name}"
 
     @property
+    def spot(self) -> Spot:
+        return Spot(self.file, self.root.line)
+
+    @property
     def built(self) -> bool:
         """Whether it is a kustomization's output."""
         return self.place.rendered and is_kustomization(self.file)
-
-    @property
-    def ref(self) -> Ref:
-        """Objects with a generated name are all different."""
-        uid = "" if "name" in self.root["metadata"] else f"{self.file}:{self.root.line}"
-        return Ref(self.root["apiVersion"], self.kind, self.name, uid)
 
     @property
     def pod(self) -> Fields:
         """Its pod template, or itself if it has none."""
         found: Fields = Linter(self.file, self.root).at(self.template)
         return found
-
-    @property
-    def hook(self) -> Hook | None:
-        return hook_of(
-            self.kind, annotations_of(self.root), "ttlSecondsAfterFinished" in self.root["spec"]
-        )
-
-    @property
-    def chart(self) -> str:
-        return self.place.origin.partition("/")[0]
 
     def path_of(self, container: str | None) -> Path:
         """The container's, or else that of the pod's spec."""
@@ -97,17 +95,17 @@ class Manifest:
         """The line of the field that a finding is about, or of the nearest one above it."""
         if not finding.path:
             return self.root.line
-        path = self.path_of(finding.container)
+        path = self.path_of(finding.key.container)
         spec = Linter(self.file, self.root).at(path)
-        for claim in self.root["spec"].get("volumeClaimTemplates", ()) if finding.claim else ():
-            if claim.get("metadata", {}).get("name", "") == finding.claim:
+        for claim in self.root["spec"].get("volumeClaimTemplates", ()) if finding.key.claim else ():
+            if claim.get("metadata", {}).get("name", "") == finding.key.claim:
                 return int(claim.line_of("spec", *finding.path))
-        for volume in spec.get("volumes", ()) if finding.claim else ():
-            if volume.get("name") == finding.claim:
+        for volume in spec.get("volumes", ()) if finding.key.claim else ():
+            if volume.get("name") == finding.key.claim:
                 return int(
                     volume.line_of("ephemeral", "volumeClaimTemplate", "spec", *finding.path)
                 )
-        known = finding.container or finding.path[0] in spec
+        known = finding.key.container or finding.path[0] in spec
         return self.root.line_of(*path, *finding.path) if known else self.root.line
 
 
@@ -116,19 +114,8 @@ class Subject:
     """A workload or a claim to judge."""
 
     manifest: Manifest
-    content: NextPod | Claim
+    content: DeployedWorkload | Claim
     owner: Ref | None
-    workload: Workload | None = None
-    sized: bool = True
-    """False if the file doesn't say how many pods it has."""
-
-
-class Spot(NamedTuple):
-    file: str
-    line: int
-    key: str = ""
-    """In a chart's values."""
-    template: str = ""
 
 
 class Tracer(Protocol):
@@ -153,10 +140,7 @@ class Manifests:
     notes: list[tuple[Finding, str, int]] = field(default_factory=list)
     """What was passed over, with its file and line."""
     errors: list[InputError] = field(default_factory=list)
-    applied: dict[str, tuple[dict[str, Policy], list[str]]] = field(default_factory=dict)
-    """From AppliedResourcePolicies: a namespace's policies, and its other LimitRanges' names."""
-    budgets: dict[str, SharedBudget] = field(default_factory=dict)
-    """From those too: what the rest of a namespace's group takes."""
+    applied: dict[str, AppliedView] = field(default_factory=dict)
     contents: dict[str, bytes] = field(default_factory=dict)
     """Each file as it was read."""
     builds: dict[str, Source] = field(default_factory=dict)
@@ -167,14 +151,14 @@ class Manifests:
     priority_classes: dict[str, PriorityClass] = field(default_factory=dict)
     namespace_annotations: dict[str, dict[str, str]] = field(default_factory=dict)
     """Those that a mesh looks at."""
-    tracers: dict[str, Tracer] = field(default_factory=dict)
+    sources: dict[str, Tracer] = field(default_factory=dict)
     """For each kustomization that was built, and for the chart."""
     build_options: Sequence[str] = ()
     bases: set[str] = field(default_factory=set)
     """The real paths of files that a kustomization lists, and so may complete."""
 
-    def spot(self, file: str, line: int) -> Spot:
-        return self.tracers[file].of_line(line) if file in self.tracers else Spot(file, line)
+    def traced(self, spot: Spot) -> Spot:
+        return self.sources[spot.file].of_line(spot.line) if spot.file in self.sources else spot
 
     def heads(self) -> list[Subject]:
         """An export of a Deployment with its ReplicaSets and pods counts once."""

@@ -17,15 +17,10 @@ from resource_policy.api.model import Path, field_errors, format_path
 from resource_policy.api.quantity import QuantityError, parse_quantity
 from resource_policy.api.resource_names import DNS_LABEL
 from resource_policy.api.selector import check_label
-from resource_policy.core.model.records import UNKNOWN_VALUE
+from resource_policy.core.model.records import UNKNOWN_VALUE, is_placeholder
 from resource_policy.files.errors import InputError
 from resource_policy.files.yaml.changes import get
-from resource_policy.files.yaml.documents import (
-    UNRENDERED,
-    Fields,
-    is_placeholder,
-    looks_unrendered,
-)
+from resource_policy.files.yaml.documents import UNRENDERED, Fields, looks_unrendered
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)

@@ -15,12 +15,21 @@ from resource_policy.api.quota import QuotaSpec
 from resource_policy.api.resource_names import DNS_LABEL, DNS_SUBDOMAIN
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import PriorityClass
-from resource_policy.core.model.findings import Finding
-from resource_policy.core.model.records import LimitRange, Policy, Ref, ResourceQuota
+from resource_policy.core.model.findings import Finding, not_checked
+from resource_policy.core.model.next_pods import DeployedWorkload
+from resource_policy.core.model.records import (
+    LimitRange,
+    Policy,
+    Ref,
+    ResourceQuota,
+    Workload,
+    is_placeholder,
+)
+from resource_policy.core.model.snapshot import AppliedView
 from resource_policy.core.policy.applied import budget_in, policies_in
 from resource_policy.core.policy.selecting import policy_from
+from resource_policy.core.quotas.hooks import hook_of
 from resource_policy.core.quotas.keys import ineffective
-from resource_policy.core.workloads.pod_sets import next_pod
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests import autoscalers
 from resource_policy.files.manifests.found import Manifest, Manifests, Place, Subject
@@ -36,13 +45,9 @@ from resource_policy.files.manifests.templates import (
     template_in,
 )
 from resource_policy.files.yaml.changes import get
-from resource_policy.files.yaml.documents import (
-    UNRENDERED,
-    Fields,
-    is_placeholder,
-    looks_unrendered,
-)
+from resource_policy.files.yaml.documents import UNRENDERED, Fields, looks_unrendered
 from resource_policy.kube.decode import details, objects, pods, wire
+from resource_policy.kube.decode.details import annotations_of, detail_of
 
 # Each kind's apiVersion, and where its pod is, if it has one.
 _KINDS: dict[str, tuple[str, Path | None]] = {
@@ -129,7 +134,9 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
     linter.root["metadata"].pop("ownerReferences", None)
     if is_placeholder(linter.root["metadata"].get("namespace")):
         detail = f'it was judged in "{manifest.namespace}"; give the real one with -n'
-        note = Finding.of(Check.NOT_CHECKED, "an object's namespace is a placeholder", detail)
+        note = not_checked(
+            "placeholder-namespace", "an object's namespace is a placeholder", detail
+        )
         found.notes.append((note, linter.file, linter.root.line_of("metadata", "namespace")))
     if kind in (names.KIND, "Namespace"):
         linter.name(("metadata", "name"), DNS_SUBDOMAIN)
@@ -141,7 +148,7 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
         record = objects.namespace_record(linter.decode((), wire.Namespace))
         if record.name != name:
             detail = f'it was taken for "{name}", unless another Namespace has that name'
-            note = Finding.of(Check.NOT_CHECKED, "a Namespace's name is a placeholder", detail)
+            note = not_checked("placeholder-name", "a Namespace's name is a placeholder", detail)
             found.notes.append((note, linter.file, linter.root.line))
             if name in found.namespaces:
                 return
@@ -160,12 +167,28 @@ def _add_known(found: Manifests, linter: Linter, manifest: Manifest) -> None:
             Subject(manifest, pods.claim_record(linter.decode((), wire.Claim)), owner)
         )
     elif kind == "Pod":
-        found.subjects.append(Subject(manifest, bare_pod(linter), owner))
+        _add_workload(found, manifest, owner, *bare_pod(linter, name))
     else:
         workload, sized = built_in_workload(linter, manifest.template, name)
-        pod = replace(next_pod(workload), unstored=True)
         _check_whole(found, linter, manifest)
-        found.subjects.append(Subject(manifest, pod, owner, workload, sized))
+        _add_workload(found, manifest, owner, workload, sized)
+
+
+def _add_workload(
+    found: Manifests, manifest: Manifest, owner: Ref | None, template: Workload, sized: bool
+) -> None:
+    kind, spec = manifest.kind, manifest.root["spec"]
+    deployed = DeployedWorkload(
+        template=replace(
+            template, ref=replace(template.ref, uid=f"manifest-{len(found.subjects)}")
+        ),
+        sized=sized,
+        sets_replicas=sized and (kind in ("Pod", "Job", "CronJob") or "replicas" in spec),
+        detail=detail_of(manifest.pod),
+        hook=hook_of(kind, annotations_of(manifest.root), "ttlSecondsAfterFinished" in spec),
+        chart=manifest.place.origin.partition("/")[0],
+    )
+    found.subjects.append(Subject(manifest, deployed, owner))
 
 
 def _check_whole(found: Manifests, linter: Linter, manifest: Manifest) -> None:
@@ -200,9 +223,7 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
         try:
             manifest = _manifest(linter, namespace, path, place)
             workload, sized = custom_workload(linter, path, manifest.name)
-            found.subjects.append(
-                Subject(manifest, next_pod(workload), _owner(linter), workload, sized)
-            )
+            _add_workload(found, manifest, _owner(linter), workload, sized)
             why, judged = "further containers beside its pod template", linter.at(path)
         except InputError as error:
             # Such a kind may fill in placeholders of its own.
@@ -216,7 +237,16 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
             f" `resource-policy plan` judges it by its running pods"
         )
         found.notes.append(
-            (Finding.of(Check.KIND_NOT_CHECKED, headline, detail), linter.file, line)
+            (
+                Finding.of(
+                    Check.KIND_NOT_CHECKED,
+                    headline,
+                    detail,
+                    subject=f"{root['kind']}/{_name_in(root)}",
+                ),
+                linter.file,
+                line,
+            )
         )
     if not judged:
         _pass_over(found, linter, noted=bool(line))
@@ -290,17 +320,20 @@ def _applied(linter: Linter, namespace: str, found: Manifests) -> None:
     linter.mapping(("spec",))
     spec = linter.validated(("spec",), AppliedSpec)
     shared = spec.quota_shared_by and linter.mapping(("status",), required=False).get("budget")
-    if shared and (
-        budget := budget_in(spec, linter.validated(("status", "budget"), AppliedBudget))
-    ):
-        found.budgets[namespace] = budget
-    elif spec.quota_shared_by and "status" not in linter.root:
+    budget = (
+        budget_in(spec, linter.validated(("status", "budget"), AppliedBudget)) if shared else None
+    )
+    if spec.quota_shared_by and "status" not in linter.root:
         headline = f'the budget of namespace "{namespace}" may be shared'
         detail = "its export has no status, so the others were not counted; export it whole"
-        note = Finding.of(Check.GROUP_NOT_WHOLE, headline, detail)
+        note = Finding.of(Check.GROUP_NOT_WHOLE, headline, detail, subject=f"namespace/{namespace}")
         found.notes.append((note, linter.file, linter.root.line))
     try:
-        found.applied[namespace] = policies_in(namespace, spec), spec.other_limit_ranges
+        found.applied[namespace] = AppliedView(
+            policies=policies_in(namespace, spec),
+            other_ranges=spec.other_limit_ranges,
+            budget=budget,
+        )
     except ValidationError as error:
         cause = field_errors(error, ())[0].cause
         raise linter.error(("spec",), f"{cause}; export it from the cluster again") from None

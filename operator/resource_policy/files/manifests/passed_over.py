@@ -108,7 +108,13 @@ class PassedOver:
                 headline = f"{len(others) + 1:,} objects of kind {kind} were"
                 detail = f"each of {names} stands for pods that it doesn't spell out"
             detail += f"; {_ADVICE[group, kind]}"
-            note = Finding.of(Check.KIND_NOT_CHECKED, f"{headline} not checked", detail)
+            note = Finding.of(
+                Check.KIND_NOT_CHECKED,
+                f"{headline} not checked",
+                detail,
+                subject=f"{kind}.{group}",
+                objects=tuple(found.name for found in (first, *others)),
+            )
             yield note, first.file, first.line
 
 

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from resource_policy.api.model import Path
 from resource_policy.core.model.records import Ref, Workload
-from resource_policy.core.workloads.assessment import NextPod
 from resource_policy.files.manifests.lint import Linter
 from resource_policy.files.yaml.documents import Fields, looks_unrendered
 from resource_policy.kube.decode import pods, wire, workloads
@@ -59,12 +58,9 @@ def _is_container_like(resources: Any) -> bool:
     return any(isinstance(side, dict) and side.keys() - _CLAIM_ONLY for side in sides)
 
 
-def bare_pod(linter: Linter) -> NextPod:
+def bare_pod(linter: Linter, name: str) -> tuple[Workload, bool]:
     linter.pod_spec(("spec",))
-    template = linter.decode((), wire.Template)
-    return NextPod(
-        resources=pods.resources_of(template.spec), labels=bytes(template.metadata.labels)
-    )
+    return _of_template(linter, (), name, 1), True
 
 
 def built_in_workload(linter: Linter, path: Path, name: str) -> tuple[Workload, bool]:
@@ -90,7 +86,7 @@ def built_in_workload(linter: Linter, path: Path, name: str) -> tuple[Workload, 
         assert record is not None
         found = record
     daemon = root["kind"] == "DaemonSet"
-    ref = replace(found.ref, name=name, uid=f"{root['kind']}/{name}")
+    ref = replace(found.ref, name=name)
     return replace(found, ref=ref, owner=None, replicas=1 if daemon else found.replicas), not (
         daemon or open_sizes
     )
@@ -103,13 +99,17 @@ def custom_workload(linter: Linter, path: Path, name: str) -> tuple[Workload, bo
         default = "user-container" if len(containers) == 1 else f"user-container-{index}"
         linter.mapping(container).setdefault("name", default)
     _lint_template(linter, path)
-    template, replicas = linter.decode(path, wire.Template), root["spec"].get("replicas")
-    ref = Ref(root["apiVersion"], root["kind"], name, f"{root['kind']}/{name}")
-    sized = isinstance(replicas, int)
+    sized = isinstance(replicas := root["spec"].get("replicas"), int)
+    return _of_template(linter, path, name, replicas if sized else 1), sized
+
+
+def _of_template(linter: Linter, path: Path, name: str, replicas: int) -> Workload:
+    template, ref = (
+        linter.decode(path, wire.Template),
+        Ref(linter.root["apiVersion"], linter.root["kind"], name, ""),
+    )
     resources, labels = pods.resources_of(template.spec), bytes(template.metadata.labels)
-    return Workload(
-        ref=ref, resources=resources, labels=labels, replicas=replicas if sized else 1
-    ), sized
+    return Workload(ref=ref, resources=resources, labels=labels, replicas=replicas)
 
 
 def _lint_template(linter: Linter, path: Path) -> None:

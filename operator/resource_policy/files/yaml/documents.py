@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 from yaml import events
 
+from resource_policy.core.model.records import is_placeholder
 from resource_policy.files.errors import InputError
 from resource_policy.files.yaml.json_events import is_json, json_events
 from resource_policy.files.yaml.scalars import resolve
@@ -62,11 +63,6 @@ class Fields(dict[str, Any]):
 
 def looks_unrendered(text: object) -> bool:
     return isinstance(text, str) and ("{{" in text or "{%" in text or is_placeholder(text))
-
-
-def is_placeholder(text: object) -> bool:
-    """Of a tool that fills in single values, and leaves the rest of the file as it is."""
-    return isinstance(text, str) and (text == "_" or "${" in text or "$(" in text)
 
 
 def parse(text: str, file: str) -> Iterator[tuple[Any, int]]:

@@ -1,8 +1,10 @@
 """What the commands take from a page of workloads or pods beyond its records."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 from msgspec import MsgspecError, Raw, convert, json
 
@@ -12,6 +14,7 @@ from resource_policy.core.model.records import Pod, Profile, Workload, is_custom
 from resource_policy.core.model.resources import PodResources
 from resource_policy.kube.decode import pods, wire
 from resource_policy.kube.decode.details import detail_of, may_have_detail
+from resource_policy.kube.decode.kinds import Entry
 from resource_policy.kube.decode.managers import releases_in
 
 
@@ -48,15 +51,17 @@ class PageDetails:
         self.releases: dict[str, str] = {}
         self.kills: dict[str, dict[str, float]] = {}
         """By a pod's UID, when each of its containers was last OOM-killed; 0 if it doesn't say."""
+        self.finished: Counter[str] = Counter()
+        """By namespace, how many pods have no record."""
         self._keep_templates = keep_templates
         self._jobs: dict[str, tuple[str, PodResources]] = {}
         self._latest: dict[str, str] = {}
 
-    def at_workloads(self, data: bytes, records: Sequence[object], jobs: bool = False) -> None:
+    def at_workloads(self, data: bytes, entries: Sequence[Entry[Any]], jobs: bool = False) -> None:
         # What can't be decoded has been named already.
         with suppress(MsgspecError, QuantityError):
             self.releases |= releases_in(data)
-            for found, record in zip(_workloads(data).items or (), records, strict=True):
+            for found, (_, record) in zip(_workloads(data).items or (), entries, strict=True):
                 uid, owner = found.metadata.uid, pods.controller_of(found.metadata)
                 spec = found.spec.job_template.spec if found.spec.job_template else found.spec
                 if jobs and not isinstance(record, Exception):
@@ -65,7 +70,9 @@ class PageDetails:
                 if isinstance(record, Workload):
                     self._keep(uid, bytes(spec.template))
 
-    def at_pods(self, data: bytes, records: Sequence[object]) -> None:
+    def at_pods(self, data: bytes, entries: Sequence[Entry[Any]]) -> None:
+        records = [record for _, record in entries]
+        self.finished.update(who.namespace for who, record in entries if record is None)
         if any(isinstance(record, Pod) and record.oom_kills for record in records):
             self._note_kills(data)
         ended = [not (isinstance(record, Pod) and record.live) for record in records]

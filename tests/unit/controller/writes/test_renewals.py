@@ -2,7 +2,6 @@ import asyncio
 from types import SimpleNamespace
 
 from resource_policy.controller.writes.renewals import Renewals
-from resource_policy.core.evaluate.review import review_all
 from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.core.policy.status import NamespaceStatus
 from tests import records
@@ -14,12 +13,12 @@ def test_every_event_of_a_workload_is_renewed_once_in_each_period():
     rules = [objects.rule("r", "Deny", memory={"limit": "Required"})]
     policy = objects.policy("p", {}, qos={"minimum": "Guaranteed"}, rules=rules)
     top = objects.workload("ReplicaSet", "ns", "w", replicas=2) | {"status": {"replicas": 1}}
-    held = records.inventory(top, records.owned_by(objects.pod("ns", "p"), top))
+    evaluated = records.evaluated(policy, top, records.owned_by(objects.pod("ns", "p"), top))
     standing = NamespaceStatus(
         namespace="ns",
         selected_by=("p",),
         decision=NO_DECISION,
-        review=review_all(held.trees(), records.namespace_rules(policy)),
+        review=evaluated.review(),
     )
     clock, sent = Manual(), []
     events, statuses = SimpleNamespace(announce=sent.append), SimpleNamespace(latest={})

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.core.model.findings import has_errors
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.policy.warnings.policies import policy_warnings, slow_policies
 from resource_policy.core.reports.explanation import forecast
-from resource_policy.core.workloads.assessment import NextPod, assess
+from resource_policy.core.workloads.assessment import assess
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.binaries import ROOT
@@ -80,7 +81,9 @@ def one(request=None, limit=None, resource="cpu"):
 def test_each_key_of_a_rule(asked, resources, details):
     found = judged({"containers": [container(resources)]}, policy(rule(cpu=asked))).findings
     assert [f.detail for f in found] == [f'container "app": {detail}' for detail in details]
-    assert all((f.rule, f.policy, f.policy_rule) == ("rule-violated", "p", "r") for f in found)
+    assert all(
+        (f.rule, f.key.policy, f.key.policy_rule) == ("rule-violated", "p", "r") for f in found
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +101,7 @@ def test_each_key_of_a_rule(asked, resources, details):
 )
 def test_pod_level_values_are_judged_and_stand_in_for_unset_ones(asked, own, inner, at_fault):
     found = judged({"containers": [container(inner)], "resources": own}, policy(rule(cpu=asked)))
-    assert [finding.container for finding in found.findings] == at_fault
+    assert [finding.key.container for finding in found.findings] == at_fault
 
 
 @pytest.mark.parametrize(
@@ -208,10 +211,10 @@ def test_each_resource_of_a_container_gets_one_piece_of_advice(seed):
     fixes = {}
     for found in judged(generators.pod_spec(rng), manifest).findings:
         if found.proposal:
-            fix = found.detail.partition(f"{found.fault}; ")[2]
-            assert fix and fixes.setdefault((found.container, found.resource), fix) == fix
+            fix = found.detail.partition(f"{found.fault_words}; ")[2]
+            assert fix and fixes.setdefault((found.key.container, found.key.resource), fix) == fix
         else:
-            assert not found.policy_rule
+            assert not found.key.policy_rule
 
 
 def test_a_pod_of_more_containers_than_are_named_gets_advice_for_those_that_are():

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resource_policy.core.evaluate.incremental import IncrementalReview
-from resource_policy.core.evaluate.review import quota_troubles, review_all, review_tree
+from resource_policy.core.evaluate.review import quota_troubles, review_part
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
 from resource_policy.core.quotas.headroom import Headroom
 from tests import records
 from tests.lab import objects
@@ -32,12 +33,9 @@ def test_room_for_all_means_that_judging_each_workload_finds_nothing(seed):
         )
     ]
     for hard in range(1, 300, 7):
-        namespace_rules = records.namespace_rules(objects.quota("ns", "q", {"cpu": hard}))
-        draws = [
-            review_tree(f, namespace_rules).draw for f in records.inventory(*manifests).trees()
-        ]
-        if Headroom(draws).is_ample(namespace_rules.quotas):
-            assert not list(quota_troubles(draws, namespace_rules.quotas))
+        found = records.evaluated(*manifests, objects.quota("ns", "q", {"cpu": hard}))
+        if Headroom(found.usages).is_ample(found.rules.quotas):
+            assert not list(quota_troubles(found.usages, found.rules.quotas))
             break
 
 
@@ -45,21 +43,25 @@ def test_room_for_all_means_that_judging_each_workload_finds_nothing(seed):
 def test_in_a_rollout_only_the_old_pods_that_exist_take_room(hard, rules):
     """Of 10 replicas 8 must be up, so the old pod of 9 cores goes after the 8th new one of 1."""
     manifests = [*deployment("a", 10, 1, 9, 1), objects.quota("ns", "q", {"cpu": hard})]
-    review = review_all(records.inventory(*manifests).trees(), records.namespace_rules(*manifests))
+    review = records.evaluated(*manifests).review()
     assert [f.rule for t in review.troubles for f in t.findings] == rules
 
 
-def test_a_ledger_counts_every_workload_over_the_quota_and_tells_of_each_once():
-    held = records.inventory(*(m for n in range(130) for m in deployment(f"w{n}-", 1, 1, 1, 1)))
-    ledger, told = IncrementalReview(), []
-    ledger.open(held.pods, held.workloads, {})
+def test_an_incremental_review_counts_every_workload_over_the_quota_and_tells_of_each_once():
+    held = records.snapshot(*(m for n in range(130) for m in deployment(f"w{n}-", 1, 1, 1, 1)))
+    incremental, told = IncrementalReview(), []
+    incremental.open(held.pods["ns"], held.workloads["ns"], {})
     for used in (130, 131):
         quota = objects.quota("ns", "q", {"cpu": 9}) | {"status": {"used": {"cpu": used}}}
         namespace_rules = records.namespace_rules(quota)
-        for top, tree in filter(None, ledger.stale_trees(held.pods, held.workloads)):
-            ledger.settle(top, review_tree(tree, namespace_rules))
-        news = ledger.settle_quotas(quota_troubles(ledger.every_usage(), namespace_rules.quotas))
+        for top, tree in filter(
+            None, incremental.stale_trees(held.pods["ns"], held.workloads["ns"])
+        ):
+            incremental.settle(top, review_part(WorkloadEvaluation(tree, namespace_rules)))
+        news = incremental.settle_quotas(
+            quota_troubles(incremental.every_usage(), namespace_rules.quotas)
+        )
         told.append(len(news))
-    review = ledger.total()
+    review = incremental.total()
     assert (review.quota_at_risk, review.quota_blocked, told) == (130, 130, [260, 0])
     assert [trouble.state for trouble in review.troubles] == ["QuotaBlocked"] * 100

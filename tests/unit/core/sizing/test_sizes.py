@@ -8,10 +8,11 @@ import pytest
 from resource_policy.api.quantity import format_quantity, parse_quantity
 from resource_policy.core.apiserver.qos import is_below
 from resource_policy.core.model.details import Heap, MemoryUse
+from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import MEBIBYTE, Constraints, rounded, size
 from resource_policy.core.sizing.usage import DAY, History, Kill, Usage
-from resource_policy.core.workloads.assessment import NextPod, assess
+from resource_policy.core.workloads.assessment import assess
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.mending import mending
 from resource_policy.kube.decode.details import detail_of, may_have_detail
@@ -187,7 +188,7 @@ def test_sizes_add_no_error_keep_the_class_meet_what_fix_meets_and_then_stay():
         usages = {part.name: random_usage(rng) for part in pod.resources.containers}
         sized = resized(pod, usages, namespace_rules, NO_DEPENDENTS)[0]
         before, after = (assess(one, namespace_rules) for one in (pod, sized))
-        errors = [{f.subject for f in a.findings if f.severity == "error"} for a in (before, after)]
+        errors = [{f.key for f in a.findings if f.severity == "error"} for a in (before, after)]
         assert errors[1] <= errors[0]
         assert not (before.admitted and is_below(after.qos_class, before.qos_class))
         assert after.qos_class == "Guaranteed" or not mending(sized, namespace_rules).edits

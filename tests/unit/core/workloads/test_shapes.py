@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resource_policy.core.changes.diff import World, preview_change
+from resource_policy.core.changes.change import Apply
 from resource_policy.core.evaluate.incremental import IncrementalReview
-from resource_policy.core.evaluate.review import quota_troubles, review_all, review_tree
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
+from resource_policy.core.evaluate.review import quota_troubles, review_part
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
+from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.quotas.rollouts import peak
 from resource_policy.core.reports.survey import draft, survey_of
-from resource_policy.core.workloads.ownership import trees
 from tests import generators, records
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod, workload
@@ -26,15 +28,12 @@ def cpus(count):
 
 
 def planned(manifests, **spec):
-    held, home = records.inventory(*manifests), record(objects.namespace("ns"))
     after = {"p": record(objects.policy("p", {}, **spec))}
-    return preview_change(
-        *(World(home, p, NOW, held.limit_ranges, held.quotas) for p in ({}, after)), held
-    )
+    return records.preview(records.snapshot(*manifests), Apply(policies=after))
 
 
 def reviewed(*manifests):
-    return review_all(records.inventory(*manifests).trees(), records.namespace_rules(*manifests))
+    return records.evaluated(*manifests).review()
 
 
 def direct():
@@ -223,7 +222,7 @@ def random_object(rng):
 
 
 @given(st.integers())
-def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
+def test_an_incremental_review_equals_a_fresh_review_after_every_change(seed):
     rng = random.Random(seed)
     qos = generators.qos(rng, ["ns", "other"], "Audit") | {"minimum": "Guaranteed"}
     namespace_rules = records.namespace_rules(
@@ -231,7 +230,7 @@ def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
         objects.policy("p", {}, qos=qos),
         objects.quota("ns", "q", {"cpu": rng.choice([6, 20, 99])}),
     )
-    ledger, pods, workloads, failures = IncrementalReview(), {}, {}, {}
+    incremental, pods, workloads, failures = IncrementalReview(), {}, {}, {}
     for _ in range(30):
         manifest = random_object(rng)
         name, new = manifest["metadata"]["name"], record(manifest) if rng.random() < 0.8 else None
@@ -241,16 +240,23 @@ def test_a_ledger_equals_a_fresh_review_after_every_change(seed):
         old = table.pop(key, None)
         table.update({key: new} if new else {})
         if table is workloads:
-            ledger.on_workload(old, new)
+            incremental.on_workload(old, new)
         else:
-            (ledger.on_pod if table is pods else ledger.on_failure)(name, old, new)
+            (incremental.on_pod if table is pods else incremental.on_failure)(name, old, new)
         if rng.random() < 0.5:
             continue
-        for top, tree in filter(None, ledger.stale_trees(pods, workloads)):
-            ledger.settle(top, tree and review_tree(tree, namespace_rules))
-        ledger.settle_quotas(quota_troubles(ledger.every_usage(), namespace_rules.quotas))
-        kept = ledger.total()
-        fresh = review_all(trees(pods, workloads, failures.values()), namespace_rules)
+        for top, tree in filter(None, incremental.stale_trees(pods, workloads)):
+            incremental.settle(top, tree and review_part(WorkloadEvaluation(tree, namespace_rules)))
+        incremental.settle_quotas(quota_troubles(incremental.every_usage(), namespace_rules.quotas))
+        kept = incremental.total()
+        tables = {
+            "pods": {"ns": pods},
+            "workloads": {"ns": workloads},
+            "failures": {"ns": failures},
+        }
+        fresh = NamespaceEvaluation(
+            Snapshot(now=NOW, version=(1, 34), **tables), "ns", namespace_rules
+        ).review()
         for review in (kept, fresh):
             review.troubles.sort(key=lambda trouble: trouble.rank)
         assert kept == fresh
@@ -272,18 +278,17 @@ def test_a_plan_of_the_drafted_policy_refuses_nothing_new(seed):
     manifests += rng.choice(
         [[], [objects.quota("ns", "q", {"requests.memory": rng.choice(["2Gi", "64Gi"])})], [MAX_2]]
     )
-    held = records.inventory(*manifests)
-    world = World(record(objects.namespace("ns")), {}, NOW, held.limit_ranges, held.quotas)
-    spec = draft("p", survey_of(held, (1, 34)), [(world, held)], (1, 34), {}).spec
+    today = records.snapshot(*manifests)
+    spec = draft("p", survey_of(today, "ns"), today, ["ns"], {}).spec
     for before, after in zip(
         planned(manifests).effects, planned(manifests, **spec).effects, strict=True
     ):
         assert after.after.admitted or not before.after.admitted
-        assert {f.headline for f in after.findings if f.quota} <= {
-            f.headline for f in before.findings if f.quota
+        assert {f.headline for f in after.findings if f.key.quota} <= {
+            f.headline for f in before.findings if f.key.quota
         }
         assert (
-            "no-larger-than-today" not in {f.policy_rule for f in after.findings}
+            "no-larger-than-today" not in {f.key.policy_rule for f in after.findings}
             or "limits" in spec
         )
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.model.caching import remembered
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Fault, Finding
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import PackedLabels, Profile
 from resource_policy.core.model.resources import Container, PodResources, as_submitted, weight_of
@@ -35,11 +35,15 @@ def advised(
 def _all_advised(
     findings: tuple[Finding, ...], own: PodResources, rules: NamespaceRules
 ) -> tuple[Finding, ...]:
-    only = {f.container or "" for f in findings} if len(own.containers) > MAX_CONTAINERS else None
+    only = (
+        {f.key.container or "" for f in findings} if len(own.containers) > MAX_CONTAINERS else None
+    )
     found, parts = remedy(own, b"{}", rules, only), {part.name: part for part in own.parts}
     return tuple(
         _advised(finding, part, found)
-        if (part := parts.get(finding.container or "")) and finding.fault and not finding.claim
+        if (part := parts.get(finding.key.container or ""))
+        and finding.fault
+        and not finding.key.claim
         else finding
         for finding in findings
     )
@@ -60,19 +64,19 @@ def of_injected(findings: tuple[Finding, ...], injected: Collection[str]) -> tup
         words = (
             "; it is injected, so change that in its injector's settings and not in the manifest"
         )
-        if found.policy_rule:
-            words += f', or add it to exceptContainers of rule "{found.policy_rule}"'
+        if found.key.policy_rule:
+            words += f', or add it to exceptContainers of rule "{found.key.policy_rule}"'
         elif found.minimum:
             words += ", or exempt the pod"
         return replace(found, detail=found.detail + words)
 
     if not injected:
         return findings
-    return tuple(marked(found) if found.container in injected else found for found in findings)
+    return tuple(marked(found) if found.key.container in injected else found for found in findings)
 
 
 def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
-    resources = [name for name, _, _ in finding.proposal] or [finding.resource or ""]
+    resources = [name for name, _, _ in finding.proposal] or [finding.key.resource or ""]
     edits = [edit for edit in found.edits if edit.resource in resources]
     own = [edit for edit in edits if edit.part.name == part.name]
     problems = {name: found.problems.get((part.name, name)) for name in resources}
@@ -100,8 +104,13 @@ def _advised(finding: Finding, part: Container, found: Remedy) -> Finding:
     fix = "; ".join(steps) + (", or give the namespace a default" if defaultable else "")
     proposal = tuple((name, *_result(problem)) for name, problem in problems.items())
     wanted = next((edit.amount for edit in own if edit.path == finding.path), None)
-    detail = f"{part.title}: {finding.fault}; {fix}"
-    return replace(finding, detail=detail, wanted=wanted, proposal=proposal)
+    detail = f"{part.title}: {finding.fault_words}; {fix}"
+    return replace(
+        finding,
+        detail=detail,
+        wanted=wanted,
+        fault=Fault(finding.fault_words, finding.side, proposal),
+    )
 
 
 def _result(problem: Problem | None) -> Pair:

@@ -48,6 +48,6 @@ def broken_by_defaults(demand: Demand, bare: PodResources) -> Iterator[Finding]:
         if (
             (container.requests.keys() & CPU_AND_MEMORY)
             if found.minimum
-            else found.resource in given
+            else found.key.resource in given
         ):
             yield found

@@ -52,9 +52,14 @@ def unused_entries(policy: Policy, selected: Iterable[Namespace], now: datetime)
                 f"no namespace that the policy selects {what} {some_names(unused)};"
                 " check the spelling and namespaceSelector"
             )
-            about = {"policy": policy.name, "path": path}
             found.append(
-                Finding.of(Check.OVERRIDE_MATCHES_NOTHING, format_path(path), detail, **about)
+                Finding.of(
+                    Check.OVERRIDE_MATCHES_NOTHING,
+                    format_path(path),
+                    detail,
+                    policy=policy.name,
+                    path=path,
+                )
             )
     return [*found, *_unused_members(policy.name, quota, homes)]
 
@@ -70,5 +75,6 @@ def _unused_members(policy: str, quota: TeamQuota, homes: list[Namespace]) -> It
         else:
             continue
         detail = f"no namespace that the policy selects {what}; check the spelling"
-        about = {"policy": policy, "path": path}
-        yield Finding.of(Check.MEMBER_MATCHES_NOTHING, format_path(path), detail, **about)
+        yield Finding.of(
+            Check.MEMBER_MATCHES_NOTHING, format_path(path), detail, policy=policy, path=path
+        )

@@ -101,13 +101,13 @@ def _defaults_refused(bare: Outcome, path: Path) -> Iterator[_Warning]:
         Check.BELOW_MIN: Check.DEFAULTS_BREAK_POD_MIN,
     }
     for refusal in bare.refusals:
-        resource = refusal.resource or ""
+        resource = refusal.key.resource or ""
         if resource not in bare.stored.containers[0].requests:
             continue  # With no default at all, the bound simply makes users set the resource.
         yield (
             rules.get(refusal.rule, Check.DEFAULTS_INVALID),
             (*path, "default", resource),
-            f"a pod that relies on the defaults will be refused: {refusal.fault};"
+            f"a pod that relies on the defaults will be refused: {refusal.fault_words};"
             " change the defaults or the bound",
         )
 
@@ -175,8 +175,8 @@ def _defaults_break_rules(
 def _at_default(
     rule: Check, breach: Finding, item: LimitRangeItem, path: Path, broken: str
 ) -> _Warning:
-    said = f"breaks {broken}: {breach.fault}; change"
-    if not (name := breach.resource):
+    said = f"breaks {broken}: {breach.fault_words}; change"
+    if not (name := breach.key.resource):
         return rule, (*path, "default"), f"a container that relies on the defaults {said} either"
     written = item.model_dump(by_alias=True)
     order = (
@@ -201,28 +201,28 @@ def _crossed(
     for crossing in crossed:
         found = crossing.breach
         check, what = Check.DEFAULTS_BELOW_QOS_MINIMUM, f"the minimum {found.minimum}"
-        if found.policy_rule:
-            check, what = Check.DEFAULTS_BREAK_RULE, f'rule "{found.policy_rule}"'
+        if found.key.policy_rule:
+            check, what = Check.DEFAULTS_BREAK_RULE, f'rule "{found.key.policy_rule}"'
         if crossing.supplier == policy.name:
-            broken = f'{what} of policy "{found.policy}", whose action is {found.action}'
+            broken = f'{what} of policy "{found.key.policy}", whose action is {found.action}'
             for index, item in enumerate(spec.limits):
                 if item.type == "Container":
                     yield _at_default(check, found, item, ("spec", "limits", index), broken)
-        elif found.policy == policy.name:
+        elif found.key.policy == policy.name:
             path: Path = ("spec", "qos", "minimum")
-            if found.policy_rule in rules:
+            if found.key.policy_rule in rules:
                 path = (
                     "spec",
                     "rules",
-                    rules[found.policy_rule],
+                    rules[found.key.policy_rule],
                     "resources",
-                    found.resource or "",
+                    found.key.resource or "",
                 )
             yield (
                 check,
                 path,
                 f'a container that relies on the defaults of policy "{crossing.supplier}" breaks'
-                f" {what}: {found.fault}; change either",
+                f" {what}: {found.fault_words}; change either",
             )
 
 
@@ -288,9 +288,9 @@ def _quota_without_defaults(
             beside = {homes[name] for name in override.names if name in homes} or everywhere
         for key in sorted(hard.keys() & COMPUTE, reverse=True):
             found = next(filter(None, (lacks(ranges, key) for ranges in beside)), None)
-            if found is None or (found.side, found.resource) in said:
+            if found is None or (found.side, found.key.resource) in said:
                 continue
-            said.add((side := found.side, resource := found.resource))
+            said.add((side := found.side, resource := found.key.resource))
             whose = (
                 "the policy gives no default"
                 if lacks(None, key)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from resource_policy.core.apiserver.versions import Version
+from resource_policy.core.model.snapshot import Version
 from resource_policy.files.errors import InputError
 from resource_policy.files.sources.programs import output_of
 from resource_policy.files.text import Source

@@ -4,10 +4,10 @@ import random
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
 from resource_policy.api.quota import QuotaTerms
-from resource_policy.core.evaluate.world import World
 from resource_policy.core.importers.built_in import Taken, policies_for, take_over
 from resource_policy.core.model.records import Namespace
 from resource_policy.core.policy.selecting import select
@@ -24,9 +24,9 @@ def home(name):
 
 
 def taken(*manifests, name="a", policies=()):
-    held = records.inventory(*manifests)
-    known = {p["metadata"]["name"]: records.record(p) for p in policies}
-    return take_over(World(home(name), known, NOW, held.limit_ranges, held.quotas))
+    found = records.snapshot(*manifests, *policies)
+    moved = {table: {name: getattr(found, table)["ns"]} for table in ("limit_ranges", "quotas")}
+    return take_over(replace(found, namespaces={name: home(name)}, **moved), name)
 
 
 def test_eleven_quotas_beside_one_limit_range_are_one_policy():

@@ -1,45 +1,62 @@
-"""A report as text: what is down, then what will break, and then what only breaks a policy."""
+"""A report as JSON, and as text: what is down, then what will break, and then the rest."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from resource_policy.cli.render.results import (
+    finding_json,
+    identity_json,
+    timestamp,
     title,
+    trouble_json,
+    wait_json,
 )
 from resource_policy.cli.render.sections import Entry, print_section
 from resource_policy.cli.render.terminal import (
     heading,
     point_to_recommend,
+    print_listing,
     print_rest,
     print_table,
     say,
 )
+from resource_policy.commands.report import Report
 from resource_policy.core.evaluate.pending import Wait
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding, some_names
+from resource_policy.core.model.findings import some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.troubles import Trouble
 
 _REFUSALS = (Check.FAILED_CREATE, Check.REFUSED_BY_SERVER)
 _FEW_VIOLATIONS = 3
-Pending = tuple[str, Wait, dict[str, Any]]
-"""The namespace, the pods that wait alike, and why."""
 Troubles = list[tuple[str, Trouble]]
+_KEYS = {
+    "Blocked": "blocked",
+    "QuotaBlocked": "quotaBlocked",
+    "AtRisk": "atRisk",
+    "QuotaAtRisk": "quotaAtRisk",
+    "Violating": "violations",
+}
 
 
-@dataclass
-class Report:
-    troubles: Troubles = field(default_factory=list)
-    warnings: list[tuple[str, Ref, Finding]] = field(default_factory=list)
-    pending: list[Pending] = field(default_factory=list)
-    killed: list[tuple[str, str]] = field(default_factory=list)
-    ending: list[dict[str, str]] = field(default_factory=list)
-    said: dict[Ref, str] = field(default_factory=dict)
-    """The server's own words."""
-
-    def in_state(self, state: str) -> Troubles:
-        return [(name, trouble) for name, trouble in self.troubles if trouble.state == state]
+def report_json(found: Report) -> dict[str, Any]:
+    return {
+        **{
+            key: [trouble_json(n, t, found.said.get(t.ref)) for n, t in found.in_state(state)]
+            for state, key in _KEYS.items()
+        },
+        "pending": [identity_json(n, wait.ref) | wait_json(wait) for n, wait in found.pending],
+        "oomKilled": [{"namespace": n, "name": name} for n, name in found.killed],
+        "expiringExemptions": [
+            {"namespace": n, "policy": policy, "expires": timestamp(when)}
+            for when, n, policy in found.expiries
+        ],
+        "warnings": [
+            *map(finding_json, found.notes),
+            *(identity_json(n, ref) | finding_json(f) for n, ref, f in found.warnings),
+        ],
+    }
 
 
 def print_report(found: Report, namespace: str | None, limit: int | None, violations: bool) -> None:
@@ -50,8 +67,8 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
         entries = []
         for home, trouble in found.in_state(state):
             known = told.setdefault(trouble.ref, set())
-            new = tuple(f for f in trouble.findings if (f.subject, f.quota) not in known)
-            known.update((finding.subject, finding.quota) for finding in new)
+            new = tuple(f for f in trouble.findings if f.key not in known)
+            known.update(finding.key for finding in new)
             words = trouble.unsaid(found.said.get(trouble.ref))
             remark = f"the server says: {words}" if words else ""
             entries.append(Entry(title(home, trouble.ref, trouble.pods), new, remark))
@@ -63,7 +80,7 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
     _print_killed(found.killed, limit)
     section("At risk: the next pod would be refused", "AtRisk")
     section("At risk from a quota: the next pod or rollout won't fit", "QuotaAtRisk")
-    _print_expiries(found.ending, limit)
+    _print_expiries(found.expiries, limit)
     warnings = sorted(found.warnings, key=lambda entry: entry[2].rule not in _REFUSALS)
     print_section(
         "Warnings", [Entry(f"{n}/{r.kind}/{r.name}", (f,)) for n, r, f in warnings], limit
@@ -81,28 +98,28 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
 def _print_by_rule(violating: Troubles, limit: int) -> None:
     broken: dict[tuple[str, str, str], dict[Ref, str]] = {}
     for home, trouble in violating:
-        for f in (finding for finding in trouble.findings if finding.policy):
-            key = f.policy or "", f.policy_rule or f"minimum {f.minimum}", f.action or ""
+        for f in (finding for finding in trouble.findings if finding.key.policy):
+            key = f.key.policy or "", f.key.policy_rule or f"minimum {f.minimum}", f.action or ""
             broken.setdefault(key, {})[trouble.ref] = home
-    heading("Below the minimum, or in breach of a rule; --violations lists them")
+    name = "Below the minimum, or in breach of a rule; --violations lists them"
     rows = [
         (*key, f"{len(homes):,}", some_names([n for n, _ in Counter(homes.values()).most_common()]))
         for key, homes in sorted(broken.items(), key=lambda entry: (-len(entry[1]), entry[0]))
     ]
-    print_table(("POLICY", "RULE", "ACTION", "WORKLOADS", "NAMESPACES"), rows[:limit])
-    print_rest(len(rows[:limit]), len(rows), "rule")
-    say()
+    print_listing(
+        name, ("POLICY", "RULE", "ACTION", "WORKLOADS", "NAMESPACES"), rows, limit, "rule"
+    )
 
 
 def _print_summary(
-    namespace: str | None, troubles: Troubles, pending: list[Pending], failed: int
+    namespace: str | None, troubles: Troubles, pending: list[tuple[str, Wait]], failed: int
 ) -> None:
     def count(*states: str) -> int:
         return len({trouble.ref.uid for _, trouble in troubles if trouble.state in states})
 
     below = {t.ref.uid for _, t in troubles if t.policy and any(f.minimum for f in t.findings)}
     breaking = {
-        t.ref.uid for _, t in troubles if t.policy and any(f.policy_rule for f in t.findings)
+        t.ref.uid for _, t in troubles if t.policy and any(f.key.policy_rule for f in t.findings)
     }
     heading(
         f"Workloads in {f'namespace {namespace}' if namespace else 'all namespaces'}:"
@@ -110,29 +127,24 @@ def _print_summary(
         f" {count('AtRisk', 'QuotaAtRisk'):,} at risk,"
         f" {len(below):,} below a"
         f" minimum,{f' {len(breaking):,} in breach of a rule,' if breaking else ''}"
-        f" {len({wait.ref.uid for _, wait, _ in pending}):,} pending"
+        f" {len({wait.ref.uid for _, wait in pending}):,} pending"
         + (f"; {failed:,} with a refusal under Warnings" if failed else "")
     )
 
 
-def _print_pending(pending: list[Pending], limit: int | None) -> None:
-    if pending:
-        heading("Pending")
-        rows = [
-            (
-                title(n, wait.ref, len(wait.names)),
-                ", ".join(why["insufficient"]) or ("pod slots" if why["fit"] else "-"),
-                why["fit"] or "-",
-                [
-                    why["message"],
-                    *([] if wait.ref.kind == "Pod" else [f"waiting: {some_names(wait.names)}"]),
-                ],
-            )
-            for n, wait, why in pending[:limit]
-        ]
-        print_table(("WORKLOAD", "SHORT OF", "FIT", "WHY"), rows)
-        print_rest(len(rows), len(pending), "workload")
-        say()
+def _print_pending(pending: list[tuple[str, Wait]], limit: int | None) -> None:
+    rows = [
+        (
+            title(name, wait.ref, len(wait.names)),
+            ", ".join(wait.rejection.insufficient) or ("pod slots" if wait.fit else "-"),
+            wait.fit or "-",
+            [wait.why]
+            if wait.ref.kind == "Pod"
+            else [wait.why, f"waiting: {some_names(wait.names)}"],
+        )
+        for name, wait in pending
+    ]
+    print_listing("Pending", ("WORKLOAD", "SHORT OF", "FIT", "WHY"), rows, limit, "workload")
 
 
 def _print_killed(killed: list[tuple[str, str]], limit: int | None) -> None:
@@ -144,12 +156,10 @@ def _print_killed(killed: list[tuple[str, str]], limit: int | None) -> None:
         say()
 
 
-def _print_expiries(ending: list[dict[str, str]], limit: int | None) -> None:
-    if ending:
+def _print_expiries(expiries: list[tuple[datetime, str, str]], limit: int | None) -> None:
+    if rows := [(name, policy, timestamp(when)) for when, name, policy in expiries]:
         heading("Exemptions and quota overrides that workloads rely on, and that will expire")
-        print_table(
-            ("NAMESPACE", "POLICY", "EXPIRES"), [list(row.values()) for row in ending[:limit]]
-        )
-        print_rest(len(ending[:limit]), len(ending), "line")
-        say(f"`resource-policy plan --at {ending[0]['expires']}` shows what the first will break.")
+        print_table(("NAMESPACE", "POLICY", "EXPIRES"), rows[:limit])
+        print_rest(len(rows[:limit]), len(rows), "line")
+        say(f"`resource-policy plan --at {rows[0][2]}` shows what the first will break.")
         say()

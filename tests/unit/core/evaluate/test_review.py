@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from resource_policy.core.apiserver.admission import admit
 from resource_policy.core.apiserver.qos import is_below, qos_class
-from resource_policy.core.evaluate.review import review_all
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.kubelet.pressure import oom_score_adj
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.troubles import Review
 from resource_policy.core.policy.desired import Decision, PolicyConflict
@@ -16,11 +17,10 @@ from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.edits import remedy, with_examples
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.policy.status import NamespaceStatus, policy_status
-from resource_policy.core.workloads.ownership import trees
-from tests import generators
+from tests import generators, records
 from tests.lab import objects
 from tests.lab.objects import GUARANTEED, container, container_limits, pod, workload
-from tests.records import NOW, inventory, namespace_rules, owned_by, pod_resources, ranges, record
+from tests.records import NOW, owned_by, pod_resources, ranges, record
 
 MIN_CPU = ranges(container_limits(min={"cpu": "50m"}))
 TINY = container({"requests": {"cpu": "10m"}}, "extra")
@@ -29,12 +29,8 @@ STRICT = Selection(demands=(QosRule("p", "Guaranteed"),))
 
 
 def reviewed(manifests, limits=MIN_CPU, selection=Selection()):  # noqa: B008
-    pods = {m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "Pod"}
-    workloads = filter(None, (record(m) for m in manifests if m["kind"] != "Pod"))
-    return review_all(
-        trees(pods, {w.ref.uid: w for w in workloads}),
-        NamespaceRules(ranges=limits, selection=selection),
-    )
+    rules = NamespaceRules(ranges=limits, selection=selection)
+    return NamespaceEvaluation(records.snapshot(*manifests), "ns", rules).review()
 
 
 def troubles(manifests):
@@ -143,7 +139,7 @@ def test_status_lists_are_capped_and_independent_of_order():
 
 
 def test_a_summary_fits_an_event():
-    findings = [Finding("r", "error", "headline", f"d\u00e9tail {n}") for n in range(500)]
+    findings = [Finding.of(Check.ABOVE_MAX, "headline", f"d\u00e9tail {n}") for n in range(500)]
     assert len(f"Next pod {summarize(findings)}".encode()) <= 1024
 
 
@@ -154,7 +150,7 @@ def test_findings_are_split_by_state_before_they_are_cut_short():
     pods = [pod("ns", "db-0", containers=bare), pod("ns", "db-1", containers=[*bare, TINY])]
     hard = {f"{side}.{name}": 9 for side in ("requests", "limits") for name in ("cpu", "memory")}
     manifests = [top, *(owned_by(p, top) for p in pods), objects.quota("ns", "q", hard)]
-    found = review_all(inventory(*manifests).trees(), namespace_rules(*manifests)).troubles
+    found = records.evaluated(*manifests).review().troubles
     assert [trouble.state for trouble in found] == ["QuotaBlocked", "QuotaAtRisk"]
     assert all('ResourceQuota "q" demands' in trouble.message for trouble in found)
 

@@ -4,12 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import parse_quantity
-from resource_policy.core.changes.diff import World, preview_change
-from resource_policy.core.evaluate.outlook import outlook
+from resource_policy.core.changes.change import Apply
+from resource_policy.core.evaluate.diagnosis import diagnose
+from resource_policy.core.evaluate.evaluation import evaluate
 from tests import records
 from tests.commands import check, rules
 from tests.lab import objects
-from tests.records import NOW, owned_by
+from tests.records import owned_by
 
 QUOTA = objects.quota("ns", "q", {"requests.storage": "25Gi"})
 
@@ -26,28 +27,26 @@ def database(running):
     ("running", "states"), [(1, ["QuotaAtRisk"]), (2, ["QuotaBlocked", "QuotaAtRisk"])]
 )
 def test_report_plan_and_check_agree_on_claims_that_do_not_fit(running, states):
-    held, namespace_rules = (
-        records.inventory(*database(running), QUOTA),
-        records.namespace_rules(QUOTA),
-    )
-    world = World(records.record(objects.namespace("ns")), {}, NOW, {}, held.quotas)
-    troubles = outlook(held, namespace_rules).review.troubles
+    manifests = *database(running), QUOTA
+    troubles = diagnose(records.evaluated(*manifests)).troubles
     assert [trouble.state for trouble in troubles] == states
-    assert troubles[-1].findings == tuple(preview_change(world, world, held).findings)
+    assert troubles[-1].findings == tuple(
+        records.preview(records.snapshot(*manifests), Apply()).findings
+    )
     (offline,) = check(database(0)[0], QUOTA).json["workloads"]
     assert rules(offline["findings"]) == ["quota-exceeded"]
     assert parse_quantity(offline["findings"][0]["wanted"]) == troubles[-1].findings[0].wanted
 
 
 def test_claims_that_could_not_be_read_come_back_as_a_gap():
-    held = replace(records.inventory(*database(1), QUOTA), claims=None)
-    found = outlook(held, records.namespace_rules(QUOTA))
-    assert (found.review.troubles, [f.rule for _, f in found.warnings]) == ([], ["not-checked"])
+    held = replace(records.snapshot(*database(1), QUOTA), claims=None)
+    found = diagnose(evaluate(held).of("ns"))
+    assert (found.troubles, [f.rule for _, f in found.warnings]) == ([], ["not-checked"])
 
 
 def test_a_pod_whose_claim_was_kept_is_not_refused_for_a_later_one():
-    held = records.inventory(*database(1), objects.claim("ns", "data-db-1", "10Gi"), QUOTA)
-    troubles = outlook(held, records.namespace_rules(QUOTA)).review.troubles
+    held = records.evaluated(*database(1), objects.claim("ns", "data-db-1", "10Gi"), QUOTA)
+    troubles = diagnose(held).troubles
     assert [trouble.state for trouble in troubles] == ["QuotaAtRisk"]
 
 

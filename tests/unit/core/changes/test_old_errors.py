@@ -1,12 +1,9 @@
 """Which of a plan's errors are there without the change too."""
 
-from datetime import UTC, datetime
-
 import pytest
 
-from resource_policy.core.changes.diff import preview_change
-from resource_policy.core.evaluate.deploys import NO_DEPLOY, Deploy
-from resource_policy.core.evaluate.world import World
+from resource_policy.core.changes.change import Apply
+from resource_policy.core.model.next_pods import NO_DEPLOY, Deploy
 from tests import records
 from tests.lab import objects
 from tests.lab.objects import container_limits, rule, workload
@@ -18,18 +15,9 @@ WEB = workload(
 
 def errors(before, after, deploy=NO_DEPLOY, *others):
     """How many it has afterwards, and how many of those are old."""
-    held, home = records.inventory(WEB, *others), records.record(objects.namespace("ns"))
-    old, new = (
-        World(
-            home,
-            {"p": records.record(objects.policy("p", {}, **spec))},
-            datetime.now(UTC),
-            held.limit_ranges,
-            held.quotas,
-        )
-        for spec in (before, after)
-    )
-    found = preview_change(old, new, held, deploy=deploy)
+    today = records.snapshot(WEB, *others, objects.policy("p", {}, **before))
+    policies = {"p": records.record(objects.policy("p", {}, **after))}
+    found = records.preview(today, Apply(policies=policies, deploys={"ns": deploy}))
     (effect,) = found.effects
     return sum(f.severity == "error" for f in effect.findings), len(found.old_errors()[effect.ref])
 
@@ -56,4 +44,4 @@ def test_a_quota_that_an_autoscaler_in_the_files_overruns_is_news():
     assert errors({}, {}, NO_DEPLOY, objects.quota("ns", "q", {"requests.cpu": 3})) == (1, 1)
     scaler = records.record(objects.autoscaler("ns", "web", 9, minReplicas=8))
     roomy = objects.quota("ns", "q", {"requests.cpu": 6})
-    assert errors({}, {}, Deploy([], [], [scaler]), roomy) == (1, 0)
+    assert errors({}, {}, Deploy(autoscalers=[scaler]), roomy) == (1, 0)

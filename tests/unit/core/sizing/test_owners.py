@@ -3,13 +3,18 @@
 import pytest
 
 from resource_policy.core.sizing.owners import PodOwners
+from resource_policy.core.workloads.trees import Trees
 from tests import records
 from tests.lab.objects import custom, workload
 
 LONG = "a" * 52
 KINDS = {"api": "Deployment", "api-db": "StatefulSet", "agent": "DaemonSet", "mail": "CronJob"}
 KINDS |= {"load": "Job", "api-https": "DaemonSet", LONG: "Deployment", "b" * 60: "Deployment"}
-HELD = records.inventory(*(workload(kind, "ns", name) for name, kind in KINDS.items()))
+
+
+def owners_of(*manifests):
+    found = records.snapshot(*manifests)
+    return PodOwners(Trees(found, "ns").all(), found.pods["ns"], found.workloads["ns"])
 
 
 @pytest.mark.parametrize(
@@ -34,14 +39,13 @@ HELD = records.inventory(*(workload(kind, "ns", name) for name, kind in KINDS.it
 )
 def test_a_past_pod_goes_by_its_owners_or_else_by_its_name(pod, owners, name):
     chain = {tuple(k.split("/")): tuple(v.split("/")) for k, v in owners.items()}
-    found = PodOwners(HELD.trees(), HELD.pods, HELD.workloads).of(pod, chain)
+    found = owners_of(*(workload(kind, "ns", name) for name, kind in KINDS.items())).of(pod, chain)
     assert (found and found.tree.ref.name) == name
 
 
 def test_the_workloads_of_a_custom_owner_are_sized_apart_though_they_are_alike():
     parts = (workload("Deployment", "ns", "shop-web"), workload("CronJob", "ns", "shop-backup"))
-    held = records.inventory(*(records.owned_by(part, custom("ns", "shop")) for part in parts))
-    pod_owners = PodOwners(held.trees(), held.pods, held.workloads)
+    pod_owners = owners_of(*(records.owned_by(part, custom("ns", "shop")) for part in parts))
     chain = {("Pod", "x"): ("Job", "j"), ("Job", "j"): ("CronJob", "shop-backup")}
     assert len(pod_owners.variants) == 2
     assert pod_owners.of("x", chain).pod_sets[0].template.ref.name == "shop-backup"

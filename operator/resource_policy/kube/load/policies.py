@@ -1,0 +1,106 @@
+"""The first step in loading a Snapshot: the namespaces, the policies and the server's version."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from msgspec import MsgspecError, json
+from msgspec.structs import replace
+from pydantic import ValidationError
+
+from resource_policy.api import names
+from resource_policy.api.applied import AppliedSpec, AppliedStatus
+from resource_policy.core.apiserver.versions import version_warnings
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.records import Namespace, Policy
+from resource_policy.core.model.snapshot import AppliedView, Snapshot
+from resource_policy.core.policy.applied import budget_in, policies_in
+from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.version import server_version
+from resource_policy.kube.decode import kinds, wire
+from resource_policy.kube.load.cluster import Cluster, unless
+
+
+def outline(cluster: Cluster, only: str | None, with_policies: bool = True) -> Snapshot:
+    """Of one namespace, or of all."""
+    namespaces = namespaces_in(cluster, only)
+    policies = _policies(cluster, only) if with_policies else {}
+    version = server_version(cluster.client)
+    cluster.notes += version_warnings(version)
+    snapshot = Snapshot(
+        now=datetime.now(UTC), version=version, policies=policies or {}, namespaces=namespaces
+    )
+    return cluster.noted(snapshot, policies=policies is None, groups=only is not None)
+
+
+def namespaces_in(cluster: Cluster, only: str | None) -> dict[str, Namespace]:
+    if only is None:
+        found = cluster.list(kinds.NAMESPACES).get("", {})
+    else:
+        _, namespace = kinds.NAMESPACES.decode(cluster.get(kinds.NAMESPACES, None, only))
+        assert isinstance(namespace, Namespace)
+        found = {only: namespace}
+    # The admission policy leaves out the namespace that the operator was installed in.
+    if data := cluster.get_if_allowed(kinds.ADMISSION_POLICIES, None, names.DENY_ADMISSION_POLICY):
+        _, skipped = kinds.ADMISSION_POLICIES.decode(data)
+        for name in found.keys() & (skipped if isinstance(skipped, set) else ()):
+            found[name] = replace(found[name], protected=True)
+    return found
+
+
+def every_policy(cluster: Cluster) -> dict[str, Policy]:
+    found: dict[str, Policy] = {}
+    with unless(404):
+        found = cluster.list(kinds.POLICIES).get("", {})
+    if any(p.spec and p.spec.acts_at_admission for p in found.values()) and _is_unarmed(cluster):
+        detail = (
+            f"the admission policy {names.DENY_ADMISSION_POLICY} is missing, so the server"
+            " admits what is shown here as denied; install the operator again"
+        )
+        cluster.notes.append(Finding.of(Check.NOT_IN_FORCE, "Warn and Deny are off", detail))
+    told = (warning for policy in found.values() for warning in policy.status.get("warnings", ()))
+    if gate := next((w for w in told if w["rule"] == Check.BUDGET_GATE_UNREACHABLE), None):
+        cluster.notes.append(
+            Finding.of(Check.BUDGET_GATE_UNREACHABLE, "the operator says", gate["message"])
+        )
+    return found
+
+
+def applied_in(cluster: Cluster, namespace: str) -> AppliedView | None:
+    if data := cluster.get_if_allowed(kinds.APPLIED, namespace, names.APPLIED):
+        with suppress(MsgspecError, ValidationError):
+            found = json.decode(data, type=wire.Policy)
+            spec, status = (
+                AppliedSpec.model_validate(found.spec),
+                AppliedStatus.model_validate(found.status),
+            )
+            return AppliedView(
+                policies=policies_in(namespace, spec), budget=budget_in(spec, status.budget)
+            )
+    return None
+
+
+def _policies(cluster: Cluster, only: str | None) -> Mapping[str, Policy] | None:
+    """For someone who may not list them, those that the namespace's own object shows."""
+    if only is None:
+        return every_policy(cluster)
+    with unless(403):
+        return every_policy(cluster)
+    cluster.lists_policies = False
+    if (view := applied_in(cluster, only)) and view.policies:
+        return view.policies
+    why = (
+        f"you may not list them, and {only} has no {names.APPLIED_KIND} that you can"
+        " read: either no policy selects it, or the operator hasn't written one"
+    )
+    cluster.not_checked("policies", "policies", why)
+    return None
+
+
+def _is_unarmed(cluster: Cluster) -> bool:
+    try:
+        cluster.get(kinds.ADMISSION_POLICIES, None, names.DENY_ADMISSION_POLICY)
+    except ApiError as error:
+        return error.status == 404
+    return False
