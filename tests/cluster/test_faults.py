@@ -12,6 +12,7 @@ from resource_policy.api import names
 from tests.cluster.convergence import wait_until_converged
 from tests.lab import objects
 from tests.lab.objects import container_limits, pod
+from tests.lab.operator import FAST_CLOCK
 from tests.lab.processes import eventually, free_port
 from tests.lab.proxy import Proxy, cut_halfway, expire_watch, hold, refuse, stall_halfway
 
@@ -163,7 +164,7 @@ def test_a_restart_on_a_converged_cluster_makes_no_writes(lab):
 
 
 def test_a_long_run_of_503_is_ridden_out_with_back_off(lab, proxy):
-    operator = converged(lab, server=proxy.server)
+    operator = converged(lab, server=proxy.server, command=FAST_CLOCK)
     proxy.fault = refuse(503)
     proxy.cut_watches()
     disturb(lab)

@@ -215,7 +215,7 @@ def test_a_trial_that_something_else_keeps_failing_counts_as_not_reached(lab, pa
 
 def test_a_renewed_certificate_is_served_only_after_it_is_in_the_bundle(cluster):
     clock, gate, served = Manual(), SimpleNamespace(), []
-    clock.now = time.time()
+    clock.time = time.time()
     kubeconfig = cluster.write_kubeconfig("renewer", {"token": cluster.service_account_token()})
     registration = Registration(Client(Credentials(str(kubeconfig), None)), gate, clock)
     registration.tls = SimpleNamespace(
@@ -223,7 +223,7 @@ def test_a_renewed_certificate_is_served_only_after_it_is_in_the_bundle(cluster)
     )
 
     def renewed(days):
-        clock.now += days * 86400
+        clock.time += days * 86400
         asyncio.run(registration.renew())
         config = cluster.api.get(GATES, None, names.GATE)["webhooks"][0]["clientConfig"]
         bundle = base64.b64decode(config["caBundle"]).decode()

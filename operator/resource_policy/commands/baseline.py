@@ -8,7 +8,7 @@ from resource_policy.commands.judgement import Judgement
 from resource_policy.core.changes.baselines import Accepted
 from resource_policy.core.model.findings import Key
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest
+from resource_policy.files.manifests.manifest import Manifest
 from resource_policy.files.text import read_source
 
 _Key = tuple[str | None, ...]

@@ -17,8 +17,9 @@ from resource_policy.core.policy.remedy.edits import Edit, with_examples
 from resource_policy.core.sizing.applying import Sizing, applied
 from resource_policy.core.workloads.mending import Mending, mending, new_errors
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest, Manifests
+from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.intents import Intent
+from resource_policy.files.manifests.manifest import Manifest
 from resource_policy.files.prove import Harm, Proof, prove
 from resource_policy.files.save import check_unchanged, save
 from resource_policy.files.yaml.changes import changes_of
@@ -64,7 +65,7 @@ class Fixed:
         """How many workloads need a decision."""
         sized = [plan for plan in self.plans if plan.sizing]
         unsized = (p.judged for p in sized if p.refused or (p.sizing and p.sizing.left))
-        left = {id(j.manifest) for j in (*unsized, *(j for j in self.after.workloads if j.errors))}
+        left = {j.manifest for j in (*unsized, *(j for j in self.after.workloads if j.errors))}
         return len(left) + (0 if sized else len(self.several_shapes) + len(self.unmatched))
 
 
@@ -151,7 +152,7 @@ def _plans(workloads: list[Judged], sizes: Sizes) -> Iterator[WorkloadFix]:
 
 
 def _is_piped(manifest: Manifest, found: Manifests) -> bool:
-    return manifest.place.rendered and manifest.file not in found.sources
+    return manifest.file not in found.sources
 
 
 def _proved(plans: list[WorkloadFix], found: Manifests, harmful: Harm, whole: bool) -> Proof:
@@ -160,7 +161,10 @@ def _proved(plans: list[WorkloadFix], found: Manifests, harmful: Harm, whole: bo
     while True:
         proof, sound = prove((plan.intent for plan in plans), found, harmful, whole), []
         for plan in plans:
-            reasons = {name: proof.refused.get((plan.intent, name)) for name in plan.intent.changes}
+            reasons = {
+                name: proof.refused.get((plan.intent.manifest, name))
+                for name in plan.intent.changes
+            }
             plan.refused = {name: why for name, why in reasons.items() if why}
             if plan.refused and new_errors(plan.pod, plan.made, plan.judged.namespace.rules):
                 plan.refused = {n: why or "it goes with the others" for n, why in reasons.items()}

@@ -20,7 +20,8 @@ from resource_policy.core.workloads.assessment import Assessment
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
 from resource_policy.core.workloads.ownership import WorkloadTree
-from resource_policy.files.manifests.found import Manifest, Manifests, Spot, Subject
+from resource_policy.files.manifests.found import Manifests, Subject
+from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.files.text import STDIN
 
@@ -119,14 +120,14 @@ def trace(judgement: Judgement, found: Manifests) -> None:
     """Moves each finding from a line of helm's or kustomize's output to where its value is set."""
     for note in judgement.notes:
         note.spot = found.traced(note.spot)
-    for judged in (j for j in judgement.workloads if j.manifest.file in found.sources):
+    for judged in (j for j in judgement.workloads if j.manifest.file in found.outputs):
         manifest, source = judged.manifest, found.sources[judged.manifest.file]
         for located in judged.findings:
             key, path = located.finding.key, located.finding.path
             if (key.container or path[:1] == ("resources",)) and judged.workload and not key.claim:
                 located.spot = source.of_value(manifest, key.container or "", path)
             else:
-                located.spot = source.of_line(manifest.root.line)
+                located.spot = source.origin(manifest.spot)
 
 
 def _judged(
@@ -172,7 +173,7 @@ def _nothing_checked(found: Manifests, workloads: list[Judged]) -> Iterator[Loca
     if found.errors or any(j.assessment for j in workloads) or (found.policies and not counts):
         return
     detail = "the input holds no pod template" + (f", only {count_words(counts)}" if counts else "")
-    file = next(iter((*found.contents, *found.sources)), STDIN)
+    file = next(iter((*found.contents, *found.outputs)), STDIN)
     yield Located(
         Finding.of(Check.NOTHING_CHECKED, "no workload was checked", detail), Spot(file, 1)
     )

@@ -11,15 +11,15 @@ from resource_policy.files.errors import InputError
 from resource_policy.files.load import add_source
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.passed_over import PassedOver
-from resource_policy.files.text import Source
+from resource_policy.files.text import Content
 
 
 def harm(
     found: Manifests,
     judging: Callable[[Manifests], Judgement],
     namespace: str,
-    before: Source,
-    after: Source,
+    before: Content,
+    after: Content,
     sizes: Sizes | None = None,
 ) -> str | None:
     try:
@@ -59,7 +59,7 @@ def _is_measured(before: PodResources, now: Judged, sizes: Sizes) -> bool:
     )
 
 
-def _under(found: Manifests, source: Source, namespace: str) -> Manifests:
+def _under(found: Manifests, source: Content, namespace: str) -> Manifests:
     """An overlay's objects, with the rules of the whole input."""
     rules = dataclasses.replace(
         found,

@@ -24,7 +24,8 @@ from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.files.errors import InputError
 from resource_policy.files.load import read_all
-from resource_policy.files.manifests.found import Manifests, Spot
+from resource_policy.files.manifests.found import Manifests
+from resource_policy.files.manifests.manifest import Spot
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster

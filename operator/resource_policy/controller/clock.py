@@ -1,8 +1,10 @@
-"""The time that back-offs, delays and renewals go by, so that a test can supply its own."""
+"""The operator's only source of time, so that a test can supply its own."""
 
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 
@@ -13,6 +15,13 @@ class Clock:
     def wall(self) -> float:
         return time.time()
 
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.wall(), UTC)
+
+    def cpu(self) -> float:
+        """Of this thread."""
+        return time.thread_time()
+
     def call_later(
         self, delay: float, action: Callable[..., None], *given: Any
     ) -> asyncio.TimerHandle:
@@ -20,6 +29,11 @@ class Clock:
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
+
+    async def wait(self, event: asyncio.Event, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await event.wait()
 
 
 SYSTEM = Clock()

@@ -1,6 +1,5 @@
 """The operator's parts, wired together."""
 
-import time
 from dataclasses import dataclass
 
 from resource_policy.controller.budgets.accounts import Accounts
@@ -26,7 +25,6 @@ from resource_policy.controller.writes.quotas import QuotaReconciler
 from resource_policy.controller.writes.renewals import Renewals
 from resource_policy.controller.writes.statuses import Statuses
 from resource_policy.controller.writes.writer import Writer
-from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import Pod
 from resource_policy.core.policy.status import NamespaceStatus
 from resource_policy.kube.client.requests import Client
@@ -54,7 +52,7 @@ class Components:
         self.crashed = ""
         self.watching_since: float | None = None
         """None while the start waits for the API server, when no watch is due yet."""
-        self.state = state = State(patience=options.watch_timeout + 2)
+        self.state = state = State(patience=options.watch_timeout + 2, clock=clock)
         self.queue = queue = WorkQueue(clock)
         events = Events(state, queue)
         self.contests = contests = ContestedObjects(state, events)
@@ -72,16 +70,17 @@ class Components:
         self.budget_reports = budget_reports = BudgetReports(
             state, self.accounts, self.probe, clock
         )
-        standings: dict[str, NamespaceStatus] = {}
-        self.applied = AppliedPolicies(state, queue, contests, standings, budget_reports.told)
+        reviewed: dict[str, NamespaceStatus] = {}
+        self.applied = AppliedPolicies(state, queue, contests, reviewed, budget_reports.told)
         owned = (self.limit_ranges, self.quotas, self.applied)
         self.reviewer = ReviewLoop(
-            state, standings, owned, flags, self.statuses, events, contests, budget_reports
+            state, reviewed, owned, flags, self.statuses, events, contests, budget_reports
         )
+        self.namespaces = self.reviewer.namespaces
         self.reconcilers = (*owned[:2], self.statuses, flags, self.applied, events)
         queue.open_lanes(*self.reconcilers)
         self.writer = Writer(queue, client, options.write_rate, options.write_concurrency)
-        self.renewals = Renewals(events, standings, self.statuses, options.event_renewal, clock)
+        self.renewals = Renewals(events, reviewed, self.statuses, options.event_renewal, clock)
         self.self_checks = SelfChecks(client, state)
         self.scheduling = Scheduling(state)
         self.oom_kills = OomKills(state)
@@ -91,6 +90,7 @@ class Components:
         """Who hears of a changed record. The state comes first, as the others read it."""
         state, scheduling, kills = self.state, self.scheduling, self.oom_kills
         # A quota waits for its namespace's LimitRange, so it hears of that too.
+        namespaces = self.namespaces
         ranges, quotas, accounts = self.limit_ranges, self.quotas, self.accounts
         state.policies.listeners = [state.on_policy]
         state.namespaces.listeners = [
@@ -106,33 +106,33 @@ class Components:
         ]
         state.quotas.listeners = [state.on_quota, accounts.on_quota, quotas.on_change]
         state.applied.listeners = [self.applied.on_change]
-        state.failures.listeners = [state.on_failure]
+        state.failures.listeners = [namespaces.on_failure]
+        state.rule_listeners = [namespaces.forget]
         holds = self.flags.holds
         state.pods.listeners = [self._on_pod, accounts.on_pod, scheduling.on_pod, kills.on_pod]
         state.nodes.listeners = [scheduling.on_node]
         for informer in state.workload_informers:
-            informer.listeners = [state.on_workload, holds.on_workload, accounts.on_workload]
+            informer.listeners = [
+                state.workloads.on_change,
+                namespaces.on_workload,
+                holds.on_workload,
+                accounts.on_workload,
+            ]
         accounts.listeners, accounts.on_unexplained = [quotas.on_room], self.probe.wake
         self.refusals.listeners = [quotas.on_refusal, self.budget_reports.on_refusal]
-        self.budget_reports.listeners = [self._on_group]
+        self.budget_reports.listeners = [quotas.on_group, accounts.forget, self.refusals.on_group]
+        self.probe.members = self.budget_reports.needs.keys()
+        state.pods.unmerged = state.quotas.unmerged = accounts.namespaces
         self.probe.listeners = [self._on_gate]
-
-    def _on_group(self, group: Group) -> None:
-        """Its members or its limits have changed."""
-        self.quotas.on_group(group)
-        self.accounts.forget(group)
-        if self.state.limits(group) is None:
-            self.refusals.counts.pop(group, None)
 
     def _on_gate(self) -> None:
         """It is reached now, or no longer."""
-        for group in self.state.groups.totals:
+        for group in self.budget_reports.totals:
             self.quotas.on_group(group)
-            self.state.dirty_policies.add(group.policy)
-        self.state.changed.set()
+            self.state.backlog.touch_policies([group.policy])
 
     def _on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> None:
-        matters = self.state.on_pod(namespace, name, old, new)
+        matters = self.namespaces.on_pod(namespace, name, old, new)
         self.flags.holds.on_pod(namespace, name, old, new)
         self.flags.on_change(namespace, name, old, new, matters)
 
@@ -150,7 +150,7 @@ class Components:
 
     def ailment(self) -> str:
         """Why a restart is needed, if it is."""
-        horizon = time.monotonic() - _ABANDONED - self._options.watch_timeout
+        horizon = self.state.clock.steady() - _ABANDONED - self._options.watch_timeout
         if self.watching_since is None or self.watching_since > horizon:
             return self.crashed
         dead = [

@@ -5,7 +5,6 @@ import gc
 import logging
 import signal
 import sys
-import time
 from ssl import SSLContext
 from typing import Any, cast
 
@@ -14,6 +13,7 @@ from aiohttp import web
 
 from resource_policy import __version__
 from resource_policy.api import names
+from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.components import Address, Components, Options
 from resource_policy.controller.telemetry.server import build_app
 from resource_policy.controller.watch.handlers import build_registry, build_settings
@@ -31,10 +31,10 @@ _SILENCE_GRACE = 5
 
 
 class Operator:
-    def __init__(self, credentials: Credentials, options: Options) -> None:
-        self._options = options
+    def __init__(self, credentials: Credentials, options: Options, clock: Clock = SYSTEM) -> None:
+        self._options, self._clock = options, clock
         self._client = Client(credentials, _WRITE_TIMEOUT, options.write_concurrency)
-        self._parts = Components(self._client, options)
+        self._parts = Components(self._client, options, clock)
         self._parts.gate.on_error = self._crash
         self._stop = asyncio.Event()
         self._runners: list[web.AppRunner] = []
@@ -89,7 +89,7 @@ class Operator:
 
     async def _check_access(self) -> None:
         """Fail at once on a mistake of the setup, but wait for a server that is struggling."""
-        give_up = time.monotonic() + _UNREACHABLE_AT_START
+        give_up = self._clock.steady() + _UNREACHABLE_AT_START
         probe = Request("GET", f"{POLICIES.path()}?limit=1")
         while not self._stop.is_set():
             try:
@@ -105,17 +105,17 @@ class Operator:
                         f"the CRD {names.PLURAL}.{names.GROUP} is not installed at"
                         f" {self._client.server}; run: kubectl apply -k manifests/"
                     ) from error
-                if not error.transient or (error.status == 0 and time.monotonic() > give_up):
+                if not error.transient or (error.status == 0 and self._clock.steady() > give_up):
                     raise
                 if error.status:
                     self._parts.state.policies.failed(str(error))
-                await asyncio.sleep(min(max(error.retry_after, 1), 10))
+                await self._clock.sleep(min(max(error.retry_after, 1), 10))
 
     async def _operate(self) -> None:
         parts, server, timeout = self._parts, self._client.server, self._options.watch_timeout
         log.info("starting", extra={"version": __version__, "server": server})
-        parts.watching_since = time.monotonic()
-        transport = Transport(self._client, timeout + _SILENCE_GRACE)
+        parts.watching_since = self._clock.steady()
+        transport = Transport(self._client, timeout + _SILENCE_GRACE, self._clock.sleep)
         session = Session(transport, server, parts.state.informers)
         loops = (parts.reviewer, parts.scheduling, parts.writer, parts.renewals, parts.self_checks)
         jobs = (*(loop.run() for loop in loops), parts.probe.run(), self._guard())
@@ -146,7 +146,7 @@ class Operator:
 
     async def _guard(self) -> None:
         while not self._parts.complete and not self._parts.ailment():
-            await asyncio.sleep(0.1)
+            await self._clock.sleep(0.1)
         if self._parts.complete:
             # A full collection over the first listing would stall the loop and free nothing.
             gc.freeze()
@@ -154,7 +154,7 @@ class Operator:
             self._parts.probe.on_ready()
             log.info("ready")
         while not (ailment := self._parts.ailment()):
-            await asyncio.sleep(10)
+            await self._clock.sleep(10)
         raise RuntimeError(ailment)
 
     def _on_task_end(self, task: asyncio.Task[None]) -> None:

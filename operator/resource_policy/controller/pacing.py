@@ -1,10 +1,10 @@
 """Sharing the one event loop between long computations, watches and scrapes."""
 
 import asyncio
-import contextlib
-import time
 from collections.abc import Callable
 from typing import TypeVar
+
+from resource_policy.controller.clock import Clock
 
 T = TypeVar("T")
 _SLICE = 0.01
@@ -13,27 +13,27 @@ _SLICE = 0.01
 class Pacer:
     """Cuts background work into slices, and keeps it to a small share of the CPU."""
 
-    def __init__(self, share: float = 1) -> None:
+    def __init__(self, clock: Clock, share: float = 1) -> None:
         """`share` is the most of a core that it takes during a long pass."""
-        self._idle = 1 / share - 1
-        self._slice_began = time.thread_time()
+        self._clock, self._idle = clock, 1 / share - 1
+        self._slice_began = self._clock.cpu()
         self._spent = 0.0
 
     def begin(self) -> None:
-        self._slice_began, self._spent = time.thread_time(), 0.0
+        self._slice_began, self._spent = self._clock.cpu(), 0.0
 
     async def breathe(self) -> None:
-        if (used := time.thread_time() - self._slice_began) > _SLICE:
+        if (used := self._clock.cpu() - self._slice_began) > _SLICE:
             self._spent += used
             # Not 0: a request takes several turns of the loop, and shouldn't wait a slice for each.
-            await asyncio.sleep(max(0.001, min(used, 0.1) * self._idle))
-            self._slice_began = time.thread_time()
+            await self._clock.sleep(max(0.001, min(used, 0.1) * self._idle))
+            self._slice_began = self._clock.cpu()
 
     async def beside(self, work: Callable[[], T]) -> T:
         """Do it in a thread, which the interpreter interrupts for the loop."""
-        began = time.monotonic()
+        began = self._clock.steady()
         result = await asyncio.to_thread(work)
-        self._spent += time.monotonic() - began
+        self._spent += self._clock.steady() - began
         return result
 
     async def compute(self, heavy: bool, work: Callable[[], T]) -> T:
@@ -42,11 +42,5 @@ class Pacer:
 
     async def rest(self) -> None:
         """Let changes gather, for longer after a longer pass."""
-        spent = self._spent + time.thread_time() - self._slice_began
-        await asyncio.sleep(min(max(0.2, 20 * spent), 2))
-
-
-async def wait(event: asyncio.Event, seconds: float) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
+        spent = self._spent + self._clock.cpu() - self._slice_began
+        await self._clock.sleep(min(max(0.2, 20 * spent), 2))

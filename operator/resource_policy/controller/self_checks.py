@@ -53,7 +53,9 @@ class SelfChecks:
                     self.guarded = misses == 0
                 await self.read_version()
             settled = self.guarded and not misses
-            await asyncio.sleep(_INTERVAL if settled else 1 if 0 < misses < _PATIENCE else 15)
+            await self._state.clock.sleep(
+                _INTERVAL if settled else 1 if 0 < misses < _PATIENCE else 15
+            )
 
     async def _is_guarded(self) -> bool:
         try:

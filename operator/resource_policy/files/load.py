@@ -1,5 +1,6 @@
 """What users' files hold: policies, namespaces, LimitRanges, quotas and workloads."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +9,18 @@ from contextlib import contextmanager
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, not_checked, some_names
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifests, Place, Tracer
+from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.lint import Linter
+from resource_policy.files.manifests.manifest import Place, Spot
 from resource_policy.files.manifests.objects import add_object
+from resource_policy.files.manifests.source import Source
 from resource_policy.files.sources.helm.keys import ChartKeys
 from resource_policy.files.sources.helm.rendering import Chart, origins_in
+from resource_policy.files.sources.helm.source import HelmChart
 from resource_policy.files.sources.kustomize import building as kustomize
-from resource_policy.files.sources.kustomize.origins import OverlaySources
-from resource_policy.files.text import Source, find_files, read_source
+from resource_policy.files.sources.kustomize.source import Kustomization
+from resource_policy.files.sources.plain import PlainFiles
+from resource_policy.files.text import Content, find_files, read_source
 from resource_policy.files.yaml.documents import Fields, parse
 
 _OF_RULES = re.compile(
@@ -34,7 +39,7 @@ def read_all(
     build_options: Sequence[str] = (),
 ) -> Manifests:
     """Where an object is given twice, the later one stands, as after `kubectl apply`."""
-    found, files = Manifests(build_options=build_options), []
+    found, files = Manifests(), []
     of_chart = [chart.path, *(source.file for source in chart.values)] if chart else []
     for entry in find_files(paths, exclude, of_chart):
         if isinstance(entry, InputError):
@@ -42,22 +47,23 @@ def read_all(
         else:
             files.append(entry)
     overlays = kustomize.Overlays([file for file, _ in files])
-    found.bases = overlays.bases()
+    found.bases, plain = overlays.bases(), PlainFiles(found.contents)
     for file, named in (entry for entry in files if not overlays.is_patch(entry[0])):
         with _noting(found):
             source = read_source(file, named)
-            found.contents |= {} if source.rendered else {source.file: source.data}
+            if not source.rendered:
+                found.contents[source.file], found.sources[source.file] = source.data, plain
             _add_file(found, source, namespace)
     for folder in built:
         with _noting(found):
             source = kustomize.build(folder, build_options)
-            found.builds[source.file] = source
-            _add_traced(found, source, namespace, OverlaySources(source))
+            found.overlays.append(Kustomization(source.file, build_options, source))
+            _add_traced(found, source, namespace, found.overlays[-1])
     if chart:
         with _noting(found):
             keys, first = ChartKeys(chart, chart.render()), len(found.subjects)
             found.contents |= {s.file: s.data for s in chart.values if not s.rendered}
-            _add_traced(found, keys.rendered, namespace, keys)
+            _add_traced(found, keys.rendered, namespace, HelmChart(chart, keys))
             if "--is-upgrade" not in chart.options and (guarded := keys.values.on_upgrade):
                 detail = f"{some_names(guarded)} may differ then; add --helm-option --is-upgrade"
                 note = not_checked(
@@ -69,7 +75,10 @@ def read_all(
                 for s in found.subjects[first:]
                 if s.manifest.kind != "PersistentVolumeClaim"
             ]
-    found.kustomizations = [*found.builds, *map(str, overlays.files)]
+    known = {os.path.realpath(overlay.file): overlay for overlay in found.overlays}
+    for other in overlays.whole():
+        known.setdefault(os.path.realpath(other), Kustomization(str(other), build_options))
+    found.overlays = list(known.values())
     found.notes += found.passed_over.notes()
     for overlay in (unbuilt := list(overlays.unbuilt(built))):
         detail = (
@@ -99,7 +108,7 @@ def _noting(found: Manifests) -> Iterator[None]:
         found.errors.append(error)
 
 
-def _add_file(found: Manifests, source: Source, namespace: str) -> None:
+def _add_file(found: Manifests, source: Content, namespace: str) -> None:
     try:
         add_source(found, source, namespace)
     except InputError as error:
@@ -110,16 +119,17 @@ def _add_file(found: Manifests, source: Source, namespace: str) -> None:
         raise
 
 
-def _add_traced(found: Manifests, source: Source, namespace: str, tracer: Tracer) -> None:
-    found.sources[source.file], first = tracer, len(found.errors)
+def _add_traced(found: Manifests, source: Content, namespace: str, maker: Source) -> None:
+    found.outputs[source.file], found.sources[source.file] = source, maker
+    first = len(found.errors)
     add_source(found, source, namespace)
     for index, error in enumerate(found.errors[first:], first):
-        spot = tracer.of_line(error.line)
+        spot = maker.origin(Spot(source.file, error.line))
         found.errors[index] = InputError(f"as rendered, {error.cause}", spot.file, spot.line)
         found.errors[index].bears_on = error.bears_on
 
 
-def add_source(found: Manifests, source: Source, namespace: str) -> None:
+def add_source(found: Manifests, source: Content, namespace: str) -> None:
     """A bad object is noted, and the rest are read. Raises InputError for bad syntax."""
     before = found.objects, len(found.errors)
     origin_of = origins_in(source.text)

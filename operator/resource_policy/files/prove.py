@@ -1,249 +1,195 @@
 """Making edits on trial, and keeping those after which exactly the intended values differ.
 
-A file is read again. A kustomization is built again with its new patch, and so is every other one
-in the input that draws on an edited file. No file of the user's is written.
+Each Source proposes edits, and is built again with them. So is every kustomization in the input
+that draws on an edited file. No file of the user's is written.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from functools import cache
+from pathlib import Path as File
+from typing import Any, NamedTuple, TypeVar
 
+from resource_policy.api.model import Path, format_path
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.intents import Intent, Part, Shift, intended, unintended
+from resource_policy.files.manifests.source import Edits, Proposal, Source, Texts
 from resource_policy.files.sifting import sift
-from resource_policy.files.sources.helm.edits import prove_values
-from resource_policy.files.sources.helm.keys import ChartKeys
-from resource_policy.files.sources.kustomize.copies import Overlay
-from resource_policy.files.sources.kustomize.origins import OverlaySources
-from resource_policy.files.sources.kustomize.patches import Patch, patches_for
-from resource_policy.files.sources.kustomize.updates import Update, texts_with, update_for
-from resource_policy.files.text import Source, read_source
-from resource_policy.files.yaml.changes import comparable, comparable_output
+from resource_policy.files.text import Content, read_source
+from resource_policy.files.yaml.changes import comparable, comparable_output, get
 from resource_policy.files.yaml.documents import parse
-from resource_policy.files.yaml.drafts import Draft, Group
-from resource_policy.files.yaml.text_edits import Rewritten, appended
+from resource_policy.files.yaml.text_edits import Rewritten
 
-Harm = Callable[[Source, Source], str | None]
+U = TypeVar("U")
+Harm = Callable[[Content, Content], str | None]
 """Given an overlay's output before and after, what is worse about it."""
-_Attempt = tuple[Mapping[str, str] | None, list[Intent]]
-"""New texts by file, unless they can't be made, and what they are to change."""
-_SHARED = "an anchor shares it with something that shouldn't change"
-_LAYOUT = "its layout can't be edited safely"
-_MISSED = "no patch was found that changes it and nothing else"
 
 
 @dataclass
 class Proof:
     drafts: list[Rewritten] = field(default_factory=list)
-    patches: dict[str, list[Patch]] = field(default_factory=dict)
+    patches: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """To add to each kustomization, once the drafts are saved."""
+    values: str = ""
+    """For a chart that has no values file to edit, the text of one."""
     refused: dict[Part, str] = field(default_factory=dict)
-    """Why each part that is left alone could not be proved."""
     users: list[str] = field(default_factory=list)
     """The kustomizations that draw on an edited file. Others may, outside the input."""
     contents: dict[str, bytes] = field(default_factory=dict)
     """The files that the proof rests on, as they were."""
-    values: str = ""
-    """For a chart that has no values file to edit, the text of one."""
+
+
+class _Accepted(NamedTuple):
+    texts: Mapping[File, str] = {}
+    meant: tuple[Shift, ...] = ()
 
 
 def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool = False) -> Proof:
-    """With `whole`, an overlay's edits are drafts too, in its own patches where they can be."""
-    files, built = dict[str, list[Intent]](), dict[str, list[Intent]]()
-    charts = dict[ChartKeys, list[Intent]]()
+    by_source: dict[Source, list[Intent]] = {}
     for intent in intents:
-        manifest = intent.manifest
-        if isinstance(keys := found.sources.get(manifest.file), ChartKeys):
-            charts.setdefault(keys, []).append(intent)
+        by_source.setdefault(found.sources[intent.manifest.file], []).append(intent)
+    prover = _Prover(found, harm, whole)
+    # Bases first, as their edits come through to what is built on them.
+    for source in sorted(by_source, key=lambda source: len(source.files)):
+        prover.proof.refused |= source.mend(by_source[source], prover)
+    return prover.concluded()
+
+
+class _Prover:
+    def __init__(self, found: Manifests, harm: Harm, whole: bool) -> None:
+        self.whole, self.accepted, self.proof = whole, _Accepted(), Proof()
+        self._found, self._harm = found, harm
+        self._files: dict[File, Rewritten] = {}
+        self._shown: set[File] = set()
+
+    def open(self, file: str, data: bytes | None = None) -> str:
+        if (path := File(file).resolve()) not in self._files:
+            self._files[path] = Rewritten(file, read_source(file).data if data is None else data)
+        return self.accepted.texts.get(path, self._files[path].before)
+
+    def show(self, file: str, patches: list[dict[str, Any]] | None = None) -> None:
+        self._shown.add(File(file).resolve())
+        if patches:
+            self.proof.patches[file] = patches
         else:
-            (built if manifest.built else files).setdefault(manifest.file, []).append(intent)
-    proof = _in_files(files, built, found, harm, whole) if files or built else Proof()
-    for keys, own in charts.items():
-        values, refused = prove_values(own, keys)
-        proof.refused |= refused
-        if keys.chart.values and not keys.chart.values[-1].rendered:
-            if values.after != values.before:
-                proof.drafts.append(values)
-        else:
-            proof.values = values.after * (values.after != values.before)
-    proof.contents |= found.contents
-    return proof
+            self.proof.values = self.open(file)
 
-
-def _in_files(
-    files: Mapping[str, list[Intent]],
-    built: Mapping[str, list[Intent]],
-    found: Manifests,
-    harm: Harm,
-    whole: bool,
-    not_in_place: Collection[Intent] = (),
-) -> Proof:
-    trial = _Trial(found, [*built, *found.kustomizations], harm)
-    trial.edit(files, found.contents)
-    # Bases first, as their patches come through to what is built on them.
-    for overlay in sorted(trial.overlays, key=lambda overlay: len(overlay.files)):
-        if own := built.get(overlay.file):
-            if whole and isinstance(sources := found.sources.get(overlay.file), OverlaySources):
-                trial.update(overlay, [i for i in own if i not in not_in_place], sources)
-            trial.patch(overlay, own)
-    if halves := trial.updated & {intent for intent, _ in trial.proof.refused}:
-        return _in_files(files, built, found, harm, whole, {*not_in_place, *halves})
-    for overlay in trial.overlays:
-        trial.proof.contents |= overlay.contents
-    if whole:
-        trial.proof.drafts, trial.proof.patches = trial.rewritten(), {}
-    edited = {Path(draft.file).resolve() for draft in trial.proof.drafts}
-    trial.proof.users = [overlay.folder for overlay in trial.overlays if edited & overlay.files]
-    return trial.proof
-
-
-class _Trial:
-    def __init__(self, found: Manifests, kustomizations: list[str], harm: Harm) -> None:
-        self.proof, self._harm, self._builds = Proof(), harm, found.builds
-        unique = {Path(file).resolve(): file for file in reversed(kustomizations)}
-        every = (Overlay(file, found.build_options) for file in reversed(unique.values()))
-        # A component is built as a part of those that use it.
-        self.overlays = [
-            o for o in every if o.settings.get("kind") != "Component" or o.file in found.builds
+    def documents(self, source: Source, file: str) -> list[Any]:
+        first = source.files.isdisjoint(self.accepted.texts) and self._found.outputs.get(file)
+        return [
+            root for root, _ in parse((first or source.build(file, self._edits({}))).text, file)
         ]
-        self._replaced: dict[Path, bytes] = {}
-        self._meant: list[Shift] = []
-        self._files: dict[Path, Rewritten] = {}
-        self.updated: set[Intent] = set()
 
-    def edit(self, files: Mapping[str, list[Intent]], contents: Mapping[str, bytes]) -> None:
-        parts, drafts, refused = {}, list[Draft](), self.proof.refused
-        for file, intents in files.items():
-            own = {i.path(name): (i, name) for i in intents for name in i.changes}
-            wanted = {path: intent.changes[name] for path, (intent, name) in own.items()}
-            drafts.append(Draft(file, contents[file], wanted))
-            parts[drafts[-1]] = own
+    def attempt(
+        self,
+        source: Source,
+        proposals: Sequence[Proposal[U]],
+        write: Callable[[list[U]], Texts | None],
+    ) -> list[tuple[Proposal[U], str]]:
+        start = cache(lambda file: comparable(self.documents(source, file)))
+        # Passwords, certificates and times differ without any edit.
+        random = cache(
+            lambda file: {
+                *_differences(start(file), self._built(source, file, self._edits({})), ())
+            }
+        )
 
-        def attempt(units: Iterable[tuple[Draft, Group]]) -> tuple[dict[Path, bytes], list[Shift]]:
-            chosen, meant = dict[Draft, list[Group]](), list[Shift]()
-            for draft, group in units:
-                chosen.setdefault(draft, []).append(group)
-                meant += (
-                    s for i, name in map(parts[draft].__getitem__, group) for s in i.shifts(name)
-                )
-            return {Path(d.file).resolve(): d.data_with(g) for d, g in chosen.items()}, meant
+        def fault(kept: list[Proposal[U]], batch: Sequence[Proposal[U]]) -> str | None:
+            if (texts := write([how for _, how in (*kept, *batch)])) is None:
+                return "its layout, or an anchor in it, allows no safe edit"
+            edits, intents = self._edits(texts), [i for own, _ in (*kept, *batch) for i in own]
+            for file in dict.fromkeys(intent.manifest.file for own, _ in batch for intent in own):
+                own = [intent for intent in intents if intent.manifest.file == file]
+                try:
+                    expected, found = intended(start(file), own), self._built(source, file, edits)
+                    if expected != found and (
+                        odd := {*_differences(expected, found, ())} - random(file)
+                    ):
+                        return _unexpected(min(odd, key=str), expected, found)
+                except (InputError, LookupError) as error:
+                    return f"after that edit {getattr(error, 'cause', 'it has other objects')}"
+            changed = {File(file).resolve() for file in write([how for _, how in batch]) or texts}
+            return self._upset(source, changed, edits, self._meant(intents))
 
-        def fault(
-            kept: list[tuple[Draft, Group]], batch: Sequence[tuple[Draft, Group]]
-        ) -> str | None:
-            changed = {Path(draft.file).resolve() for draft, _ in batch}
-            return self._upset(self._users(changed), *attempt([*kept, *batch]))
+        kept, failed = sift(proposals, fault)
+        if texts := kept and write([how for _, how in kept]):
+            new = {File(file).resolve(): text for file, text in texts.items()}
+            self.accepted = _Accepted(
+                {**self.accepted.texts, **new}, self._meant(i for own, _ in kept for i in own)
+            )
+        return failed
 
-        used = [draft for draft in drafts if self._users({Path(draft.file).resolve()})]
-        kept, failed = sift([(draft, group) for draft in used for group in draft.groups], fault)
-        self._replaced, self._meant = attempt(kept)
-        for (draft, group), why in failed:
-            refused |= {parts[draft][path]: why for path in group}
-        for draft, own in parts.items():
-            draft.keep(group for group in draft.groups if own[group[0]] not in refused)
-            for path in own.keys() - draft.made:
-                refused.setdefault(own[path], _SHARED if path in draft.shared else _LAYOUT)
-        self.proof.drafts = [draft for draft in drafts if draft.made]
-        self._files = {Path(draft.file).resolve(): draft for draft in self.proof.drafts}
+    def concluded(self) -> Proof:
+        proof, edited = self.proof, set()
+        for path, file in self._files.items():
+            file.after = self.accepted.texts.get(path, file.before)
+            if file.after != file.before and path not in self._shown:
+                proof.drafts.append(file)
+                edited.add(path)
+        for overlay in self._found.overlays if self._files else ():
+            proof.contents |= overlay.contents
+            if edited & overlay.files:
+                proof.users.append(str(File(overlay.file).parent))
+        proof.contents |= self._found.contents
+        return proof
 
-    def update(self, overlay: Overlay, intents: Sequence[Intent], sources: OverlaySources) -> None:
-        """What fails here is left for a new patch."""
+    def _edits(self, more: Texts) -> Edits:
+        texts = {**self.accepted.texts, **{File(file).resolve(): more[file] for file in more}}
+        return {path: self._files[path].encoded(text) for path, text in texts.items()}
 
-        def attempt(*batches: Sequence[Update]) -> _Attempt:
-            updates = [update for batch in batches for update in batch]
-            texts = texts_with(updates, lambda file: self._file(file).after)
-            return texts, [update.intent for update in updates]
+    def _meant(self, intents: Iterable[Intent]) -> tuple[Shift, ...]:
+        """Only an overlay is held to them."""
+        parts = ((i, name) for i in intents for name in i.changes) if self._found.overlays else ()
+        return *self.accepted.meant, *(shift for i, name in parts for shift in i.shifts(name))
 
-        with suppress(InputError):
-            start = comparable_output(overlay.build(self._replaced))
-            updates = [found for i in intents if (found := update_for(i, sources)).writes]
-            kept, _ = sift(updates, lambda *both: self._fault(overlay, start, attempt(*both)))
-            self._accept(attempt(kept))
-            self.updated |= {i for i in intents for u in kept if u.intent.manifest is i.manifest}
-
-    def patch(self, overlay: Overlay, intents: Sequence[Intent]) -> None:
-        try:
-            # An edit of its base or of its own patches may have mended it, wholly or in part.
-            now = [root for root, _ in parse(overlay.build(self._replaced).text, overlay.file)]
-            left = {i: iter(patches_for(i, overlay.settings, now)) for i in intents}
-        except (InputError, LookupError) as error:
-            why = error.cause if isinstance(error, InputError) else "it was changed meanwhile"
-            self.proof.refused |= {(i, name): why for i in intents for name in i.changes}
-            return
-        start, kept = comparable(now), list[tuple[Intent, Patch]]()
-
-        def attempt(*batches: Sequence[tuple[Intent, Patch]]) -> _Attempt:
-            entries = [entry for batch in (kept, *batches) for entry in batch]
-            text = appended(self._file(overlay.file).after, "patches", [p for _, p in entries])
-            return {overlay.file: text} if text else None, [intent for intent, _ in entries]
-
-        while batch := [(i, p) for i, options in left.items() if (p := next(options, None))]:
-            passed, failed = sift(batch, lambda *both: self._fault(overlay, start, attempt(*both)))
-            kept += passed
-            for intent, _ in passed:
-                del left[intent]
-                for name in intent.changes:
-                    self.proof.refused.pop((intent, name), None)
-            self.proof.refused |= {(i, name): why for (i, _), why in failed for name in i.changes}
-        if kept:
-            self.proof.patches[overlay.file] = [patch for _, patch in kept]
-            self._accept(attempt())
-
-    def rewritten(self) -> list[Rewritten]:
-        return [file for file in self._files.values() if file.after != file.before]
-
-    def _file(self, name: str) -> Rewritten:
-        if (path := Path(name).resolve()) not in self._files:
-            self._files[path] = Rewritten(name, read_source(name).data)
-        return self._files[path]
-
-    def _fault(self, overlay: Overlay, start: list[Any], attempt: _Attempt) -> str | None:
-        texts, intents = attempt
-        if texts is None:
-            return _LAYOUT
-        replaced, meant = self._with(texts, intents)
-        try:
-            if comparable_output(overlay.build(replaced)) != intended(start, intents):
-                return _MISSED
-        except (InputError, LookupError):
-            return _MISSED
-        users = self._users({Path(file).resolve() for file in texts})
-        return self._upset([user for user in users if user is not overlay], replaced, meant)
-
-    def _with(
-        self, texts: Mapping[str, str], intents: list[Intent]
-    ) -> tuple[dict[Path, bytes], list[Shift]]:
-        new = {Path(file).resolve(): self._file(file).encoded(text) for file, text in texts.items()}
-        meant = [shift for i in intents for name in i.changes for shift in i.shifts(name)]
-        return self._replaced | new, self._meant + meant
-
-    def _accept(self, attempt: _Attempt) -> None:
-        texts = attempt[0] or {}
-        self._replaced, self._meant = self._with(texts, attempt[1])
-        for file, text in texts.items():
-            self._file(file).after = text
-
-    def _users(self, files: set[Path]) -> list[Overlay]:
-        """Those that have to be built to see what a change to these files does."""
-        return [o for o in self.overlays if not o.plain and not files.isdisjoint(o.files)]
+    def _built(self, source: Source, file: str, edits: Edits) -> Any:
+        return comparable_output(source.build(file, edits))
 
     def _upset(
-        self, overlays: list[Overlay], replaced: Mapping[Path, bytes], meant: list[Shift]
+        self, source: Source, changed: set[File], edits: Edits, meant: Iterable[Shift]
     ) -> str | None:
-        for overlay in overlays:
-            subject = f"the overlay {overlay.folder}"
+        """What the edits do to the other kustomizations."""
+        for overlay in self._found.overlays:
+            if overlay is source or changed.isdisjoint(overlay.files) or overlay.verbatim:
+                continue
+            subject = f"the overlay {File(overlay.file).parent}"
             try:
-                before = self._builds.get(overlay.file) or overlay.build({})
+                before = self._found.outputs.get(overlay.file) or overlay.build(overlay.file, {})
             except InputError as error:
                 return f"{subject} uses it and can't be checked ({error.cause})"
             try:
-                after = overlay.build(replaced)
+                after = overlay.build(overlay.file, edits)
                 old, new = comparable_output(before), comparable_output(after)
             except InputError as error:
                 return f"{subject} would break ({error.cause})"
             if old != new and (why := self._harm(before, after) or unintended(old, new, meant)):
                 return f"{subject} {why}"
         return None
+
+
+def _unexpected(where: Path, expected: list[Any], found: list[Any]) -> str:
+    if not where:
+        return "that edit would change which objects are made"
+    kind, name = (get(expected, (where[0], *path)) for path in (("kind",), ("metadata", "name")))
+    right, wrong, subject = (
+        get(expected, where),
+        get(found, where),
+        f"{format_path(where[1:])} of {kind}/{name}",
+    )
+    if (right, wrong) == (None, "0m"):
+        return f"a null would reach {subject}, so that has to go from the file that sets it"
+    return f"after that edit {subject} would be {wrong!r:.80}, and not {right!r:.80}"
+
+
+def _differences(old: Any, new: Any, path: Path) -> Iterator[Path]:
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _differences(*pair, (*path, index))
+    else:
+        yield path

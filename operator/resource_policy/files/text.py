@@ -17,7 +17,7 @@ BARE_KUSTOMIZATION = "Kustomization"
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-class Source(NamedTuple):
+class Content(NamedTuple):
     file: str
     text: str
     named: bool
@@ -47,16 +47,16 @@ def find_files(
                 yield str(found), not folder
 
 
-def read_source(file: str, named: bool = True) -> Source:
+def read_source(file: str, named: bool = True) -> Content:
     if file == "-":
         data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        return Source(STDIN, normalized(decoded(data, STDIN)), True, True, data)
+        return Content(STDIN, normalized(decoded(data, STDIN)), True, True, data)
     try:
         with Path(file).open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"can't read it: {error.strerror}", file) from None
-    return Source(file, normalized(decoded(data, file)), named, not Path(file).is_file(), data)
+    return Content(file, normalized(decoded(data, file)), named, not Path(file).is_file(), data)
 
 
 def decoded(data: bytes, file: str) -> str:

@@ -178,7 +178,7 @@ def test_after_a_write_just_what_was_left_is_found_and_nothing_else_differs(seed
     before, ran = rendered(), cli("fix", *FLAGS, "--write")
     failing = [w for w in cli("check", *FLAGS, "-o", "json").json["workloads"] if w["findings"]]
     assert f"; {len(failing)} left for you" in ran.err and rendered() == before
-    assert "Changed 0" not in ran.err and "would also change" not in ran.err
+    assert "Changed 0" not in ran.err and "after that edit" not in ran.err
 
 
 def test_a_null_that_would_reach_the_manifest_is_not_written():

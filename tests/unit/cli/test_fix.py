@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from resource_policy.files.yaml import drafts
+from resource_policy.files.sources import plain
 from tests import generators
 from tests.commands import cli
 from tests.lab import objects
@@ -206,8 +206,8 @@ def test_failed_edits_cost_their_own_documents_and_not_the_file(tmp_path, monkey
     shared = "    resources: &r {limits: {cpu: 2}}\n  - {name: istio-proxy, resources: *r}\n"
     shared = shared.replace("{cpu: 2}", "{cpu: 2, memory: 1Gi}")
     text = "---\n".join((HEAD + shared).replace("name: p}", f"name: p{n}}}") for n in range(50))
-    read, parse = [], drafts.parse
-    monkeypatch.setattr(drafts, "parse", lambda part, file: read.append(part) or parse(part, file))
+    read, parse = [], plain.parse
+    monkeypatch.setattr(plain, "parse", lambda part, file: read.append(part) or parse(part, file))
     assert fix(tmp_path, text, FIXED)[0].err.count("an anchor shares it") == 50
     assert 0 < sum(map(len, read)) < 5 * len(text)
 

@@ -8,7 +8,14 @@ from tests.records import send
 
 
 def mentions(parts, name):
-    holders = (parts.state, parts.reviewer, parts.scheduling, *parts.reconcilers)
+    holders = (
+        parts.state,
+        parts.state.backlog,
+        parts.namespaces,
+        parts.reviewer,
+        parts.scheduling,
+        *parts.reconcilers,
+    )
     return [
         key
         for holder in holders
@@ -23,7 +30,7 @@ def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotte
         state, reviewing = parts.state, asyncio.create_task(parts.reviewer.run())
 
         async def reviewed():
-            while state.dirty or not parts.reviewer.complete:
+            while state.backlog.changed.is_set() or not parts.reviewer.complete:
                 assert not reviewing.done(), reviewing.exception()
                 await asyncio.sleep(0.01)
 
@@ -38,7 +45,7 @@ def test_a_namespace_that_goes_while_its_troubles_wait_to_be_written_is_forgotte
         send(state.applied, "ADDED", applied, namespace="ns")
         send(state.pods, "ADDED", pod)
         await reviewed()
-        assert {"standings", "_due"} <= set(mentions(parts, "ns"))
+        assert {"reviewed", "_due"} <= set(mentions(parts, "ns"))
         for informer, gone in ((state.namespaces, home), (state.pods, pod)):
             send(informer, "DELETED", gone)
         send(state.applied, "DELETED", applied, namespace="ns")

@@ -73,10 +73,10 @@ def _print_warnings(result: Fixed, changed: list[WorkloadFix]) -> None:
 
 
 def _print_left(result: Fixed) -> None:
-    plans = {id(plan.judged.manifest): plan for plan in result.plans}
+    plans = {plan.judged.manifest: plan for plan in result.plans}
     for judged in (judged for judged in result.after.workloads if judged.errors):
         lines = {}
-        if plan := plans.get(id(judged.manifest)):
+        if plan := plans.get(judged.manifest):
             lines = {name: "; ".join(words) for name, words in plan.mending.decisions.items()}
             for name, why in plan.refused.items():
                 edits = edit_words(plan.edits_of(name))

@@ -19,7 +19,7 @@ from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.remedy.edits import Edit
 from resource_policy.core.quotas.fit import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
-from resource_policy.files.manifests.found import Spot
+from resource_policy.files.manifests.manifest import Spot
 
 FATES = {
     "refused": "refused",

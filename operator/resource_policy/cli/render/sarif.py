@@ -14,7 +14,7 @@ from resource_policy.commands.judgement import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest, Spot
+from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.text import STDIN
 
 

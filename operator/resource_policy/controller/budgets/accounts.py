@@ -27,9 +27,9 @@ class Accounts:
         """It hears of a use that rose without the gate's word."""
         self._state, self._clock = state, clock
         self._accounts: dict[str, Account] = {}
+        self.namespaces = self._accounts.keys()
         self._rooms: dict[Group, Room] = {}
         self._alarms: dict[str, float] = {}
-        state.pods.unmerged = state.quotas.unmerged = self._accounts
 
     def keep(self, namespace: str) -> Account | None:
         """Open its account if it is in a budget, and close it if not."""
@@ -129,7 +129,7 @@ class Accounts:
         del self._alarms[namespace]
         if account := self._accounts.get(namespace):
             if account.holds and account.holds.total:
-                self._state.touch(namespace)
+                self._state.backlog.touch(namespace)
             account.expire(self._clock.wall())
             self._changed(namespace)
 

@@ -89,7 +89,7 @@ class BudgetAmounts:
             del lowered[namespace]
             if not lowered:
                 del self._lowered[group]
-            self._state.touch(namespace)
+            self._state.backlog.touch(namespace)
 
     def _own(self, namespace: str) -> ResourceQuota | None:
         found = self._state.quotas.within(namespace).get(names.QUOTA)

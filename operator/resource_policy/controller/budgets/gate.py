@@ -5,7 +5,6 @@ write refuses the request, so the gate needs no arithmetic of its own, and never
 Whatever it can't judge, it admits.
 """
 
-import asyncio
 import hmac
 import logging
 from collections.abc import Callable
@@ -92,7 +91,7 @@ class Gate:
             in_doubt = all(shortfall.in_doubt for shortfall in found[1])
             if (looked and not in_doubt) or not self._may_wait((namespace, in_doubt)):
                 break
-            await asyncio.sleep(_WATCH_DELAY)
+            await self._clock.sleep(_WATCH_DELAY)
             found, looked = self._judge(namespace, uid, charge), True
         if found is None:
             self._refusals.admitted(namespace, charge)

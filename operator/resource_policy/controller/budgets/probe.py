@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from resource_policy.api import names
 from resource_policy.controller.budgets.gate import REACHED, Gate
 from resource_policy.controller.budgets.registration import Registration
 from resource_policy.controller.clock import Clock
-from resource_policy.controller.pacing import wait
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
@@ -44,6 +43,8 @@ class GateProbe:
         self.up: bool | None = None if registration else False
         """None while that is being found out, and for as long as there is no budget."""
         self.listeners: list[Callable[[], None]] = []
+        self.members: Collection[str] = ()
+        """The namespaces that are in a group."""
         self._ready_since: float | None = None
         self._cause = "" if registration else _OFF
         self._client, self._state, self._gate = client, state, gate
@@ -72,18 +73,18 @@ class GateProbe:
             self._woken.clear()
             if self._registration:
                 await self._look(self._registration)
-            period = _PERIODS[self.up] if self._state.groups.needs else _UNUSED_PERIOD
-            await asyncio.sleep(_SHORTEST_PERIOD)
+            period = _PERIODS[self.up] if self.members else _UNUSED_PERIOD
+            await self._clock.sleep(_SHORTEST_PERIOD)
             if not (self._misses and self.up):
-                await wait(self._woken, period - _SHORTEST_PERIOD)
+                await self._clock.wait(self._woken, period - _SHORTEST_PERIOD)
 
     async def _look(self, registration: Registration) -> None:
         cause, lasting = "", False
         try:
             await registration.renew()
-            if self._state.groups.needs and self._gate.can_judge:
+            if self.members and self._gate.can_judge:
                 cause = await self._try()
-            elif self._state.groups.needs:
+            elif self.members:
                 return None
         except ClusterError as error:
             passing = isinstance(error, ApiError) and (error.transient or error.status == 409)
@@ -92,7 +93,7 @@ class GateProbe:
             cause, lasting = str(error), not passing
             if lasting:
                 cause += "; apply this release's manifests or chart"
-        if not self._state.groups.needs:
+        if not self.members:
             self._misses = 0
             return self._conclude(None, "")
         self._misses = self._misses + 1 if cause else 0
@@ -104,7 +105,7 @@ class GateProbe:
         """Returns why it failed."""
         gated = (
             namespace
-            for namespace in self._state.groups.needs
+            for namespace in self.members
             if (found := self._state.quotas.within(namespace).get(names.QUOTA)) and found.gated
         )
         if (namespace := next(gated, None)) is None:

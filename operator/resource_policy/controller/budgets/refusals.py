@@ -54,6 +54,10 @@ class Refusals:
         if tries == _TRIES:
             self._conclude(namespace)
 
+    def on_group(self, group: Group) -> None:
+        if self._state.limits(group) is None:
+            self.counts.pop(group, None)
+
     def admitted(self, namespace: str, charge: Charge) -> None:
         self._take_retried(namespace, charge)
 

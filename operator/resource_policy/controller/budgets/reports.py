@@ -12,6 +12,7 @@ from resource_policy.core.budgets.totals import GroupTotals, totals_of, with_hel
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import BudgetUse, Group, QuotaNeed, SharedBudget
 from resource_policy.core.model.sharing import shared
+from resource_policy.core.policy.namespace_rules import NamespaceRules
 
 _PATIENCE = 30.0
 """How long pods that come and go must stay above or below what was told, for that to change."""
@@ -67,9 +68,17 @@ class BudgetReports:
         self.listeners: list[Callable[[Group], None]] = []
         """They hear that a group's members or its limits have changed."""
         self._state, self._accounts, self._probe = state, accounts, probe
+        self.needs: dict[str, QuotaNeed] = {}
+        """Of each namespace that is in a group."""
+        self.totals: dict[Group, GroupTotals] = {}
+        self._held_elsewhere: dict[str, Amounts] = {}
+        """By namespace, as it has been told."""
         self._groups: dict[str, Group] = {}
         self._dirty: set[Group] = set()
-        self._wanted, self._held = _Told(clock, state.touch), _Told(clock, state.touch)
+        self._wanted, self._held = (
+            _Told(clock, state.backlog.touch),
+            _Told(clock, state.backlog.touch),
+        )
         self._told: dict[Group, GroupTotals] = {}
         """Of what has been told."""
         self._tight: set[Group] = set()
@@ -79,7 +88,7 @@ class BudgetReports:
 
     def note(self, namespace: str, need: QuotaNeed | None) -> None:
         state = self._state
-        group, needs = state.group(namespace), state.groups.needs
+        group, needs = state.group(namespace), self.needs
         before, old = self._groups.pop(namespace, None), needs.pop(namespace, None)
         if not (before or group):
             return
@@ -96,10 +105,10 @@ class BudgetReports:
         if not (group and need):
             self._wanted.update(namespace, NOTHING, at_once=True)
             self._held.update(namespace, NOTHING, at_once=True)
-            state.groups.held_elsewhere.pop(namespace, None)
+            self._held_elsewhere.pop(namespace, None)
             return
         self._groups[namespace], needs[namespace] = shared(group), shared(need)
-        wanted, totals = need.take.wanted, state.groups.totals.get(group)
+        wanted, totals = need.take.wanted, self.totals.get(group)
         passing = old and old.lasting == need.lasting and old.take.wanted.keys() == wanted.keys()
         # The CRD of a release without the gate has no field for it.
         held = self._accounts.held(namespace) if self._probe.up else NOTHING
@@ -115,24 +124,24 @@ class BudgetReports:
         for name in limits.members if limits else ():
             self._asked_for.add(name)
             if self._wanted.is_behind(name) or self._held.is_behind(name):
-                self._state.touch(name)
+                self._state.backlog.touch(name)
 
     def tallied(self) -> Iterator[tuple[list[str], list[str]]]:
         """For each changed group, the namespaces to review again, and those with news to hear."""
         state, dirty, self._dirty = self._state, self._dirty, set()
         for group in dirty:
-            limits, old = state.limits(group), state.groups.totals.pop(group, None)
+            limits, old = state.limits(group), self.totals.pop(group, None)
             was_told, was_tight = self._told.pop(group, None), group in self._tight
             self._tight.discard(group)
             if not (old and _same(old.limits, limits)):
-                state.dirty_policies.add(group.policy)
+                state.backlog.touch_policies([group.policy])
                 for listener in self.listeners:
                     listener(group)
             if limits is None:
                 continue
-            needs = {n: need for n in limits.members if (need := state.groups.needs.get(n))}
+            needs = {n: need for n in limits.members if (need := self.needs.get(n))}
             new = totals_of(group, limits, {name: need.take for name, need in needs.items()})
-            state.groups.totals[group] = new
+            self.totals[group] = new
             told = self._told[group] = totals_of(
                 group, limits, {n: self._said(n, w, limits) for n, w in needs.items()}
             )
@@ -146,21 +155,28 @@ class BudgetReports:
             else:
                 yield [], list(needs) if told != was_told else []
 
+    def sharing(self, namespace: str, rules: NamespaceRules) -> NamespaceRules:
+        """With what the rest of its group takes."""
+        if not (rules.group and (totals := self.totals.get(rules.group))):
+            return rules
+        held = self._held_elsewhere.get(namespace, NOTHING)
+        return rules.sharing(with_held(totals.budget(namespace), held))
+
     def told(self, group: Group, namespace: str) -> SharedBudget | None:
         """None until the group has been added up."""
         totals = self._told.get(group)
         if totals is None or namespace not in totals.takes:
             return None
-        held = self._state.groups.held_elsewhere.get(namespace, NOTHING)
+        held = self._held_elsewhere.get(namespace, NOTHING)
         return with_held(totals.budget(namespace), held)
 
     def warnings(self, policy: str) -> list[Finding]:
-        groups = {g: t.limits for g, t in self._state.groups.totals.items() if g.policy == policy}
+        groups = {g: t.limits for g, t in self.totals.items() if g.policy == policy}
         return [*filter(None, [self._probe.warning()]), *overbooked(groups)] if groups else []
 
     def is_undecided(self, policy: str) -> bool:
         """Whether its quotas wait to hear if the gate is reached."""
-        return self._probe.up is None and any(g.policy == policy for g in self._state.groups.totals)
+        return self._probe.up is None and any(g.policy == policy for g in self.totals)
 
     def _said(self, namespace: str, need: QuotaNeed, limits: GroupLimits) -> BudgetUse:
         """Room that is held for a bare pod is part of what no workload wants."""
@@ -177,7 +193,7 @@ class BudgetReports:
         return shared(BudgetUse(above or NOTHING, wanted))
 
     def _tell_of_holds(self, limits: GroupLimits) -> bool:
-        held, elsewhere = self._held.amounts, self._state.groups.held_elsewhere
+        held, elsewhere = self._held.amounts, self._held_elsewhere
         whole, moved = sum_of(held.get(name, NOTHING) for name in limits.members), False
         for name in limits.members:
             others = Amounts((k, n) for k, n in less(whole, held.get(name, NOTHING)).items() if n)

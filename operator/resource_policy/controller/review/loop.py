@@ -1,13 +1,13 @@
 """The loop that reviews changed namespaces, and derives writes, statuses and counts from them."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 
 from msgspec.structs import replace
 
 from resource_policy.controller.budgets.reports import BudgetReports
-from resource_policy.controller.pacing import Pacer, wait
+from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.review.namespaces import NamespaceReviewer
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
@@ -38,7 +38,7 @@ class ReviewLoop:
     def __init__(
         self,
         state: State,
-        standings: dict[str, NamespaceStatus],
+        reviewed: dict[str, NamespaceStatus],
         owned: tuple[LimitRangeReconciler, QuotaReconciler, AppliedPolicies],
         flags: FlagReconciler,
         statuses: Statuses,
@@ -46,35 +46,35 @@ class ReviewLoop:
         contests: ContestedObjects,
         budget_reports: BudgetReports,
     ) -> None:
-        self.standings = standings
+        self.reviewed = reviewed
         self.complete = False
         """Set once every namespace has been reviewed."""
         self._state, self._flags, self._contests = state, flags, contests
         self._limit_ranges, self._quotas, self._applied = owned
         self._statuses, self._events = statuses, events
         self._budget_reports = budget_reports
-        self._pacer = Pacer()
-        self._judge = NamespaceReviewer(state, self._pacer, self._announce_of_ledger)
-        self._clock_read = datetime.now(UTC)
+        self._pacer = Pacer(state.clock)
+        self.namespaces = NamespaceReviewer(
+            state, self._pacer, budget_reports, self._announce_of_ledger
+        )
+        self._clock_read = state.clock.now()
         self._expiry: datetime | None = None
         """The next one, under the policies of `_expiry_epoch`."""
-        self._expiry_epoch = -1
+        self._expiry_epoch = self._roster = -1
         self._slow: dict[str, Finding] = {}
 
     async def run(self) -> None:
         state = self._state
         await state.wait_until_synced()
         while True:
-            state.changed.clear()
             self._pacer.begin()
             self._expire_exemptions()
             epoch = state.epoch
-            dirty, state.dirty = state.dirty, set()
-            for namespace in dirty:
+            for namespace in state.backlog.take_namespaces():
                 # First, as a namespace admits anything until its LimitRange is there.
                 self._limit_ranges.consider(namespace)
                 await self._flag(namespace)
-                self._review(namespace, await self._judge.review(namespace))
+                self._review(namespace, await self.namespaces.review(namespace))
                 await self._pacer.breathe()
             await self._review_groups()
             await self._update_statuses(epoch)
@@ -82,20 +82,20 @@ class ReviewLoop:
                 await self._announce_what_arose_while_stopped()
                 self.complete = True
             await self._pacer.rest()
-            left = (self._expiry - datetime.now(UTC)).total_seconds() if self._expiry else 60
-            await wait(state.changed, min(left, 60))
+            left = (self._expiry - state.clock.now()).total_seconds() if self._expiry else 60
+            await state.clock.wait(state.backlog.changed, min(left, 60))
 
     async def _review_groups(self) -> None:
         for again, told in self._budget_reports.tallied():
             for namespace in again:
-                self._review(namespace, await self._judge.review(namespace))
+                self._review(namespace, await self.namespaces.review(namespace))
                 await self._pacer.breathe()
             for namespace in told:
                 self._applied.consider(namespace)
             await self._pacer.breathe()
 
     def _expire_exemptions(self) -> None:
-        state, before, now = self._state, self._clock_read, datetime.now(UTC)
+        state, before, now = self._state, self._clock_read, self._state.clock.now()
         self._clock_read = now
         if self._expiry_epoch == state.epoch and not (self._expiry and self._expiry <= now):
             return
@@ -106,8 +106,7 @@ class ReviewLoop:
         self._expiry, self._expiry_epoch = next_expiry(policies, now), state.epoch
 
     async def _flag(self, name: str) -> None:
-        if name in self._state.reselected:
-            self._state.reselected.remove(name)
+        if self._state.backlog.take_reflag(name):
             for _ in self._flags.considering(name):
                 await self._pacer.breathe()
         await self._flags.judge_bulky(name, self._pacer)
@@ -120,7 +119,7 @@ class ReviewLoop:
         review.need = None
         decision, of_quota = state.decision(name), self._quotas.consider(name)
         error = self._limit_ranges.errors.get(name) or self._quotas.errors.get(name)
-        standing = NamespaceStatus(
+        home = NamespaceStatus(
             namespace=name,
             selected_by=shared(tuple(policy.name for policy in selection.policies if active)),
             decision=decision,
@@ -133,47 +132,48 @@ class ReviewLoop:
             else (),
             crossed=crossings(selection),
         )
-        old = self.standings.get(name)
+        old = self.reviewed.get(name)
         if namespace or name in state.pods.records:
-            self.standings[name] = standing
+            self.reviewed[name] = home
         else:
-            self.standings.pop(name, None)
+            self.reviewed.pop(name, None)
         self._applied.consider(name)
-        if standing != old:
-            state.dirty_policies.update(standing.concerns, old.concerns if old else ())
+        if home != old:
+            state.backlog.touch_policies(home.concerns | (old.concerns if old else set()))
             if self.complete:
-                self._announce(standing, old)
+                self._announce(home, old)
 
     async def _update_statuses(self, epoch: int) -> None:
         state = self._state
-        if state.roster_changed:
-            state.roster_changed, before = False, self._slow
+        if state.roster != self._roster:
+            self._roster, before = state.roster, self._slow
             self._slow = slow_policies(state.policies.within().values())
-            state.dirty_policies.update(before.keys() ^ self._slow.keys())
-        if not state.dirty_policies:
+            state.backlog.touch_policies(before.keys() ^ self._slow.keys())
+        if not (due := state.backlog.take_policies()):
             return
-        concerned: dict[str, list[NamespaceStatus]] = {name: [] for name in state.dirty_policies}
-        for standing in self.standings.values():
-            for name in standing.concerns & concerned.keys():
-                concerned[name].append(standing)
+        concerned: dict[str, list[NamespaceStatus]] = {name: [] for name in due}
+        for home in self.reviewed.values():
+            for name in home.concerns & concerned.keys():
+                concerned[name].append(home)
         holds = list(self._flags.holds.warnings())
-        for name, standings in concerned.items():
+        for name, reviewed in concerned.items():
             if state.epoch != epoch:
                 # Some standings are from before a change of the rules. The next pass is due.
+                state.backlog.touch_policies(due)
                 return
-            state.dirty_policies.discard(name)
+            due.discard(name)
             if self._budget_reports.is_undecided(name):
                 continue
             if (policy := state.policies.within().get(name)) and not policy.orphaning:
-                notes = [*self._notes(name), *_notes_of_holds(holds, standings)]
-                homes = (state.namespaces.within().get(s.namespace) for s in standings)
+                notes = [*self._notes(name), *_notes_of_holds(holds, reviewed)]
+                homes = (state.namespaces.within().get(s.namespace) for s in reviewed)
                 notes += unused_entries(policy, filter(None, homes), self._clock_read)
-                work = partial(policy_status, policy, standings, self._clock_read, notes)
+                work = partial(policy_status, policy, reviewed, self._clock_read, notes)
                 self._statuses.publish(
-                    policy, await self._pacer.compute(len(standings) > _MANY_NAMESPACES, work)
+                    policy, await self._pacer.compute(len(reviewed) > _MANY_NAMESPACES, work)
                 )
             else:
-                self._statuses.latest.pop(name, None)
+                self._statuses.forget(name)
             await self._pacer.breathe()
 
     def _notes(self, policy: str) -> list[Finding]:
@@ -194,9 +194,9 @@ class ReviewLoop:
             if any(manifest.get(key) != policy.status.get(key) for key in keys):
                 behind.add(name)
             await self._pacer.breathe()
-        for standing in list(self.standings.values()):
-            if not behind.isdisjoint(standing.selected_by):
-                self._announce(standing, None)
+        for home in list(self.reviewed.values()):
+            if not behind.isdisjoint(home.selected_by):
+                self._announce(home, None)
                 await self._pacer.breathe()
 
     def _announce(self, new: NamespaceStatus, old: NamespaceStatus | None) -> None:
@@ -234,9 +234,9 @@ class ReviewLoop:
 
 
 def _notes_of_holds(
-    holds: list[tuple[str, Ref, Finding]], standings: list[NamespaceStatus]
+    holds: list[tuple[str, Ref, Finding]], reviewed: list[NamespaceStatus]
 ) -> list[Finding]:
-    concerned = {standing.namespace for standing in standings} if holds else ()
+    concerned = {entry.namespace for entry in reviewed} if holds else ()
     return [
         replace(found, headline=f"{home}/{ref.kind}/{ref.name} {found.headline}")
         for home, ref, found in holds

@@ -1,11 +1,10 @@
 """Reviewing one namespace: whole if it is small, and incrementally if not."""
 
-import asyncio
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from weakref import WeakKeyDictionary, WeakSet
 
+from resource_policy.controller.budgets.reports import BudgetReports
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.packed_tables import LARGE
 from resource_policy.controller.watch.state import State
@@ -18,6 +17,7 @@ from resource_policy.core.evaluate.review import (
     review_part,
 )
 from resource_policy.core.evaluate.workload import WorkloadEvaluation
+from resource_policy.core.model.records import FailedCreate, Pod, Workload
 from resource_policy.core.model.troubles import Review, Trouble
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.workloads.ownership import WorkloadTree
@@ -32,23 +32,53 @@ _HEAVY = 300
 
 
 class NamespaceReviewer:
-    def __init__(self, state: State, pacer: Pacer, announce: Announcer) -> None:
+    def __init__(
+        self, state: State, pacer: Pacer, budgets: BudgetReports, announce: Announcer
+    ) -> None:
         """`announce` hears of a large namespace's troubles, as its review lists only the worst."""
         self._state, self._pacer, self._announce = state, pacer, announce
+        self._budgets = budgets
+        self._large: dict[str, IncrementalReview] = {}
         self._quotas_due: WeakKeyDictionary[IncrementalReview, float] = WeakKeyDictionary()
         self._reminded: WeakSet[IncrementalReview] = WeakSet()
+
+    def forget(self, namespace: str) -> None:
+        self._large.pop(namespace, None)
+
+    def on_failure(
+        self, namespace: str, name: str, old: FailedCreate | None, new: FailedCreate | None
+    ) -> None:
+        if incremental := self._large.get(namespace):
+            incremental.on_failure(name, old, new)
+        self._state.backlog.touch(namespace)
+
+    def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> bool:
+        """Returns whether the change matters."""
+        matters = self._state.matters(namespace, old, new)
+        if incremental := self._large.get(namespace):
+            incremental.on_pod(name, old, new, matters)
+        if matters:
+            self._state.backlog.touch(namespace)
+        return matters
+
+    def on_workload(
+        self, namespace: str, _: str, old: Workload | None, new: Workload | None
+    ) -> None:
+        if incremental := self._large.get(namespace):
+            incremental.on_workload(old, new)
+        self._state.backlog.touch(namespace)
 
     async def review(self, name: str) -> Review:
         state = self._state
         pods, workloads = state.pods.within(name), state.workloads.get(name, {})
-        rules, incremental = state.rules(name), state.incremental_reviews.get(name)
+        rules, incremental = self._budgets.sharing(name, state.rules(name)), self._large.get(name)
         if len(pods) + len(workloads) < LARGE // (2 if incremental else 1):
-            state.incremental_reviews.pop(name, None)
+            self.forget(name)
             evaluation = NamespaceEvaluation(state.snapshot(), name, rules)
             heavy = sum(workload.tree.size for workload in evaluation.workloads) > _HEAVY
             return await self._pacer.compute(heavy, evaluation.review)
         if incremental is None:
-            incremental = state.incremental_reviews[name] = IncrementalReview()
+            incremental = self._large[name] = IncrementalReview()
             incremental.open(pods, workloads, state.failures.within(name))
         for step in incremental.stale_trees(pods, workloads):
             if step:
@@ -84,17 +114,17 @@ class NamespaceReviewer:
         if incremental.has_room(rules.quotas):
             incremental.settle_quotas(())
             return
-        began = time.monotonic()
+        began = self._state.clock.steady()
         if (left := self._quotas_due.get(incremental, 0) - began) > 0:
             if incremental not in self._reminded:
                 self._reminded.add(incremental)
-                asyncio.get_running_loop().call_later(left + 0.01, self._remind, name, incremental)
+                self._state.clock.call_later(left + 0.01, self._remind, name, incremental)
             return
         work = partial(
             incremental.settle_quotas, quota_troubles(incremental.every_usage(), rules.quotas)
         )
         news = await self._pacer.beside(work)
-        spent = time.monotonic() - began
+        spent = self._state.clock.steady() - began
         self._quotas_due[incremental] = began + min(spent / _QUOTA_SHARE, _LONGEST_DELAY)
         for trouble in news:
             self._announce(name, (trouble,), ())
@@ -102,4 +132,4 @@ class NamespaceReviewer:
 
     def _remind(self, name: str, incremental: IncrementalReview) -> None:
         self._reminded.discard(incremental)
-        self._state.touch(name)
+        self._state.backlog.touch(name)

@@ -47,15 +47,15 @@ class Metrics(Collector):
         samples["scheduling_rejections_total"] = {
             (r,): n for r, n in parts.scheduling.rejections.items()
         }
-        waiting, standings = (
+        waiting, reviewed = (
             list(parts.scheduling.waiting.values()),
-            list(parts.reviewer.standings.values()),
+            list(parts.reviewer.reviewed.values()),
         )
         return chain(
             parts.scheduling.waits.collect(),
             _pending(waiting),
-            _namespaces(standings),
-            _budgets(list(parts.state.groups.totals.values()), dict(parts.refusals.counts)),
+            _namespaces(reviewed),
+            _budgets(list(parts.budget_reports.totals.values()), dict(parts.refusals.counts)),
             self._families(samples),
         )
 
@@ -79,7 +79,7 @@ class Metrics(Collector):
             samples["contested_objects"][(written,)] = contested[written]
         if parts.self_checks.guarded is not None:
             samples["guarded"][()] = int(parts.self_checks.guarded)
-        if parts.state.groups.needs:
+        if parts.budget_reports.needs:
             samples["budget_gate_up"][()] = int(bool(parts.probe.up) and parts.gate.can_judge)
         for informer in parts.state.informers:
             kind = (informer.kind.plural,)
@@ -158,7 +158,7 @@ def _budgets(
         )
 
 
-def _namespaces(standings: list[NamespaceStatus]) -> Iterator[Family]:
+def _namespaces(reviewed: list[NamespaceStatus]) -> Iterator[Family]:
     tables: dict[str, Callable[[Review], Mapping[Any, int]]] = {
         "pods": attrgetter("classes"),
         "qos_violations": attrgetter("violations"),
@@ -166,7 +166,7 @@ def _namespaces(standings: list[NamespaceStatus]) -> Iterator[Family]:
         "exempt_pods": attrgetter("exempt"),
     }
     for name, table in tables.items():
-        entries = ((s.namespace, *entry) for s in standings for entry in table(s.review).items())
+        entries = ((s.namespace, *entry) for s in reviewed for entry in table(s.review).items())
         yield family(
             name,
             (
@@ -175,18 +175,18 @@ def _namespaces(standings: list[NamespaceStatus]) -> Iterator[Family]:
             ),
         )
     for state in ("at_risk", "blocked", "quota_at_risk", "quota_blocked"):
-        counts = (((s.namespace,), count) for s in standings if (count := getattr(s.review, state)))
+        counts = (((s.namespace,), count) for s in reviewed if (count := getattr(s.review, state)))
         yield family(f"{state}_workloads", counts)
     for name, unit in _UNITS.items():
-        amounts = (((s.namespace,), n / 1000) for s in standings if (n := getattr(s.review, name)))
+        amounts = (((s.namespace,), n / 1000) for s in reviewed if (n := getattr(s.review, name)))
         yield family(f"requested_{unit}", amounts)
     expiries = sorted(
-        ((when, p) for s in standings for p, when in s.review.expiries.items()), reverse=True
+        ((when, p) for s in reviewed for p, when in s.review.expiries.items()), reverse=True
     )
     yield family(
         "exemption_expiry_timestamp_seconds", {(p,): when.timestamp() for when, p in expiries}
     )
-    worst = ranked(troubles_in(standings), MAX_WORST_WORKLOADS)
+    worst = ranked(troubles_in(reviewed), MAX_WORST_WORKLOADS)
     yield family(
         "worst_workloads", {(n, t.ref.kind, t.ref.name, t.state): t.pods for n, t in worst}
     )

@@ -1,7 +1,6 @@
 """Tracks the pods that the scheduler rejects, the room on the nodes, and why each pod waits."""
 
 import asyncio
-import time
 from collections import Counter
 
 from msgspec import Struct
@@ -68,7 +67,7 @@ class Scheduling:
 
     async def run(self) -> None:
         await self._state.wait_until_synced()
-        pacer = Pacer(_VERDICT_SHARE)
+        pacer = Pacer(self._state.clock, _VERDICT_SHARE)
         while True:
             self._changed.clear()
             pacer.begin()
@@ -138,7 +137,7 @@ class Scheduling:
         entry = self.waiting[pod.uid]
         entry.pod, entry.needs = _slim(pod), scheduled_requests(pod.profile.resources)
         if pod.node:
-            self.waits.observe(max(0, time.time() - entry.since))
+            self.waits.observe(max(0, self._state.clock.wall() - entry.since))
         if pod.node or not pod.live:
             del self.waiting[pod.uid]
 

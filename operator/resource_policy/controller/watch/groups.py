@@ -1,20 +1,14 @@
-"""What the namespaces that share a budget want, and what each group takes in all."""
+"""Which namespaces may be in each group."""
 
 from collections.abc import Collection, Mapping
 
-from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.budgets.limits import GroupLimits
-from resource_policy.core.budgets.totals import GroupTotals, with_held
-from resource_policy.core.model.quotas import Group, QuotaNeed, SharedBudget
+from resource_policy.core.model.quotas import Group
 from resource_policy.core.model.records import Namespace
 
 
 class Groups:
     def __init__(self) -> None:
-        self.needs: dict[str, QuotaNeed] = {}
-        self.totals: dict[Group, GroupTotals] = {}
-        self.held_elsewhere: dict[str, Amounts] = {}
-        """By namespace, as it has been told."""
         self.limits: dict[Group, GroupLimits | None] = {}
         """What `State.limits` has worked out since the last change that bears on it."""
         self._labelled: dict[str, dict[str, list[str]]] = {}
@@ -31,11 +25,6 @@ class Groups:
     def on_namespace(self, name: str, *versions: Namespace | None) -> None:
         for label, index in self._labelled.items():
             _refile(index, name, *(v.labels.get(label) if v else None for v in versions))
-
-    def budget(self, group: Group, namespace: str) -> SharedBudget:
-        if (totals := self.totals.get(group)) is None:
-            return SharedBudget(group=group)
-        return with_held(totals.budget(namespace), self.held_elsewhere.get(namespace, NOTHING))
 
 
 def _refile(index: dict[str, list[str]], name: str, old: str | None, new: str | None) -> None:

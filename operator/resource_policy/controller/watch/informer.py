@@ -7,7 +7,6 @@ neither a reordered event nor one from before the listing can undo newer knowled
 """
 
 import logging
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import count, groupby
 from sys import intern
@@ -15,6 +14,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Raw
 
+from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.watch.packed_tables import LARGE, PackedTables
 from resource_policy.kube.decode import wire
 from resource_policy.kube.decode.kinds import Entry, Kind, identify
@@ -34,9 +34,11 @@ class _Listing(Generic[T]):
 
 
 class Informer(Generic[T]):
-    def __init__(self, kind: Kind[T], patience: float, packing: bool = False) -> None:
+    def __init__(
+        self, kind: Kind[T], patience: float, clock: Clock = SYSTEM, packing: bool = False
+    ) -> None:
         """`packing` is for a kind of which a namespace has many."""
-        self.kind = kind
+        self.kind, self.clock = kind, clock
         self.records: PackedTables[T] = PackedTables(packing)
         """By namespace, which is "" for a cluster-scoped kind, then by name."""
         self.listeners: list[Callable[[str, str, T | None, T | None], None]] = []
@@ -44,7 +46,7 @@ class Informer(Generic[T]):
         """The namespaces in which the listeners must hear of every version of an object."""
         self.synced = False
         self.last_contact = 0.0
-        self.last_attempt = time.monotonic()
+        self.last_attempt = self.clock.steady()
         self.events = self.listings = self.failures = self.undecodable = 0
         self._patience, self._packing = patience, packing
         self._heard = 0.0
@@ -58,19 +60,19 @@ class Informer(Generic[T]):
     @property
     def fresh(self) -> bool:
         """Whether the records can be taken for the cluster's present state."""
-        silent = time.monotonic() - self._heard > self._patience
+        silent = self.clock.steady() - self._heard > self._patience
         return self.synced and not self._failure and self._staged is None and not silent
 
     def heard(self) -> None:
-        self.last_contact = time.time()
-        self._heard = self.last_attempt = time.monotonic()
+        self.last_contact = self.clock.wall()
+        self._heard = self.last_attempt = self.clock.steady()
         if self._failure:
             self._failure = ""
             log.info("watch recovered", extra={"kind": self.kind.plural})
 
     def failed(self, cause: str) -> None:
         self.failures += 1
-        self.last_attempt = time.monotonic()
+        self.last_attempt = self.clock.steady()
         if cause != self._failure:
             log.warning("watch failed; retrying", extra={"kind": self.kind.plural, "cause": cause})
         self._failure = cause

@@ -25,7 +25,6 @@ This relies on these behaviours of kopf, each pinned by a test in test_kopf_cont
 """
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from functools import partial
 from typing import Any, Self
@@ -136,12 +135,12 @@ class Session:
         return {"resources": [common | {"name": k.plural, "kind": k.name} for k in here]}
 
     async def _page(self, informer: Informer[Any], url: str) -> dict[str, Any]:
-        pacer = Pacer()
+        pacer = Pacer(informer.clock)
         try:
             position, entries = await self._fitting_page(informer, URL(url))
         except (*BROKEN, ApiError, MsgspecError) as error:
             informer.failed(f"listing cut short: {describe(error)}")
-            await asyncio.sleep(_PAUSE)
+            await informer.clock.sleep(_PAUSE)
             # On this error kopf starts the listing over, where a 410 would make it exit.
             raise aiohttp.ClientPayloadError from error
         informer.stage(entries)
@@ -196,7 +195,8 @@ class Session:
         return await reading
 
     async def _watch(self, informer: Informer[Any], url: str) -> AsyncIterator[bytes]:
-        started = time.monotonic()
+        clock = informer.clock
+        started = clock.steady()
         try:
             # A 404 is a deleted CRD, and a 504 a version from before a restore of etcd.
             response = await self._transport.get(url, informer.failed, final=(404, 410, 504))
@@ -212,11 +212,11 @@ class Session:
                     informer.heard()
         except ApiError as error:
             informer.failed(f"must list again: {error}")
-            await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
+            await clock.sleep(max(0, started + _PAUSE - clock.steady()))
             yield _RELIST
         except (*BROKEN, MsgspecError) as error:
             informer.failed(describe(error))
-        await asyncio.sleep(max(0, started + _PAUSE - time.monotonic()))
+        await clock.sleep(max(0, started + _PAUSE - clock.steady()))
 
     async def _refuse_the_future(self, informer: Informer[Any], watch: URL) -> None:
         """After a restore of etcd, a watch from a version that it no longer has is just silent."""

@@ -1,28 +1,26 @@
 """What the operator knows of the cluster, and which namespaces need another look."""
 
-import asyncio
 from collections import deque
-from datetime import UTC, datetime
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
+from resource_policy.controller.clock import SYSTEM, Clock
+from resource_policy.controller.watch.backlog import Backlog
 from resource_policy.controller.watch.groups import Groups
 from resource_policy.controller.watch.informer import Informer
 from resource_policy.controller.watch.workload_index import WorkloadIndex
 from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.budgets.held_room import Owner
 from resource_policy.core.budgets.limits import GroupLimits, limits_under
-from resource_policy.core.evaluate.incremental import IncrementalReview
-from resource_policy.core.model.quotas import Group
+from resource_policy.core.model.quotas import Group, SharedBudget
 from resource_policy.core.model.records import (
-    FailedCreate,
     LimitRange,
     Namespace,
     Pod,
     Policy,
     ResourceQuota,
-    Workload,
 )
 from resource_policy.core.model.snapshot import Snapshot, Version
 from resource_policy.core.policy.demand import exempt_until, reach
@@ -39,17 +37,18 @@ from resource_policy.kube.decode import kinds
 
 
 class State:
-    def __init__(self, patience: float) -> None:
-        self.policies = Informer(kinds.POLICIES, patience)
-        self.namespaces = Informer(kinds.NAMESPACES, patience)
-        self.limit_ranges = Informer(kinds.LIMIT_RANGES, patience)
-        self.pods = Informer(kinds.PODS, patience, packing=True)
-        self.nodes = Informer(kinds.NODES, patience)
-        self.quotas = Informer(kinds.QUOTAS, patience)
-        self.applied = Informer(kinds.APPLIED, patience)
-        self.failures = Informer(kinds.FAILURES, patience)
+    def __init__(self, patience: float, clock: Clock = SYSTEM) -> None:
+        self.clock = clock
+        self.policies = Informer(kinds.POLICIES, patience, clock)
+        self.namespaces = Informer(kinds.NAMESPACES, patience, clock)
+        self.limit_ranges = Informer(kinds.LIMIT_RANGES, patience, clock)
+        self.pods = Informer(kinds.PODS, patience, clock, packing=True)
+        self.nodes = Informer(kinds.NODES, patience, clock)
+        self.quotas = Informer(kinds.QUOTAS, patience, clock)
+        self.applied = Informer(kinds.APPLIED, patience, clock)
+        self.failures = Informer(kinds.FAILURES, patience, clock)
         self.workload_informers = [
-            Informer(kind, patience, packing=True) for kind in kinds.WORKLOADS
+            Informer(kind, patience, clock, packing=True) for kind in kinds.WORKLOADS
         ]
         self.informers: list[Informer[Any]] = [
             *(self.policies, self.namespaces, self.limit_ranges, self.pods, self.nodes),
@@ -58,21 +57,17 @@ class State:
         ]
         self.version = NEWEST_TESTED
         self.own_namespace: str | None = None
-        self.incremental_reviews: dict[str, IncrementalReview] = {}
-        """For the namespaces that are too large to review whole at each change."""
         self.workloads = WorkloadIndex(self.workload_informers)
         self.groups = Groups()
         self.stalled: tuple[str, ...] = ()
         self.synced = False
         """Set once every kind has been listed. Until then nothing is written or counted."""
 
-        self.changed = asyncio.Event()
-        self.dirty: set[str] = set()
-        self.reselected: set[str] = set()
-        """The dirty namespaces whose rules may have changed too."""
-        self.dirty_policies: set[str] = set()
-        self.roster_changed = True
-        """Whether the warning about the number of policies needs working out again."""
+        self.backlog = Backlog()
+        self.rule_listeners: list[Callable[[str], None]] = []
+        """They hear that a namespace's rules have changed."""
+        self.roster = 0
+        """Counts the changes that bear on the warning about the number of policies."""
         self.epoch = 0
         """Counts changes to the rules, so that work begun under older ones can be told."""
         self._selections: dict[str, Selection] = {}
@@ -86,7 +81,7 @@ class State:
             informer.synced or (informer is self.applied and informer.failures)
             for informer in self.informers
         ):
-            await asyncio.sleep(0.02)
+            await self.clock.sleep(0.02)
         self.synced = True
 
     @property
@@ -96,7 +91,7 @@ class State:
     def snapshot(self) -> Snapshot:
         """A view of the tables, which holds until the next turn of the loop."""
         return Snapshot(
-            now=datetime.now(UTC),
+            now=self.clock.now(),
             version=self.version,
             policies=self.policies.within(),
             namespaces=self.namespaces.within(),
@@ -113,7 +108,7 @@ class State:
             if namespace is None or name == self.own_namespace:
                 return Selection()
             policies = self.policies.within().values()
-            selection = select(policies, namespace, datetime.now(UTC))
+            selection = select(policies, namespace, self.clock.now())
             # Most namespaces come out the same as one of the last few, and can share it.
             if selection not in self._recent:
                 self._recent.appendleft(selection)
@@ -138,11 +133,12 @@ class State:
         return self._decisions[name]
 
     def rules(self, name: str, after: tuple[Decision, Decision] = AS_THEY_ARE) -> NamespaceRules:
+        """As if no other namespace took any of its budget."""
         existing = self.limit_ranges.within(name), self.quotas.within(name)
         if (group := self.group(name)) is None:
             return rules_of(self.selection(name), self.version, *existing, after)
         # The rest of its group counts on what it wants, before its quota is first written.
-        after, budget = (after[0], self.quota_decision(name)), self.groups.budget(group, name)
+        after, budget = (after[0], self.quota_decision(name)), SharedBudget(group=group)
         return rules_of(self.selection(name), self.version, *existing, after, budget)
 
     def group(self, name: str) -> Group | None:
@@ -174,7 +170,7 @@ class State:
     def set_version(self, version: Version) -> None:
         if version != self.version:
             self.version = version
-            self.dirty_policies.update(self.policies.within())
+            self.backlog.touch_policies(self.policies.within())
             for name in self.namespaces.within():
                 self._reselect_namespace(name)
 
@@ -197,15 +193,10 @@ class State:
             for d in demands
         )
 
-    def touch(self, namespace: str, *_: object) -> None:
-        self.dirty.add(namespace)
-        self.changed.set()
-
     def reselect(self, *versions: Policy) -> None:
         """Take another look at every namespace that a version of a policy may bear on."""
         self.epoch += 1
-        self.dirty_policies.update(policy.name for policy in versions)
-        self.changed.set()
+        self.backlog.touch_policies(policy.name for policy in versions)
         self.groups.limits.clear()
         if not self.synced:  # Every namespace still has its first review ahead.
             self._selections.clear()
@@ -225,23 +216,18 @@ class State:
         self._rules_changed(name)
 
     def _rules_changed(self, name: str) -> None:
-        self.incremental_reviews.pop(name, None)
-        self.reflag(name)
-
-    def reflag(self, name: str) -> None:
-        """Have the flags of all its pods looked at again."""
-        self.reselected.add(name)
-        self.touch(name)
+        for listener in self.rule_listeners:
+            listener(name)
+        self.backlog.reflag(name)
 
     def on_policy(self, _: str, name: str, old: Policy | None, new: Policy | None) -> None:
         if not (old and new) or (old.generation, old.skips_admission) != (
             new.generation,
             new.skips_admission,
         ):
-            self.roster_changed = True
+            self.roster += 1
         if old and new and (old.uid, old.generation) == (new.uid, new.generation):
-            self.dirty_policies.add(name)
-            self.changed.set()
+            self.backlog.touch_policies([name])
             return
         self.stalled = tuple(p.name for p in self.policies.within().values() if p.error)
         self.reselect(*filter(None, (old, new)))
@@ -255,7 +241,7 @@ class State:
     ) -> None:
         self._decisions.pop(namespace, None)
         same = old and new and old.range == new.range
-        (self.touch if same else self._rules_changed)(namespace)
+        (self.backlog.touch if same else self._rules_changed)(namespace)
 
     def on_quota(
         self, namespace: str, _: str, old: ResourceQuota | None, new: ResourceQuota | None
@@ -268,31 +254,7 @@ class State:
             and new
             and _holds_the_same(old, new, self.group(namespace) if self.synced else None)
         )
-        (self.touch if same else self._rules_changed)(namespace)
-
-    def on_failure(
-        self, namespace: str, name: str, old: FailedCreate | None, new: FailedCreate | None
-    ) -> None:
-        if incremental := self.incremental_reviews.get(namespace):
-            incremental.on_failure(name, old, new)
-        self.touch(namespace)
-
-    def on_pod(self, namespace: str, name: str, old: Pod | None, new: Pod | None) -> bool:
-        """Returns whether the change matters."""
-        matters = self.matters(namespace, old, new)
-        if incremental := self.incremental_reviews.get(namespace):
-            incremental.on_pod(name, old, new, matters)
-        if matters:
-            self.touch(namespace)
-        return matters
-
-    def on_workload(
-        self, namespace: str, _: str, old: Workload | None, new: Workload | None
-    ) -> None:
-        if incremental := self.incremental_reviews.get(namespace):
-            incremental.on_workload(old, new)
-        self.workloads.on_change(namespace, old, new)
-        self.touch(namespace)
+        (self.backlog.touch if same else self._rules_changed)(namespace)
 
 
 def _owned_alike(old: ResourceQuota, new: ResourceQuota) -> bool:

@@ -33,7 +33,7 @@ class WorkloadIndex(Mapping[str, dict[str, Workload]]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
-    def on_change(self, namespace: str, old: Workload | None, new: Workload | None) -> None:
+    def on_change(self, namespace: str, _: str, old: Workload | None, new: Workload | None) -> None:
         if (table := self._kept.get(namespace)) is None:
             return
         if old:

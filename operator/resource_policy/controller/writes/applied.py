@@ -1,7 +1,6 @@
 """Writes each selected namespace's AppliedResourcePolicy."""
 
 from collections.abc import Callable, Hashable, Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from resource_policy.api import names
@@ -38,11 +37,11 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         state: State,
         queue: WorkQueue,
         contests: ContestedObjects,
-        standings: Mapping[str, NamespaceStatus],
+        reviewed: Mapping[str, NamespaceStatus],
         told: Callable[[Group, str], SharedBudget | None] = lambda *_: None,
     ) -> None:
         super().__init__(state, queue, state.applied, contests)
-        self._standings, self._told = standings, told
+        self._reviewed, self._told = reviewed, told
         self._due: dict[str, float] = {}
         self._last: tuple[object, dict[str, Any], bytes] = (None, {}, b"")
 
@@ -54,7 +53,7 @@ class AppliedPolicies(OwnedReconciler[Applied]):
 
     def decision(self, namespace: str) -> Decision:
         home, current = self._state.namespaces.within().get(namespace), self._current(namespace)
-        if home is None or home.terminating or namespace not in self._standings:
+        if home is None or home.terminating or namespace not in self._reviewed:
             return NO_DECISION
         group = self._state.group(namespace)
         if group and group.policy not in self._state.stalled and not self._told(group, namespace):
@@ -72,11 +71,11 @@ class AppliedPolicies(OwnedReconciler[Applied]):
     def must_wait(self, namespace: str) -> bool:
         """Behind the objects that it tells of, unless those can't be written."""
         if self._queue.clock.steady() < self._due.get(namespace, 0):
-            self._state.touch(namespace)  # Its next review queues it for when it is due.
+            self._state.backlog.touch(namespace)  # Its next review queues it for when it is due.
             return True
         pending = any(d.action in ("create", "update") for d in self._state.decisions(namespace))
-        standing = self._standings[namespace]
-        return pending and not (standing.write_error or standing.contests)
+        home = self._reviewed[namespace]
+        return pending and not (home.write_error or home.contests)
 
     def body(self, namespace: str, holder: Policy, current: Applied | None) -> dict[str, Any]:
         heirs = heirs_of(holder, self._state.selection(namespace).policies)
@@ -137,11 +136,11 @@ class AppliedPolicies(OwnedReconciler[Applied]):
         others = other_defaults(state.limit_ranges.within(namespace), limits.holder)
         key = (selection, holders, others, is_named(namespace, selection) and namespace)
         if key != self._last[0]:
-            spec = applied_spec(namespace, selection, holders, others, datetime.now(UTC))
+            spec = applied_spec(namespace, selection, holders, others, state.clock.now())
             self._last = key, spec, content_digest(spec)
         return self._last[1:]
 
     def _status(self, namespace: str) -> dict[str, Any]:
         group = self._state.group(namespace)
         budget = self._told(group, namespace) if group else None
-        return applied_status(namespace, self._standings[namespace].review, budget)
+        return applied_status(namespace, self._reviewed[namespace].review, budget)

@@ -46,10 +46,10 @@ class ContestedObjects:
         for clash in clashes:
             if policy := self._state.policies.within().get(clash.policy):
                 self._events.announce(Notice("", policy.ref, "Contested", shorten(message)))
-        self._state.touch(namespace)
+        self._state.backlog.touch(namespace)
 
     def end(self, namespace: str, kind: str, name: str) -> None:
         self._found.get(namespace, {}).pop((kind, name), None)
         if not self._found.get(namespace):
             self._found.pop(namespace, None)
-        self._state.touch(namespace)
+        self._state.backlog.touch(namespace)

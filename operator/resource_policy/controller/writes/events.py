@@ -5,7 +5,6 @@ operator, can only collide with the first.
 """
 
 from collections import OrderedDict
-from datetime import UTC, datetime
 from hashlib import sha256
 
 from msgspec import Struct
@@ -72,7 +71,7 @@ class Events(Reconciler[Notice]):
             and not self._was_sent(notice)
             and self._within_share(ref, notice)
         ):
-            self._waiting[notice] = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+            self._waiting[notice] = f"{self._state.clock.now():%Y-%m-%dT%H:%M:%SZ}"
             self._queue.add(self, notice, _OWNER_DELAY)
 
     def withdraw(self, notice: Notice) -> None:

@@ -52,7 +52,7 @@ class LabelHolds:
                 self._changed(namespace)
         if new and namespace in self._awaiting and not (old and old.ref == new.ref):
             self._awaiting.remove(namespace)
-            self._state.reflag(namespace)
+            self._state.backlog.reflag(namespace)
 
     def on_pod(self, namespace: str, _: str, old: Pod | None, new: Pod | None) -> None:
         if not (self._trials or self._replacing):
@@ -127,7 +127,7 @@ class LabelHolds:
 
     def _remind(self, key: tuple[str, Ref]) -> None:
         self._reminded.discard(key)
-        self._state.reflag(key[0])
+        self._state.backlog.reflag(key[0])
 
     def _conclude(self, namespace: str, owner: Ref, trial: Trial) -> None:
         if not trial.replaces:
@@ -145,11 +145,11 @@ class LabelHolds:
         self._events.announce(Notice(namespace, about, "FlagInSelector", f"It {finding.message}"))
 
     def _changed(self, namespace: str) -> None:
-        self._state.reflag(namespace)
+        self._state.backlog.reflag(namespace)
         self._renew_statuses(namespace)
 
     def _renew_statuses(self, namespace: str) -> None:
         if self._state.synced:
-            self._state.dirty_policies.update(
+            self._state.backlog.touch_policies(
                 p.name for p in self._state.selection(namespace).policies
             )

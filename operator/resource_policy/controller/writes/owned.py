@@ -146,7 +146,7 @@ class OwnedReconciler(Reconciler[str], Generic[R]):
         if error.overtaken:
             return False
         self.errors[key] = str(error)
-        self._state.touch(key)
+        self._state.backlog.touch(key)
         return True
 
     def contested(self, key: str, now: bool) -> None:

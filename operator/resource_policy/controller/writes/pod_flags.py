@@ -142,8 +142,7 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
         else:
             self.refusals[key] = cause
         if before != bool(self.refusals):
-            self._state.dirty_policies.update(self._state.policies.within())
-            self._state.changed.set()
+            self._state.backlog.touch_policies(self._state.policies.within())
 
     def _may_differ(
         self, namespace: str, name: str, pod: Pod, rules: NamespaceRules | None = None
@@ -164,7 +163,7 @@ class FlagReconciler(Reconciler[tuple[str, str]]):
             flags = judged[1]
         else:
             self._unjudged.setdefault(namespace, set()).add(name)
-            state.touch(namespace)
+            state.backlog.touch(namespace)
             return None
         if changes := _label_changes(pod, flags):
             held = self.holds.held(namespace, pod, changes)

@@ -129,14 +129,14 @@ class QuotaReconciler(OwnedReconciler[ResourceQuota]):
             was_unsettled = namespace in self._unsettled
             self.consider(namespace, urgent=True)
             if was_unsettled != (namespace in self._unsettled):
-                self._state.touch(namespace)
+                self._state.backlog.touch(namespace)
         later = self._queue.clock.call_later
         self._timer = later(_SOON, self._consider_stale) if self._stale else None
 
     def done(self, key: str, request: Request, error: ApiError | None) -> bool:
         if request.method == "DELETE" and error is None:
             self._deleted[key] = request.body["preconditions"]["uid"]
-            self._state.touch(key)
+            self._state.backlog.touch(key)
         return super().done(key, request, error)
 
     def _change(self, key: str, decision: Decision, _: ResourceQuota | None) -> Request | None:

@@ -24,12 +24,12 @@ class Renewals:
     def __init__(
         self,
         events: Events,
-        standings: Mapping[str, NamespaceStatus],
+        reviewed: Mapping[str, NamespaceStatus],
         statuses: Statuses,
         period: float,
         clock: Clock = SYSTEM,
     ) -> None:
-        self._events, self._standings, self._statuses = events, standings, statuses
+        self._events, self._reviewed, self._statuses = events, reviewed, statuses
         self._clock = clock
         self._turn_seconds = max(1.0, period / _TURNS)
         self._turns = max(1, round(period / self._turn_seconds))
@@ -49,8 +49,8 @@ class Renewals:
         def has_turn(name: str) -> bool:
             return zlib.crc32(name.encode()) % self._turns == turn
 
-        standings = (s for name, s in self._standings.items() if s.selected_by and has_turn(name))
-        for namespace, trouble in ranked(troubles_in(standings), _MOST_A_TURN, each_once=False):
+        reviewed = (s for name, s in self._reviewed.items() if s.selected_by and has_turn(name))
+        for namespace, trouble in ranked(troubles_in(reviewed), _MOST_A_TURN, each_once=False):
             # A minimum and a rule have an Event each.
             for below in {bool(found.minimum) for found in trouble.findings}:
                 alike = tuple(f for f in trouble.findings if bool(f.minimum) == below)

@@ -33,6 +33,9 @@ class Statuses(Reconciler[str]):
             self._queue.add(self, policy.name)
             self._announce(policy, status)
 
+    def forget(self, name: str) -> None:
+        self.latest.pop(name, None)
+
     def plan(self, key: str) -> Request | None:
         policy, status = self.latest.get(key, (None, None))
         if policy is None or status is None or policy is not self._state.policies.within().get(key):

@@ -48,23 +48,23 @@ class NamespaceStatus(Struct, frozen=True, gc=False, kw_only=True):
 
 def policy_status(
     policy: Policy,
-    standings: Sequence[NamespaceStatus],
+    reviewed: Sequence[NamespaceStatus],
     now: datetime,
     notes: Iterable[Finding] = (),
 ) -> ResourcePolicyStatus:
-    """`standings` are those that concern the policy. `notes` are further warnings."""
+    """`reviewed` are those that concern the policy. `notes` are further warnings."""
     name = policy.name
-    matched = [standing for standing in standings if name in standing.selected_by]
+    matched = [home for home in reviewed if name in home.selected_by]
     clashes = [
-        (clash.reason, standing.namespace, clash.other, clash.message)
-        for standing in matched
-        for clash in (*standing.decision.clashes, *standing.quota.clashes, *standing.contests)
+        (clash.reason, home.namespace, clash.other, clash.message)
+        for home in matched
+        for clash in (*home.decision.clashes, *home.quota.clashes, *home.contests)
         if clash.policy == name
     ]
-    ranges = _progress(name, "LimitRange", [(s, s.decision) for s in standings])
-    quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in standings])
+    ranges = _progress(name, "LimitRange", [(s, s.decision) for s in reviewed])
+    quotas = _progress(name, "ResourceQuota", [(s, s.quota) for s in reviewed])
     homes = {s.namespace: s.ranges for s in matched if s.quota.supplier == name}
-    crossed = (crossing for standing in matched for crossing in standing.crossed)
+    crossed = (crossing for home in matched for crossing in home.crossed)
     warnings = [*notes, *policy_warnings(policy, now, homes if matched else None, crossed)]
     supplies = policy.limits or policy.quota or not policy.spec
     ready = {*ranges.placed, *quotas.placed} if supplies else {s.namespace for s in matched}
@@ -80,12 +80,12 @@ def policy_status(
         ready_namespaces=len(ready - unready),
         action=policy.spec.strictest_action if policy.spec else None,
         applied_quotas=len(quotas.placed) if policy.quota else None,
-        quota_at_risk_workloads=sum(standing.review.quota_at_risk for standing in matched) or None,
-        quota_blocked_workloads=sum(standing.review.quota_blocked for standing in matched) or None,
-        violating_pods=sum(standing.review.violating.get(name, 0) for standing in matched),
-        exempt_pods=sum(standing.review.exempt.get(name, 0) for standing in matched),
-        at_risk_workloads=sum(standing.review.at_risk for standing in matched),
-        blocked_workloads=sum(standing.review.blocked for standing in matched),
+        quota_at_risk_workloads=sum(home.review.quota_at_risk for home in matched) or None,
+        quota_blocked_workloads=sum(home.review.quota_blocked for home in matched) or None,
+        violating_pods=sum(home.review.violating.get(name, 0) for home in matched),
+        exempt_pods=sum(home.review.exempt.get(name, 0) for home in matched),
+        at_risk_workloads=sum(home.review.at_risk for home in matched),
+        blocked_workloads=sum(home.review.blocked for home in matched),
         conflict_count=len(clashes),
         conflicts=[
             Conflict(reason=reason, namespace=namespace, name=other, message=message)
@@ -121,15 +121,15 @@ class _Progress(Struct):
 
 def _progress(policy: str, kind: str, decided: list[tuple[NamespaceStatus, Decision]]) -> _Progress:
     progress = _Progress(kind)
-    for standing, decision in decided:
+    for home, decision in decided:
         held = decision.holder is not None and decision.holder.name == policy
         inherits = decision.other_heirs and any(heir.name == policy for heir in decision.heirs)
         if inherits or (decision.action != "none" and (held or decision.previous == policy)):
-            progress.waiting.append(standing)
+            progress.waiting.append(home)
         elif held:
-            progress.placed.append(standing.namespace)
+            progress.placed.append(home.namespace)
         elif any((c.policy, c.reason) == (policy, "NameTaken") for c in decision.clashes):
-            progress.taken.append(standing.namespace)
+            progress.taken.append(home.namespace)
     return progress
 
 
@@ -188,13 +188,13 @@ def _conditions(
 
 
 def troubles_in(
-    standings: Iterable[NamespaceStatus], policy: str | None = None
+    reviewed: Iterable[NamespaceStatus], policy: str | None = None
 ) -> Iterator[tuple[str, Trouble]]:
     """With their namespaces. With a policy, other policies' violations are left out."""
-    for standing in standings:
-        for trouble in standing.review.troubles:
+    for home in reviewed:
+        for trouble in home.review.troubles:
             if policy is None or trouble.policy in (None, policy):
-                yield standing.namespace, trouble
+                yield home.namespace, trouble
 
 
 def troubled(namespace: str, trouble: Trouble) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resource_policy.api.model import Path
-from resource_policy.files.manifests.found import Manifest
+from resource_policy.files.manifests.manifest import Manifest
 from resource_policy.files.yaml.changes import SIDES, apply, at, comparable
 from resource_policy.files.yaml.editing import Changes
 
@@ -18,6 +18,9 @@ class Intent:
     manifest: Manifest
     changes: Mapping[str, Changes]
     """By the name of the container, which is empty for the pod's own resources."""
+
+    def only(self, part: str) -> "Intent":
+        return Intent(self.manifest, {part: self.changes[part]})
 
     def holder(self, part: str) -> dict[str, Any]:
         """The mapping that has that part's `resources`."""
@@ -34,7 +37,8 @@ class Intent:
         return _shifts(part, old, comparable(new))
 
 
-Part = tuple[Intent, str]
+Part = tuple[Manifest, str]
+"""With the name of a container, which is empty for the pod's own resources."""
 
 
 def intended(objects: list[Any], intents: Iterable[Intent]) -> Any:
@@ -90,3 +94,7 @@ def _shifts(part: str, *holders: Any) -> Iterator[Shift]:
         old, new = (tuple(str(values.get(name)) for values in pair) for pair in sides)
         if old != new:
             yield part, name, old, new
+
+
+def refusing(intents: Iterable[Intent], why: str) -> dict[Part, str]:
+    return {(intent.manifest, name): why for intent in intents for name in intent.changes}

@@ -32,8 +32,9 @@ from resource_policy.core.quotas.hooks import hook_of
 from resource_policy.core.quotas.keys import ineffective
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests import autoscalers
-from resource_policy.files.manifests.found import Manifest, Manifests, Place, Subject
+from resource_policy.files.manifests.found import Manifests, Subject
 from resource_policy.files.manifests.lint import Linter, closest
+from resource_policy.files.manifests.manifest import Manifest, Place
 from resource_policy.files.manifests.passed_over import Passed
 from resource_policy.files.manifests.templates import (
     JOB_TEMPLATE,

@@ -6,7 +6,7 @@ from typing import Any
 from resource_policy.api.model import Path
 from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
 from resource_policy.core.policy.remedy.edits import Edit
-from resource_policy.files.text import Source
+from resource_policy.files.text import Content
 from resource_policy.files.yaml.documents import parse
 from resource_policy.files.yaml.editing import NULL, Changes
 
@@ -100,7 +100,7 @@ def comparable(node: Any, amounts: bool = False) -> Any:
     return {k: v for k, v in found.items() if not (k in (*SIDES, "resources") and v == {})}
 
 
-def comparable_output(source: Source) -> Any:
+def comparable_output(source: Content) -> Any:
     return comparable([root for root, _ in parse(source.text, source.file)])
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import random
-from collections.abc import Callable, Container
+from collections.abc import Awaitable, Callable, Container
 
 import aiohttp
 from isal import isal_zlib
@@ -25,9 +25,11 @@ def describe(error: BaseException) -> str:
 
 
 class Transport:
-    def __init__(self, client: Client, silence: float) -> None:
+    def __init__(
+        self, client: Client, silence: float, sleep: Callable[[float], Awaitable[None]]
+    ) -> None:
         aiohttp.set_zlib_backend(isal_zlib)
-        self._client = client
+        self._client, self._sleep = client, sleep
         self._timeout = aiohttp.ClientTimeout(connect=min(silence, 10), sock_read=silence)
         self._ssl = client.ssl_context()
         # Connections are reused for the pages of a list, but not for long: when one hangs, the
@@ -52,7 +54,7 @@ class Transport:
                 on_failure(str(error))
                 if error.status == 401:
                     await self._log_in_again()
-                await asyncio.sleep(max(error.retry_after, backoff * random.uniform(0.5, 1)))
+                await self._sleep(max(error.retry_after, backoff * random.uniform(0.5, 1)))
                 backoff = min(2 * backoff, _MAX_BACKOFF)
 
     async def _attempt(self, url: str) -> aiohttp.ClientResponse:

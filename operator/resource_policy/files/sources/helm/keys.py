@@ -14,10 +14,10 @@ from typing import Any
 
 from resource_policy.api.model import Path, format_path
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest, Spot
+from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.sources.helm.rendering import Chart, origins_in
 from resource_policy.files.sources.helm.values import Values
-from resource_policy.files.text import Source
+from resource_policy.files.text import Content
 from resource_policy.files.yaml.changes import SIDES, at, get, leaves, put
 from resource_policy.files.yaml.documents import parse
 
@@ -28,7 +28,7 @@ _Identity = tuple[str, object, int]
 
 
 class ChartKeys:
-    def __init__(self, chart: Chart, rendered: Source) -> None:
+    def __init__(self, chart: Chart, rendered: Content) -> None:
         self.chart, self.rendered, self._origin = chart, rendered, origins_in(rendered.text)
         self.manifests: list[Manifest] = []
         """Of its workloads."""
@@ -57,9 +57,6 @@ class ChartKeys:
             return Spot(self.chart.path, 1, key_words(leaf), origin)
         line = layer.root.line_of(*layer.within(leaf) or ())
         return Spot(layer.file, line, key_words(leaf), origin)
-
-    def template_of(self, document: int) -> str:
-        return self._identities[document][0]
 
     def key_of(self, manifest: Manifest, part: str, path: Path) -> Path | None:
         """For one amount, such as ("resources", "limits", "cpu")."""
@@ -130,7 +127,7 @@ def key_words(leaf: Path) -> str:
     return format_path(leaf[:-2] if len(leaf) > 2 and leaf[-2] in SIDES else leaf)
 
 
-def _identified(rendered: Source) -> Iterator[tuple[_Identity, Any]]:
+def _identified(rendered: Content) -> Iterator[tuple[_Identity, Any]]:
     origin, seen = origins_in(rendered.text), Counter[tuple[str, object]]()
     for root, line in parse(rendered.text, rendered.file):
         seen[key := (origin(line), str(get(root, ("kind",))))] += 1

@@ -13,7 +13,7 @@ from typing import Any
 from resource_policy.core.model.snapshot import Version
 from resource_policy.files.errors import InputError
 from resource_policy.files.sources.programs import output_of
-from resource_policy.files.text import Source
+from resource_policy.files.text import Content
 
 _ORIGIN = re.compile(r"^# Source: (\S.*)$", re.MULTILINE)
 
@@ -21,7 +21,7 @@ _ORIGIN = re.compile(r"^# Source: (\S.*)$", re.MULTILINE)
 @dataclass(frozen=True)
 class Chart:
     path: str
-    values: Sequence[Source]
+    values: Sequence[Content]
     release: str
     namespace: str
     version: Version
@@ -33,7 +33,7 @@ class Chart:
         own = Path(self.path, "values.yaml").resolve()
         return any(Path(source.file).resolve() == own for source in self.values[-1:])
 
-    def render(self, last: bytes | None = None, more: Any = None, *flags: str) -> Source:
+    def render(self, last: bytes | None = None, more: Any = None, *flags: str) -> Content:
         """With `last` in place of the last values file, and with `more` values on top."""
         if not (program := shutil.which("helm")):
             raise InputError("rendering it needs helm 3 or 4, and none is on PATH", self.path)
@@ -64,7 +64,7 @@ class Chart:
                 *("--", self.release, str(chart)),
             ]
             try:
-                return Source(self.path, output_of(command, "render", self.path), True, True)
+                return Content(self.path, output_of(command, "render", self.path), True, True)
             except InputError as error:
                 cause = error.cause
                 for copy, source in zip(copies, self.values, strict=False):

@@ -14,7 +14,7 @@ from resource_policy.api.quantity import QuantityError, parse_quantity
 from resource_policy.core.model.resources import CPU_AND_MEMORY
 from resource_policy.files.errors import InputError
 from resource_policy.files.sources.helm.rendering import Chart
-from resource_policy.files.text import Source, decoded, normalized
+from resource_policy.files.text import Content, decoded, normalized
 from resource_policy.files.yaml.changes import SIDES, get
 from resource_policy.files.yaml.documents import Fields, parse
 
@@ -120,7 +120,7 @@ def _in_package(data: bytes) -> dict[str, bytes]:
         return {name.partition("/")[2]: stream.read() for name, stream in streams if stream}
 
 
-def refuse_objects(source: Source) -> None:
+def refuse_objects(source: Content) -> None:
     """Helm would take a Kubernetes object as a values file, and ignore all that is in it."""
     documents = []
     with suppress(InputError):

@@ -10,7 +10,7 @@ from resource_policy.files.errors import InputError
 from resource_policy.files.sources.programs import output_of
 from resource_policy.files.text import (
     BARE_KUSTOMIZATION,
-    Source,
+    Content,
     read_source,
 )
 from resource_policy.files.yaml.documents import parse
@@ -21,11 +21,11 @@ PATCH_KEYS = ("patchesStrategicMerge", "patches", "patchesJson6902")
 _CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
 
 
-def build(folder: str, options: Sequence[str] = ()) -> Source:
+def build(folder: str, options: Sequence[str] = ()) -> Content:
     return build_copy(folder, Path(folder).resolve(), *options)
 
 
-def build_copy(folder: str, copy: Path, *flags: str) -> Source:
+def build_copy(folder: str, copy: Path, *flags: str) -> Content:
     """The output of a copy of the kustomization, under the name of the original."""
     if program := shutil.which("kustomize"):
         command = [program, "build"]
@@ -35,7 +35,7 @@ def build_copy(folder: str, copy: Path, *flags: str) -> Source:
         raise InputError("building it needs kustomize or kubectl, and neither is on PATH", folder)
     if not (file := kustomization_in(Path(folder))):
         raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
-    return Source(str(file), output_of([*command, str(copy), *flags], "build", folder), True, True)
+    return Content(str(file), output_of([*command, str(copy), *flags], "build", folder), True, True)
 
 
 def is_kustomization(file: str) -> bool:
@@ -75,6 +75,10 @@ class Overlays:
         self.files = sorted(filter(None, map(kustomization_in, folders)))
         self._settings = {file: settings_of(file) for file in self.files}
         self._patches = {patch for file in self.files for patch in self._patches_of(file)}
+
+    def whole(self) -> Iterator[Path]:
+        """A component is built only as a part of those that use it."""
+        return (file for file in self.files if self._settings[file].get("kind") != "Component")
 
     def is_patch(self, file: str) -> bool:
         return bool(self._patches) and Path(file).resolve() in self._patches

@@ -11,7 +11,7 @@ from typing import Any
 
 from resource_policy.files.errors import InputError
 from resource_policy.files.sources.kustomize import building as kustomize
-from resource_policy.files.text import Source
+from resource_policy.files.text import Content
 
 
 class Overlay:
@@ -25,20 +25,17 @@ class Overlay:
         """Every file that it or one of its bases names, and those kustomizations themselves."""
         self.plain = True
         """Whether its output is just those files."""
-        self.contents: dict[str, bytes] = {}
-        """What those files held before it was first built."""
         self._roots: set[Path] = set()
         self._links: set[Path] = set()
         """The symbolic links on the way to what it names."""
-        self._builds: dict[frozenset[tuple[Path, bytes]], Source | InputError] = {}
+        self._builds: dict[frozenset[tuple[Path, bytes]], Content | InputError] = {}
         self._follow(Path(file))
+        readable = (file for file in self.files if os.access(file, os.R_OK))
+        self.contents = {str(file): file.read_bytes() for file in readable}
 
-    def build(self, replaced: Mapping[Path, bytes]) -> Source:
+    def build(self, replaced: Mapping[Path, bytes]) -> Content:
         """`replaced` has new contents by real path."""
         used = frozenset(entry for entry in replaced.items() if entry[0] in self.files)
-        if not self._builds:
-            readable = (file for file in self.files if os.access(file, os.R_OK))
-            self.contents = {str(file): file.read_bytes() for file in readable}
         if used not in self._builds:
             # The original and the last one are all that is asked for again.
             self._builds = {key: old for key, old in self._builds.items() if not key}
@@ -70,7 +67,7 @@ class Overlay:
                 elif os.path.isdir(path) and (base := kustomize.kustomization_in(path)):  # noqa: PTH112
                     self._follow(base)
 
-    def _build(self, replaced: Mapping[Path, bytes]) -> Source:
+    def _build(self, replaced: Mapping[Path, bytes]) -> Content:
         with tempfile.TemporaryDirectory(prefix="resource-policy-") as name:
             top = Path(name).resolve()
             try:

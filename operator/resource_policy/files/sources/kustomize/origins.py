@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 from resource_policy.api.model import Path
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.found import Manifest, Spot
+from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.sources.kustomize import building as kustomize
-from resource_policy.files.text import Source, read_source
+from resource_policy.files.text import Content, read_source
 from resource_policy.files.yaml.changes import comparable, get
 from resource_policy.files.yaml.documents import Fields, parse
 
@@ -61,7 +61,7 @@ class Slot(NamedTuple):
 
 
 class OverlaySources:
-    def __init__(self, built: Source) -> None:
+    def __init__(self, built: Content) -> None:
         self._built = built
 
     def of_line(self, line: int) -> Spot:
