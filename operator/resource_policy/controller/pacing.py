@@ -17,12 +17,16 @@ class Pacer:
         """`share` is the most of a core that it takes during a long pass."""
         self._clock, self._idle = clock, 1 / share - 1
         self._slice_began = self._clock.cpu()
-        self._spent = 0.0
+        self._spent = self._next_look = 0.0
 
     def begin(self) -> None:
         self._slice_began, self._spent = self._clock.cpu(), 0.0
 
     async def breathe(self) -> None:
+        # Asking for the CPU time is a system call, which costs more than a small step.
+        if self._clock.steady() < self._next_look:
+            return
+        self._next_look = self._clock.steady() + _SLICE / 5
         if (used := self._clock.cpu() - self._slice_began) > _SLICE:
             self._spent += used
             # Not 0: a request takes several turns of the loop, and shouldn't wait a slice for each.

@@ -27,6 +27,7 @@ Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
 _QUOTA_SHARE = 0.05
 """The most of a core that one namespace's tight quotas take, as they need a pass over all of it."""
 _LONGEST_DELAY = 30.0
+_MANY_MEMBERS = 150
 _HEAVY = 300
 """Containers and values, above which judging them would hold up the loop."""
 
@@ -101,7 +102,7 @@ class NamespaceReviewer:
         if tree is None:
             incremental.settle(top, None)
             return
-        heavy = len(tree.pods) + len(tree.ended) + len(tree.members) > LARGE
+        heavy = len(tree.pods) + len(tree.ended) + len(tree.members) > _MANY_MEMBERS
         heavy = heavy or tree.size > _HEAVY
         part = await self._pacer.compute(
             heavy, partial(review_part, WorkloadEvaluation(tree, rules))

@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 from msgspec import Raw
 
 from resource_policy.controller.clock import SYSTEM, Clock
-from resource_policy.controller.watch.packed_tables import LARGE, PackedTables
+from resource_policy.controller.watch.packed_tables import PackedTables
 from resource_policy.kube.decode import wire
 from resource_policy.kube.decode.kinds import Entry, Kind, identify
 
@@ -26,7 +26,9 @@ log = logging.getLogger(__name__)
 class _Listing(Generic[T]):
     """How a listing in progress differs from the records, so that a relist adds little."""
 
-    def __init__(self, packing: bool) -> None:
+    def __init__(self, packing: bool, direct: bool) -> None:
+        self.direct = direct
+        """Nothing is decided before a first listing ends, so a bulky one needs no staging."""
         self.changed: PackedTables[T] = PackedTables(packing)
         self.unseen: PackedTables[bool] = PackedTables(packing)
         """The names that it has yet to show, in the namespaces that it has reached."""
@@ -79,13 +81,18 @@ class Informer(Generic[T]):
 
     def begin_listing(self) -> None:
         self.apply_changes()
-        self._staged = _Listing(self._packing)
+        self._staged = _Listing(
+            self._packing, direct=self._packing and not (self.synced or self.records)
+        )
 
     def stage(self, entries: Iterable[Entry[T]]) -> None:
         staged = self._staged
         assert staged is not None
         for text, group in groupby(entries, lambda entry: entry[0].namespace):
             namespace = intern(text)
+            if staged.direct:
+                self._add(namespace, group)
+                continue
             present, changed = self.within(namespace), staged.changed.take(namespace)
             if namespace in staged.reached:
                 unseen = staged.unseen.take(namespace)
@@ -100,11 +107,18 @@ class Informer(Generic[T]):
             staged.changed.put(namespace, changed)
             staged.unseen.put(namespace, unseen)
 
+    def _add(self, namespace: str, entries: Iterable[Entry[T]]) -> None:
+        new = {who.name: r for who, found in entries if (r := self._usable(who, found)) is not None}
+        self.records.put(namespace, self.records.take(namespace) | new)
+        for listener in self.listeners:
+            for name, record in new.items():
+                listener(namespace, name, None, record)
+
     def finishing(self, step: int = 500) -> Iterator[None]:
         """Apply the listing, with chances to pause. The informer is not fresh until this ends."""
         staged, steps = self._staged, count(1)
         assert staged is not None
-        for namespace in staged.reached.union(self.records):
+        for namespace in () if staged.direct else staged.reached.union(self.records):
             for _ in self._settle(namespace, staged):
                 if not next(steps) % step:
                     yield
@@ -112,14 +126,7 @@ class Informer(Generic[T]):
         self.listings += 1
 
     def _settle(self, namespace: str, staged: _Listing[T]) -> Iterator[None]:
-        """Store one namespace's part of a listing. A step is a record, or a small new table."""
-        new = self._packing and namespace not in self.records
-        if new and 0 < len(staged.changed.within(namespace)) < LARGE:
-            staged.changed.move(namespace, self.records)
-            for name, record in self.records[namespace].items():
-                self._tell(namespace, name, None, record)
-            yield
-            return
+        """Store one namespace's part of a listing. A step is a record."""
         reached = namespace in staged.reached
         for name in staged.unseen.take(namespace) if reached else list(self.within(namespace)):
             self._store(namespace, name, None)

@@ -13,7 +13,7 @@ def deciding(resources: PodResources) -> tuple[Container, ...]:
     return resources.containers if resources.pod_level is None else (resources.pod_level,)
 
 
-@remembered(1024, weight_of)
+@remembered(4096, weight_of)
 def qos_class(resources: PodResources) -> QosClass:
     # Zero counts as unset.
     pairs = [

@@ -85,7 +85,7 @@ def with_default_class(resources: PodResources, name: str) -> PodResources:
 
 def weight_of(resources: PodResources, *_: object, **__: object) -> int:
     """Roughly the bytes that a cache keeps for it."""
-    return resources.size * 400
+    return resources.size * 150
 
 
 BARE_POD = PodResources(containers=(Container("bare"),))
@@ -127,7 +127,7 @@ def is_pod_level_resource(name: str) -> bool:
     return name in CPU_AND_MEMORY or name.startswith(HUGEPAGES)
 
 
-@remembered(1024, weight_of)
+@remembered(4096, weight_of)
 def scheduled_requests(resources: PodResources) -> Amounts:
     """What the scheduler reserves on a node for the pod, including one of its pod slots."""
     total = aggregate(resources, requests_of)

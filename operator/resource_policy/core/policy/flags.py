@@ -1,6 +1,7 @@
 """The label and annotations that a pod should carry."""
 
 from collections.abc import Iterable
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -8,8 +9,9 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Finding, summarize
 from resource_policy.core.model.records import MOST_FLAG_POLICIES, NO_FLAG, Pod, PodFlag
+from resource_policy.core.model.resources import PodResources, as_submitted, weight_of
 from resource_policy.core.policy.namespace_rules import NamespaceRules
-from resource_policy.core.policy.remedy.advice import advised_running
+from resource_policy.core.policy.remedy.advice import advised
 from resource_policy.core.policy.ruling import breaches, by_policy
 
 
@@ -20,20 +22,25 @@ def desired_flags(
     if not pod.live:
         return NO_FLAG, NO_FLAG
     profile, frozen = pod.profile, set(stalled)
-    found = advised_running(
-        breaches(profile.resources, profile.labels, rules.selection).findings, profile, rules
-    )
-    below = _flag(qos_class(profile.resources), tuple(f for f in found if not f.key.policy_rule))
-    broken = _flag("true", tuple(f for f in found if f.key.policy_rule))
+    below, broken = _flags(profile.resources, profile.defaulted, rules.held_to(profile.labels)[0])
     return _with_held(below, profile.flag, frozen), _with_held(broken, profile.rule_flag, frozen)
 
 
-@remembered(512, lambda _, findings: 500 * len(findings))
+@remembered(4096, lambda resources, defaulted, _: weight_of(resources) + len(defaulted))
+def _flags(
+    resources: PodResources, defaulted: str, rules: NamespaceRules
+) -> tuple[PodFlag, PodFlag]:
+    found = breaches(resources, b"{}", rules.selection).findings
+    found = advised(found, as_submitted(resources, defaulted), b"{}", rules)
+    below = _flag(qos_class(resources), tuple(f for f in found if not f.key.policy_rule))
+    return below, _flag("true", tuple(f for f in found if f.key.policy_rule))
+
+
 def _flag(label: str, findings: tuple[Finding, ...]) -> PodFlag:
     if not findings:
         return NO_FLAG
     policies = tuple(sorted(by_policy(findings))[:MOST_FLAG_POLICIES])
-    return PodFlag(label, f"Pod {summarize(findings)}", policies)
+    return PodFlag(label, intern(f"Pod {summarize(findings)}"), policies)
 
 
 def _with_held(due: PodFlag, present: PodFlag, stalled: set[str]) -> PodFlag:

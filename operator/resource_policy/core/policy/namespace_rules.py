@@ -1,6 +1,7 @@
 """All that a namespace holds new pods to."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,13 +11,15 @@ from resource_policy.api.quantity import Amounts
 from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.quotas import Group, Quota, SharedBudget
-from resource_policy.core.model.records import LimitRange, ResourceQuota
+from resource_policy.core.model.records import LimitRange, PackedLabels, ResourceQuota
+from resource_policy.core.model.sharing import shared
 from resource_policy.core.model.snapshot import Version
+from resource_policy.core.policy.demand import reach
 from resource_policy.core.policy.desired import AS_THEY_ARE, Decision, quotas_after, ranges_after
 from resource_policy.core.policy.selecting import Selection
 
 
-class NamespaceRules(Struct, frozen=True, kw_only=True):
+class NamespaceRules(Struct, frozen=True, cache_hash=True, dict=True, kw_only=True):
     ranges: tuple[Range, ...] = ()
     selection: Selection = Selection()
     version: Version = NEWEST_TESTED
@@ -44,6 +47,24 @@ class NamespaceRules(Struct, frozen=True, kw_only=True):
     def group(self) -> Group | None:
         """The one whose total stands for our quota."""
         return ours.budget.group if (ours := self.managed) and ours.budget else None
+
+    def held_to(self, labels: PackedLabels) -> tuple["NamespaceRules", bool]:
+        """What a pod with these labels must meet, and whether that is sure.
+
+        It has no selectors and no use of quotas. So it is one object in all namespaces that have
+        the same rules, and a cheap key for a cache.
+        """
+        key = tuple([reach(demand, labels) for demand in self.selection.demands])
+        if key not in self._held:
+            quotas = tuple(Quota(quota.name, quota.terms) for quota in self.quotas)
+            self._held[key] = shared(
+                replace(self, selection=self.selection.binding(labels), quotas=quotas)
+            )
+        return self._held[key], "may bind" not in key
+
+    @cached_property
+    def _held(self) -> dict[tuple[str, ...], "NamespaceRules"]:
+        return {}
 
     def sharing(self, budget: SharedBudget | None) -> "NamespaceRules":
         """With the group's total for our quota, and the namespace's `max` as one more quota."""

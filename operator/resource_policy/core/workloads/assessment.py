@@ -13,11 +13,12 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.apiserver.quota import larger_than_quota, missing_values
 from resource_policy.core.apiserver.validation import validate
 from resource_policy.core.apiserver.versions import for_version
+from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Breach, Finding, of_first_containers, value_path
 from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.records import PackedLabels
-from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.resources import PodResources, weight_of
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import advised, of_injected
 from resource_policy.core.policy.ruling import Violations, breaches, too_many_containers
@@ -69,6 +70,21 @@ def assess(pod: NextPod, rules: NamespaceRules, advise: bool = True) -> Assessme
 
     Without `advise`, fixes aren't held to the other rules, which is for callers that only count.
     """
+    held, sure = rules.held_to(pod.labels)
+    if advise or rules.group or not sure or pod.claims:
+        return _assess(pod, rules, advise)
+    return _assessed(pod.resources, held, pod.static, pod.unstored)
+
+
+@remembered(4096, weight_of)
+def _assessed(
+    resources: PodResources, rules: NamespaceRules, static: bool, unstored: bool
+) -> Assessment:
+    """Unrelated workloads often ask for the same."""
+    return _assess(NextPod(resources=resources, static=static, unstored=unstored), rules, False)
+
+
+def _assess(pod: NextPod, rules: NamespaceRules, advise: bool) -> Assessment:
     outcomes = admit(for_version(pod.resources, rules.version), rules.ranges)
     options = [_judge(outcome, pod, rules, advise) for outcome in outcomes]
     if len(options) == 1:

@@ -55,7 +55,7 @@ _volumes = json.Decoder(list[wire.Volume]).decode
 _affinity = json.Decoder(wire.Affinity | None).decode
 _tolerations = json.Decoder(wire.Tolerations).decode
 
-_shapes: WeakValueDictionary[bytes, PodResources] = WeakValueDictionary()
+_known_resources: WeakValueDictionary[bytes, PodResources] = WeakValueDictionary()
 _profiles: WeakValueDictionary[bytes, Profile] = WeakValueDictionary()
 _placements: WeakValueDictionary[bytes, Placement] = WeakValueDictionary()
 
@@ -91,18 +91,16 @@ def ref_of(owner: wire.Owner) -> Ref:
     return Ref(*map(intern, (version, kind, cut_name(owner.name), cut_name(owner.uid))))
 
 
+def _deciding(spec: wire.PodSpec) -> tuple[object, ...]:
+    """All that its PodResources follow from."""
+    volumes = _ephemeral_claims(spec)
+    own = spec.containers, spec.init_containers, spec.resources, spec.overhead
+    return own, spec.runtime_class_name, repr(volumes) if volumes else None, _traits(spec)
+
+
 def resources_of(spec: wire.PodSpec) -> PodResources:
-    volumes, traits = _ephemeral_claims(spec), _traits(spec)
-    key = digest(
-        spec.containers,
-        spec.init_containers,
-        spec.resources,
-        spec.overhead,
-        spec.runtime_class_name,
-        repr(volumes) if volumes else None,
-        traits,
-    )
-    if (resources := _shapes.get(key)) is None:
+    key = digest(_deciding(spec))
+    if (resources := _known_resources.get(key)) is None:
         containers = [
             _part(
                 c.name,
@@ -112,15 +110,15 @@ def resources_of(spec: wire.PodSpec) -> PodResources:
             for c in spec.init_containers
         ]
         containers += (_part(c.name, "container", bytes(c.resources)) for c in spec.containers)
-        resources = _shapes[key] = PodResources(
+        resources = _known_resources[key] = PodResources(
             containers=tuple(containers),
             pod_level=None
             if spec.resources == wire.NULL
             else _part("", "pod", bytes(spec.resources)),
             overhead=parse_amounts(_quantities(spec.overhead)),
             has_runtime_class=bool(spec.runtime_class_name),
-            volumes=volumes,
-            traits=traits,
+            volumes=_ephemeral_claims(spec),
+            traits=_traits(spec),
         )
     return resources
 
@@ -248,17 +246,16 @@ def _is_flagged(metadata: wire.Metadata) -> bool:
 
 
 def profile_of(pod: wire.Pod) -> Profile:
-    metadata = pod.metadata
-    resources, notes = resources_of(pod.spec), metadata.annotations
-    if resources.pod_level and not (resources.pod_level.requests or resources.pod_level.limits):
-        # Servers differ on an empty `spec.resources`, and the stored class tells which this was.
-        by_containers = resources_of(replace(pod.spec, resources=wire.NULL))
-        if pod.status.qos_class == qos_class(by_containers) != "BestEffort":
-            resources = by_containers
-    # A profile keeps its shape alive, so the shape's id can't be reused while this key exists.
-    key = digest(id(resources), metadata.labels, notes, metadata.owner_references)
+    metadata, spec, notes = pod.metadata, pod.spec, pod.metadata.annotations
+    written = metadata.labels, notes, metadata.owner_references, pod.status.qos_class
+    key = digest(_deciding(spec), written)
     if (profile := _profiles.get(key)) is None:
-        labels = labels_of(metadata)
+        resources, labels = resources_of(spec), labels_of(metadata)
+        if resources.pod_level and not (resources.pod_level.requests or resources.pod_level.limits):
+            # Servers differ on an empty `spec.resources`, and the stored class tells which it was.
+            by_containers = resources_of(replace(spec, resources=wire.NULL))
+            if pod.status.qos_class == qos_class(by_containers) != "BestEffort":
+                resources = by_containers
         owner, per_node = _owner_in(bytes(metadata.owner_references))
         profile = _profiles[key] = Profile(
             resources=resources,

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.findings import Fault, Finding
-from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import PackedLabels, Profile
 from resource_policy.core.model.resources import Container, PodResources, as_submitted, weight_of
 from resource_policy.core.policy.namespace_rules import NamespaceRules
@@ -23,12 +22,7 @@ def advised(
     findings: tuple[Finding, ...], own: PodResources, labels: PackedLabels, rules: NamespaceRules
 ) -> tuple[Finding, ...]:
     """`own` is the pod as submitted."""
-    if not findings:
-        return findings
-    quotas = tuple(Quota(quota.name, quota.terms) for quota in rules.quotas)
-    return _all_advised(
-        findings, own, replace(rules, selection=rules.selection.binding(labels), quotas=quotas)
-    )
+    return _all_advised(findings, own, rules.held_to(labels)[0]) if findings else findings
 
 
 @remembered(2048, lambda findings, own, _: 500 * len(findings) + weight_of(own))
