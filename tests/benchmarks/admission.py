@@ -5,19 +5,20 @@ admission policy, and one has the install. The third is the floor: the same two 
 CEL, of which one reaches validation and the other stops at its match condition.
 """
 
+import random
 import statistics
 import time
-from itertools import count
+from itertools import count, product
 
 from tests.benchmarks import fleet
 from tests.benchmarks.results import Row, at_most, timed
 from tests.lab import objects
 from tests.lab.cluster import Cluster
 
-PODS, POLICIES = 300, 40
+PODS, POLICIES, ROUNDS = 120, 40, 7
 OTHER = {"tier": "other"}
 DENY = {"qos": fleet.POLICIES[0]["spec"]["qos"] | {"action": "Deny"}}
-_names = count()
+_names, _order = count(), random.Random(0)
 
 
 def _rules(number):
@@ -56,12 +57,20 @@ def run():
             )
         for cluster in (plain, floor, installed):
             cluster.api.create(objects.namespace("shop", fleet.LABELS))
-        for case, (spec, labels, below, target) in CASES.items():
+        # Each round has every case, so that a slow spell of the machine falls on all of them.
+        costs = {case: [] for case in CASES}
+        for _, (case, (spec, labels, below, _)) in product(range(ROUNDS), CASES.items()):
             for cluster in (floor, installed):
                 _replace_policies(cluster, POLICIES, labels, spec)
             without, *with_ = _medians((plain, floor, installed), below)
-            least, ours = ((median - without) / POLICIES for median in with_)
-            work, detail = f"Each policy with {case}", f"{ours:.2f} ms against {least:.2f} ms"
+            costs[case].append([(median - without) / POLICIES for median in with_])
+        for case, (*_, target) in CASES.items():
+            least, ours = map(statistics.median, zip(*costs[case], strict=True))
+            low, *_, high = sorted(ours / least for least, ours in costs[case])
+            work = f"Each policy with {case}"
+            detail = (
+                f"{ours:.2f} ms against {least:.2f} ms; {low:.2f} to {high:.2f}x in {ROUNDS} rounds"
+            )
             if target:
                 yield at_most(work, ours / least, target, "x the floor", detail)
             else:
@@ -115,6 +124,9 @@ def _medians(clusters, below):
     samples = [[] for _ in clusters]
     for _ in range(PODS):
         pod = objects.pod("shop", f"p{next(_names)}", spec=fleet.pod_spec(1, below))
-        for cluster, times in zip(clusters, samples, strict=True):
+        turns = list(zip(clusters, samples, strict=True))
+        for cluster, times in _order.sample(turns, len(turns)):
             times.append(timed(lambda api=cluster.api, pod=pod: api.create(pod)))
+    for cluster in clusters:
+        cluster.api.delete("pods", "shop")
     return [1000 * statistics.median(times) for times in samples]

@@ -59,9 +59,9 @@ def run():
         " MiB",
         detail,
     )
-    yield Row(
-        "150,000 pods in 1,000 namespaces, too large to be packed: peak memory",
-        f"{dense['memory']:.0f} MiB (ready after {dense['cpu']:.0f} CPU s)",
+    detail = f"ready after {dense['cpu']:.0f} CPU s"
+    yield at_most(
+        "150,000 pods in 1,000 namespaces: peak memory", dense["memory"], 224, " MiB", detail
     )
 
 

@@ -6,7 +6,7 @@ from tests.cluster.convergence import wait_until_converged
 from tests.lab import objects
 from tests.lab.api import path
 from tests.lab.objects import container_limits, pod, workload
-from tests.lab.operator import FAST_CLOCK
+from tests.lab.operator import CROWDED, FAST_CLOCK
 from tests.lab.processes import eventually
 
 
@@ -85,7 +85,7 @@ def test_a_large_namespace_is_kept_right_change_by_change(lab):
         }
     )
     first, *_ = lab.wait_for_pods(namespace, 160)
-    operator = lab.start()
+    operator = lab.start(command=CROWDED)
     wait_until_converged(lab.api, operator)
     lab.api.patch(
         "pods", namespace, first["metadata"]["name"], {"metadata": {"labels": {"old": "yes"}}}

@@ -54,7 +54,7 @@ def test_before_the_install_run_says_what_is_missing_and_plan_works(cluster):
 def test_half_an_install_or_a_removal_blocks_no_pod(cluster):
     api = cluster.api
     cluster.kubectl("apply", "-f", "manifests/admission/")
-    assert len(cluster.type_warnings()) == 5  # By then the API server has loaded them too.
+    cluster.wait_for_admission_policies()
     assert all(admitted(cluster) for _ in range(200))
     cluster.install()
     cluster.wait_for_enforcement()

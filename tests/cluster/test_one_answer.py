@@ -129,3 +129,17 @@ def test_a_draft_quotes_a_namespace_that_reads_as_a_number(lab):
     assert (
         lab.cli("plan", "-f", "-", "-o", "json", stdin=draft).json["namespaces"][0]["name"] == "1e3"
     )
+
+
+def test_a_plan_that_is_cut_short_shows_the_largest_workloads(lab):
+    name = lab.namespace()
+    files = [
+        workload("Deployment", name, f"w{n}", {"limits": {"cpu": n}}, replicas=n) for n in (2, 4, 3)
+    ]
+    bound = objects.limit_range(name, "r", container_limits(max={"cpu": 1}))
+    text = lab.cli("plan", "-f", "-", "--limit", 2, stdin=[bound, *files]).out
+    assert [f"Deployment/w{n} ({n} pods) would be refused" in text for n in (2, 3, 4)] == [
+        False,
+        True,
+        True,
+    ]

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import sys
 
 import pytest
 
@@ -11,7 +10,7 @@ from tests import generators
 from tests.cluster.convergence import assert_a_new_operator_agrees, wait_until_converged
 from tests.lab import objects
 from tests.lab.api import Refused
-from tests.lab.operator import COMMAND
+from tests.lab.operator import COMMAND, CROWDED
 from tests.lab.processes import eventually
 from tests.records import owned_by
 
@@ -81,15 +80,6 @@ def change(lab, rng):
         rng.choice(actions)()
 
 
-# The operator as it works in a large cluster: it packs every table, and reviews incrementally.
-CROWDED = (
-    sys.executable,
-    "-c",
-    "from resource_policy.controller.watch import packed_tables as p; p.LARGE, p._OPEN = 4, 1;"
-    "from resource_policy.cli.app import main; main()",
-)
-
-
 @pytest.mark.parametrize(("seed", "command"), [(0, (COMMAND,)), (1, CROWDED), (2, CROWDED)])
 def test_the_cluster_converges_after_random_changes(lab, seed, command):
     rng = random.Random(seed)
@@ -109,9 +99,9 @@ def test_the_cluster_converges_after_random_changes(lab, seed, command):
     assert any("/pods/" in write for write in lab.cluster.writes())
 
 
-@pytest.mark.parametrize("size", [20, 160])
-def test_a_quotas_refusal_comes_and_goes_with_its_use_at_any_size(lab, size):
-    api, namespace, operator = lab.api, lab.namespace(), lab.start()
+@pytest.mark.parametrize("command", [(COMMAND,), CROWDED], ids=["whole", "incremental"])
+def test_a_quotas_refusal_comes_and_goes_with_its_use_at_any_size(lab, command):
+    api, namespace, operator, size = lab.api, lab.namespace(), lab.start(command=command), 20
     lab.policy(quota={"hard": {"pods": size}})
     lab.wait_until_ready()
     owner = objects.custom(namespace, "db")

@@ -232,6 +232,30 @@ class Cluster:
         url = path("validatingwebhookconfigurations", None, names.GATE)
         self.api.call("PATCH", url, patch, "application/json-patch+json")
 
+    def wait_for_admission_policies(self):
+        """The server loads them all together, so it has once a later one acts."""
+        head = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": "lab-probe"}}
+        pods = {
+            "apiGroups": [""],
+            "apiVersions": ["v1"],
+            "operations": ["CREATE"],
+            "resources": ["pods"],
+            "resourceNames": ["lab-probe"],
+        }
+        policy = {
+            "matchConstraints": {"resourceRules": [pods]},
+            "validations": [{"expression": "false"}],
+        }
+        binding = {"policyName": "lab-probe", "validationActions": ["Deny"]}
+        self.api.create(head | {"kind": "ValidatingAdmissionPolicy", "spec": policy})
+        self.api.create(head | {"kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
+        pod = objects.pod("default", "lab-probe")
+        eventually(
+            lambda: b"ValidatingAdmissionPolicy 'lab-probe'" in self.api.dry_run(pod).data, 60
+        )
+        for plural in ("validatingadmissionpolicybindings", "validatingadmissionpolicies"):
+            self.api.delete(plural, None, "lab-probe")
+
     def wait_for_enforcement(self):
         """The API server looks for a new CRD as a parameter kind only every 30 seconds."""
         self.api.apply(objects.namespace("lab-probe", {"lab": "probe"}))

@@ -18,6 +18,13 @@ FAST_CLOCK = (
     "-c",
     f"import sys; sys.path.append({str(ROOT)!r}); from tests.clocks import run_fast; run_fast()",
 )
+# The operator as it works in a large cluster: it packs every table, and reviews incrementally.
+CROWDED = (
+    sys.executable,
+    "-c",
+    "from resource_policy.controller.watch import packed_tables as p; p.LARGE, p._OPEN = 4, 1;"
+    "from resource_policy.cli.app import main; main()",
+)
 _numbers = count(1)
 _http = urllib3.PoolManager(retries=False, timeout=20, maxsize=4)
 

@@ -59,17 +59,20 @@ def test_every_alert_has_a_runbook_entry():
 
 
 def test_every_flag_and_variable_is_documented():
-    manual = "".join(read(f"docs/{page}.md") for page in ("commands", "install", "sizing"))
+    manual = "".join(read(page) for page in PAGES if page.parent.name == "docs")
+    code = {
+        word for span in re.findall(r"`([^`\n]+)`", manual) for word in re.findall(r"[\w-]+", span)
+    }
     for command in typer.main.get_command(app).commands.values():
         for option in (param for param in command.params if param.opts[0].startswith("-")):
-            assert any(f"`{flag}" in manual for flag in option.opts), option.opts
-            assert (option.envvar or "") in manual
+            assert code.intersection(option.opts), option.opts
+            assert not option.envvar or option.envvar in code
             assert option.envvar or command.name != "run"
 
 
 def test_the_manual_has_each_finding_of_the_catalogue_with_its_severity_and_no_other():
     listed = set()
-    for page in ("commands", "policy", "quotas", "sizing"):
+    for page in ("findings", "policy", "quotas", "sizing"):
         for table in re.findall(r"(?:^\|.*\n)+", read(f"docs/{page}.md"), re.MULTILINE):
             head, _, *rows = (line.split("|")[1:3] for line in table.splitlines())
             severity = {"Error": "error", "Warning": "warning"}.get(head[0].strip())
@@ -85,8 +88,13 @@ def test_the_manual_has_each_finding_of_the_catalogue_with_its_severity_and_no_o
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_example_policies_are_valid(page):
     text = page.read_text()
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            slugs = {re.sub(r"[^\w -]", "", h).replace(" ", "-").lower() for h in headings}
+            assert anchor in slugs, (target, anchor)
     for example in re.findall(r"```yaml\n(apiVersion: resourcepolicy.*?)```", text, re.DOTALL):
         assert cli("check", "-", stdin=example).code == 0
 

@@ -173,7 +173,7 @@ def check(
     fail_on: FailOn = "error",
 ) -> int:
     """Say what a cluster would do with these manifests, offline."""
-    from resource_policy.cli.render import check as render
+    from resource_policy.cli.render.manifests import check as render
     from resource_policy.commands.check import check
 
     result = check(inputs.parsed(), baseline)
@@ -181,11 +181,11 @@ def check(
     if output == "json":
         print_json(render.check_json(result))
     elif output == "sarif":
-        from resource_policy.cli.render.sarif import sarif
+        from resource_policy.cli.render.manifests.sarif import sarif
 
         print_json(sarif(judgement, errors, bool(baseline)))
     elif output == "junit":
-        from resource_policy.cli.render.junit import junit
+        from resource_policy.cli.render.manifests.junit import junit
 
         write(junit(judgement, errors, fail_on))
     else:
@@ -207,7 +207,7 @@ def fix(
     ] = None,
 ) -> int:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
-    from resource_policy.cli.render.fix import print_fix
+    from resource_policy.cli.render.manifests.fix import print_fix
     from resource_policy.commands.fix import fix
 
     print_fix(result := fix(inputs.parsed(), write, sizes), write)
@@ -272,7 +272,7 @@ def explain(
     """Say why a pod or a workload is in trouble, or what applies in a namespace."""
     from resource_policy.cli.render.explain_json import explanation_json
     from resource_policy.cli.render.explain_text import print_explanation
-    from resource_policy.commands.explain import explain, target_of
+    from resource_policy.commands.explain.target import explain, target_of
 
     kind, name = target_of(target)
     with cluster.connect() as connected:

@@ -16,10 +16,10 @@ from resource_policy.cli.render.results import (
     trouble_json,
     wait_json,
 )
-from resource_policy.commands.explain import Explanation
-from resource_policy.commands.explain_namespace import NamespaceExplanation
-from resource_policy.commands.explain_pod import PodExplanation
-from resource_policy.commands.explain_workload import ExplainedPods, WorkloadExplanation
+from resource_policy.commands.explain.namespace import NamespaceExplanation
+from resource_policy.commands.explain.pod import PodExplanation
+from resource_policy.commands.explain.target import Explanation
+from resource_policy.commands.explain.workload import ExplainedPods, WorkloadExplanation
 from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.budgets.limits import less
 from resource_policy.core.kubelet.pressure import throttling

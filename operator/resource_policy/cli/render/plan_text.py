@@ -50,6 +50,8 @@ def print_plan(plan: Plan, limit: int | None) -> None:
         say("No namespace is selected, so nothing would change. Check namespaceSelector.", "yellow")
         return
     effects = [(found.namespace, effect) for found in previews for effect in found.effects]
+    if limit and len(effects) > limit:  # Those that are cut off are the smallest.
+        effects.sort(key=lambda entry: -entry[1].pods)
     fates = Counter(fate(effect.admitted, effect.findings) for _, effect in effects)
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     old = {ref: errors for found in previews for ref, errors in found.old_errors().items()}

@@ -80,12 +80,15 @@ def ranked(
         state, pods, *name = entry[1].rank
         return state, pods, entry[0], name
 
-    if not each_once:
-        return heapq.nsmallest(count, troubles, key=rank)
-    listed: dict[tuple[str, str], tuple[str, Trouble]] = {}
-    for entry in heapq.nsmallest(count * len(WORST_FIRST), troubles, key=rank):
-        listed.setdefault((entry[0], entry[1].ref.uid), entry)
-    return list(listed.values())[:count]
+    if each_once:
+        worst: dict[tuple[str, str], tuple[str, Trouble]] = {}
+        for entry in troubles:
+            if (old := worst.get(key := (entry[0], entry[1].ref.uid))) is None or rank(
+                entry
+            ) < rank(old):
+                worst[key] = entry
+        troubles = worst.values()
+    return heapq.nsmallest(count, troubles, key=rank)
 
 
 class Review(Struct, gc=False):

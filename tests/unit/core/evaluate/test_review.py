@@ -10,7 +10,8 @@ from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.kubelet.pressure import oom_score_adj
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, summarize
-from resource_policy.core.model.troubles import Review
+from resource_policy.core.model.records import Ref
+from resource_policy.core.model.troubles import Review, Trouble, ranked
 from resource_policy.core.policy.desired import Decision, PolicyConflict
 from resource_policy.core.policy.minimum import QosRule
 from resource_policy.core.policy.namespace_rules import NamespaceRules
@@ -170,3 +171,21 @@ def test_a_policys_ready_message_names_only_its_own_fights():
         return policy_status(policy, [standing], NOW).conditions[0].message
 
     assert ["undoes our writes" in message(whose) for whose in "pq"] == [True, False]
+
+
+def test_the_worst_are_that_many_workloads_however_many_policies_each_breaks():
+    troubles = [
+        (
+            "ns",
+            Trouble(
+                ref=Ref("v1", "Pod", f"w{n}", f"w{n}"),
+                state="Violating",
+                pods=n,
+                findings=(),
+                policy=policy,
+            ),
+        )
+        for n in range(1, 61)
+        for policy in "abcdefgh"
+    ]
+    assert [trouble.pods for _, trouble in ranked(troubles, 50)] == [*range(60, 10, -1)]

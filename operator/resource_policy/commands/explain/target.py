@@ -1,8 +1,8 @@
 """`resource-policy explain`: why a pod, a workload or a namespace is as it is."""
 
-from resource_policy.commands.explain_namespace import NamespaceExplanation, explain_namespace
-from resource_policy.commands.explain_pod import PodExplanation, explain_pod
-from resource_policy.commands.explain_workload import TAKES, WorkloadExplanation, explain_workload
+from resource_policy.commands.explain.namespace import NamespaceExplanation, explain_namespace
+from resource_policy.commands.explain.pod import PodExplanation, explain_pod
+from resource_policy.commands.explain.workload import TAKES, WorkloadExplanation, explain_workload
 from resource_policy.files.errors import InputError
 from resource_policy.kube.load.cluster import Cluster
 

@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import groupby
 
-from resource_policy.cli.render.check import without_repeats
 from resource_policy.cli.render.edits import (
     part_title,
     print_diff,
@@ -11,6 +10,7 @@ from resource_policy.cli.render.edits import (
     print_resources,
     print_values,
 )
+from resource_policy.cli.render.manifests.check import without_repeats
 from resource_policy.cli.render.results import change_words, quota_title, verdict_line
 from resource_policy.cli.render.terminal import ASK_RECOMMEND, report_errors, say
 from resource_policy.commands.fix import Fixed, WorkloadFix, requested

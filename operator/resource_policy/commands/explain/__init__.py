@@ -1,0 +1,1 @@
+"""`resource-policy explain`, for each kind of target."""
