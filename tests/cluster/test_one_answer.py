@@ -143,3 +143,18 @@ def test_a_plan_that_is_cut_short_shows_the_largest_workloads(lab):
         True,
         True,
     ]
+
+
+def test_pods_that_cannot_be_replaced_keep_their_charge_and_crowd_out_no_other(lab):
+    name, small = lab.namespace(), {"limits": {"cpu": 1, "memory": "64Mi"}}
+    lab.api.create(workload("Deployment", name, "w", {"requests": {"memory": "1Gi"}}, replicas=2))
+    lab.api.create(workload("Deployment", name, "v", small))
+    lab.wait_for_pods(name, 3)
+    limits = container_limits(default={"cpu": 2, "memory": "256Mi"})
+    policy = objects.policy("p", lab.labels, limits=limits, quota={"hard": {"requests.cpu": 4}})
+    planned = lab.plan(policy).json
+    assert {w["name"]: rules(w["findings"]) for w in planned["workloads"]} == {
+        "v": [],
+        "w": ["request-above-default-limit"],
+    }
+    assert planned["quotas"][0]["after"] == planned["requests"]["cpu"]["after"] == "1"

@@ -67,3 +67,30 @@ def test_fix_adds_up_the_replicas_that_an_autoscaler_asks_for_as_check_does():
     ]
     assert check(*manifests).json["quotas"][0]["after"] == "5"
     assert "Total requests: cpu 5 -> 5" in cli("fix", "-", stdin=manifests).err
+
+
+def reserving(cpu):
+    quota = {"hard": {"pods": 4}, "sharedBy": "team"}
+    return {"quota": quota | {"members": [{"names": ["ns"], "reserved": {"pods": cpu}}]}}
+
+
+def defaulting(memory):
+    return {"limits": objects.container_limits(default={"memory": memory})}
+
+
+def exempting(day):
+    exemption = {"reason": "old", "namespaces": ["ns"], "expires": f"2020-01-0{day}T00:00:00Z"}
+    return {"qos": {"minimum": "Burstable", "exemptions": [exemption]}}
+
+
+@pytest.mark.parametrize(
+    ("spec", "then", "now"), [(reserving, 5, 8), (defaulting, "512m", "5m"), (exempting, 1, 2)]
+)
+def test_a_baseline_passes_a_policys_warning_only_until_it_gets_worse(tmp_path, spec, then, now):
+    def run(value, *flags):
+        home = objects.namespace("ns", {"team": "a"})
+        manifests = [home, objects.policy("p", {}, **spec(value))] + [WEB] * (spec is reserving)
+        return check(*manifests, flags=["--fail-on", "warning", *flags])
+
+    (file := tmp_path / "baseline.json").write_text(run(then).out)
+    assert [run(then).code, *(run(v, "--baseline", file).code for v in (then, now))] == [1, 0, 1]

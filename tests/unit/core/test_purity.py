@@ -16,4 +16,4 @@ def test_the_linter_finds_a_clock_in_the_rules(folder, code):
         text=True,
         cwd=ROOT,
     )
-    assert (ran.returncode, "no clock" in ran.stdout) == (code, bool(code))
+    assert (ran.returncode, "TID251" in ran.stdout) == (code, bool(code))

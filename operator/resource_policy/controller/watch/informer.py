@@ -109,10 +109,11 @@ class Informer(Generic[T]):
 
     def _add(self, namespace: str, entries: Iterable[Entry[T]]) -> None:
         new = {who.name: r for who, found in entries if (r := self._usable(who, found)) is not None}
-        self.records.put(namespace, self.records.take(namespace) | new)
-        for listener in self.listeners:
-            for name, record in new.items():
-                listener(namespace, name, None, record)
+        table = self.records.take(namespace)
+        table |= new
+        self.records.put(namespace, table)
+        for name, record in new.items():
+            self._tell(namespace, name, None, record)
 
     def finishing(self, step: int = 500) -> Iterator[None]:
         """Apply the listing, with chances to pause. The informer is not fresh until this ends."""

@@ -88,6 +88,7 @@ def overbooked(groups: Mapping[Group, GroupLimits]) -> Iterator[Finding]:
                 path=path,
                 resource=key,
                 subject=group.title,
+                gaps=((key, limits.asked[key] - limits.total[key]),),
             )
 
 

@@ -19,7 +19,7 @@ from resource_policy.core.model.resources import (
     PodResources,
     scheduled_requests,
 )
-from resource_policy.core.workloads.assessment import Assessment, assess
+from resource_policy.core.workloads.assessment import Assessment
 
 
 class ShapeEffect(Struct, frozen=True):
@@ -112,7 +112,7 @@ def effect_on(workload: WorkloadEvaluation, found: WorkloadFindings) -> Effect:
     """Its next pods afterwards, beside the same ones under today's rules, or those they replace."""
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
     for pods, after in found.next_pods:
-        before = assess(next(iter(workload.replaced), pods).pod, workload.as_read, advise=False)
+        before = workload.before(pods)
         key = before.stored, after.stored, after.findings
         shapes[key] = ShapeEffect(
             pods.count + (shapes[key].pods if key in shapes else 0), before, after

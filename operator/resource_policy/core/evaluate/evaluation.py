@@ -83,7 +83,7 @@ class Evaluation:
         snapshot = self.snapshot
         detail = "you may not read them, and the operator hasn't said what they take of the budget"
         partial = namespaces if snapshot.live and snapshot.unread.groups else ()
-        groups = (self.rules_alone(name).group for name in partial if not self.told(name))
+        groups = (self.desired(name).group for name in partial if not self.told(name))
         return [
             *snapshot.unread.notes,
             *(

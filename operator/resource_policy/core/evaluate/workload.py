@@ -85,6 +85,10 @@ class WorkloadEvaluation:
             found = self._assessed[pod] = assess(pod, self.rules, advise=False)
         return found
 
+    def before(self, pods: PodSet) -> Assessment:
+        """Of the same pods under today's rules, or of those that they replace."""
+        return assess(next(iter(self.replaced), pods).pod, self.as_read, advise=False)
+
     @cached_property
     def outcome(self) -> WorkloadOutcome:
         tree, rules = self.tree, self.rules
@@ -140,6 +144,12 @@ class WorkloadEvaluation:
 
     def _usages(self, judged: list[tuple[PodSet, Assessment]]) -> list[QuotaUsage]:
         tree, quotas = self.tree, self.rules.quotas
+        if tree.pods and (tree.deployed or self.as_read is not self.rules):
+            # Pods that a change makes irreplaceable keep what they have.
+            judged = [
+                (s, found if all(f.key.quota for f in found.refusals) else self.before(s))
+                for s, found in judged
+            ]
         if not (deployed := tree.deployed):
             return usages_of(tree.ref, judged, self.today.running, quotas)
         (usage,) = usages_of(tree.ref, judged, {deployed.template.ref.uid: tree.pods}, quotas)

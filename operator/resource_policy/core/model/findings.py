@@ -18,6 +18,8 @@ from resource_policy.core.model.catalogue import Check, Severity
 _SUMMARY_BYTES = 1000
 
 
+FINDING_BYTES = 900
+"""Roughly what a cache keeps for one."""
 _MOST_MERGED = 12
 Proposal = tuple[str, int | None, int | None]
 """A resource, its request and its limit. With neither, the amount is for its owner to choose."""

@@ -14,6 +14,7 @@ from resource_policy.api.selector import LabelSelector
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import (
+    FINDING_BYTES,
     Breach,
     Fault,
     Finding,
@@ -101,7 +102,7 @@ def _left_to(part: Container, pod: Container, name: str, need: Need) -> Need:
     )
 
 
-@remembered(1024, weight_of)
+@remembered(1024, weight_of, lambda found: FINDING_BYTES * len(found))
 def _violations(resources: PodResources, terms: Terms) -> tuple[Finding, ...]:
     return tuple(of_first_containers(_each_violation(resources, terms)))
 

@@ -22,8 +22,6 @@ from resource_policy.core.workloads.mending import Mending, mending, new_errors,
 
 _ROUNDS = 5
 _UNSET: Pair = (None, None)
-_Changes = dict[tuple[str, str], list[Edit]]
-"""By the container's name and the resource."""
 
 
 def resized(

@@ -15,7 +15,13 @@ from resource_policy.core.apiserver.validation import validate
 from resource_policy.core.apiserver.versions import for_version
 from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Breach, Finding, of_first_containers, value_path
+from resource_policy.core.model.findings import (
+    FINDING_BYTES,
+    Breach,
+    Finding,
+    of_first_containers,
+    value_path,
+)
 from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.records import PackedLabels
 from resource_policy.core.model.resources import PodResources, weight_of
@@ -76,7 +82,7 @@ def assess(pod: NextPod, rules: NamespaceRules, advise: bool = True) -> Assessme
     return _assessed(pod.resources, held, pod.static, pod.unstored)
 
 
-@remembered(4096, weight_of)
+@remembered(4096, weight_of, lambda found: FINDING_BYTES * len(found.findings))
 def _assessed(
     resources: PodResources, rules: NamespaceRules, static: bool, unstored: bool
 ) -> Assessment:

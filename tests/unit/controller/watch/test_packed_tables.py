@@ -37,7 +37,7 @@ def test_a_change_to_a_table_that_was_packed_outlives_its_next_packing():
 def test_workloads_are_found_by_uid_as_their_namespace_grows_and_shrinks():
     state, expected = State(60), {}
     informer = state.workload_informers[0]
-    informer.listeners = [state.on_workload]
+    informer.listeners = [state.workloads.on_change]
     made = [objects.workload("Deployment", "ns", f"d{n}") for n in range(LARGE + 2)]
     for kind, manifest in [*(("ADDED", m) for m in made), *(("DELETED", m) for m in made)]:
         uid = manifest["metadata"]["uid"] = f"uid-{manifest['metadata']['name']}"

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from resource_policy.api.rules import MAX_CONTAINERS
 from resource_policy.core.model.caching import remembered
-from resource_policy.core.model.findings import Fault, Finding
+from resource_policy.core.model.findings import FINDING_BYTES, Fault, Finding
 from resource_policy.core.model.records import PackedLabels, Profile
 from resource_policy.core.model.resources import Container, PodResources, as_submitted, weight_of
 from resource_policy.core.policy.namespace_rules import NamespaceRules
@@ -25,7 +25,7 @@ def advised(
     return _all_advised(findings, own, rules.held_to(labels)[0]) if findings else findings
 
 
-@remembered(2048, lambda findings, own, _: 500 * len(findings) + weight_of(own))
+@remembered(2048, lambda findings, own, _: FINDING_BYTES * len(findings) + weight_of(own))
 def _all_advised(
     findings: tuple[Finding, ...], own: PodResources, rules: NamespaceRules
 ) -> tuple[Finding, ...]:

@@ -1,9 +1,12 @@
 """Policies that are legal but harmful. Each rule has a stable ID."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, reduce
 from itertools import chain, zip_longest
+from operator import getitem
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -22,7 +25,7 @@ from resource_policy.core.apiserver.qos import is_below, qos_class
 from resource_policy.core.apiserver.quota import missing_values, quota_needs
 from resource_policy.core.apiserver.quota_keys import key_words, working_key
 from resource_policy.core.model.catalogue import Check
-from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.findings import Finding, shorten
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.needs import Need
 from resource_policy.core.model.quotas import Quota
@@ -76,10 +79,25 @@ def policy_warnings(
         found += _quota_without_defaults(bare.stored, quota, homes)
         found += _ineffective_keys(quota)
         found += of_expiries(quota, now)
+    written = (
+        {"spec": policy.spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)}
+        if found
+        else {}
+    )
     return [
-        Finding.of(rule, format_path(path), text, policy=policy.name, path=path)
+        Finding.of(
+            rule, format_path(path), text, policy=policy.name, path=path, subject=_at(written, path)
+        )
         for rule, path, text in sorted(found, key=lambda w: (w[0], format_path(w[1]), w[2]))
     ]
+
+
+def _at(written: Any, path: Path) -> str:
+    """The value that a warning is about, so that a baseline takes another for a new fault."""
+    try:
+        return shorten(json.dumps(reduce(getitem, path, written), sort_keys=True).strip('"'))
+    except LookupError:
+        return ""
 
 
 def _max_as_default(item: LimitRangeItem, limit: Limit, path: Path) -> Iterator[_Warning]:
