@@ -158,3 +158,20 @@ def test_pods_that_cannot_be_replaced_keep_their_charge_and_crowd_out_no_other(l
         "w": ["request-above-default-limit"],
     }
     assert planned["quotas"][0]["after"] == planned["requests"]["cpu"]["after"] == "1"
+
+
+def test_a_deploy_that_keeps_fewer_runs_frees_their_room(lab):
+    name = lab.namespace()
+    lab.quota(name, {"count/pods": 3})
+    nightly = lab.api.create(workload("CronJob", name, "nightly"))
+    ran = {"status": {"lastScheduleTime": nightly["metadata"]["creationTimestamp"]}}
+    lab.api.patch("cronjobs", name, "nightly/status", ran)
+    for number in range(3):
+        lab.api.create(objects.pod(name, f"run-{number}"))
+        lab.api.patch("pods", name, f"run-{number}/status", {"status": {"phase": "Succeeded"}})
+    (trouble,) = lab.report(name)["quotaAtRisk"]
+    assert "CronJob/nightly keeps 3 pods of finished runs" in trouble["findings"][0]["message"]
+    for history, code in ((3, 1), (2, 0)):
+        changed = workload("CronJob", name, "nightly")
+        changed["spec"]["successfulJobsHistoryLimit"] = history
+        assert lab.plan(changed).code == code

@@ -14,7 +14,14 @@ from resource_policy.core.model.records import Workload, is_custom
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.model.snapshot import NewSizes
 from resource_policy.core.policy.namespace_rules import NamespaceRules
-from resource_policy.core.quotas.usage import QuotaUsage, WorkloadUsage, charges, leaving, usages_of
+from resource_policy.core.quotas.usage import (
+    QuotaUsage,
+    WorkloadUsage,
+    charges,
+    finished,
+    leaving,
+    usages_of,
+)
 from resource_policy.core.workloads.assessment import Assessment, assess
 from resource_policy.core.workloads.ownership import WorkloadTree
 from resource_policy.core.workloads.pod_sets import Caveat, PodSet, PodSets, caveated
@@ -157,7 +164,8 @@ class WorkloadEvaluation:
             deployed.sized or bool(self.replaced),
             deployed.template.resources.volumes,
         )
-        usage.has_run = any(member.runs and member.runs.last for member in tree.members)
+        kept = sum(m.runs.kept for m in tree.members if m.runs and m.runs.last and m.on_schedule)
+        usage.kept_today = {line: n * kept for line, n in finished(usage).items()}
         return [usage]
 
     def _may_be_lifted(self, refusal: Refusal) -> bool:
@@ -167,6 +175,10 @@ class WorkloadEvaluation:
             return False
         (template,) = self.templates
         same = any(member.resources == template.resources for member in self.tree.members)
+        if template.runs and any(
+            m.runs and m.runs.kept > template.runs.kept for m in self.tree.members
+        ):
+            return True
         return not same or template.replicas < sum(found.count for found in self.replaced)
 
     def _why(self, failing: Iterable[tuple[NextPod, PodSet | None]]) -> tuple[_Found, _Found]:

@@ -78,8 +78,8 @@ class QuotaFit:
         for usage in usages:
             add_charges(held, usage.held)
             add_charges(change, usage.held, -1)
-            if usage.left_behind:
-                add_charges(kept if usage.has_run else change, usage.left_behind)
+            add_charges(change, usage.left_behind or {})
+            add_charges(kept, usage.kept_today)
             if not usage.occasional:
                 add_charges(change, usage.wanted)
                 add_charges(
@@ -98,7 +98,7 @@ class QuotaFit:
                 # The server's count can lag behind the pods.
                 after = max(used - freed, held.get(line, 0)) + change.get(line, 0)
                 # The finished pods that are counted already are taken for the kept ones.
-                after += max(0, kept.get(line, 0) - max(0, used - freed - held.get(line, 0)))
+                after -= min(kept.get(line, 0), max(0, used - freed - held.get(line, 0)))
                 spare_now, spare_after = _spare(quota, key, used)
                 used += quota.others.used.get(key, 0)
                 self.uses[line] = QuotaLine(
@@ -115,6 +115,7 @@ class QuotaFit:
                 )
         self._takers: dict[tuple[str, str], list[QuotaUsage]] = {}
         self._surges: Charges = {}
+        self._kept: dict[tuple[str, str], tuple[int, str]] = {}
         self._named: dict[tuple[str, str], str] = {}
 
     def refusing(self, pod: Charges, usages: Sequence[QuotaUsage]) -> Iterator[Finding]:
@@ -312,7 +313,19 @@ class QuotaFit:
             for usage in (*takers, *([also] if also and also not in takers else ()))
         ]
         most = f"; the most {'here ' if use.budget else ''}is taken by {', '.join(shares)}"
-        return _elsewhere(use) + (most if shares else "")
+        return _elsewhere(use) + (most if shares else "") + self._history(line)
+
+    def _history(self, line: tuple[str, str]) -> str:
+        if line not in self._kept:
+            kept = (
+                (u.left_behind.get(line, 0), u.title)
+                for u in self._usages
+                if u.left_behind and u.ref.kind == "CronJob"
+            )
+            self._kept[line] = max(kept, default=(0, ""))
+        amount, title = self._kept[line]
+        words = f"{title} keeps {_with_unit(self.uses[line], amount)} of finished runs"
+        return f"; {words}, by its successfulJobsHistoryLimit" if amount else ""
 
     def _what_to_lower(self, line: tuple[str, str], usage: QuotaUsage) -> str:
         defaulted = any(found.from_defaults.get(line) for found in (usage, *self._largest(line)))

@@ -37,7 +37,7 @@ class QuotaNeeds:
         for usage in workload.usages:
             _add(self._held, usage.held, sign)
             tally(self._musts, _on_top(usage), sign)
-            _add(self._kept if usage.has_run else self._wanted, usage.left_behind or {}, sign)
+            _add(self._kept if usage.kept_today else self._wanted, usage.left_behind or {}, sign)
             if not usage.occasional:
                 _add(self._wanted, usage.wanted, sign)
                 if usage.target[0] in _WITH_REPLICAS:

@@ -47,8 +47,8 @@ class QuotaUsage(Struct, eq=False, gc=False):
     """For a hook, what is charged beyond the usual while it runs. That can be less than nothing."""
     left_behind: Charges | None = None
     """The finished pods that a CronJob or a hook will keep."""
-    has_run: bool = False
-    """Whether some of those may exist already."""
+    kept_today: Charges = {}
+    """The most of those that may exist already."""
     beside: tuple[Literal["before", "after"], ...] = ("after",)
     """Whether it runs beside the pods of today, or those after a deploy."""
 
@@ -138,7 +138,7 @@ def usages_of(
             )
             if usage.template.on_schedule and (runs := usage.template.runs).kept:
                 usage.left_behind = {line: n * runs.kept for line, n in finished(usage).items()}
-                usage.has_run = bool(runs.last)
+                usage.kept_today = usage.left_behind if runs.last else {}
         for profile, count in running.get(uid, {}).items():
             usage.running += count
             add_charges(usage.held, charge(profile.resources), count)

@@ -186,7 +186,11 @@ def replaced(workload: WorkloadUsage) -> WorkloadUsage:
         one if one.occasional else replace(one, held=one.wanted, running=one.count)
         for one in workload.usages
     ]
-    return replace(workload, usages=[replace(one, left_behind=None) for one in usages], leaving=())
+    return replace(
+        workload,
+        usages=[replace(one, left_behind=None, kept_today={}) for one in usages],
+        leaving=(),
+    )
 
 
 def filled(quota: Quota, lines: Iterable[QuotaLine]) -> Quota:

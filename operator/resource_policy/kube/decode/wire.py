@@ -228,6 +228,7 @@ class Job(Wire):
 
 class CronJobSpec(Wire):
     job_template: Job
+    schedule: str = ""
     suspend: bool = False
     successful_jobs_history_limit: int = 3
 

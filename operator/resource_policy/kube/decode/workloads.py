@@ -11,8 +11,9 @@ from resource_policy.api import names
 from resource_policy.api.selector import LabelSelector, Requirement
 from resource_policy.core.model.quotas import Autoscaler, Goal
 from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Runs, Workload, is_custom
+from resource_policy.core.workloads.schedules import kept_runs
 from resource_policy.kube.decode import wire
-from resource_policy.kube.decode.lengths import cut_text
+from resource_policy.kube.decode.lengths import cut_name, cut_text
 from resource_policy.kube.decode.pods import claim_record, controller_of, ref_of, resources_of
 
 _GROUP = names.GROUP.encode()
@@ -23,9 +24,8 @@ def cron_job_record(cron_job: wire.CronJob) -> Workload:
     base = _with_job(_base("batch/v1", "CronJob", cron_job.metadata, job.template), job)
     wants, last = _job_wants(job, 0), cron_job.status.last_schedule_time
     pods = job.completions or wants
-    kept = (
-        cron_job.spec.successful_jobs_history_limit if job.ttl_seconds_after_finished is None else 0
-    )
+    history, ttl = cron_job.spec.successful_jobs_history_limit, job.ttl_seconds_after_finished
+    kept = kept_runs(cut_name(cron_job.spec.schedule), history, ttl)
     runs = Runs(pods=pods, kept=pods * kept, last=last.timestamp() if last else 0)
     return replace(base, replicas=wants, on_schedule=not cron_job.spec.suspend, runs=runs)
 
