@@ -943,6 +943,9 @@ spec:
     - name: Blocked
       type: integer
       jsonPath: .status.blockedWorkloads
+    - name: Down
+      type: integer
+      jsonPath: .status.downWorkloads
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
@@ -1507,6 +1510,35 @@ spec:
                   - message
                   type: object
                 type: array
+              downWorkloads:
+                type: integer
+                description: Workloads that are down, if any.
+              down:
+                description: Up to 20 of those.
+                items:
+                  description: A workload that lacks running pods, or can't get its resources.
+                  properties:
+                    kind:
+                      description: The kind of the pods' top owner.
+                      type: string
+                    name:
+                      description: The name of the pods' top owner.
+                      type: string
+                    findings:
+                      description: The IDs of its findings, such as evicted.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      description: The cause, and what to do.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - findings
+                  - message
+                  type: object
+                type: array
               budget:
                 description: Set if the quota is shared.
                 properties:
@@ -1598,6 +1630,12 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims
+  verbs:
+  - get
 - apiGroups:
   - resourcepolicy.dev
   resources:

@@ -48,6 +48,76 @@ spec:
       annotations:
         summary: A ResourceQuota is refusing the pods of {{ $value }} workload(s) in {{ $labels.namespace }}
         runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says how much more quota is needed, and who takes the most.
+    - alert: PodsPendingForOtherResources
+      expr: |-
+        max by (namespace, resource) (label_replace(resource_policy_pending_pods{resource!~"cpu|memory"},
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $value }} pod(s) in {{ $labels.namespace }} are pending for lack of {{ $labels.resource }}'
+        runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says which nodes or devices are missing.
+    - alert: PodsUnschedulable
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_unschedulable_pods{cause="other"},
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ $value }} pod(s) in {{ $labels.namespace }} are unschedulable, and not for lack of a resource'
+        runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It names the taint or the selector, or quotes the scheduler.
+    - alert: WorkloadsAtRisk
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_at_risk_workloads,
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: A LimitRange or a policy will refuse the next pod of {{ $value }} workload(s) in {{ $labels.namespace }}
+        runbook: Run `resource-policy report -n {{ $labels.namespace }}`. Mend them before the next deploy or drain.
+    - alert: WorkloadsAtRiskFromQuota
+      expr: |-
+        max by (namespace) (label_replace(resource_policy_quota_at_risk_workloads,
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0
+      for: 1h
+      labels:
+        severity: warning
+      annotations:
+        summary: A quota will stop the next pod or rollout of {{ $value }} workload(s) in {{ $labels.namespace }}
+        runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It says how much more quota is needed.
+    - alert: QuotaAlmostFull
+      expr: |-
+        max by (namespace, quota, resource) (label_replace(resource_policy_quota_used_ratio,
+          "namespace", "$1", "exported_namespace", "(.+)")) > 0.9
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: ResourceQuota {{ $labels.quota }} in {{ $labels.namespace }} has {{ $value | humanizePercentage }} of its {{ $labels.resource }} in use
+        runbook: Run `resource-policy explain namespace/{{ $labels.namespace }}` for what is left.
+    - alert: BudgetAlmostFull
+      expr: max by (policy, group, resource) (resource_policy_budget_used / (resource_policy_budget_hard > 0)) > 0.9
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: The budget of {{ $labels.group }} has {{ $value | humanizePercentage }} of its {{ $labels.resource }} in use
+        runbook: Run `resource-policy explain namespace/NAME` for one of its namespaces. It shows what each takes.
+    - alert: PodsEvicted
+      expr: |-
+        max by (namespace, resource) (label_replace(
+          (resource_policy_evictions_total unless resource_policy_evictions_total offset 30m)
+          or increase(resource_policy_evictions_total[30m]),
+          "namespace", "$1", "exported_namespace", "(.+)"
+        )) > 0
+      labels:
+        severity: warning
+      annotations:
+        summary: Pods in {{ $labels.namespace }} were evicted for {{ $labels.resource }}
+        runbook: Run `resource-policy report -n {{ $labels.namespace }}`. It names the limit or the request, and where that came from.
     - alert: BudgetGateUnreachable
       expr: max(resource_policy_budget_gate_up) == 0
       for: 5m

@@ -17,8 +17,8 @@ from resource_policy.api.quantity import parse_amounts
 from tests.lab import objects
 from tests.lab.api import path
 from tests.lab.budgets import CPU, Watch, cpus, refusal, retry_now, used
+from tests.lab.kubelet import mark_ready
 from tests.lab.processes import eventually
-from tests.lab.readiness import mark_ready
 
 STEPS = int(os.environ.get("SOAK_STEPS", "100"))
 SEED = int(os.environ.get("SOAK_SEED", "1"))

@@ -11,9 +11,9 @@ from tests.commands import check
 from tests.lab import objects
 from tests.lab.api import path
 from tests.lab.budgets import CPU, cpus, hards, refusal, retry_now, scale, used
+from tests.lab.kubelet import mark_ready
 from tests.lab.objects import pod, workload
 from tests.lab.processes import eventually
-from tests.lab.readiness import mark_ready
 from tests.records import owned_by
 
 TOTAL = {CPU: 12, "pods": 30}
@@ -118,6 +118,7 @@ def test_requests_at_the_same_moment_never_overdraw(lab):
 
 def test_a_steady_group_and_a_restart_cause_no_writes(lab):
     a, b = team_of(lab, 2)
+    lab.api.create(objects.node(f"{lab.id}-node", "64"))
     operator = lab.start(gate=True)
     lab.budget(TOTAL)
     scale(lab.api, a, 4)

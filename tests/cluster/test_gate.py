@@ -21,10 +21,10 @@ from tests.clocks import Manual
 from tests.lab import objects
 from tests.lab.api import Api, Refused, path
 from tests.lab.budgets import CPU, cpus, hards, refusal, scale, used
+from tests.lab.kubelet import mark_ready
 from tests.lab.objects import pod, workload
 from tests.lab.operator import FAST_CLOCK
 from tests.lab.processes import eventually, free_port
-from tests.lab.readiness import mark_ready
 
 GATES = "validatingwebhookconfigurations"
 

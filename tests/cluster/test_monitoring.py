@@ -189,19 +189,22 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     def alerts():
         return sorted(alert["labels"]["alertname"] for alert in prometheus.call("alerts")["alerts"])
 
-    eventually(
-        lambda: (
-            alerts()
-            == [
-                "BudgetGateUnreachable",
-                "ExemptionExpiresSoon",
-                "PodCanNeverFit",
-                *["PodsPendingForResources"] * 2,
-                "WorkloadsBlocked",
-                "WorkloadsBlockedByQuota",
-            ]
-        )
-    )
+    def all_fire():
+        assert alerts() == [
+            "BudgetGateUnreachable",
+            "ExemptionExpiresSoon",
+            "PodCanNeverFit",
+            *["PodsPendingForResources"] * 2,
+            "PodsUnschedulable",
+            "QuotaAlmostFull",
+            "WorkloadsAtRisk",
+            "WorkloadsAtRiskFromQuota",
+            "WorkloadsBlocked",
+            "WorkloadsBlockedByQuota",
+        ], alerts()
+        return True
+
+    eventually(all_fire)
     assert {alert["labels"].get("namespace") for alert in prometheus.call("alerts")["alerts"]} == {
         shop,
         None,

@@ -347,7 +347,7 @@ def test_an_infeasible_resize_counts_as_what_the_pod_holds(lab):
         eventually(lambda: operator.scrape().total("cluster_requested_cpu_cores") == 4)
     else:  # No kubelet reports those fields, and the scheduler counts the spec.
         eventually(lambda: operator.scrape().total("pending_pods") == 1)
-    assert "didn't happen" in lab.cli("explain", "greedy", "-n", namespace).out
+    assert "won't happen on this node" in lab.cli("explain", "greedy", "-n", namespace).out
 
 
 def test_resource_names_that_tenants_make_up_share_one_series(lab):

@@ -3,9 +3,9 @@
 import time
 
 from tests.lab import objects
+from tests.lab.kubelet import mark_ready
 from tests.lab.objects import container_limits, pod, workload
 from tests.lab.processes import eventually
-from tests.lab.readiness import mark_ready
 
 ONE = {"requests": {"cpu": 1}}
 DEFAULTS = container_limits(defaultRequest={"cpu": "100m"})
@@ -38,7 +38,7 @@ def test_the_quota_is_written_after_the_limit_range_repaired_and_removed(lab):
     eventually(lambda: ours(lab, namespace)["status"].get("used"))
     operator.wait_until_idle()
     before = lab.cluster.writes()
-    lab.api.create(pod(namespace, "p", {"requests": {"memory": "1Mi"}}))
+    lab.api.create(pod(namespace, "p", {"requests": {"memory": "1Mi"}}, nodeName="n"))
     eventually(lambda: operator.scrape().total("pods", namespace=namespace))
     operator.wait_until_idle()
     assert lab.cluster.writes() == before

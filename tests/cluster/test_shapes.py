@@ -105,11 +105,9 @@ def test_pods_that_a_webhook_enlarged_are_judged_as_they_run(lab):
     with webhook(lab, namespace, {"patch": larger}):
         lab.api.create(workload("Deployment", namespace, "web", cpus(1)))
         lab.wait_for_pods(namespace, 1)
-        (finding,) = planned(lab, limits=MAX_2)[1]["web"]["findings"]
-        assert (
-            finding["rule"] == "running-pods-differ"
-            and "cpu limit 3 is above" in finding["message"]
-        )
+        error, _ = found = planned(lab, limits=MAX_2)[1]["web"]["findings"]
+        assert rules(found) == ["above-max", "sized-elsewhere"]
+        assert "cpu limit 3 is above" in error["message"] and "a webhook sets" in error["message"]
         lab.api.create(objects.limit_range(namespace, "r", MAX_2))
         eventually(lambda: lab.api.dry_run(pod(namespace, "p", cpus(1))).status == 403)
 

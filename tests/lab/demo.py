@@ -8,7 +8,7 @@ import sys
 import textwrap
 
 from resource_policy.api import names
-from tests.lab import binaries, objects
+from tests.lab import binaries, kubelet, objects
 from tests.lab.budgets import cpus
 from tests.lab.cluster import Cluster
 from tests.lab.history import DAY, Store, used
@@ -102,6 +102,7 @@ def tour(cluster, operator):
     eventually(lambda: len(api.list("pods", "billing")) == 2)
     resource_policy(cluster, f"plan -f {EXAMPLES}/quota/policy.yaml")
 
+    explain_an_eviction(cluster)
     share_a_budget(cluster)
     find_the_numbers(cluster)
 
@@ -122,6 +123,19 @@ def tour(cluster, operator):
     warned = cluster.kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(web))
     show("kubectl create -f -  # a Deployment that requests 1Gi", warned.stderr + warned.stdout)
     kubectl(cluster, "-n shop get appliedresourcepolicies")
+
+
+def explain_an_eviction(cluster):
+    api = cluster.api
+    step("A volume of 10Gi counts against a default limit of 1Gi, which check says beforehand")
+    resource_policy(cluster, f"check -f {EXAMPLES}/evicted.yaml")
+    kubectl(cluster, f"apply -f {EXAMPLES}/evicted.yaml")
+    (pod,) = eventually(lambda: api.list("pods", "scans"))
+    step("Its pod is evicted and replaced. The lab has no kubelet, so the demo writes that status")
+    kubelet.report(api, pod, kubelet.evicted(kubelet.OVER_POD_LIMIT))
+    eventually(lambda: len(api.list("pods", "scans")) == 2)
+    kubelet.mark_ready(api, "scans")
+    resource_policy(cluster, "report -n scans")
 
 
 def share_a_budget(cluster):

@@ -64,7 +64,7 @@ def heavy_runtime():
 
 
 def node(name, cpu="4", memory="8Gi", labels=None, **spec):
-    room = {"cpu": cpu, "memory": memory, "pods": "110"}
+    room = {"cpu": cpu, "memory": memory, "pods": "110", "ephemeral-storage": "100Gi"}
     status = {"capacity": room, "allocatable": room}
     return _object("v1", "Node", name, labels=labels, spec=spec, status=status)
 
@@ -91,6 +91,19 @@ def autoscaler(namespace, name, maximum, kind="Deployment", **spec):
     target = {"apiVersion": "apps/v1", "kind": kind, "name": name}
     spec |= {"scaleTargetRef": target, "maxReplicas": maximum}
     return _object("autoscaling/v2", "HorizontalPodAutoscaler", name, namespace, spec=spec)
+
+
+def vertical(namespace, name, target=None, mode="Recreate", kind="Deployment", **policy):
+    spec = {
+        "targetRef": {"apiVersion": "apps/v1", "kind": kind, "name": name},
+        "updatePolicy": {"updateMode": mode},
+        "resourcePolicy": {"containerPolicies": [{"containerName": "*", **policy}]},
+    }
+    recommended = [{"containerName": "app", "target": target}] if target else []
+    status = {"recommendation": {"containerRecommendations": recommended}}
+    return _object(
+        "autoscaling.k8s.io/v1", "VerticalPodAutoscaler", name, namespace, spec=spec, status=status
+    )
 
 
 def custom(namespace, name):

@@ -125,3 +125,77 @@ tests:
               summary: The API server doesn't reach the gate of shared budgets, so a burst can overdraw them
               runbook: Run `kubectl describe respol`. The warning budget-gate-unreachable gives the cause.
       - {eval_time: 10m, alertname: BudgetGateUnreachable}
+  - name: devices, other causes, risks, full quotas and evictions
+    interval: 1m
+    input_series:
+      - {series: 'resource_policy_pending_pods{namespace="ml",resource="nvidia.com/gpu"}', values: 2x70}
+      - {series: 'resource_policy_pending_pods{namespace="shop",resource="cpu"}', values: 1x70}
+      - {series: 'resource_policy_unschedulable_pods{namespace="ml",cause="insufficient"}', values: 2x70}
+      - {series: 'resource_policy_unschedulable_pods{namespace="own",exported_namespace="shop",cause="other"}', values: 1x70}
+      - {series: 'resource_policy_at_risk_workloads{namespace="shop"}', values: 3x70}
+      - {series: 'resource_policy_quota_at_risk_workloads{namespace="ml"}', values: 1x70}
+      - {series: 'resource_policy_quota_used_ratio{namespace="shop",quota="team",resource="pods"}', values: 0.95x70}
+      - {series: 'resource_policy_quota_used_ratio{namespace="ml",quota="team",resource="pods"}', values: 0.9x70}
+      - {series: 'resource_policy_budget_used{policy="p",group="ml",resource="pods"}', values: 19x70}
+      - {series: 'resource_policy_budget_hard{policy="p",group="ml",resource="pods"}', values: 20x70}
+      - {series: 'resource_policy_budget_used{policy="p",group="shut",resource="pods"}', values: 1x70}
+      - {series: 'resource_policy_budget_hard{policy="p",group="shut",resource="pods"}', values: 0x70}
+      - {series: 'resource_policy_evictions_total{namespace="shop",resource="memory"}', values: _x5 1x65}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: PodsPendingForOtherResources}
+      - eval_time: 15m
+        alertname: PodsPendingForOtherResources
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ml, resource: nvidia.com/gpu}
+            exp_annotations:
+              summary: 2 pod(s) in ml are pending for lack of nvidia.com/gpu
+              runbook: Run `resource-policy report -n ml`. It says which nodes or devices are missing.
+      - {eval_time: 14m, alertname: PodsUnschedulable}
+      - eval_time: 15m
+        alertname: PodsUnschedulable
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations:
+              summary: 1 pod(s) in shop are unschedulable, and not for lack of a resource
+              runbook: Run `resource-policy report -n shop`. It names the taint or the selector, or quotes the scheduler.
+      - {eval_time: 59m, alertname: WorkloadsAtRisk}
+      - eval_time: 60m
+        alertname: WorkloadsAtRisk
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop}
+            exp_annotations:
+              summary: A LimitRange or a policy will refuse the next pod of 3 workload(s) in shop
+              runbook: Run `resource-policy report -n shop`. Mend them before the next deploy or drain.
+      - {eval_time: 59m, alertname: WorkloadsAtRiskFromQuota}
+      - eval_time: 60m
+        alertname: WorkloadsAtRiskFromQuota
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ml}
+            exp_annotations:
+              summary: A quota will stop the next pod or rollout of 1 workload(s) in ml
+              runbook: Run `resource-policy report -n ml`. It says how much more quota is needed.
+      - {eval_time: 14m, alertname: QuotaAlmostFull}
+      - eval_time: 15m
+        alertname: QuotaAlmostFull
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, quota: team, resource: pods}
+            exp_annotations:
+              summary: ResourceQuota team in shop has 95% of its pods in use
+              runbook: Run `resource-policy explain namespace/shop` for what is left.
+      - {eval_time: 14m, alertname: BudgetAlmostFull}
+      - eval_time: 15m
+        alertname: BudgetAlmostFull
+        exp_alerts:
+          - exp_labels: {severity: warning, policy: p, group: ml, resource: pods}
+            exp_annotations:
+              summary: The budget of ml has 95% of its pods in use
+              runbook: Run `resource-policy explain namespace/NAME` for one of its namespaces. It shows what each takes.
+      - {eval_time: 4m, alertname: PodsEvicted}
+      - eval_time: 6m
+        alertname: PodsEvicted
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: shop, resource: memory}
+            exp_annotations:
+              summary: Pods in shop were evicted for memory
+              runbook: Run `resource-policy report -n shop`. It names the limit or the request, and where that came from.
+      - {eval_time: 40m, alertname: PodsEvicted}

@@ -54,6 +54,12 @@ rules:
   - list
   - watch
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims
+  verbs:
+  - get
+- apiGroups:
   - resourcepolicy.dev
   resources:
   - resourcepolicies/status

@@ -92,6 +92,15 @@ class AppliedSpec(StatusModel):
     )
 
 
+class DownWorkload(StatusModel):
+    """A workload that lacks running pods, or can't get its resources."""
+
+    kind: str = Field(description="The kind of the pods' top owner.")
+    name: str = Field(description="The name of the pods' top owner.")
+    findings: list[str] = Field(description="The IDs of its findings, such as evicted.")
+    message: str = Field(description="The cause, and what to do.")
+
+
 class AppliedStatus(StatusModel):
     """What is wrong here. It may be some seconds behind."""
 
@@ -99,4 +108,6 @@ class AppliedStatus(StatusModel):
     at_risk_workloads: int = Field(0, description="Workloads whose next pod or rollout would be.")
     violating_pods: int = Field(0, description="Pods that violate a policy, once for each policy.")
     workloads: list[TroubledWorkload] = Field([], description=f"The worst {MAX_ENTRIES}.")
+    down_workloads: int | None = Field(None, description="Workloads that are down, if any.")
+    down: list[DownWorkload] = Field([], description=f"Up to {MAX_ENTRIES} of those.")
     budget: AppliedBudget | None = Field(None, description="Set if the quota is shared.")

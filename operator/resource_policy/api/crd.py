@@ -40,6 +40,7 @@ _APPLIED_COLUMNS = (
     ("Violating", "integer", ".status.violatingPods", False),
     ("At-Risk", "integer", ".status.atRiskWorkloads", False),
     ("Blocked", "integer", ".status.blockedWorkloads", False),
+    ("Down", "integer", ".status.downWorkloads", False),
     ("Age", "date", ".metadata.creationTimestamp", False),
 )
 

@@ -13,6 +13,7 @@ MAX_PREFIX = 253
 CONTAINER_RESOURCES = ("cpu", "memory", "ephemeral-storage")
 CLAIM_RESOURCES = (*CONTAINER_RESOURCES, "storage", "requests.storage")
 HUGEPAGES = "hugepages-"
+DEVICE_CLASS = "deviceclass.resource.kubernetes.io/"
 
 
 def is_qualified_name(name: str) -> bool:

@@ -24,6 +24,7 @@ from resource_policy.cli.flags import (
     Context,
     FailOn,
     Files,
+    Ignore,
     InNamespace,
     InputFlags,
     Kubeconfig,
@@ -36,6 +37,7 @@ from resource_policy.cli.flags import (
     env,
     flattened,
     paths_in,
+    single,
 )
 from resource_policy.cli.render.terminal import (
     flush,
@@ -45,6 +47,7 @@ from resource_policy.cli.render.terminal import (
     say,
     write,
 )
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.files.errors import InputError
 from resource_policy.kube.client.errors import ClusterError
 
@@ -171,12 +174,13 @@ def check(
         str | None, Option(metavar="FILE", help="An earlier `check -o json`, whose findings pass.")
     ] = None,
     fail_on: FailOn = "error",
+    ignore: Ignore = None,
 ) -> int:
     """Say what a cluster would do with these manifests, offline."""
     from resource_policy.cli.render.manifests import check as render
     from resource_policy.commands.check import check
 
-    result = check(inputs.parsed(), baseline)
+    result = check(inputs.parsed(), baseline, Ignoring(ignore or ()))
     judgement, errors = result.judgement, result.found.errors
     if output == "json":
         print_json(render.check_json(result))
@@ -205,12 +209,13 @@ def fix(
     sizes: Annotated[
         str | None, Option(metavar="FILE", help="An earlier `recommend -o json`, to apply as well.")
     ] = None,
+    ignore: Ignore = None,
 ) -> int:
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.render.manifests.fix import print_fix
     from resource_policy.commands.fix import fix
 
-    print_fix(result := fix(inputs.parsed(), write, sizes), write)
+    print_fix(result := fix(inputs.parsed(), write, sizes, Ignoring(ignore or ())), write)
     return int(bool(result.left or result.errors or (result.by_hand and write)))
 
 
@@ -220,7 +225,8 @@ def plan(
     more: MoreFiles = None,
     files: Files = None,
     namespace: Annotated[
-        str | None, Option("-n", "--namespace", help="Look at this namespace only.")
+        list[str] | None,
+        Option("-n", "--namespace", metavar="NAME", help="Look at this namespace only."),
     ] = None,
     output: Output = "text",
     limit: Limit = 50,
@@ -234,6 +240,7 @@ def plan(
     at: At = None,
     fail_on: FailOn = "error",
     ask_server: AskServer = False,
+    ignore: Ignore = None,
 ) -> int:
     """Show what a policy, a label, a LimitRange, a quota or a deploy would change or break."""
     from resource_policy.cli.render.plan_json import plan_json
@@ -241,16 +248,18 @@ def plan(
     from resource_policy.commands.inputs import moment
     from resource_policy.commands.plan import files_to_plan, plan
 
-    paths, later, home = paths_in(files, more, delete or at), moment(at) if at else None, namespace
+    paths, later = paths_in(files, more, delete or at), moment(at) if at else None
+    ignoring, home = Ignoring(ignore or ()), (only := single(namespace))
     with suppress(ClusterError):  # A mistake in the files is told first.
         home = home or cluster.credentials.namespace()
     found = files_to_plan(paths, home or "default")
     with cluster.connect() as connected:
-        result = plan(connected, found, namespace, delete=delete or (), at=later, ask=ask_server)
+        result = plan(connected, found, only, delete=delete or (), at=later, ask=ask_server)
+    result = result.without(ignoring) if ignore else result
     if output == "json":
         cluster.print_json(plan_json(result))
     else:
-        cluster.print_head(result.notes)
+        cluster.print_head(() if result.previews or paths or delete else result.notes)
         if result.previews or paths or delete:
             print_plan(result, limit or None)
         else:
@@ -277,7 +286,7 @@ def explain(
     kind, name = target_of(target)
     with cluster.connect() as connected:
         found = explain(
-            connected, kind, name, namespace or cluster.credentials.namespace(), ask_server
+            connected, kind, name, single(namespace) or cluster.credentials.namespace(), ask_server
         )
     (print_json if output == "json" else print_explanation)(explanation_json(found))
 
@@ -292,20 +301,22 @@ def report(
     violations: Annotated[
         bool, Option("--violations", help="List each violation, and not a count for each rule.")
     ] = False,
+    ignore: Ignore = None,
 ) -> None:
     """Say what is down now, what will break next, and what breaks a policy."""
     from resource_policy.cli.render.report import print_report, report_json
     from resource_policy.commands.report import report
 
+    ignoring = Ignoring(ignore or ())
     with cluster.connect() as connected:
-        result = report(connected, only := scope.only(cluster), ask_server)
+        result = report(connected, where := scope.parsed(cluster), ask_server, ignoring)
     for policy in result.invalid:
         say(f'warning: policy "{policy.name}" is invalid: {policy.error}', error=True)
     if output == "json":
         cluster.print_json(report_json(result))
     else:
         cluster.print_head(result.notes)
-        print_report(result, only, limit or None, violations)
+        print_report(result, where.title, limit or None, violations)
 
 
 @_command
@@ -320,28 +331,36 @@ def survey(
     by: Annotated[
         str | None, Option(metavar="LABEL", help="Add up the namespaces by this label of theirs.")
     ] = None,
+    prices: Annotated[
+        str | None, Option(metavar="FILE", help="Each resource's price for a month, to show costs.")
+    ] = None,
+    limit: Annotated[
+        int, Option(min=0, help="Rows of capacity; 0 for all, and for each namespace's details.")
+    ] = 12,
 ) -> None:
     """Show who has what capacity and how pods set their resources, and draft a first policy."""
     from resource_policy.cli.render import survey as render
     from resource_policy.cli.render.capacity import print_capacity, print_csv
     from resource_policy.commands.survey import draft_policy, survey
+    from resource_policy.files.prices import read_prices
 
     if output == "yaml":
         with cluster.connect() as connected:
-            drafted = draft_policy(connected, scope.only(cluster))
+            drafted = draft_policy(connected, scope.parsed(cluster))
         return render.print_draft(drafted)
     reader = usage.reader(cluster.timeout) if usage.prometheus else None
+    priced = read_prices(prices) if prices else None
     with cluster.connect() as connected:
-        result = survey(connected, scope.only(cluster), by, reader)
+        result = survey(connected, scope.parsed(cluster), by, reader, priced)
     if output == "json":
         return print_json(render.survey_json(result))
     if output == "csv":
         for note in result.notes:
             say(f"warning: {note.message}", "yellow", error=True)
-        return print_csv(result.groups)
+        return print_csv(result.groups, priced)
     print_notes(result.notes)
-    print_capacity(result.groups, by or "namespace", result.allocatable, bool(reader))
-    return render.print_survey(result, scope.everywhere)
+    print_capacity(result, by or "namespace", bool(reader), limit or None)
+    return render.print_survey(result, limit or None)
 
 
 @_command
@@ -358,7 +377,7 @@ def recommend(
 
     reader = usage.reader(cluster.timeout)
     with cluster.connect() as connected:
-        result = recommend(connected, reader, scope.only(cluster))
+        result = recommend(connected, reader, scope.parsed(cluster))
     if output == "json":
         cluster.print_json(sizes_json(result.namespaces, result.notes))
     else:
@@ -373,8 +392,8 @@ def import_(scope: ScopeFlags, cluster: ClusterFlags) -> None:
     from resource_policy.commands.importing import import_policies
 
     with cluster.connect() as connected:
-        result = import_policies(connected, only := scope.only(cluster))
-    print_import(result, only)
+        result = import_policies(connected, where := scope.parsed(cluster))
+    print_import(result, where)
 
 
 def main() -> None:

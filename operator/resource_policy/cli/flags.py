@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from resource_policy.commands.inputs import Inputs
     from resource_policy.kube.client.credentials import Credentials
     from resource_policy.kube.load.cluster import Cluster
+    from resource_policy.kube.load.scope import NamespaceScope
     from resource_policy.prometheus.history import UsageReader
 
 _MICRO = dict.fromkeys(("us", "\u00b5s", "\u03bcs"), 1e-6)
@@ -44,7 +45,12 @@ Context = Annotated[str | None, Option(envvar=env("CONTEXT"), help="The kubeconf
 Output = Annotated[Literal["text", "json"], Option("-o", "--output", help="The output format.")]
 Limit = Annotated[int, Option(min=0, help="Entries in each section of the text; 0 for all.")]
 InNamespace = Annotated[
-    str | None, Option("-n", "--namespace", help="The namespace, if not the context's.")
+    list[str] | None,
+    Option("-n", "--namespace", metavar="NAME", help="The namespace, if not the context's."),
+]
+Ignore = Annotated[
+    list[str] | None,
+    Option(metavar="RULE[:KIND]", help="A warning to leave out, for every kind or for one."),
 ]
 At = Annotated[
     str | None, Option(metavar="TIME", help="Judge at this time, for exemptions and overrides.")
@@ -66,8 +72,14 @@ class InputFlags:
     more: MoreFiles = None
     files: Files = None
     namespace: Annotated[
-        str, Option("-n", "--namespace", help="The namespace of objects that name none.")
-    ] = "default"
+        list[str] | None,
+        Option(
+            "-n",
+            "--namespace",
+            metavar="NAME",
+            help='The namespace of objects that name none, if not "default".',
+        ),
+    ] = None
     namespace_labels: Annotated[
         list[str] | None,
         Option(
@@ -110,7 +122,7 @@ class InputFlags:
             raise InputError("give one --chart, and run this once for each")
         return Inputs(
             paths=paths_in(self.files, self.more, self.kustomize or self.chart),
-            namespace=self.namespace,
+            namespace=single(self.namespace) or "default",
             labels=self.namespace_labels or (),
             version=self.kubernetes_version,
             kustomizations=self.kustomize or (),
@@ -169,11 +181,34 @@ class PatientClusterFlags(ClusterFlags):
 
 @dataclass(frozen=True)
 class ScopeFlags:
-    namespace: InNamespace = None
+    namespace: Annotated[
+        list[str] | None,
+        Option(
+            "-n",
+            "--namespace",
+            metavar="NAME",
+            help="A namespace, if not the context's. Repeatable.",
+        ),
+    ] = None
     everywhere: Annotated[bool, Option("-A", "--all-namespaces", help="All namespaces.")] = False
+    selector: Annotated[
+        list[str] | None,
+        Option(
+            "-l", "--selector", metavar="KEY=VALUE", help="The namespaces that have these labels."
+        ),
+    ] = None
 
-    def only(self, cluster: ClusterFlags) -> str | None:
-        return None if self.everywhere else self.namespace or cluster.credentials.namespace()
+    def parsed(self, cluster: ClusterFlags) -> "NamespaceScope":
+        from resource_policy.kube.load.scope import NamespaceScope
+
+        given = (name.strip() for flag in self.namespace or () for name in flag.split(","))
+        names = () if self.everywhere else tuple(dict.fromkeys(filter(None, given)))
+        scope = NamespaceScope(names, ",".join(filter(None, self.selector or ())))
+        return (
+            NamespaceScope.of(cluster.credentials.namespace())
+            if scope.everywhere and not self.everywhere
+            else scope
+        )
 
 
 @dataclass(frozen=True)
@@ -244,6 +279,12 @@ def flattened(command: Callable[..., int | None]) -> Callable[..., int | None]:
     vars(regrouping)["__signature__"] = inspect.Signature(flat)
     regrouping.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return regrouping
+
+
+def single(namespaces: list[str] | None) -> str | None:
+    if len({*(namespaces or ())}) > 1:
+        raise InputError("this command takes one -n; run it once for each namespace")
+    return namespaces[0] if namespaces else None
 
 
 def paths_in(files: list[str] | None, more: list[str] | None, instead: object = None) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from resource_policy.commands.baseline import Baseline
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.commands.inputs import FailOn, Inputs, fails, without_collection
 from resource_policy.commands.judgement import Judgement, trace
 from resource_policy.core.model.catalogue import Check
@@ -17,6 +18,7 @@ class Checked:
     judgement: Judgement
     mended: int | None
     """How many findings of the baseline are gone, if one was given."""
+    ignored: int
 
     def fails(self, fail_on: FailOn) -> bool:
         new = (located.finding for located in self.judgement.findings if not located.known)
@@ -33,12 +35,12 @@ class Checked:
         return sum(len(f.objects) or 1 for f in notes if f.rule == Check.KIND_NOT_CHECKED)
 
 
-def check(inputs: Inputs, baseline: str | None = None) -> Checked:
+def check(inputs: Inputs, baseline: str | None, ignoring: Ignoring) -> Checked:
     earlier = Baseline(baseline) if baseline else None
     found, judging = inputs.read()
     with without_collection():
         judgement = judging(found)
     trace(judgement, found)
-    return Checked(
-        found=found, judgement=judgement, mended=earlier.mark(judgement) if earlier else None
-    )
+    mended = earlier.mark(judgement) if earlier else None
+    judgement.silence(ignoring)
+    return Checked(found=found, judgement=judgement, mended=mended, ignored=ignoring.count)

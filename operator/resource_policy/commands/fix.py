@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.commands.inputs import Inputs
 from resource_policy.commands.judgement import Judged, Judgement, judge, trace
 from resource_policy.commands.overlay_harm import harm
@@ -59,6 +60,7 @@ class Fixed:
     """The titles of the workloads whose sizes can't be written for that."""
     unmatched: list[str]
     """The titles of those whose sizes match no manifest."""
+    ignored: int
 
     @property
     def left(self) -> int:
@@ -69,7 +71,7 @@ class Fixed:
         return len(left) + (0 if sized else len(self.several_shapes) + len(self.unmatched))
 
 
-def fix(inputs: Inputs, write: bool, sizes_file: str | None = None) -> Fixed:
+def fix(inputs: Inputs, write: bool, sizes_file: str | None, ignoring: Ignoring) -> Fixed:
     sizes = read_sizes(sizes_file) if sizes_file else {}
     found, judging = inputs.read()
     before = judging(found)
@@ -87,6 +89,7 @@ def fix(inputs: Inputs, write: bool, sizes_file: str | None = None) -> Fixed:
     )
     after = judge(found, Resize(dict(map(_mended, plans))).apply(before.snapshot))
     trace(after, found)
+    after.notes = [note for note in after.notes if ignoring.keeps(note.finding)]
     if write and proof.drafts:
         check_unchanged(proof.contents)
         save(proof.drafts)
@@ -107,6 +110,7 @@ def fix(inputs: Inputs, write: bool, sizes_file: str | None = None) -> Fixed:
         piped=piped,
         by_hand=len(piped) + len(charted),
         several_shapes=sorted(several),
+        ignored=ignoring.count,
         unmatched=sorted(sizes.keys() - matched - several),
     )
 

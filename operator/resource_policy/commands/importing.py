@@ -16,6 +16,7 @@ from resource_policy.kube.decode import kinds
 from resource_policy.kube.decode.managers import Managers
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.policies import every_policy, outline
+from resource_policy.kube.load.scope import NamespaceScope
 
 _STEM = "imported"
 _Managers = Mapping[str, Managers]
@@ -31,17 +32,21 @@ class Imported:
     """To run once the policies are applied."""
 
 
-def import_policies(cluster: Cluster, only: str | None) -> Imported:
-    managers, within = {LIMIT_RANGE: Managers(), QUOTA: Managers()}, [only] if only else None
+def import_policies(cluster: Cluster, scope: NamespaceScope) -> Imported:
+    managers, snapshot = (
+        {LIMIT_RANGE: Managers(), QUOTA: Managers()},
+        outline(cluster, scope, with_policies=False),
+    )
+    within = None if scope.everywhere else snapshot.namespaces
     snapshot = replace(
-        outline(cluster, only, with_policies=False),
+        snapshot,
         policies=every_policy(cluster),
         limit_ranges=cluster.list(kinds.LIMIT_RANGES, within, managers[LIMIT_RANGE]),
         quotas=cluster.list(kinds.QUOTAS, within, managers[QUOTA]),
     )
     homes = sorted(name for name, home in snapshot.namespaces.items() if not home.terminating)
     taken = {name: take_over(snapshot, name) for name in homes}
-    policies = policies_for(taken, f"{_STEM}-{only}" if only else _STEM, snapshot.policies)
+    policies = policies_for(taken, "-".join((_STEM, *scope.names[:1])), snapshot.policies)
     for policy in policies if len(policies) >= MANY_POLICIES else ():
         policy["metadata"]["labels"] = {names.ADMISSION_LABEL: "none"}
     unread = (note.message for note in cluster.notes if note.rule != Check.VERSION_NOT_TESTED)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.core.apiserver.versions import version_warnings
 from resource_policy.core.evaluate.evaluation import evaluate
 from resource_policy.core.evaluate.findings import claim_findings, findings_of
@@ -73,6 +74,11 @@ class Judgement:
     def findings(self) -> list[Located]:
         return [*self.notes, *(found for judged in self.workloads for found in judged.findings)]
 
+    def silence(self, ignoring: Ignoring) -> None:
+        self.notes = [note for note in self.notes if ignoring.keeps(note.finding)]
+        for one in self.workloads:
+            one.findings = [f for f in one.findings if ignoring.keeps(f.finding, one.manifest.kind)]
+
     @property
     def unknown_labels(self) -> list[Finding]:
         return [n.finding for n in self.notes if n.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN]
@@ -140,7 +146,7 @@ def _judged(
         ref = content.template.ref
         # One that is given again further on is still judged, and counts in no quota.
         workload = evaluated.get(ref.uid) or namespace.evaluated(
-            WorkloadTree(ref, deployed=content)
+            WorkloadTree(ref, deployed=content, vertical=namespace.trees.vertical)
         )
         found = findings_of(namespace, workload)
         findings, assessment = found.findings, found.next_pods[0][1]

@@ -8,6 +8,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.commands.inputs import FailOn, fails
 from resource_policy.commands.judgement import Located, at_policies
 from resource_policy.commands.planned import coming_objects, ignored, planned, templates_in
@@ -30,6 +31,7 @@ from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import with_groups, with_webhooks, with_workloads
 
 _CUSTOM_OWNERS = Finding.of(
@@ -46,6 +48,34 @@ class Plan:
     warnings: list[Located]
     """On the files."""
     notes: list[Finding]
+    ignored: int = 0
+
+    def without(self, ignoring: Ignoring) -> "Plan":
+        previews = [
+            replace(
+                found,
+                effects=[
+                    replace(e, findings=ignoring.kept(e.findings, e.ref.kind))
+                    for e in found.effects
+                ],
+                others=tuple(
+                    (ref, kept)
+                    for ref, own in found.others
+                    if (kept := ignoring.kept(own, ref.kind))
+                ),
+                guardrails=ignoring.kept(found.guardrails),
+            )
+            for found in self.previews
+        ]
+        warnings = [warning for warning in self.warnings if ignoring.keeps(warning.finding)]
+        notes = list(ignoring.kept(self.notes))
+        return Plan(
+            previews=previews,
+            groups=self.groups,
+            warnings=warnings,
+            notes=notes,
+            ignored=ignoring.count,
+        )
 
     def fails(self, fail_on: FailOn) -> bool:
         on_files = (warning.finding for warning in self.warnings)
@@ -58,7 +88,7 @@ def files_to_plan(paths: list[str], namespace: str) -> Manifests:
     if found.errors:
         raise ExceptionGroup("", found.errors)
     judged = found.policies, found.namespaces, found.limit_ranges, found.quotas, found.subjects
-    if paths and not any((*judged, found.autoscalers)):
+    if paths and not any((*judged, found.autoscalers, found.vertical)):
         cause = f"no {names.KIND} found, nor a Namespace, LimitRange, ResourceQuota or workload"
         others = count_words(found.passed_over.counts())
         raise InputError(f"{cause}; it holds {others}" if others else cause, ", ".join(paths))
@@ -113,7 +143,7 @@ def _loaded(
     ask: bool,
 ) -> tuple[Snapshot, Apply]:
     """The change, and as much of the cluster as it bears on."""
-    snapshot = outline(cluster, only)
+    snapshot = outline(cluster, NamespaceScope.of(only))
     change = replace(planned(found, cluster, snapshot, delete, only), at=at)
     if only is None:
         snapshot = replace(snapshot, namespaces={**change.namespaces, **snapshot.namespaces})

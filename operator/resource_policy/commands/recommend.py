@@ -17,6 +17,8 @@ from resource_policy.core.reports.recommendation import (
 )
 from resource_policy.core.sizing.owners import PodOwners
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import load, with_nodes
 from resource_policy.prometheus.history import UsageReader
 
@@ -27,11 +29,10 @@ class Recommended:
     notes: list[Finding]
 
 
-def recommend(cluster: Cluster, reader: UsageReader, only: str | None) -> Recommended:
-    snapshot = with_nodes(cluster, load(cluster, only))
-    scope = [
-        n for n, home in snapshot.namespaces.items() if only in (None, n) and not home.terminating
-    ]
+def recommend(cluster: Cluster, reader: UsageReader, where: NamespaceScope) -> Recommended:
+    snapshot = outline(cluster, where)
+    scope = [name for name, home in snapshot.namespaces.items() if not home.terminating]
+    snapshot = with_nodes(cluster, load(cluster, snapshot))
     before, nodes = evaluate(snapshot), {*snapshot.node_sizes}
     advice = {
         name: measured(reader, before.alone(name), nodes)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from resource_policy.commands.ignoring import Ignoring
 from resource_policy.core.evaluate.diagnosis import diagnose
 from resource_policy.core.evaluate.evaluation import evaluate
 from resource_policy.core.evaluate.pending import Wait
@@ -13,7 +14,9 @@ from resource_policy.core.model.troubles import Trouble, ranked
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
-from resource_policy.kube.load.snapshots import load, with_nodes, with_webhooks
+from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
+from resource_policy.kube.load.snapshots import load, with_outages, with_webhooks
 
 
 @dataclass(kw_only=True)
@@ -21,6 +24,7 @@ class Report:
     """Each entry of a list has its namespace."""
 
     troubles: list[tuple[str, Trouble]] = field(default_factory=list)
+    down: list[tuple[str, Trouble]] = field(default_factory=list)
     warnings: list[tuple[str, Ref, Finding]] = field(default_factory=list)
     pending: list[tuple[str, Wait]] = field(default_factory=list)
     killed: list[tuple[str, str]] = field(default_factory=list)
@@ -30,19 +34,18 @@ class Report:
     """The server's own words."""
     notes: list[Finding]
     invalid: list[Policy]
+    ignored: int = 0
 
     def in_state(self, state: str) -> list[tuple[str, Trouble]]:
         return [(name, trouble) for name, trouble in self.troubles if trouble.state == state]
 
 
-def report(cluster: Cluster, only: str | None, ask: bool = False) -> Report:
-    snapshot = load(cluster, only, templates=ask)
-    scope = [only] if only else sorted(snapshot.namespaces)
+def report(cluster: Cluster, where: NamespaceScope, ask: bool, ignoring: Ignoring) -> Report:
+    snapshot = outline(cluster, where)
+    scope, snapshot = sorted(snapshot.namespaces), load(cluster, snapshot, templates=ask)
     if ask:
         snapshot = with_answers(cluster, snapshot, map(evaluate(snapshot).alone, scope))
-    snapshot = with_webhooks(cluster, snapshot)
-    if any(pod.rejection for name in scope for pod in snapshot.pods.get(name, {}).values()):
-        snapshot = with_nodes(cluster, snapshot, pods=True)
+    snapshot = with_outages(cluster, with_webhooks(cluster, snapshot), scope)
     evaluation, invalid = evaluate(snapshot), [p for p in snapshot.policies.values() if p.error]
     result = Report(notes=evaluation.notes(scope), invalid=invalid)
     keys, missing = dict[str, list[Finding]](), dict[tuple[str, str], list[str]]()
@@ -51,6 +54,7 @@ def report(cluster: Cluster, only: str | None, ask: bool = False) -> Report:
         found = diagnose(namespace)
         result.said |= found.said
         result.troubles += ((name, trouble) for trouble in found.troubles)
+        result.down += ((name, trouble) for trouble in found.down)
         result.warnings += ((name, *warning) for warning in found.warnings)
         result.expiries += ((when, name, policy) for policy, when in found.expiries.items())
         result.pending += ((name, wait) for wait in evaluation.waits(name))
@@ -68,6 +72,10 @@ def report(cluster: Cluster, only: str | None, ask: bool = False) -> Report:
             Finding.of(Check.NOT_IN_FORCE, headline, detail, subject=f"{policy}/{kind}")
         )
     result.troubles = ranked(result.troubles, len(result.troubles), each_once=False)
+    result.down = ranked(result.down, len(result.down))
     result.pending.sort(key=lambda entry: (-len(entry[1].names), entry[0], entry[1].ref.name))
     result.expiries.sort()
+    result.notes = list(ignoring.kept(result.notes))
+    result.warnings = [(n, ref, f) for n, ref, f in result.warnings if ignoring.keeps(f, ref.kind)]
+    result.ignored = ignoring.count
     return result

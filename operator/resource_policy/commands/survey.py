@@ -2,17 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from resource_policy.api import names
 from resource_policy.api.quantity import Amounts
+from resource_policy.api.resource_names import is_extended
 from resource_policy.commands.recommend import measured
 from resource_policy.core.evaluate.evaluation import evaluate
-from resource_policy.core.model.findings import Finding, not_checked
+from resource_policy.core.model.findings import Finding, not_checked, some_names
+from resource_policy.core.model.resources import CPU_AND_MEMORY
 from resource_policy.core.policy.selecting import is_protected
-from resource_policy.core.reports.capacity import Footprint, cpu_and_memory, footprint_of, together
+from resource_policy.core.reports.capacity import (
+    Footprint,
+    Prices,
+    cpu_and_memory,
+    footprint_of,
+    together,
+)
 from resource_policy.core.reports.survey import Draft, Survey, draft, survey_of
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import with_nodes, with_workloads
 from resource_policy.prometheus.history import UsageReader
 
@@ -28,6 +38,7 @@ class Surveyed:
     namespaces: dict[str, Survey]
     total: Survey
     notes: list[Finding]
+    prices: Prices | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,21 +49,33 @@ class Drafted:
 
 
 def survey(
-    cluster: Cluster, only: str | None, by: str | None, reader: UsageReader | None
+    cluster: Cluster,
+    scope: NamespaceScope,
+    by: str | None,
+    reader: UsageReader | None,
+    prices: Prices | None = None,
 ) -> Surveyed:
-    snapshot = with_workloads(cluster, outline(cluster, only, with_policies=bool(reader)))
+    snapshot = with_workloads(cluster, outline(cluster, scope, with_policies=bool(reader)))
     snapshot, members = with_nodes(cluster, snapshot), dict[str, list[Footprint]]()
     evaluation = evaluate(snapshot)
     for name in cluster.track(sorted(snapshot.namespaces), "Adding up"):
         advice = measured(reader, evaluation.alone(name)) if reader else None
         active = (w.replicas or w.on_schedule for w in snapshot.workloads.get(name, {}).values())
-        if only or snapshot.pods.get(name) or snapshot.quotas.get(name) or any(active):
+        if scope.names or snapshot.pods.get(name) or snapshot.quotas.get(name) or any(active):
             group = (snapshot.namespaces[name].labels.get(by) or _NO_LABEL) if by else name
             members.setdefault(group, []).append(footprint_of(snapshot, name, advice))
     notes = [*snapshot.unread.notes, *(reader.conclude() if reader else ())]
     if by and members.keys() == {_NO_LABEL}:
         why = f'no namespace with workloads has the label "{by}"'
         notes.append(not_checked("groups", "groups were not checked", why))
+    asked = {name for parts in members.values() for part in parts for name in part.every_request}
+    if prices and (
+        free := sorted(
+            name for name in asked - prices.keys() if name in CPU_AND_MEMORY or is_extended(name)
+        )
+    ):
+        why = f"pods request {some_names(free, 8)}, and the file has no price for that"
+        notes.append(not_checked("prices", "some resources are left out of the costs", why))
     added = ((name, together(parts)) for name, parts in members.items())
     surveys = {name: survey_of(snapshot, name) for name in sorted(snapshot.namespaces)}
     return Surveyed(
@@ -61,15 +84,25 @@ def survey(
         namespaces=surveys,
         total=_added_up(surveys.values()),
         notes=notes,
+        prices=prices,
     )
 
 
-def draft_policy(cluster: Cluster, only: str | None) -> Drafted:
-    snapshot = with_workloads(cluster, outline(cluster, only), coming=())
+def draft_policy(cluster: Cluster, scope: NamespaceScope) -> Drafted:
+    snapshot = with_workloads(cluster, outline(cluster, scope), coming=())
     # No policy can select the others, so they have no say in a draft.
     open_ = [n for n, home in sorted(snapshot.namespaces.items()) if not is_protected(home)]
     total = _added_up(survey_of(snapshot, name) for name in open_)
-    selector = {"matchLabels": {names.NAMESPACE_NAME_LABEL: only}} if only else {}
+    selector: dict[str, Any] = {}
+    if len(scope.names) == 1:
+        selector = {"matchLabels": {names.NAMESPACE_NAME_LABEL: scope.names[0]}}
+    elif not scope.everywhere:
+        term = {
+            "key": names.NAMESPACE_NAME_LABEL,
+            "operator": "In",
+            "values": sorted(snapshot.namespaces),
+        }
+        selector = {"matchExpressions": [term]}
     return Drafted(
         draft=draft(DRAFT, total, snapshot, open_, selector),
         total=total,

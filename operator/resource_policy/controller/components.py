@@ -12,7 +12,8 @@ from resource_policy.controller.budgets.reports import BudgetReports
 from resource_policy.controller.clock import SYSTEM, Clock
 from resource_policy.controller.review.loop import ReviewLoop
 from resource_policy.controller.self_checks import SelfChecks
-from resource_policy.controller.telemetry.oom_kills import OomKills
+from resource_policy.controller.telemetry.devices import DeviceClasses
+from resource_policy.controller.telemetry.kills import Kills
 from resource_policy.controller.telemetry.scheduling import Scheduling
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
@@ -83,12 +84,13 @@ class Components:
         self.renewals = Renewals(events, reviewed, self.statuses, options.event_renewal, clock)
         self.self_checks = SelfChecks(client, state)
         self.scheduling = Scheduling(state)
-        self.oom_kills = OomKills(state)
+        self.devices = DeviceClasses(client, clock, self.scheduling.on_devices)
+        self.kills = Kills(state)
         self._wire_listeners()
 
     def _wire_listeners(self) -> None:
         """Who hears of a changed record. The state comes first, as the others read it."""
-        state, scheduling, kills = self.state, self.scheduling, self.oom_kills
+        state, scheduling, kills = self.state, self.scheduling, self.kills
         # A quota waits for its namespace's LimitRange, so it hears of that too.
         namespaces = self.namespaces
         ranges, quotas, accounts = self.limit_ranges, self.quotas, self.accounts
@@ -109,7 +111,14 @@ class Components:
         state.failures.listeners = [namespaces.on_failure]
         state.rule_listeners = [namespaces.forget]
         holds = self.flags.holds
-        state.pods.listeners = [self._on_pod, accounts.on_pod, scheduling.on_pod, kills.on_pod]
+        state.pods.listeners = [
+            self._on_pod,
+            accounts.on_pod,
+            scheduling.on_pod,
+            self.devices.on_pod,
+            kills.on_pod,
+        ]
+        state.pods.notable = lambda pod: not pod.live and bool(pod.symptoms)
         state.nodes.listeners = [scheduling.on_node]
         for informer in state.workload_informers:
             informer.listeners = [

@@ -118,7 +118,12 @@ class Operator:
         transport = Transport(self._client, timeout + _SILENCE_GRACE, self._clock.sleep)
         session = Session(transport, server, parts.state.informers)
         loops = (parts.reviewer, parts.scheduling, parts.writer, parts.renewals, parts.self_checks)
-        jobs = (*(loop.run() for loop in loops), parts.probe.run(), self._guard())
+        jobs = (
+            *(loop.run() for loop in loops),
+            parts.probe.run(),
+            parts.devices.run(),
+            self._guard(),
+        )
         tasks = [asyncio.create_task(job) for job in jobs]
         ours, stop_kopf = asyncio.all_tasks(), asyncio.Event()
         kopf_tasks = await kopf.spawn_tasks(

@@ -122,7 +122,7 @@ def test_without_write_it_prints_a_diff_that_git_applies_and_what_it_adds(tmp_pa
     text = yaml.safe_dump(workload("StatefulSet", "ns", "w", uneven, replicas=3)).rstrip()
     ran, file = fix(tmp_path, text, GUARANTEED, objects.quota("ns", "q", {"cpu": 6}), write=False)
     assert (ran.code, file.read_text()) == (0, text)
-    assert "cpu 3 -> 6 (+3)" in ran.err and '"q" in ns still holds: cpu 6 of 6' in ran.err
+    assert "cpu 3 -> 6 (+3)" in ran.err and "1 quota still holds" in ran.err
     subprocess.run(["git", "apply"], input=ran.out.encode(), check=True)
     assert cli("check", tmp_path).code == 0
     ran, _ = fix(tmp_path, text, GUARANTEED, objects.quota("ns", "q", {"cpu": 5}), write=False)

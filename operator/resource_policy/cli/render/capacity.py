@@ -4,14 +4,16 @@ import csv
 import io
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import starmap
 from typing import Any
 
 from resource_policy.api.quantity import Amounts
 from resource_policy.cli.render.sizes import whole_words
-from resource_policy.cli.render.terminal import heading, print_table, say, write
+from resource_policy.cli.render.terminal import heading, print_rest, print_table, say, write
+from resource_policy.commands.survey import Surveyed
 from resource_policy.core.model.findings import plural
 from resource_policy.core.model.resources import CPU_AND_MEMORY
-from resource_policy.core.reports.capacity import Footprint, together
+from resource_policy.core.reports.capacity import Footprint, Prices, together
 
 Groups = Mapping[str, Footprint]
 """The worst first."""
@@ -25,54 +27,68 @@ _COLUMNS = {
 }
 
 
-def print_capacity(groups: Groups, by: str, allocatable: Amounts | None, measured: bool) -> None:
-    whole, columns = together(list(groups.values())), {"QUOTA": "quota", "REQUESTED": "requested"}
-    columns |= {"FROM DEFAULTS": "from_defaults"}
+def print_capacity(result: Surveyed, by: str, measured: bool, limit: int | None) -> None:
+    groups, prices, whole = result.groups, result.prices, together(list(result.groups.values()))
+    columns = {"QUOTA": "quota", "REQUESTED": "requested", "FROM DEFAULTS": "from_defaults"}
     columns |= {"USED": "used", "WOULD FREE": "freed"} if measured else {}
+    columns |= {"SUGGESTED QUOTA": "suggested"}
+    money = ["COST A MONTH", *(["WASTED"] if measured else [])] if prices else []
+
+    def row(name: str, found: Footprint) -> list[str]:
+        costs = ("-" if n is None else f"{n:,}" for n in _costs(found, prices)[: len(money)])
+        return [name, *(_cell(getattr(found, field)) for field in columns.values()), *costs]
+
     heading(f"Capacity by {by}, as cpu / memory")
-    shown = {**groups, **({"(all)": whole} if len(groups) > 1 else {})}
-    rows = [[n, *(_cell(getattr(s, c)) for c in columns.values())] for n, s in shown.items()]
-    print_table([by.upper(), *columns], rows)
+    shown = [*groups.items()][:limit]
+    total = [("(all)", whole)] if len(groups) > 1 else []
+    print_table([by.upper(), *columns, *money], starmap(row, (*shown, *total)))
+    print_rest(len(shown), len(groups), "row")
+    say(
+        "A suggested quota holds today's requests, with autoscalers at their maximum and a rollout."
+    )
     if whole.unmeasured:
         say(f"{plural(whole.unmeasured, 'pod')} had no usage; `recommend` names them.", "yellow")
     if not measured:
-        say("Add --prometheus URL to see what is used, and what `recommend` would free.")
-    if allocatable is not None:
-        say(f"The cluster's nodes have {_cell(allocatable)} allocatable.")
-    say()
-    heading("Quotas that hold today's requests, with autoscalers at their maximum and a rollout")
-    rows = [
-        [name, *(_cell(found.suggested, resource) for resource in CPU_AND_MEMORY)]
-        for name, found in groups.items()
-    ]
-    print_table([by.upper(), *(f"requests.{resource}" for resource in CPU_AND_MEMORY)], rows)
+        gain = "what is wasted" if prices else "what `recommend` would free"
+        say(f"Add --prometheus URL to see what is used, and {gain}.")
+    if result.allocatable is not None:
+        say(f"The cluster's nodes have {_cell(result.allocatable)} allocatable.")
     say()
 
 
-def _cell(amounts: Amounts | None, *only: str) -> str:
-    names = only or CPU_AND_MEMORY
+def _costs(found: Footprint, prices: Prices | None) -> tuple[Decimal | None, ...]:
+    return (found.cost(prices), found.waste(prices)) if prices else ()
+
+
+def _cell(amounts: Amounts | None) -> str:
     return (
-        " / ".join(whole_words(n, amounts[n]) if n in amounts else "-" for n in names)
+        " / ".join(whole_words(n, amounts[n]) if n in amounts else "-" for n in CPU_AND_MEMORY)
         if amounts
         else "-"
     )
 
 
-def group_json(name: str, found: Footprint) -> dict[str, Any]:
+def group_json(name: str, found: Footprint, prices: Prices | None) -> dict[str, Any]:
     tables = {key: getattr(found, field) for field, key in _COLUMNS.items()}
     known = {key: table.formatted() for key, table in tables.items() if table}
-    return {"name": name, **known} | (
+    costs = zip(("monthlyCost", "monthlyWaste"), _costs(found, prices), strict=False)
+    return {"name": name, **known, **{key: float(n) for key, n in costs if n is not None}} | (
         {"podsWithoutUsage": found.unmeasured} if found.unmeasured else {}
     )
 
 
-def print_csv(groups: Groups) -> None:
+def print_csv(groups: Groups, prices: Prices | None) -> None:
     """A name is a label's value, which can't begin as a formula does."""
     cells = [(field, name) for name in CPU_AND_MEMORY for field in _COLUMNS]
     units = {"cpu": "cores", "memory": "bytes"}
     table = csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    table.writerow(["name", *(f"{name}_{field}_{units[name]}" for field, name in cells)])
+    money = ["monthly_cost", "monthly_waste"] if prices else []
+    table.writerow(["name", *(f"{name}_{field}_{units[name]}" for field, name in cells), *money])
     for group, found in groups.items():
         amounts = ((getattr(found, field) or {}).get(name) for field, name in cells)
-        table.writerow([group, *("" if n is None else Decimal(n) / 1000 for n in amounts)])
+        numbers = (
+            *(None if n is None else Decimal(n) / 1000 for n in amounts),
+            *_costs(found, prices),
+        )
+        table.writerow([group, *("" if n is None else n for n in numbers)])
     write(text.getvalue())

@@ -1,5 +1,6 @@
 """Explanations of pods, workloads and namespaces, as JSON."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from resource_policy.api.quantity import Amounts, format_quantity
@@ -24,6 +25,7 @@ from resource_policy.core.apiserver.qos import qos_class
 from resource_policy.core.budgets.limits import less
 from resource_policy.core.kubelet.pressure import throttling
 from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.needs import Need
 from resource_policy.core.model.quotas import SharedBudget
 from resource_policy.core.model.records import PackedLabels
@@ -57,6 +59,7 @@ def _pod_json(pod: PodExplanation) -> dict[str, Any]:
         "name": pod.name,
         "qosClass": qos_class(resources),
         "helmRelease": pod.release,
+        "down": _down_json(pod.down),
         "oomKills": [
             {
                 "container": kill.container,
@@ -84,6 +87,10 @@ def _pod_json(pod: PodExplanation) -> dict[str, Any]:
     }
 
 
+def _down_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [finding_json(f) | {"subject": f.key.subject} for f in findings]
+
+
 def _resize_json(waiting: wire.Condition, counted: Amounts) -> dict[str, Any]:
     words = "didn't happen, and won't on this node; ask for less, or re-create the pod elsewhere"
     if waiting.reason != "Infeasible":
@@ -103,6 +110,7 @@ def _workload_json(found: WorkloadExplanation) -> dict[str, Any]:
         "pods": found.tree.pod_count,
         "helmRelease": found.release,
         "oomKilledPods": found.killed,
+        "down": _down_json(found.down),
         "troubles": [
             trouble_json(name, t, found.said) | {"state": t.state} for t in found.troubles
         ],

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from resource_policy.cli.render.results import is_told_nowhere_else
 from resource_policy.cli.render.terminal import ASK_RECOMMEND, heading, print_table, say
 from resource_policy.core.model.findings import plural, some_names
 from resource_policy.core.model.resources import CPU_AND_MEMORY
@@ -34,9 +35,9 @@ def _print_pod(pod: dict[str, Any]) -> None:
     heading(f"{subject} is {pod['qosClass']}")
     for line in pod["why"]:
         say(f"  {line}")
+    _print_down(pod)
     if resize := pod.get("resize"):
-        counted = ", ".join(f"{name} {value}" for name, value in resize["counted"].items())
-        say(f"  {resize['message']}. On its node it counts as {counted or 'nothing'}", "yellow")
+        say(f"  On its node it counts as {_amounts(resize['counted'])}", "yellow")
     for refusal in pod["nextPod"]["refusals"]:
         say(f"  At risk: its next pod {refusal['message']}", "red")
     _print_notes(pod)
@@ -55,6 +56,14 @@ def _print_pod(pod: dict[str, Any]) -> None:
     say(f"  CPU: {pressure['throttling']}")
     say(f"  OOM score (the kernel kills the highest first, from 1000 down to -997): {scores}")
     say(f"  Eviction: {pressure['eviction']}")
+
+
+def _print_down(found: dict[str, Any]) -> None:
+    for finding in (f for f in found["down"] if is_told_nowhere_else(f["rule"], f["subject"])):
+        message = finding["message"]
+        # A pod's own needs neither the count of pods nor its name.
+        words = message.partition(": ")[2] if "shapes" not in found else f"it {message}"
+        say(f"  Down [{finding['rule']}]: {words}", "red")
 
 
 def _print_resources(pod: dict[str, Any]) -> None:
@@ -166,6 +175,7 @@ def _print_workload(found: dict[str, Any]) -> None:
             f" `resource-policy explain pod/{killed[0]}` has more",
             "red",
         )
+    _print_down(found)
     told = {_fault(finding, found) for t in found["troubles"] for finding in t["findings"]}
     down = [t for t in found["troubles"] if t["state"].endswith("Blocked")]
     said = _print_troubles(down, found, set())

@@ -6,12 +6,13 @@ from resource_policy.cli.render.terminal import say
 from resource_policy.commands.importing import Imported
 from resource_policy.core.model.findings import plural
 from resource_policy.files.yaml.dumping import dumped
+from resource_policy.kube.load.scope import NamespaceScope
 
 
-def print_import(result: Imported, only: str | None) -> None:
+def print_import(result: Imported, scope: NamespaceScope) -> None:
     notes = result.notes
     if not result.policies:
-        where = f"namespace {only}" if only else "any namespace"
+        where = "any namespace" if scope.everywhere else scope.title
         nothing = f"There is no {'other ' if notes else ''}LimitRange or ResourceQuota to import"
         for note in (*notes, f"{nothing} in {where}."):
             say(note, "yellow", error=True)

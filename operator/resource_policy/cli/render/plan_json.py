@@ -33,6 +33,7 @@ def plan_json(plan: Plan) -> dict[str, Any]:
             | quota_amounts_json(r.key, before=r.before, after=r.after)
             for r in groups.reservations
         ),
+        **({"ignored": plan.ignored} if plan.ignored else {}),
         "warnings": [
             *map(located_json, plan.warnings),
             *map(finding_json, plan.notes),

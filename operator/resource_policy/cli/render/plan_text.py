@@ -6,13 +6,14 @@ from itertools import chain, product
 
 from resource_policy.api import names
 from resource_policy.api.quota import format_quota
-from resource_policy.cli.render.results import FATES, change_words, fate_words, title
+from resource_policy.cli.render.results import FATES, change_words, fate_words, ignored_words, title
 from resource_policy.cli.render.sections import Entry, print_section
 from resource_policy.cli.render.terminal import (
     Row,
     heading,
     point_to_recommend,
     print_listing,
+    print_notes,
     print_policy_warning,
     print_rest,
     print_table,
@@ -23,7 +24,7 @@ from resource_policy.core.changes.budgets import GroupLine, Reservation
 from resource_policy.core.changes.diff import Preview, total_requested
 from resource_policy.core.changes.effects import Effect
 from resource_policy.core.changes.quotas import QuotaChange
-from resource_policy.core.model.findings import Finding, plural, some_names
+from resource_policy.core.model.findings import Finding, has_errors, plural, some_names
 from resource_policy.core.model.records import Ref
 from resource_policy.core.workloads.assessment import fate
 
@@ -42,22 +43,31 @@ _SECTIONS = {
 
 def print_plan(plan: Plan, limit: int | None) -> None:
     previews, groups, warnings = plan.previews, plan.groups, plan.warnings
-    for warning in warnings:
-        print_policy_warning(warning.finding, warning.spot.where)
-    if warnings:
-        say()
-    if not previews:
-        say("No namespace is selected, so nothing would change. Check namespaceSelector.", "yellow")
-        return
     effects = [(found.namespace, effect) for found in previews for effect in found.effects]
     if limit and len(effects) > limit:  # Those that are cut off are the smallest.
         effects.sort(key=lambda entry: -entry[1].pods)
     fates = Counter(fate(effect.admitted, effect.findings) for _, effect in effects)
     changed = [(n, e) for n, e in effects if e.after.admitted and e.changed]
     old = {ref: errors for found in previews for ref, errors in found.old_errors().items()}
+    others = [(found.namespace, *entry) for found in previews for entry in found.others]
+    gone = sum(len(found.guardrails) for found in previews)
+    if previews:
+        _print_verdict(
+            [*((e.ref, e.findings) for _, e in effects), *(o[1:] for o in others)],
+            old,
+            gone,
+            len(changed),
+        )
+    else:
+        say("No namespace is selected, so nothing would change. Check namespaceSelector.", "yellow")
+    print_notes(plan.notes)
+    for warning in warnings:
+        print_policy_warning(warning.finding, warning.spot.where)
+    if not previews:
+        return
+    say()
     _print_guardrails(previews, limit)
     _print_errors(effects, old, limit)
-    others = [(found.namespace, *entry) for found in previews for entry in found.others]
     entries = [Entry(f"{name}/{ref.kind}/{ref.name}", findings) for name, ref, findings in others]
     print_section("Claims, and owners without pods", entries, limit)
     _print_moves(previews, limit)
@@ -70,7 +80,6 @@ def print_plan(plan: Plan, limit: int | None) -> None:
     _print_warnings(effects, limit)
     _print_old(effects, old, limit)
     point_to_recommend(finding for _, effect in effects for finding in effect.findings)
-    gone = sum(len(found.guardrails) for found in previews)
     totals = (change_words(name, *pair) for name, pair in total_requested(previews).items())
     say(f"Total requests once pods are replaced: {', '.join(totals)}")
     heading(
@@ -79,7 +88,23 @@ def print_plan(plan: Plan, limit: int | None) -> None:
         f" {len(changed):,} changed"
         + (f"; {plural(len(others), 'other object')} with findings" if others else "")
         + (f"; {plural(gone, 'guardrail')} removed" if gone else "")
+        + ignored_words(plan.ignored)
     )
+
+
+def _print_verdict(
+    found: list[tuple[Ref, tuple[Finding, ...]]], old: _Old, gone: int, changed: int
+) -> None:
+    new = sum(
+        has_errors(f for f in findings if f not in old.get(ref, ())) for ref, findings in found
+    )
+    known = sum(has_errors(findings) for _, findings in found) - new
+    effects = [f"causes errors in {plural(new, 'workload')}" if new else "causes no new error"]
+    effects += [f"removes {plural(gone, 'guardrail')}"] if gone else []
+    effects += [f"gives {plural(changed, 'workload')} other resources"] if changed else []
+    rest = f" {plural(known, 'workload')} would fail without it too." if known else ""
+    colour = "red" if new else "yellow" if gone or known else "green"
+    say(f"Verdict: this change {', and '.join(effects)}.{rest}", colour, bold=True)
 
 
 def _print_guardrails(previews: list[Preview], limit: int | None) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 from resource_policy.cli.render.results import (
     finding_json,
     identity_json,
+    ignored_words,
+    is_told_nowhere_else,
     timestamp,
     title,
     trouble_json,
@@ -42,6 +44,7 @@ _KEYS = {
 
 def report_json(found: Report) -> dict[str, Any]:
     return {
+        "down": [trouble_json(n, t) for n, t in found.down],
         **{
             key: [trouble_json(n, t, found.said.get(t.ref)) for n, t in found.in_state(state)]
             for state, key in _KEYS.items()
@@ -52,6 +55,7 @@ def report_json(found: Report) -> dict[str, Any]:
             {"namespace": n, "policy": policy, "expires": timestamp(when)}
             for when, n, policy in found.expiries
         ],
+        **({"ignored": found.ignored} if found.ignored else {}),
         "warnings": [
             *map(finding_json, found.notes),
             *(identity_json(n, ref) | finding_json(f) for n, ref, f in found.warnings),
@@ -59,7 +63,7 @@ def report_json(found: Report) -> dict[str, Any]:
     }
 
 
-def print_report(found: Report, namespace: str | None, limit: int | None, violations: bool) -> None:
+def print_report(found: Report, scope: str, limit: int | None, violations: bool) -> None:
     told: dict[Ref, set[object]] = {}
 
     def section(name: str, state: str) -> None:
@@ -74,6 +78,14 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
             entries.append(Entry(title(home, trouble.ref, trouble.pods), new, remark))
         print_section(name, entries, limit)
 
+    entries = [
+        Entry(
+            f"{n}/{t.ref.kind}/{t.ref.name}",
+            tuple(f for f in t.findings if is_told_nowhere_else(f.rule, f.key.subject)),
+        )
+        for n, t in found.down
+    ]
+    print_section("Down: pods that don't run, or don't get their resources", entries, limit)
     section("Blocked: pods are being refused", "Blocked")
     section("Blocked by a quota", "QuotaBlocked")
     _print_pending(found.pending, limit)
@@ -92,7 +104,7 @@ def print_report(found: Report, namespace: str | None, limit: int | None, violat
         _print_by_rule(found.in_state("Violating"), limit)
     failed = {ref for _, ref, finding in found.warnings if finding.rule in _REFUSALS}
     point_to_recommend(finding for _, trouble in found.troubles for finding in trouble.findings)
-    _print_summary(namespace, found.troubles, found.pending, len(failed))
+    _print_summary(scope, found, len(failed))
 
 
 def _print_by_rule(violating: Troubles, limit: int) -> None:
@@ -111,9 +123,9 @@ def _print_by_rule(violating: Troubles, limit: int) -> None:
     )
 
 
-def _print_summary(
-    namespace: str | None, troubles: Troubles, pending: list[tuple[str, Wait]], failed: int
-) -> None:
+def _print_summary(scope: str, found: Report, failed: int) -> None:
+    troubles, pending, down = found.troubles, found.pending, len(found.down)
+
     def count(*states: str) -> int:
         return len({trouble.ref.uid for _, trouble in troubles if trouble.state in states})
 
@@ -122,13 +134,15 @@ def _print_summary(
         t.ref.uid for _, t in troubles if t.policy and any(f.key.policy_rule for f in t.findings)
     }
     heading(
-        f"Workloads in {f'namespace {namespace}' if namespace else 'all namespaces'}:"
+        f"Workloads in {scope}:"
         f" {count('Blocked', 'QuotaBlocked'):,} blocked,"
         f" {count('AtRisk', 'QuotaAtRisk'):,} at risk,"
         f" {len(below):,} below a"
         f" minimum,{f' {len(breaking):,} in breach of a rule,' if breaking else ''}"
         f" {len({wait.ref.uid for _, wait in pending}):,} pending"
+        + (f"; {down:,} down in all" if down else "")
         + (f"; {failed:,} with a refusal under Warnings" if failed else "")
+        + ignored_words(found.ignored)
     )
 
 
@@ -136,7 +150,7 @@ def _print_pending(pending: list[tuple[str, Wait]], limit: int | None) -> None:
     rows = [
         (
             title(name, wait.ref, len(wait.names)),
-            ", ".join(wait.rejection.insufficient) or ("pod slots" if wait.fit else "-"),
+            ", ".join(wait.rejection.short_of) or ("pod slots" if wait.fit else "-"),
             wait.fit or "-",
             [wait.why]
             if wait.ref.kind == "Pod"

@@ -12,10 +12,11 @@ from resource_policy.cli.render.terminal import plain
 from resource_policy.commands.judgement import Located
 from resource_policy.core.changes.quotas import QuotaChange, verdict_on
 from resource_policy.core.evaluate.pending import Wait
+from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, plural
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.resources import Container, PodResources
-from resource_policy.core.model.troubles import Trouble
+from resource_policy.core.model.troubles import UNSCHEDULABLE, Trouble
 from resource_policy.core.policy.remedy.edits import Edit
 from resource_policy.core.quotas.fit import QuotaLine
 from resource_policy.core.workloads.assessment import Assessment
@@ -94,9 +95,15 @@ def trouble_json(namespace: str, trouble: Trouble, said: str | None = None) -> d
     )
 
 
+def is_told_nowhere_else(rule: str, subject: str) -> bool:
+    """Of a workload that is down. Refusals and pending pods have their own lists."""
+    own = (Check.EVICTED, Check.RESIZE_STUCK, Check.QUEUED, Check.SHORT_OF_PODS)
+    return rule in own and subject != UNSCHEDULABLE
+
+
 def wait_json(wait: Wait, named: bool = True) -> dict[str, Any]:
     return ({"pods": len(wait.names), "podNames": wait.names} if named else {}) | {
-        "insufficient": list(wait.rejection.insufficient),
+        "insufficient": list(wait.rejection.short_of),
         "since": f"{datetime.fromtimestamp(wait.rejection.since, UTC):%Y-%m-%dT%H:%M:%SZ}",
         "requests": {name: n for name, n in wait.requests.formatted().items() if name != "pods"},
         "fit": wait.fit,
@@ -183,6 +190,10 @@ def edit_json(edit: Edit) -> dict[str, Any]:
     if edit.remove:
         return found | {"remove": True}
     return found | ({} if value else {"choose": edit.value_words})
+
+
+def ignored_words(count: int) -> str:
+    return f"; {plural(count, 'warning')} ignored" if count else ""
 
 
 def fate_words(counts: Mapping[Any, int]) -> str:

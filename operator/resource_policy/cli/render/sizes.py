@@ -118,7 +118,7 @@ def _cells(row: _Row) -> list[str | list[str]]:
         ["-" if (used := usage.of(n)) is None else whole_words(n, used) for n in names],
         days_words(usage.days) if usage.days else "-",
         [pair(new, n) if pair(new, n) != pair(old, n) else "as it is" for n in names],
-        one.starvation(old),
+        [one.starvation(old, [name]) for name in names],
     ]
 
 

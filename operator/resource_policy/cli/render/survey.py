@@ -22,7 +22,7 @@ _NOTES = {
 
 def survey_json(result: Surveyed) -> dict[str, Any]:
     return {
-        "groups": (group_json(*entry) for entry in result.groups.items()),
+        "groups": (group_json(*entry, result.prices) for entry in result.groups.items()),
         "allocatable": result.allocatable and result.allocatable.formatted(),
         "namespaces": ({"name": name} | _json(found) for name, found in result.namespaces.items()),
         "total": _json(result.total),
@@ -49,12 +49,11 @@ def _json(found: Survey) -> dict[str, Any]:
     }
 
 
-def print_survey(result: Surveyed, everywhere: bool) -> None:
-    surveys = {
-        n: found for n, found in result.namespaces.items() if found.workloads or not everywhere
-    }
+def print_survey(result: Surveyed, limit: int | None) -> None:
+    """Each namespace has its own rows only without a limit."""
+    surveys = {name: found for name, found in result.namespaces.items() if found.workloads}
     if len(surveys) != 1:
-        surveys["(all)"] = result.total
+        surveys = ({} if limit else surveys) | {"(all)": result.total}
     documents = {name: _json(found) for name, found in surveys.items()}
     sample = _json(Survey())
     for section, total, title_ in (
@@ -77,7 +76,8 @@ def print_survey(result: Surveyed, everywhere: bool) -> None:
         ]
         print_table([word.upper() for word in ("namespace", total, *sample[section])], rows)
         say()
-    say("The same command with `-o yaml` drafts a policy from this.")
+    more = "`--limit 0` shows each namespace. " if limit and "(all)" in surveys else ""
+    say(f"{more}The same command with `-o yaml` drafts a policy from this.")
 
 
 def print_draft(result: Drafted) -> None:

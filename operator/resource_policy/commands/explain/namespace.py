@@ -16,6 +16,7 @@ from resource_policy.core.reports.quota_room import QuotaRoom, quota_room
 from resource_policy.core.workloads.assessment import Assessment, assess
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import with_groups, with_rules, with_workloads
 
 
@@ -32,7 +33,9 @@ class NamespaceExplanation:
 
 
 def explain_namespace(cluster: Cluster, name: str) -> NamespaceExplanation:
-    snapshot = with_groups(cluster, outline(cluster, name), with_workloads, alone=with_rules)
+    snapshot = with_groups(
+        cluster, outline(cluster, NamespaceScope.of(name)), with_workloads, alone=with_rules
+    )
     evaluation, quotas = evaluate(snapshot), snapshot.quotas.get(name, {})
     rules = evaluation.rules(name)
     return NamespaceExplanation(

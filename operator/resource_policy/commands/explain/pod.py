@@ -22,15 +22,18 @@ from resource_policy.core.policy.remedy.oom_advice import after_oom_kill
 from resource_policy.core.policy.ruling import breaches
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.reports.explanation import Forecast, forecast, resize_obstacles
+from resource_policy.core.workloads.outages import pod_outage
 from resource_policy.core.workloads.pod_sets import resubmitted
 from resource_policy.kube.client.errors import ApiError
 from resource_policy.kube.client.version import server_version
 from resource_policy.kube.decode import kinds, pods, wire
 from resource_policy.kube.decode.details import annotations_of, detail_of
 from resource_policy.kube.decode.managers import release_and_owner
+from resource_policy.kube.decode.symptoms import resize_of
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.policies import outline
-from resource_policy.kube.load.snapshots import with_nodes, with_rules
+from resource_policy.kube.load.scope import NamespaceScope
+from resource_policy.kube.load.snapshots import with_rules, with_waits
 
 
 class OomKill(Struct, frozen=True, kw_only=True):
@@ -50,6 +53,7 @@ class PodExplanation:
     findings: tuple[Finding, ...]
     next_pod: Forecast
     release: str | None
+    down: tuple[Finding, ...]
     kills: list[OomKill]
     resize: tuple[wire.Condition, Amounts] | None
     """Why it is still waiting, and what the pod counts as meanwhile."""
@@ -66,8 +70,10 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> PodExplanation:
     parsed, whole = json.decode(data, type=wire.Pod), json.decode(data)
     pod, profile = pods.pod_record(parsed), pods.profile_of(parsed)
     snapshot = with_rules(cluster, _outline(cluster, namespace))
-    if pod and pod.rejection:
-        snapshot = with_nodes(cluster, replace(snapshot, pods={namespace: {name: pod}}), pods=True)
+    if pod:
+        snapshot = with_waits(
+            cluster, replace(snapshot, pods={namespace: {name: pod}}), [namespace]
+        )
     evaluation, resources, notes = evaluate(snapshot), profile.resources, []
     rules = binding = evaluation.rules_alone(namespace)
     if not (pod and pod.live):
@@ -92,11 +98,14 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> PodExplanation:
         selection=rules.selection,
         findings=advised_running(found, profile, rules),
         next_pod=ahead,
+        down=pod_outage(
+            name, snapshot.pods[namespace][name], rules.ranges, snapshot.now.timestamp()
+        )
+        if pod
+        else (),
         release=_release(cluster, namespace, data),
         kills=list(_oom_kills(parsed, profile, binding, detail_of(whole).heaps)),
-        resize=(waiting, pod.requests)
-        if pod and (waiting := pods.resize_of(parsed.status))
-        else None,
+        resize=(waiting, pod.requests) if pod and (waiting := resize_of(parsed.status)) else None,
         oom_scores={
             c.name: pressure.oom_score_adj(resources, c, *node) for c in resources.containers
         },
@@ -115,7 +124,7 @@ def explain_pod(cluster: Cluster, namespace: str, name: str) -> PodExplanation:
 def _outline(cluster: Cluster, namespace: str) -> Snapshot:
     """Someone who may only get the pod still gets the rest of the explanation."""
     try:
-        return outline(cluster, namespace)
+        return outline(cluster, NamespaceScope.of(namespace))
     except ApiError as error:
         if error.status != 403:
             raise

@@ -26,10 +26,13 @@ from resource_policy.core.reports.explanation import Forecast, forecast
 from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.mending import side_effects
 from resource_policy.core.workloads.ownership import WorkloadTree, pod_ref, top_owner
+from resource_policy.core.workloads.sized_elsewhere import setter_words
 from resource_policy.files.errors import InputError
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
-from resource_policy.kube.load.snapshots import load, with_nodes, with_webhooks
+from resource_policy.kube.load.policies import outline
+from resource_policy.kube.load.scope import NamespaceScope
+from resource_policy.kube.load.snapshots import load, with_outages, with_webhooks
 
 _SHAPES_SHOWN = 10
 TAKES = "explain takes pod/NAME, namespace/NAME, or a workload such as deploy/NAME"
@@ -53,6 +56,7 @@ class WorkloadExplanation:
     release: str | None
     killed: list[str]
     troubles: list[Trouble]
+    down: list[Finding]
     said: str | None
     """The server's own words."""
     warnings: list[Finding]
@@ -65,15 +69,13 @@ class WorkloadExplanation:
 def explain_workload(
     cluster: Cluster, namespace: str, kind: str, name: str, ask: bool = False
 ) -> WorkloadExplanation:
-    snapshot = load(cluster, namespace, templates=ask)
+    snapshot = load(cluster, outline(cluster, NamespaceScope.of(namespace)), templates=ask)
     ref = _found(alone := evaluate(snapshot).alone(namespace), kind, name).tree.ref
     if ask:
         snapshot = with_answers(cluster, snapshot, [alone], lambda _, tree: tree.ref == ref)
-    snapshot = with_webhooks(cluster, snapshot)
+    snapshot = with_outages(cluster, with_webhooks(cluster, snapshot), [namespace])
     pods, workloads = snapshot.pods.get(namespace, {}), snapshot.workloads.get(namespace, {})
     own = {n: pod for n, pod in pods.items() if top_owner(pod_ref(n, pod), workloads, pods) == ref}
-    if any(pod.rejection for pod in own.values()):
-        snapshot = with_nodes(cluster, snapshot, pods=True)
     evaluation = evaluate(snapshot)
     workload = _found(evaluated := evaluation.of(namespace), kind, name)
     found, counts = diagnose(evaluated), Counter[NextPod]()
@@ -92,6 +94,7 @@ def explain_workload(
         release=snapshot.releases.get(ref.uid),
         killed=sorted(n for n, pod in own.items() if pod.oom_kills),
         troubles=troubles,
+        down=[f for t in found.down if t.ref == ref for f in t.findings],
         said=found.said.get(ref),
         warnings=warnings,
         pending=[wait for wait in evaluation.waits(namespace) if wait.ref == ref],
@@ -137,10 +140,13 @@ def _explained(
     """`told` are the server's refusals, which count for more than the model."""
     ahead = forecast(pod, rules)
     effects = dict.fromkeys(words for _, words in side_effects(pod, ahead.edits, rules, dependents))
+    defaults = with_range_defaults(with_api_defaults(pod.resources), rules.ranges)[1]
     return ExplainedPods(
         pod=pod,
         count=count,
         forecast=replace(ahead, now=replace(ahead.now, refusals=(*ahead.now.refusals, *told))),
-        defaults=sorted(with_range_defaults(with_api_defaults(pod.resources), rules.ranges)[1]),
+        defaults=sorted(
+            o for o in defaults if not setter_words(pod.set_by, o.container, [o.resource])
+        ),
         side_effects=list(effects),
     )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from resource_policy.controller.budgets.reports import BudgetReports
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.review.namespaces import NamespaceReviewer
+from resource_policy.controller.telemetry.state_log import StateLog
 from resource_policy.controller.watch.state import State
 from resource_policy.controller.writes.applied import AppliedPolicies
 from resource_policy.controller.writes.contests import ContestedObjects
@@ -55,7 +56,10 @@ class ReviewLoop:
         self._budget_reports = budget_reports
         self._pacer = Pacer(state.clock)
         self.namespaces = NamespaceReviewer(
-            state, self._pacer, budget_reports, self._announce_of_ledger
+            state, self._pacer, budget_reports, self._announce_of_large
+        )
+        self._log = StateLog(
+            state.clock, lambda name: budget_reports.sharing(name, state.rules(name)).quotas
         )
         self._clock_read = state.clock.now()
         self._expiry: datetime | None = None
@@ -139,6 +143,9 @@ class ReviewLoop:
             self.reviewed.pop(name, None)
         self._applied.consider(name)
         if home != old:
+            self._log.note(
+                name, home.review.troubles, old.review.troubles if old else (), not self.complete
+            )
             state.backlog.touch_policies(home.concerns | (old.concerns if old else set()))
             if self.complete:
                 self._announce(home, old)
@@ -215,7 +222,7 @@ class ReviewLoop:
                 if trouble.state.startswith("Quota") and (trouble.ref, trouble.state) not in listed:
                     self._events.withdraw(notice_of(new.namespace, trouble))
 
-    def _announce_of_ledger(
+    def _announce_of_large(
         self, namespace: str, troubles: Iterable[Trouble], before: Iterable[Trouble]
     ) -> None:
         if self.complete and self._state.selection(namespace).policies:

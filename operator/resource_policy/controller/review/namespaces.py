@@ -1,5 +1,7 @@
 """Reviewing one namespace: whole if it is small, and incrementally if not."""
 
+import asyncio
+import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from weakref import WeakKeyDictionary, WeakSet
@@ -27,6 +29,7 @@ Announcer = Callable[[str, Iterable[Trouble], Iterable[Trouble]], None]
 _QUOTA_SHARE = 0.05
 """The most of a core that one namespace's tight quotas take, as they need a pass over all of it."""
 _LONGEST_DELAY = 30.0
+_LONGEST_WAIT = 3600.0
 _MANY_MEMBERS = 150
 _HEAVY = 300
 """Containers and values, above which judging them would hold up the loop."""
@@ -39,6 +42,7 @@ class NamespaceReviewer:
         """`announce` hears of a large namespace's troubles, as its review lists only the worst."""
         self._state, self._pacer, self._announce = state, pacer, announce
         self._budgets = budgets
+        self._timers: dict[str, asyncio.TimerHandle] = {}
         self._large: dict[str, IncrementalReview] = {}
         self._quotas_due: WeakKeyDictionary[IncrementalReview, float] = WeakKeyDictionary()
         self._reminded: WeakSet[IncrementalReview] = WeakSet()
@@ -70,6 +74,15 @@ class NamespaceReviewer:
         self._state.backlog.touch(namespace)
 
     async def review(self, name: str) -> Review:
+        review, clock = await self._review(name), self._state.clock
+        if timer := self._timers.pop(name, None):
+            timer.cancel()
+        if review.due < math.inf:
+            wait = min(max(review.due - clock.wall(), 0) + 1, _LONGEST_WAIT)
+            self._timers[name] = clock.call_later(wait, self._state.backlog.touch, name)
+        return review
+
+    async def _review(self, name: str) -> Review:
         state = self._state
         pods, workloads = state.pods.within(name), state.workloads.get(name, {})
         rules, incremental = self._budgets.sharing(name, state.rules(name)), self._large.get(name)
@@ -81,7 +94,7 @@ class NamespaceReviewer:
         if incremental is None:
             incremental = self._large[name] = IncrementalReview()
             incremental.open(pods, workloads, state.failures.within(name))
-        for step in incremental.stale_trees(pods, workloads):
+        for step in incremental.stale_trees(pods, workloads, state.clock.wall()):
             if step:
                 await self._settle(name, incremental, *step, rules)
             await self._pacer.breathe()
@@ -102,10 +115,12 @@ class NamespaceReviewer:
         if tree is None:
             incremental.settle(top, None)
             return
-        heavy = len(tree.pods) + len(tree.ended) + len(tree.members) > _MANY_MEMBERS
+        heavy = (
+            len(tree.pods) + len(tree.ailing) + len(tree.ended) + len(tree.members) > _MANY_MEMBERS
+        )
         heavy = heavy or tree.size > _HEAVY
         part = await self._pacer.compute(
-            heavy, partial(review_part, WorkloadEvaluation(tree, rules))
+            heavy, partial(review_part, WorkloadEvaluation(tree, rules), self._state.clock.wall())
         )
         self._announce(name, part.review.troubles, incremental.settle(top, part))
 

@@ -63,6 +63,12 @@ CATALOG = {
         "When the next exemption or quota override that workloads rely on expires", "policy"
     ),
     "oom_kills_total": _counter("Containers killed for lack of memory", "namespace", "qos_class"),
+    "evictions_total": _counter("Pods that the kubelet evicted", "namespace", "resource"),
+    "stuck_resizes": _gauge("Pods whose resize is Infeasible or Deferred", "namespace", "reason"),
+    "down_workloads": _gauge("Workloads that lack running pods or their resources", "namespace"),
+    "quota_used_ratio": _gauge(
+        "The used share of a quota's key, from 0.75 up", "namespace", "quota", "resource"
+    ),
     "at_risk_workloads": _gauge("Running workloads whose next pod would be refused", "namespace"),
     "blocked_workloads": _gauge(
         "Workloads whose pods a LimitRange or a policy is refusing", "namespace"

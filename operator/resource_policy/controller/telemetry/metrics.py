@@ -1,5 +1,6 @@
 """The metrics, as a function of the operator's state at the moment of a scrape."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
@@ -19,11 +20,13 @@ from resource_policy.controller.telemetry.exposition import Encoder, Series, enc
 from resource_policy.controller.telemetry.scheduling import Waiting
 from resource_policy.core.budgets.totals import GroupTotals
 from resource_policy.core.model.quotas import Group
+from resource_policy.core.model.records import ResourceQuota
 from resource_policy.core.model.troubles import Review, ranked
 from resource_policy.core.policy.status import NamespaceStatus, troubles_in
 from resource_policy.core.scheduler.fit import needs_verdict
 
 Samples = defaultdict[str, Series]
+_NOTABLY_FULL, _MOST_QUOTA_LINES = 0.75, 8
 _UNITS = {"cpu": "cpu_cores", "memory": "memory_bytes"}
 
 
@@ -43,7 +46,13 @@ class Metrics(Collector):
             return self._families(samples)
         self._capacity(samples)
         self._policies(samples)
-        samples["oom_kills_total"].update(parts.oom_kills.counts)
+        for name, counts in (
+            ("oom_kills_total", parts.kills.oom),
+            ("evictions_total", parts.kills.evictions),
+        ):
+            samples[name] = {
+                (home, key): n for home, own in counts.items() for key, n in own.items()
+            }
         samples["scheduling_rejections_total"] = {
             (r,): n for r, n in parts.scheduling.rejections.items()
         }
@@ -55,6 +64,13 @@ class Metrics(Collector):
             parts.scheduling.waits.collect(),
             _pending(waiting),
             _namespaces(reviewed),
+            _full_quotas(
+                [
+                    (home, q)
+                    for home, own in parts.state.quotas.records.items()
+                    for q in own.values()
+                ]
+            ),
             _budgets(list(parts.budget_reports.totals.values()), dict(parts.refusals.counts)),
             self._families(samples),
         )
@@ -124,14 +140,13 @@ def _pending(waiting: list[Waiting]) -> Iterator[Family]:
             continue
         if entry.fit and needs_verdict(entry.pod):
             add("pending_pods_by_fit", (namespace, entry.fit))
-        add(
-            "unschedulable_pods", (namespace, "insufficient" if rejection.insufficient else "other")
-        )
+        short = bool(rejection.short_of or rejection.claims)
+        add("unschedulable_pods", (namespace, "insufficient" if short else "other"))
         for resource in entry.short_of:
             key = (namespace, resource)
             add("pending_pods", key)
             oldest[key] = min(rejection.since, oldest.get(key, rejection.since))
-        for resource, unit in _UNITS.items() if rejection.insufficient else ():
+        for resource, unit in _UNITS.items() if short else ():
             add(f"pending_{unit}", (namespace,), entry.needs.get(resource, 0))
     for name in ("pending_cpu_cores", "pending_memory_bytes"):
         samples[name] = {labels: milli / 1000 for labels, milli in samples[name].items()}
@@ -158,12 +173,30 @@ def _budgets(
         )
 
 
+def _full_quotas(quotas: list[tuple[str, ResourceQuota]]) -> Iterator[Family]:
+    """A budget has its own metrics, and a namespace's part of one says nothing."""
+    lines: dict[str, list[tuple[float, str, str]]] = {}
+    for home, quota in ((home, found.quota) for home, found in quotas if not found.gated):
+        for key, hard in quota.terms.hard.items():
+            if hard and (ratio := quota.used.get(key, 0) / hard) >= _NOTABLY_FULL:
+                lines.setdefault(home, []).append((ratio, quota.name, key))
+    yield family(
+        "quota_used_ratio",
+        (
+            ((home, *key), ratio)
+            for home, own in lines.items()
+            for ratio, *key in heapq.nlargest(_MOST_QUOTA_LINES, own)
+        ),
+    )
+
+
 def _namespaces(reviewed: list[NamespaceStatus]) -> Iterator[Family]:
     tables: dict[str, Callable[[Review], Mapping[Any, int]]] = {
         "pods": attrgetter("classes"),
         "qos_violations": attrgetter("violations"),
         "rule_violations": attrgetter("rule_violations"),
         "exempt_pods": attrgetter("exempt"),
+        "stuck_resizes": attrgetter("stuck_resizes"),
     }
     for name, table in tables.items():
         entries = ((s.namespace, *entry) for s in reviewed for entry in table(s.review).items())
@@ -177,6 +210,9 @@ def _namespaces(reviewed: list[NamespaceStatus]) -> Iterator[Family]:
     for state in ("at_risk", "blocked", "quota_at_risk", "quota_blocked"):
         counts = (((s.namespace,), count) for s in reviewed if (count := getattr(s.review, state)))
         yield family(f"{state}_workloads", counts)
+    yield family(
+        "down_workloads", (((s.namespace,), n) for s in reviewed if (n := s.review.down_count))
+    )
     for name, unit in _UNITS.items():
         amounts = (((s.namespace,), n / 1000) for s in reviewed if (n := getattr(s.review, name)))
         yield family(f"requested_{unit}", amounts)

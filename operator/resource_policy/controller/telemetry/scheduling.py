@@ -12,7 +12,7 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.controller.pacing import Pacer
 from resource_policy.controller.watch.state import State
 from resource_policy.core.model.placement import Node
-from resource_policy.core.model.records import Pod, Profile
+from resource_policy.core.model.records import Pod, Profile, Rejection
 from resource_policy.core.model.resources import BARE_POD, CPU_AND_MEMORY, scheduled_requests
 from resource_policy.core.model.sharing import shared, shared_record
 from resource_policy.core.scheduler.fit import Capacity, Fit, Usage, add_usage, needs_verdict
@@ -37,6 +37,8 @@ class Waiting(Struct, gc=False):
     fit: Fit | None = None
     short_of: tuple[str, ...] = ()
     """The values of the label `resource` that it counts under now."""
+    devices: tuple[str, ...] = ()
+    """What its claims lack."""
 
 
 class Room(Struct, frozen=True):
@@ -118,6 +120,18 @@ class Scheduling:
         if new and (new.rejection or new.uid in self.waiting):
             self._track(namespace, new)
 
+    def on_devices(self, uid: str, devices: tuple[str, ...]) -> None:
+        if (entry := self.waiting.get(uid)) and entry.pod.rejection:
+            entry.devices = devices
+            self._count(entry, entry.pod.rejection)
+
+    def _count(self, entry: Waiting, rejection: Rejection) -> None:
+        lacking = (*rejection.short_of, *(entry.devices if rejection.claims else ()))
+        entry.short_of = shared(tuple(dict.fromkeys(map(self._label, lacking))))
+        fresh = tuple(name for name in entry.short_of if name not in entry.counted)
+        self.rejections.update(fresh)
+        entry.counted = shared(entry.counted + fresh)
+
     def _label(self, resource: str) -> str:
         """Tenants choose these names, and a counter's series stays for good."""
         named = len(self.rejections) - len(CPU_AND_MEMORY) - ("other" in self.rejections)
@@ -128,11 +142,7 @@ class Scheduling:
     def _track(self, namespace: str, pod: Pod) -> None:
         if pod.rejection:
             entry = self.waiting.setdefault(pod.uid, Waiting(namespace, pod, pod.rejection.since))
-            labels = dict.fromkeys(map(self._label, pod.rejection.insufficient))
-            entry.short_of = shared(tuple(labels))
-            fresh = tuple(name for name in entry.short_of if name not in entry.counted)
-            self.rejections.update(fresh)
-            entry.counted = shared(entry.counted + fresh)
+            self._count(entry, pod.rejection)
             self._changed.set()
         entry = self.waiting[pod.uid]
         entry.pod, entry.needs = _slim(pod), scheduled_requests(pod.profile.resources)
@@ -145,6 +155,9 @@ class Scheduling:
 def _slim(pod: Pod) -> Pod:
     found = pod.rejection
     rejection = found and replace(
-        found, insufficient=shared(found.insufficient), placement=shared_record(found.placement)
+        found,
+        words="",
+        insufficient=shared(found.insufficient),
+        placement=shared_record(found.placement),
     )
     return replace(pod, profile=_NO_PROFILE, rejection=rejection)

@@ -46,6 +46,8 @@ class Informer(Generic[T]):
         self.listeners: list[Callable[[str, str, T | None, T | None], None]] = []
         self.unmerged: Collection[str] = ()
         """The namespaces in which the listeners must hear of every version of an object."""
+        self.notable: Callable[[T], bool] = lambda _: False
+        """The versions that they must hear of anywhere, even if a deletion follows at once."""
         self.synced = False
         self.last_contact = 0.0
         self.last_attempt = self.clock.steady()
@@ -150,7 +152,10 @@ class Informer(Generic[T]):
             (identify(item), None) if event_type == "DELETED" else entry or self.kind.decode(item)
         )
         key, record = (intern(who.namespace), who.name), self._usable(who, found)
-        if key in self._inbox and who.namespace in self.unmerged:
+        waiting = self._inbox.get(key)
+        if key in self._inbox and (
+            who.namespace in self.unmerged or (waiting and self.notable(waiting))
+        ):
             self.apply_changes()
         news = key in self._inbox or record != self._get(*key)
         if news:

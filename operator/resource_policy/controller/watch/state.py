@@ -178,7 +178,7 @@ class State:
         """Whether a pod's change can change its namespace's review. Most label changes can't."""
         if not (old and new and (old.uid, old.live) == (new.uid, new.live)):
             return True
-        if not new.live and old.leaving != new.leaving:
+        if (old.leaving, old.symptoms, old.rejection) != (new.leaving, new.symptoms, new.rejection):
             return True
         before, after = old.profile, new.profile
         if (

@@ -76,8 +76,15 @@ class Apply(Struct, frozen=True, kw_only=True):
             }
             for name, deploy in self.deploys.items()
         }
+        vertical = dict(snapshot.vertical or {})
+        for name, deploy in self.deploys.items():
+            for one in deploy.vertical:  # Applying a file keeps the status that the object has.
+                live = vertical.get(name, {}).get(one.name)
+                kept = replace(one, targets=live.targets) if live and live.targets else one
+                vertical[name] = {**vertical.get(name, {}), one.name: kept}
         return replace(
             snapshot,
+            vertical=vertical or snapshot.vertical,
             now=self.at or snapshot.now,
             policies={n: p for n, p in {**old, **new}.items() if n not in self.deleted},
             namespaces=homes,

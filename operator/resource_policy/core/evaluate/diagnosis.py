@@ -11,7 +11,7 @@ from resource_policy.core.evaluate.workload import WorkloadEvaluation
 from resource_policy.core.model.findings import Finding, not_checked, shorten
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.snapshot import Unread
-from resource_policy.core.model.troubles import State, Trouble
+from resource_policy.core.model.troubles import State, Trouble, down
 from resource_policy.core.workloads.ownership import WorkloadTree
 from resource_policy.core.workloads.refusals import Complaint
 from resource_policy.core.workloads.server_words import (
@@ -33,6 +33,7 @@ _NO_CAUSE = not_checked(
 
 class Diagnosis(Struct, frozen=True, kw_only=True):
     troubles: list[Trouble]
+    down: list[Trouble]
     warnings: list[tuple[Ref, Finding]]
     expiries: dict[str, datetime]
     said: dict[Ref, str]
@@ -59,9 +60,17 @@ def diagnose(namespace: NamespaceEvaluation) -> Diagnosis:
             for state, found in states.items()
         )
         asked = (tree.evidence.refused.get(member.ref.uid) for member in tree.members)
-        if states and (words := next(filter(None, (*asked, *(c.message for c in heard))), None)):
+        if states.keys() - {"Down"} and (
+            words := next(filter(None, (*asked, *(c.message for c in heard))), None)
+        ):
             said[tree.ref] = shorten(words)
-    return Diagnosis(troubles=troubles, warnings=warnings, expiries=review.expiries, said=said)
+    return Diagnosis(
+        troubles=[t for t in troubles if t.state != "Down"],
+        down=down(troubles),
+        warnings=warnings,
+        expiries=review.expiries,
+        said=said,
+    )
 
 
 def _believe(

@@ -4,6 +4,7 @@ A group is a direct owner's pods and Events, with the owner itself if it is know
 its group stale, and only the workload trees that such groups were or are in get reviewed again.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -30,9 +31,13 @@ from resource_policy.core.workloads.ownership import (
 )
 
 T = TypeVar("T")
-_TABLES = ("classes", "violations", "exempt", "rule_violations", "violating")
-_LISTED = 100
-"""Troubles kept in the review for each policy, which is more than any list shows."""
+_TABLES = ("classes", "violations", "exempt", "rule_violations", "violating", "stuck_resizes")
+LISTED = 100
+"""Troubles kept in the review in each list, which is more than any status shows."""
+
+
+def list_of(trouble: Trouble) -> object:
+    return trouble.policy, trouble.state == "Down", trouble.state.startswith("Quota")
 
 
 class IncrementalReview:
@@ -48,8 +53,9 @@ class IncrementalReview:
         """By the top owner's UID, as are the parts."""
         self._parts: dict[str, Part] = {}
         self._total = Review()
-        self._troubles: dict[str | None, list[Trouble]] = {}
-        """By policy, the worst first."""
+        self._troubles: dict[object, list[Trouble]] = {}
+        """The worst first."""
+        self._due: dict[str, float] = {}
         self._expiries: dict[tuple[str, datetime], int] = {}
         self._headroom = Headroom()
         self._needs: QuotaNeeds | None = None
@@ -91,11 +97,12 @@ class IncrementalReview:
                 self._file(self._failures, failure.owner, name, failure if present else None)
 
     def stale_trees(
-        self, pods: Mapping[str, Pod], workloads: Workloads
+        self, pods: Mapping[str, Pod], workloads: Workloads, now: float
     ) -> Iterator[tuple[str, WorkloadTree | None] | None]:
         """Each for `settle`, with None for one that is gone. A bare None is a chance to pause."""
         stale, self._stale = self._stale, set()
         touched = {self._tops.get(uid, uid) for uid in stale} | stale
+        touched.update(top for top, due in self._due.items() if due <= now)
         for uid in stale.union(*(self._groups.get(top, ()) for top in touched)):
             touched.add(self._rehome(uid, pods, workloads))
             yield None
@@ -125,11 +132,14 @@ class IncrementalReview:
                 if self._needs:
                     self._needs.add(found.usage, sign)
             for trouble in found.review.troubles:
-                ranked = self._troubles.setdefault(trouble.policy, [])
+                ranked = self._troubles.setdefault(list_of(trouble), [])
                 position = bisect_left(ranked, trouble.rank, key=attrgetter("rank"))
                 ranked[position : position + (sign < 0)] = [trouble] if sign > 0 else []
+        self._due.pop(top, None)
         if part:
             self._parts[top] = part
+            if part.review.due < math.inf:
+                self._due[top] = part.review.due
         return old.review.troubles if old else []
 
     def has_room(self, quotas: tuple[Quota, ...]) -> bool:
@@ -154,7 +164,7 @@ class IncrementalReview:
                 news.append(trouble)
             return trouble
 
-        found.troubles = nsmallest(_LISTED, map(counted, troubles), key=attrgetter("rank"))
+        found.troubles = nsmallest(LISTED, map(counted, troubles), key=attrgetter("rank"))
         self._of_quotas, self._quota_causes = found, causes
         return news
 
@@ -164,9 +174,10 @@ class IncrementalReview:
         result = replace(
             total, expiries={}, **{name: dict(getattr(total, name)) for name in _TABLES}
         )
-        result.troubles = [t for ranked in self._troubles.values() for t in ranked[:_LISTED]]
+        result.troubles = [t for ranked in self._troubles.values() for t in ranked[:LISTED]]
         for policy, expiry in self._expiries:
             result.expires(policy, expiry)
+        result.due = min(self._due.values(), default=math.inf)
         result.troubles += self._of_quotas.troubles
         result.quota_at_risk += self._of_quotas.quota_at_risk
         result.quota_blocked += self._of_quotas.quota_blocked

@@ -55,8 +55,7 @@ class NamespaceEvaluation:
         )
 
     def evaluated(self, tree: WorkloadTree) -> WorkloadEvaluation:
-        as_run, sizes = self.trees.as_run, self.snapshot.sizes
-        return WorkloadEvaluation(tree, self.rules, self.as_read, as_run, sizes)
+        return WorkloadEvaluation(tree, self.rules, self.as_read, self.trees, self.snapshot.sizes)
 
     def dependents(self, workload: WorkloadEvaluation, pods: PodSet) -> Dependents:
         return self.trees.dependents((pods.template or workload.tree).ref)
@@ -81,7 +80,8 @@ class NamespaceEvaluation:
 
     def review(self) -> Review:
         """What the operator counts and tells. Quotas that have room for all cost no verdicts."""
-        parts, headroom = [review_part(w) for w in self.workloads], Headroom(self.usages)
+        now = self.snapshot.now.timestamp()
+        parts, headroom = [review_part(w, now) for w in self.workloads], Headroom(self.usages)
         ample = self._claims is None and headroom.is_ample(self.rules.quotas)
         review = combined(parts, () if ample else self.verdicts.values())
         if quota := quota_to_watch(self.rules):

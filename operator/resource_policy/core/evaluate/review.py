@@ -19,8 +19,9 @@ from resource_policy.core.policy.ruling import breaches, by_policy
 from resource_policy.core.quotas.needs import relied_on
 from resource_policy.core.quotas.usage import WorkloadUsage
 from resource_policy.core.quotas.verdicts import QuotaContext, Verdict, check_quotas
-from resource_policy.core.workloads.ownership import WorkloadTree
+from resource_policy.core.workloads.outages import Outage
 from resource_policy.core.workloads.pod_sets import added
+from resource_policy.core.workloads.sized_elsewhere import of_sized
 
 _CHARGES = ("held", "wanted", "from_defaults", "each")
 _Found = tuple[Finding, ...]
@@ -61,6 +62,7 @@ def combined(parts: Iterable[Part], verdicts: Iterable[Verdict]) -> Review:
     for part in parts:
         total.add_counts(part.review)
         total.troubles += part.review.troubles
+        total.due = min(total.due, part.review.due)
         for policy, expiry in part.review.expiries.items():
             total.expires(policy, expiry)
     for trouble in troubles_of(verdicts):
@@ -81,18 +83,28 @@ def troubles_of(verdicts: Iterable[Verdict]) -> Iterator[Trouble]:
             yield Trouble(ref=ref, state="QuotaAtRisk", pods=pods, findings=found)
 
 
-def review_part(workload: WorkloadEvaluation) -> Part:
+def review_part(workload: WorkloadEvaluation, now: float) -> Part:
     """The result may be kept, so it must not depend on how much of a quota is used."""
     result, tree, outcome = Review(), workload.tree, workload.outcome
-    _count(tree, workload.rules, result)
+    _count(workload, result)
     states: dict[State, _Found] = {"Blocked": outcome.blocked, "AtRisk": outcome.at_risk}
+    if tree.ailing or tree.complains or any(member.symptom for member in tree.members):
+        outage = Outage(tree, workload.rules.ranges, now)
+        states["Down"], result.due = outage.findings, outage.due
+        for resize in filter(None, (pod.shows("resize") for pod in tree.ailing.values())):
+            tally(
+                result.stuck_resizes,
+                "Infeasible" if resize.reason == "Infeasible" else "Deferred",
+                1,
+            )
     for state, found in states.items():
         if found:
             result.add(Trouble(ref=tree.ref, state=state, pods=tree.pod_count, findings=found))
     return Part(result, outcome.usage)
 
 
-def _count(tree: WorkloadTree, rules: NamespaceRules, result: Review) -> None:
+def _count(workload: WorkloadEvaluation, result: Review) -> None:
+    tree, rules = workload.tree, workload.rules
     violating: dict[str, list[tuple[list[Finding], Profile, int]]] = {}
     for profile, count in tree.pods.items():
         found = qos_class(profile.resources)
@@ -115,7 +127,7 @@ def _count(tree: WorkloadTree, rules: NamespaceRules, result: Review) -> None:
     for policy, entries in violating.items():
         distinct = {tuple(found): p for found, p, _ in sorted(entries, key=lambda e: e[1].labels)}
         groups = [
-            _advised(found, distinct[found], tree, rules) if number < ADVISED else found
+            _advised(found, distinct[found], workload) if number < ADVISED else found
             for number, found in enumerate(sorted(distinct, key=lambda key: [*map(by_words, key)]))
         ]
         total = sum(count for _, _, count in entries)
@@ -130,10 +142,13 @@ def _count(tree: WorkloadTree, rules: NamespaceRules, result: Review) -> None:
         )
 
 
-def _advised(
-    findings: _Found, profile: Profile, tree: WorkloadTree, rules: NamespaceRules
-) -> _Found:
-    uid = profile.owner and profile.owner.uid
-    parent = next((m for m in tree.members if m.ref.uid == uid and not m.mixed), None)
-    injected = added(profile.resources, parent.resources) if parent else ()
-    return of_injected(advised_running(findings, profile, rules), injected)
+def _advised(findings: _Found, profile: Profile, workload: WorkloadEvaluation) -> _Found:
+    uid, found = (
+        profile.owner and profile.owner.uid,
+        advised_running(findings, profile, workload.rules),
+    )
+    parent = next((m for m in workload.tree.members if m.ref.uid == uid and not m.mixed), None)
+    if parent is None:
+        return found
+    set_by = workload.today.next_pods_of(parent)[0].set_by
+    return of_sized(of_injected(found, added(profile.resources, parent.resources)), set_by)

@@ -1,6 +1,6 @@
 """One workload tree under its namespace's rules: all that doesn't depend on the room in quotas."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -27,6 +27,7 @@ from resource_policy.core.workloads.ownership import WorkloadTree
 from resource_policy.core.workloads.pod_sets import Caveat, PodSet, PodSets, caveated
 from resource_policy.core.workloads.refusals import reported, standing
 from resource_policy.core.workloads.server_words import may_be_lifted
+from resource_policy.core.workloads.trees import Trees
 
 _Found = tuple[Finding, ...]
 ADVISED = 16
@@ -52,11 +53,11 @@ class WorkloadEvaluation:
         tree: WorkloadTree,
         rules: NamespaceRules,
         as_read: NamespaceRules | None = None,
-        as_run: Callable[[Workload], Workload] = lambda template: template,
+        trees: Trees | None = None,
         sizes: NewSizes | None = None,
     ) -> None:
         self.tree, self.rules, self.as_read = tree, rules, as_read or rules
-        self._as_run, self._sizes = as_run, sizes or {}
+        self._trees, self._sizes = trees, sizes or {}
         self._assessed: dict[NextPod, Assessment] = {}
 
     @cached_property
@@ -94,7 +95,9 @@ class WorkloadEvaluation:
 
     def before(self, pods: PodSet) -> Assessment:
         """Of the same pods under today's rules, or of those that they replace."""
-        return assess(next(iter(self.replaced), pods).pod, self.as_read, advise=False)
+        pod = next(iter(self.replaced), pods).pod
+        pod = self._trees.as_read(self.tree.ref, pod) if self._trees else pod
+        return assess(pod, self.as_read, advise=False)
 
     @cached_property
     def outcome(self) -> WorkloadOutcome:
@@ -126,7 +129,7 @@ class WorkloadEvaluation:
                 for f in found.refusals
             ),
             reported=tuple(refusal for refusal in told if refusal.by_quota),
-            leaving=leaving(tree.leaving, rules.quotas) if tree.leaving else (),
+            leaving=leaving(tree.leaving, rules.quotas) if tree.ailing else (),
         )
         return WorkloadOutcome(
             blocked=blocked + standing((r for r in told if not r.by_quota), ())
@@ -142,7 +145,9 @@ class WorkloadEvaluation:
         if self.replaced and not deployed.sets_replicas:
             template = replace(template, replicas=sum(found.count for found in self.replaced))
         unstored = template.ref.kind != "Pod" and not is_custom(template.ref)
-        for found in self.today.replaced_by(self._as_run(template)):
+        for found in self.today.replaced_by(
+            self._trees.as_run(template) if self._trees else template
+        ):
             yield replace(found, pod=replace(found.pod, unstored=unstored))
 
     def _resized(self, found: PodSet) -> PodSet:

@@ -51,6 +51,10 @@ class Check(StrEnum):
         _E,
         "The server refuses its pods, for a cause that no template shows.",
     )
+    EVICTED = auto(), _E, "The kubelet evicted its pods."
+    RESIZE_STUCK = auto(), _E, "A resize waits, so a pod doesn't have what its spec says."
+    QUEUED = auto(), _E, "A queue or a scheduling gate holds its pods."
+    SHORT_OF_PODS = auto(), _E, "It lacks running pods, and no other finding says why."
     UNUSABLE_INPUT = auto(), _E, "A file or an object could not be read, so it was not judged."
 
     AUTOSCALER_ABOVE_QUOTA = auto(), _W, "Its autoscaler's maximum doesn't fit a quota.", _QUOTA
@@ -61,6 +65,8 @@ class Check(StrEnum):
     QUOTA_KEY_INEFFECTIVE = auto(), _W, "A quota has a key that counts nothing."
     AUTOSCALER_NEEDS_REQUEST = auto(), _W, "Its autoscaler needs a request that a container lacks."
     HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
+    VOLUME_ABOVE_LIMIT = auto(), _W, "An emptyDir may grow past the limit that counts it."
+    SIZED_ELSEWHERE = auto(), _W, "A VerticalPodAutoscaler or a webhook sets its pods' resources."
     INJECTION_NOT_SEEN = auto(), _W, "A webhook may add containers that no pod shows."
     NOT_IN_FORCE = auto(), _W, "Something that a policy asks for is missing in the cluster."
     NO_USAGE = auto(), _W, "Prometheus has nothing on what a container uses."

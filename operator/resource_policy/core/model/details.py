@@ -23,6 +23,14 @@ class MemoryUse(Struct, frozen=True):
     """None where the limit itself decides how much."""
 
 
+class EmptyDir(Struct, frozen=True, kw_only=True):
+    name: str
+    in_memory: bool
+    size_limit: int | None
+    writers: tuple[str, ...]
+    """The containers that mount it, and not read-only."""
+
+
 class FieldRef(Struct, frozen=True):
     """A variable or a file that is given one of a container's values."""
 
@@ -39,6 +47,8 @@ class Detail(Struct, frozen=True, kw_only=True):
     annotations: Mapping[str, str] = {}
     """Those of its template that an injector may look at."""
     memory_uses: tuple[MemoryUse, ...] = ()
+    empty_dirs: tuple[EmptyDir, ...] = ()
+    claims_devices: bool = False
 
 
 NO_DETAIL = Detail()

@@ -9,6 +9,7 @@ from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.quotas import Autoscaler
 from resource_policy.core.model.records import PackedLabels, Profile, Workload
 from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.vertical import SetBy, VerticalAutoscaler
 
 
 class Ordinals(Struct, frozen=True):
@@ -32,6 +33,9 @@ class NextPod(Struct, frozen=True, kw_only=True):
     """The containers that a webhook adds to its template."""
     unstored: bool = False
     """Whether it is the template of a built-in workload that the server has yet to accept."""
+    set_by: tuple[SetBy, ...] = ()
+    vertical: VerticalAutoscaler | None = None
+    """It has yet to be applied to `resources`, as the outcome depends on the LimitRanges."""
 
 
 class Evidence(Struct, frozen=True):
@@ -67,6 +71,7 @@ class Deploy(Struct, frozen=True, kw_only=True):
     workloads: Sequence[DeployedWorkload] = ()
     claims: Sequence[Claim] = ()
     autoscalers: Sequence[Autoscaler] = ()
+    vertical: Sequence[VerticalAutoscaler] = ()
 
 
 NO_DEPLOY = Deploy()

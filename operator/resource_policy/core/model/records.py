@@ -19,6 +19,7 @@ from resource_policy.core.model.needs import Terms
 from resource_policy.core.model.placement import Placement
 from resource_policy.core.model.quotas import PLAIN_MEMBER, Later, Member, Quota, QuotaTable
 from resource_policy.core.model.resources import PodResources, scheduled_requests
+from resource_policy.core.model.symptoms import Symptom, SymptomKind
 
 PackedLabels = bytes
 """Labels as JSON, a fraction of a dict's size. Only exemptions ever look inside."""
@@ -179,6 +180,10 @@ class Profile(Struct, frozen=True, cache_hash=True, weakref=True, kw_only=True):
     per_node: bool = False
     """Whether every new node comes with such a pod: a DaemonSet's, or a static one."""
     rule_flag: PodFlag = NO_FLAG
+    edited: bool = False
+    """Whether its spec was changed after it was created, as by a resize."""
+    vertical: str = ""
+    """The name of the VerticalPodAutoscaler that has sized it."""
 
     @property
     def flags(self) -> tuple[PodFlag, PodFlag]:
@@ -194,6 +199,16 @@ class Rejection(Struct, frozen=True, gc=False, kw_only=True):
     placement: Placement
     no_slot: bool = False
     """Whether some nodes have too many pods."""
+    words: str = ""
+    """Its message, where no shortage explains it."""
+    claims: tuple[str, ...] = ()
+    """Its ResourceClaims, if it waits for a device."""
+    devices: tuple[str, ...] = ()
+    """What those lack, as far as that is known, by the names of extended resources."""
+
+    @property
+    def short_of(self) -> tuple[str, ...]:
+        return *self.insufficient, *self.devices
 
 
 class Pod(Struct, frozen=True, gc=False, kw_only=True):
@@ -214,6 +229,10 @@ class Pod(Struct, frozen=True, gc=False, kw_only=True):
     """Whether it was deleted or has failed, unlike one that runs or has done its work."""
     charged_until: float = 0
     """When quotas stop charging for a Terminating pod, even if it stays."""
+    symptoms: tuple[Symptom, ...] = ()
+
+    def shows(self, kind: SymptomKind) -> Symptom | None:
+        return next((found for found in self.symptoms if found.kind == kind), None)
 
     @property
     def leaving(self) -> bool:
@@ -275,6 +294,8 @@ class Workload(Struct, frozen=True, gc=False, kw_only=True):
     flag_selector: LabelSelector | None = None
     """Its selector, which is kept only if it names one of our labels."""
     runs: Runs | None = None
+    symptom: Symptom | None = None
+    """Why it lacks pods, or since when."""
 
 
 class FailedCreate(Struct, frozen=True, gc=False, kw_only=True):
@@ -283,3 +304,10 @@ class FailedCreate(Struct, frozen=True, gc=False, kw_only=True):
     owner: Ref
     message: str
     time: float
+
+
+class Eviction(Struct, frozen=True):
+    """From an Event, which outlives the pod of a StatefulSet or a DaemonSet."""
+
+    pod: Ref
+    symptom: Symptom

@@ -18,6 +18,7 @@ from resource_policy.core.model.next_pods import NO_EVIDENCE, Deploy, Evidence
 from resource_policy.core.model.placement import Node
 from resource_policy.core.model.quotas import Autoscaler, SharedBudget
 from resource_policy.core.model.records import (
+    Eviction,
     FailedCreate,
     LimitRange,
     Namespace,
@@ -27,6 +28,7 @@ from resource_policy.core.model.records import (
     Workload,
 )
 from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.vertical import VerticalAutoscaler
 
 T = TypeVar("T")
 ByNamespace = Mapping[str, Mapping[str, T]]
@@ -76,7 +78,10 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     workloads: ByNamespace[Workload] = {}
     """By namespace, then by UID."""
     autoscalers: ByNamespace[Autoscaler] = {}
+    vertical: ByNamespace[VerticalAutoscaler] | None = None
+    """None if they weren't read."""
     failures: ByNamespace[FailedCreate] = {}
+    evictions: ByNamespace[Eviction] = {}
     claims: ByNamespace[Claim] | None = None
     """None if they weren't read."""
 
@@ -103,7 +108,10 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 
     @property
     def shares_budgets(self) -> bool:
-        return any(policy.table and policy.table.shared_by for policy in self.policies.values())
+        told = (view.policies for view in self.applied.values())
+        return any(
+            p.table and p.table.shared_by for own in (self.policies, *told) for p in own.values()
+        )
 
     @property
     def node_sizes(self) -> list[Amounts]:

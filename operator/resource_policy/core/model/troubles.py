@@ -1,7 +1,8 @@
 """What is wrong with a namespace's workloads."""
 
 import heapq
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal, get_args
 
@@ -15,8 +16,11 @@ from resource_policy.core.model.quotas import QuotaNeed
 from resource_policy.core.model.records import Ref
 from resource_policy.core.model.sharing import shared, shared_record, shared_table
 
-State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating"]
+State = Literal["Blocked", "QuotaBlocked", "AtRisk", "QuotaAtRisk", "Violating", "Down"]
+"""A workload that is Down is listed apart, by `down`, whatever else it is."""
 WORST_FIRST: tuple[State, ...] = get_args(State)
+NOT_CREATED, UNSCHEDULABLE = "NotCreated", "Unschedulable"
+"""Subjects of `short-of-pods`, on which a refusal or the verdict on a pending pod says more."""
 
 
 class Trouble(Struct, frozen=True, gc=False, kw_only=True):
@@ -31,6 +35,7 @@ class Trouble(Struct, frozen=True, gc=False, kw_only=True):
     def message(self) -> str:
         first = self.findings[0]
         about_a_pod = first.is_error and (first.key.container or not first.key.quota)
+        about_a_pod = about_a_pod and self.state != "Down"
         subject = "Pod" if self.state == "Violating" else "Next pod" if about_a_pod else "It"
         return f"{subject} {summarize(self.findings)}"
 
@@ -59,6 +64,26 @@ class Trouble(Struct, frozen=True, gc=False, kw_only=True):
             self.ref.uid,
             self.policy or "",
         )
+
+
+def unexplained(troubles: Collection[Trouble]) -> Iterator[Trouble]:
+    """Without the finding that pods are missing, for workloads whose pods are being refused."""
+    refused = {t.ref for t in troubles if t.state in ("Blocked", "QuotaBlocked")}
+    for trouble in troubles:
+        if trouble.state != "Down" or trouble.ref not in refused:
+            yield trouble
+        elif rest := tuple(f for f in trouble.findings if f.key.subject != NOT_CREATED):
+            yield replace(trouble, findings=rest)
+
+
+def down(troubles: Collection[Trouble]) -> list[Trouble]:
+    """Each workload that lacks running pods or can't get its resources, with every cause."""
+    lacking, found = {t.ref for t in troubles if t.state == "Down"}, dict[Ref, Trouble]()
+    for t in sorted(unexplained(troubles), key=lambda t: t.rank):
+        if t.state in ("Blocked", "QuotaBlocked", "Down") and (t.ref in lacking or not t.passing):
+            before = found[t.ref].findings if t.ref in found else ()
+            found[t.ref] = replace(t, state="Down", findings=before + t.findings)
+    return list(found.values())
 
 
 def tally(counts: dict[Any, int], key: Any, count: int) -> None:
@@ -112,6 +137,20 @@ class Review(Struct, gc=False):
     cpu: int = 0
     memory: int = 0
     """What its live pods request, as is `cpu`."""
+    lacking: int = 0
+    """Workloads in the state Down, listed or not."""
+    stuck_resizes: dict[str, int] = {}
+    """Pods by the reason."""
+    due: float = math.inf
+    """When time alone will change it."""
+
+    @property
+    def down_count(self) -> int:
+        """A large namespace lists only some troubles, and of the rest some may count twice."""
+        if not (total := self.lacking + self.blocked + self.quota_blocked):
+            return 0
+        listed = sum(t.state in ("Blocked", "QuotaBlocked", "Down") for t in self.troubles)
+        return len(down(self.troubles)) + total - listed
 
     def note(self, trouble: Trouble, times: int = 1) -> None:
         """Count a trouble, without listing it."""
@@ -124,6 +163,8 @@ class Review(Struct, gc=False):
                 self.quota_blocked += times
             case "QuotaAtRisk":
                 self.quota_at_risk += times
+            case "Down":
+                self.lacking += times
         if trouble.policy:
             tally(self.violating, trouble.policy, times * trouble.pods)
 
@@ -136,6 +177,7 @@ class Review(Struct, gc=False):
             (self.classes, other.classes),
             (self.violations, other.violations),
             (self.exempt, other.exempt),
+            (self.stuck_resizes, other.stuck_resizes),
             (self.rule_violations, other.rule_violations),
         ]
         for sums, counts in tables:

@@ -17,7 +17,7 @@ from resource_policy.api.selector import LabelSelector
 from resource_policy.api.status import MAX_ENTRIES
 from resource_policy.core.model.quotas import BudgetUse, Group, Override, QuotaTable, SharedBudget
 from resource_policy.core.model.records import Applied, LimitRange, Policy
-from resource_policy.core.model.troubles import Review, ranked
+from resource_policy.core.model.troubles import Review, down, ranked
 from resource_policy.core.policy.desired import NO_DECISION, Action, Decision
 from resource_policy.core.policy.selecting import Selection, in_force, policy_from
 from resource_policy.core.policy.status import troubled
@@ -115,14 +115,22 @@ def applied_status(
         "elsewhere": format_hard(budget.others.wanted),
         **_without_empty(reserved=format_hard(budget.reserved), held=format_hard(budget.held)),
     }
-    listed = [
-        troubled(*entry) for entry in ranked(((namespace, t) for t in review.troubles), MAX_ENTRIES)
+    others = ((namespace, t) for t in review.troubles if t.state != "Down")
+    listed = [troubled(*entry) for entry in ranked(others, MAX_ENTRIES)]
+    lacking = [
+        {
+            "kind": t.ref.kind,
+            "name": t.ref.name,
+            "findings": sorted({str(f.rule) for f in t.findings}),
+            "message": t.message,
+        }
+        for t in (down(review.troubles) if review.down_count else [])[:MAX_ENTRIES]
     ]
     return {
         "blockedWorkloads": review.blocked + review.quota_blocked,
         "atRiskWorkloads": review.at_risk + review.quota_at_risk,
         "violatingPods": sum(review.violating.values()),
-    } | _without_empty(workloads=listed, budget=told)
+    } | _without_empty(workloads=listed, budget=told, downWorkloads=review.down_count, down=lacking)
 
 
 def policies_in(namespace: str, applied: AppliedSpec) -> dict[str, Policy]:

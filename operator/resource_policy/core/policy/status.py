@@ -193,7 +193,7 @@ def troubles_in(
     """With their namespaces. With a policy, other policies' violations are left out."""
     for home in reviewed:
         for trouble in home.review.troubles:
-            if policy is None or trouble.policy in (None, policy):
+            if trouble.state != "Down" and (policy is None or trouble.policy in (None, policy)):
                 yield home.namespace, trouble
 
 

@@ -127,7 +127,7 @@ def usages_of(
         usage.count += pod_set.count
         usage.each = larger(usage.each, each)
         add_charges(usage.wanted, each, pod_set.count)
-        if found.outcomes != (pod_set.pod.resources,):
+        if found.outcomes != (pod_set.pod.resources,) and not pod_set.pod.vertical:
             own = charge(admit(pod_set.pod.resources, ())[0].stored)
             filled = {line: more for line, n in each.items() if (more := n - own.get(line, 0)) > 0}
             add_charges(usage.from_defaults, filled, pod_set.count)

@@ -1,13 +1,14 @@
 """What a namespace or a team is given, asks for and uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api import names
-from resource_policy.api.quantity import Amounts
-from resource_policy.api.quota import QuotaTerms
+from resource_policy.api.quantity import NOTHING, Amounts
+from resource_policy.api.quota import QuotaTerms, in_bytes
 from resource_policy.core.budgets.limits import sum_of
 from resource_policy.core.changes.change import AtMaximum
 from resource_policy.core.evaluate.namespace import NamespaceEvaluation
@@ -20,6 +21,8 @@ from resource_policy.core.quotas.needs import with_room_to_spare
 from resource_policy.core.reports.recommendation import Advice, following, worth
 from resource_policy.core.sizing.sizes import rounded
 
+Prices = Mapping[str, Decimal]
+"""For a month of one core, one GiB or one device."""
 _BOUNDLESS = Quota(
     names.QUOTA, QuotaTerms(Amounts({f"requests.{name}": 10**30 for name in CPU_AND_MEMORY}))
 )
@@ -41,6 +44,15 @@ class Footprint(Struct, frozen=True, kw_only=True):
     freed: Amounts | None = None
     unmeasured: int = 0
     """The pods that `used` has nothing of."""
+    every_request: Amounts = NOTHING
+    """Of all resources, and not only of CPU and memory."""
+
+    def cost(self, prices: Prices) -> Decimal:
+        return _priced(self.every_request, prices)
+
+    def waste(self, prices: Prices) -> Decimal | None:
+        """The cost of what could be freed."""
+        return None if self.freed is None else _priced(self.freed, prices)
 
     @property
     def suggested(self) -> Amounts:
@@ -71,6 +83,7 @@ def footprint_of(snapshot: Snapshot, namespace: str, advice: Sequence[Advice] | 
     found = Footprint(
         quota=Amounts({name: min(amounts) for name, amounts in caps.items() if amounts}),
         requested=requested,
+        every_request=sum_of(scheduled_requests(profile.resources) for profile in live),
         from_defaults=Amounts({name: requested[name] - own[name] for name in CPU_AND_MEMORY}),
         ample=Amounts(
             {name: max(requested[name], ample[f"requests.{name}"]) for name in CPU_AND_MEMORY}
@@ -113,7 +126,16 @@ def together(parts: Sequence[Footprint]) -> Footprint:
         used=cpu_and_memory(used) if used else None,
         freed=cpu_and_memory(freed) if freed else None,
         unmeasured=sum(part.unmeasured for part in parts),
+        every_request=sum_of(part.every_request for part in parts),
     )
+
+
+def _priced(amounts: Amounts, prices: Prices) -> Decimal:
+    costs = (
+        price * max(0, amounts.get(name, 0)) / (1000 * 2**30 if in_bytes(name) else 1000)
+        for name, price in prices.items()
+    )
+    return round(sum(costs, Decimal(0)), 2)
 
 
 def cpu_and_memory(tables: Iterable[Amounts]) -> Amounts:

@@ -28,6 +28,7 @@ from resource_policy.core.sizing.resizing import resized
 from resource_policy.core.sizing.sizes import killed_at
 from resource_policy.core.sizing.usage import OOM_KILLED, Usage
 from resource_policy.core.workloads.assessment import assess
+from resource_policy.core.workloads.sized_elsewhere import sized_elsewhere
 
 Usages = Mapping[str, Usage]
 """By the container's name."""
@@ -63,16 +64,16 @@ class Advice(Struct, frozen=True, kw_only=True):
         sides = self.effect.before, self.effect.after
         return zip(*(side.stored.containers for side in sides), strict=True)
 
-    def starvation(self, today: Container) -> str:
-        """How a container is starved, if it is."""
-        usage = self.usages.get(today.name, Usage())
-        if killed_at(usage, today.limits.get("memory", 0)) is not None:
+    def starvation(self, today: Container, resources: Collection[str] = CPU_AND_MEMORY) -> str:
+        """How a container is starved of these, if it is."""
+        usage, limit = self.usages.get(today.name, Usage()), today.limits.get("memory", 0)
+        if "memory" in resources and killed_at(usage, limit) is not None:
             return OOM_KILLED
-        if usage.throttled:
+        if "cpu" in resources and usage.throttled:
             return "throttled"
-        if 0 < today.limits.get("memory", 0) * 9 <= (usage.memory or 0) * 10:
+        if "memory" in resources and 0 < limit * 9 <= (usage.memory or 0) * 10:
             return "near limit"
-        short = any((usage.of(name) or 0) > today.requests.get(name, 0) for name in CPU_AND_MEMORY)
+        short = any((usage.of(name) or 0) > today.requests.get(name, 0) for name in resources)
         return "above request" if short else ""
 
 
@@ -107,7 +108,12 @@ def advice_for(
         dependents = replace(own, autoscalers=own.autoscalers or owners.autoscalers)
         pod, notes = resized(variant.pod, usages, rules, dependents)
         before, after = assess(variant.pod, rules, advise=False), assess(pod, rules)
-        findings = (*after.findings, *dependents.findings(after.stored), *notes)
+        findings = (
+            *after.findings,
+            *dependents.findings(after.stored, pod.resources),
+            *sized_elsewhere(pod.set_by, after.stored),
+            *notes,
+        )
         yield Advice(
             ref=ref,
             effect=ShapeEffect(variant.count, before, after),

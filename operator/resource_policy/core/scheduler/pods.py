@@ -17,14 +17,26 @@ def is_rejection(status: str, reason: str) -> bool:
     return status == "False" and reason == "Unschedulable"
 
 
-def insufficient_resources(message: str) -> tuple[str, ...]:
-    # What follows "preemption:" is about nodes with their victims removed, not about the pod now.
-    verdict = message.partition("preemption:")[0]
+def verdict_in(message: str) -> str:
+    """What follows "preemption:" is about nodes with their victims removed, not about the pod."""
+    return (
+        message.partition("preemption:")[0]
+        .rstrip(" ,")
+        .removesuffix("no new claims to deallocate")
+        .rstrip()
+    )
+
+
+def insufficient_resources(verdict: str) -> tuple[str, ...]:
     return tuple(sorted(set(_INSUFFICIENT.findall(verdict))))
 
 
-def lacks_pod_slots(message: str) -> bool:
-    return "Too many pods" in message.partition("preemption:")[0]
+def lacks_pod_slots(verdict: str) -> bool:
+    return "Too many pods" in verdict
+
+
+def lacks_devices(verdict: str) -> bool:
+    return "cannot allocate all claims" in verdict
 
 
 def held_requests(

@@ -30,6 +30,7 @@ from resource_policy.core.policy.remedy.advice import advised, of_injected
 from resource_policy.core.policy.ruling import Violations, breaches, too_many_containers
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.workloads.labels import each_ordinal
+from resource_policy.core.workloads.sized_elsewhere import autoscaled, of_sized
 
 NEVER_STARTS = "would never start, as its claim would be refused"
 
@@ -76,6 +77,13 @@ def assess(pod: NextPod, rules: NamespaceRules, advise: bool = True) -> Assessme
 
     Without `advise`, fixes aren't held to the other rules, which is for callers that only count.
     """
+    if autoscaler := pod.vertical:
+        pod = replace(pod, vertical=None)
+        # It has nothing to go by until a pod has run as its template says.
+        if autoscaler.targets or assess(pod, rules, advise=False).admitted:
+            pod = replace(pod, resources=autoscaled(autoscaler, pod.resources, rules.ranges))
+        else:
+            pod = replace(pod, set_by=())
     held, sure = rules.held_to(pod.labels)
     if advise or rules.group or not sure or pod.claims:
         return _assess(pod, rules, advise)
@@ -121,6 +129,7 @@ def _judge(outcome: Outcome, pod: NextPod, rules: NamespaceRules, advise: bool) 
     )
     if advise:
         found = of_injected(advised(found, pod.resources, labels, rules), pod.injected)
+        found = of_sized(found, pod.set_by)
     if pod.unstored:
         found += _template_refusals(for_version(pod.resources, rules.version), outcome.refusals)
     if pod.static:

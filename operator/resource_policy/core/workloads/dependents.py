@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from resource_policy.api.quantity import format_quantity
+from resource_policy.core.kubelet.empty_dirs import volumes_above_limits
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import NO_DETAIL, Detail, Heap
 from resource_policy.core.model.findings import Finding, of_first_containers, value_path
@@ -22,8 +23,10 @@ class Dependents(Struct, frozen=True):
     detail: Detail = NO_DETAIL
     autoscalers: Sequence[Autoscaler] = ()
 
-    def findings(self, pod: PodResources) -> tuple[Finding, ...]:
-        found = (*self._heap_findings(pod), *self._request_findings(pod))
+    def findings(self, pod: PodResources, own: PodResources) -> tuple[Finding, ...]:
+        """`own` is without the defaults."""
+        volumes = volumes_above_limits(self.detail.empty_dirs, pod, own)
+        found = (*self._heap_findings(pod), *volumes, *self._request_findings(pod))
         return tuple(of_first_containers(found))
 
     def moved(self, before: PodResources, after: PodResources) -> Iterator[Moved]:

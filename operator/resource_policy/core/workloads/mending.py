@@ -13,6 +13,7 @@ from resource_policy.core.policy.remedy.advice import clash_words
 from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
 from resource_policy.core.workloads.assessment import assess, is_millibytes
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents, Moved
+from resource_policy.core.workloads.sized_elsewhere import setter_words
 
 
 class Mending(Struct, frozen=True):
@@ -25,6 +26,9 @@ class Mending(Struct, frozen=True):
 
 def mending(pod: NextPod, rules: NamespaceRules, dependents: Dependents = NO_DEPENDENTS) -> Mending:
     found, decisions = remedy(pod.resources, pod.labels, rules), dict[str, list[str]]()
+    # The finding itself says who sets such a value.
+    taken = {(one.container, one.resource) for one in pod.set_by}
+    found = replace(found, edits=[e for e in found.edits if (e.part.name, e.resource) not in taken])
     for (name, resource), sources in found.clashes.items():
         decisions.setdefault(name, []).append(clash_words(resource, sources))
     for edit in found.edits:
@@ -59,6 +63,17 @@ def mending(pod: NextPod, rules: NamespaceRules, dependents: Dependents = NO_DEP
 def side_effects(
     pod: NextPod, edits: list[Edit], rules: NamespaceRules, dependents: Dependents
 ) -> Iterator[Moved]:
+    for name in dict.fromkeys(edit.part.name for edit in edits) if pod.set_by else ():
+        if words := setter_words(
+            pod.set_by, name, [e.resource for e in edits if e.part.name == name]
+        ):
+            yield name, words
+    yield from _moved(pod, edits, rules, dependents)
+
+
+def _moved(
+    pod: NextPod, edits: list[Edit], rules: NamespaceRules, dependents: Dependents
+) -> Iterator[Moved]:
     if edits and dependents != NO_DEPENDENTS:
         mended = replace(pod, resources=with_examples(pod.resources, edits))
         before, after = (assess(p, rules, advise=False).stored for p in (pod, mended))
@@ -79,7 +94,7 @@ def with_side_effects(
     def cautioned(found: Finding) -> Finding:
         names = {name for name, _, _ in found.proposal}
         own = [e for e in edits if e.part.name == found.key.container and e.resource in names]
-        effects = dict.fromkeys(words for _, words in side_effects(pod, own, rules, dependents))
+        effects = dict.fromkeys(words for _, words in _moved(pod, own, rules, dependents))
         return replace(found, detail=", but ".join((found.detail, *effects)))
 
     return tuple(map(cautioned, findings))

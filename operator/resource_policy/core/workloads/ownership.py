@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from resource_policy.core.model.next_pods import NO_EVIDENCE, DeployedWorkload, Evidence
 from resource_policy.core.model.records import FailedCreate, Pod, Profile, Ref, Workload, is_custom
+from resource_policy.core.model.vertical import VerticalAutoscaler
 from resource_policy.core.workloads.pod_sets import PodSets
 
 Workloads = Mapping[str, Workload]
@@ -28,11 +29,13 @@ class WorkloadTree(Struct):
     """The latest, unless a pod has been created since."""
     failures: dict[str, FailedCreate] = {}
     """The same for each of its owners, by UID."""
-    leaving: dict[str, Profile] = {}
-    """Terminating pods by name."""
     evidence: Evidence = NO_EVIDENCE
     deployed: DeployedWorkload | None = None
     """What replaces its template."""
+    vertical: Mapping[tuple[str, str], VerticalAutoscaler] | None = None
+    """Its namespace's that are in force, by their target. None if they weren't read."""
+    ailing: dict[str, Pod] = {}
+    """By name, the pods that show a symptom, are rejected or are Terminating."""
 
     @property
     def active(self) -> bool:
@@ -40,6 +43,11 @@ class WorkloadTree(Struct):
         return bool(self.pods or self.ended) or any(
             m.on_schedule or m.finished for m in self.members
         )
+
+    @property
+    def leaving(self) -> dict[str, Profile]:
+        """Terminating pods by name."""
+        return {name: pod.profile for name, pod in self.ailing.items() if pod.leaving}
 
     @property
     def complains(self) -> bool:
@@ -58,7 +66,7 @@ class WorkloadTree(Struct):
         return sum(resources.size for resources in shapes)
 
     def pod_sets(self) -> PodSets:
-        return PodSets(self.members, self.pods, self.ended, self.evidence)
+        return PodSets(self.ref, self.members, self.pods, self.ended, self.evidence, self.vertical)
 
 
 def pod_ref(name: str, pod: Pod) -> Ref:
@@ -107,8 +115,8 @@ def gather(
     counts: dict[bool, dict[Profile, int]] = {True: {}, False: {}}
     newest: dict[str, float] = {}
     for name, pod in pods:
-        if not pod.live and pod.leaving:
-            tree_of(pod_ref(name, pod)).leaving[name] = pod.profile
+        if pod.symptoms or pod.rejection or (not pod.live and pod.leaving):
+            tree_of(pod_ref(name, pod)).ailing[name] = pod
         if (owner := pod.profile.owner) is None:
             if pod.live:
                 tree_of(pod_ref(name, pod)).pods[pod.profile] = 1

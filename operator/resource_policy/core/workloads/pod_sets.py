@@ -12,10 +12,18 @@ from resource_policy.core.model.caching import remembered
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.next_pods import NO_EVIDENCE, Evidence, NextPod
-from resource_policy.core.model.records import Profile, Workload
+from resource_policy.core.model.records import Profile, Ref, Workload
 from resource_policy.core.model.resources import Container, PodResources, as_submitted, weight_of
 from resource_policy.core.model.troubles import tally
+from resource_policy.core.model.vertical import VerticalAutoscaler, vertical_title
 from resource_policy.core.workloads.labels import ordinals_of, pod_labels
+from resource_policy.core.workloads.sized_elsewhere import (
+    WEBHOOK,
+    Alteration,
+    alterations,
+    altered,
+    controlled,
+)
 
 Caveat = Literal["", "paused", "altered"]
 _MOST_INJECTIONS = 8
@@ -40,6 +48,13 @@ class _Injection(Struct, frozen=True, cache_hash=True):
     containers: tuple[tuple[int, Container], ...] = ()
     overhead: Amounts = NOTHING
     priority_class: str = ""
+    alterations: tuple[Alteration, ...] = ()
+
+    def pod_of(self, template: Workload) -> NextPod:
+        if not self.alterations:
+            return next_pod(template, self.into(template.resources))
+        resources, set_by = altered(template.resources, self.alterations)
+        return replace(next_pod(template, self.into(resources)), set_by=set_by)
 
     def into(self, template: PodResources) -> PodResources:
         if self == _NOTHING_INJECTED:
@@ -66,12 +81,14 @@ class PodSets:
 
     def __init__(
         self,
+        top: Ref,
         members: Iterable[Workload],
         pods: Mapping[Profile, int],
         ended: Mapping[Profile, int],
         evidence: Evidence = NO_EVIDENCE,
+        vertical: Mapping[tuple[str, str], VerticalAutoscaler] | None = None,
     ) -> None:
-        self._evidence = evidence
+        self._top, self._evidence, self._vertical = top, evidence, vertical
         self._members = {member.ref.uid: member for member in members}
         self._injections: dict[str, dict[_Injection, int]] = {}
         self._altered: dict[str, dict[PodResources, None]] = {}
@@ -87,12 +104,14 @@ class PodSets:
                 pod = resubmitted(profile)
                 self._loose[pod] = self._loose.get(pod, 0) + count
             elif not parent.mixed:
-                injection, altered = _differences(
-                    profile.resources, profile.defaulted, parent.resources
+                setter = self._setter(profile, head)
+                injection, differing = _differences(
+                    profile.resources, profile.defaulted, parent.resources, setter
                 )
                 tally(self._injections.setdefault(head.ref.uid, {}), injection, count)
-                if altered and (parent.resources == head.resources or head.paused):
-                    self._altered.setdefault(head.ref.uid, {})[altered] = None
+                is_current = parent.resources == head.resources or head.paused
+                if differing and is_current and not self._autoscaler_of(head):
+                    self._altered.setdefault(head.ref.uid, {})[differing] = None
 
     def all(self) -> Iterator[PodSet]:
         heads = [
@@ -115,7 +134,7 @@ class PodSets:
                 yield from self._of(head, max(head.replicas, 0 if head.rolling else running))
             for resources in self._altered.get(uid, ()):
                 yield PodSet(next_pod(head, resources), 0, head, "altered")
-        yield from (PodSet(pod, count) for pod, count in self._loose.items())
+        yield from (PodSet(self._scaled(pod), count) for pod, count in self._loose.items())
 
     def shows(self, template: Workload) -> bool:
         """Whether some pod shows what admission adds to it."""
@@ -127,10 +146,10 @@ class PodSets:
         head = self._head_of(template)
         uid = head.ref.uid
         if uid in self._evidence.admitted and head.resources == template.resources:
-            return [self._evidence.admitted[uid]]
+            return [self._scaled(self._evidence.admitted[uid], head)]
         if uid not in self._commonest:
             self._commonest[uid] = [i for i, _ in self._ranked(uid)[:_MOST_INJECTIONS]]
-        return [next_pod(template, i.into(template.resources)) for i in self._commonest[uid]]
+        return [self._scaled(i.pod_of(template), head) for i in self._commonest[uid]]
 
     def replaced_by(self, planned: Workload) -> Iterator[PodSet]:
         """Admission is taken to add to another template what it adds to today's."""
@@ -140,7 +159,7 @@ class PodSets:
     def _of(self, template: Workload, count: int, like: Workload | None = None) -> Iterator[PodSet]:
         """Pods that don't exist yet are taken to be like the commonest that do."""
         if answer := self._evidence.admitted.get(template.ref.uid):
-            yield PodSet(answer, count, template)
+            yield PodSet(self._scaled(answer, self._head_of(template)), count, template)
             return
         ranked = self._ranked((like or self._head_of(template)).ref.uid)
         shares = []
@@ -148,12 +167,34 @@ class PodSets:
             shares.append((injection, min(seen, count)))
             count -= shares[-1][1]
         for injection, share in ((ranked[0][0], count), *shares):
-            yield PodSet(next_pod(template, injection.into(template.resources)), share, template)
+            yield PodSet(
+                self._scaled(injection.pod_of(template), self._head_of(template)), share, template
+            )
+
+    def _autoscaler_of(self, head: Workload | None) -> VerticalAutoscaler | None:
+        if not (known := self._vertical):
+            return None
+        refs = (head.ref, self._top) if head else (self._top,)
+        return next(filter(None, (known.get((ref.kind, ref.name)) for ref in refs)), None)
+
+    def _scaled(self, pod: NextPod, head: Workload | None = None) -> NextPod:
+        if not (autoscaler := self._autoscaler_of(head)):
+            return pod
+        return replace(pod, vertical=autoscaler, set_by=controlled(autoscaler, pod.resources))
+
+    def _setter(self, profile: Profile, head: Workload) -> str:
+        """What would alter the next pod as this one was altered. It is empty if that isn't sure."""
+        if profile.vertical:
+            return vertical_title(profile.vertical) if self._vertical is None else ""
+        # These two keep their pods when their template changes, and no status says so.
+        outdated = head.ref.kind in ("ReplicaSet", "ReplicationController")
+        return "" if profile.edited or outdated or self._autoscaler_of(head) else WEBHOOK
 
     def _ranked(self, uid: str) -> list[tuple[_Injection, int]]:
         if uid not in self._injections and uid in self._evidence.past:
             profile, template = self._evidence.past[uid]
-            return [(_differences(profile.resources, profile.defaulted, template)[0], 0)]
+            setter = self._setter(profile, self._members[uid]) if uid in self._members else ""
+            return [(_differences(profile.resources, profile.defaulted, template, setter)[0], 0)]
         found = self._injections.get(uid) or {_NOTHING_INJECTED: 0}
         if len(found) == 1:
             return list(found.items())
@@ -197,26 +238,34 @@ def resubmitted(profile: Profile) -> NextPod:
     )
 
 
-@remembered(256, lambda stored, _, template: weight_of(stored) + weight_of(template))
+@remembered(256, lambda stored, _, template, __: weight_of(stored) + weight_of(template))
 def _differences(
-    stored: PodResources, defaulted: str, template: PodResources
+    stored: PodResources, defaulted: str, template: PodResources, setter: str
 ) -> tuple[_Injection, PodResources | None]:
-    """What was added to the template, and the whole pod if its own containers were changed."""
+    """What admission made of the template, and the whole pod if it differs for another cause."""
     pod = as_submitted(stored, defaulted)
-    if pod == with_api_defaults(template) and not pod.overhead:
+    if pod == with_api_defaults(template) and not pod.overhead and setter in ("", WEBHOOK):
         return _NOTHING_INJECTED, None
     declared = {c.name: c for c in with_api_defaults(template).containers}
     more = tuple((n, c) for n, c in enumerate(pod.containers) if c.name not in declared)
     # After a webhook the LimitRanger runs again, and its annotation then omits the first pass.
     unlisted_defaults = bool(more and defaulted)
-    altered = any(
+    differs = any(
         not (mine.items() <= theirs.items() if unlisted_defaults else mine == theirs)
         for found in pod.containers
         if (own := declared.get(found.name))
         for mine, theirs in ((own.requests, found.requests), (own.limits, found.limits))
     )
     priority = "" if template.traits.priority_class else pod.traits.priority_class
-    return _Injection(more, pod.overhead, priority), pod if altered else None
+    changes = tuple(
+        change
+        for own, whole in zip(pod.containers, stored.containers, strict=True)
+        if setter and own.name in declared
+        for change in alterations(declared[own.name], own, whole, setter, bool(defaulted))
+    )
+    return _Injection(
+        more, pod.overhead, priority, changes
+    ), pod if differs and not changes else None
 
 
 def caveated(pod_set: PodSet, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -225,7 +274,7 @@ def caveated(pod_set: PodSet, findings: Iterable[Finding]) -> Iterator[Finding]:
         "paused": (Check.PAUSED_TEMPLATE, "is paused, and once resumed its template"),
         "altered": (
             Check.RUNNING_PODS_DIFFER,
-            "has running pods whose resources differ from its template (a webhook or a resize);"
+            "has running pods whose resources differ from its template (as after a resize);"
             " a pod like them",
         ),
     }[pod_set.caveat]

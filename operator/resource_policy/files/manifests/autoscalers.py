@@ -1,7 +1,8 @@
-"""Reading a HorizontalPodAutoscaler or KEDA's ScaledObject from a file."""
+"""Reading a horizontal or vertical pod autoscaler, or KEDA's ScaledObject from a file."""
 
 from typing import Any
 
+from resource_policy.api.quantity import QuantityError
 from resource_policy.core.model.findings import not_checked
 from resource_policy.core.model.quotas import Autoscaler, Goal
 from resource_policy.core.model.records import is_placeholder
@@ -10,6 +11,7 @@ from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.lint import Linter
 from resource_policy.files.yaml.changes import get
 from resource_policy.kube.decode import wire, workloads
+from resource_policy.kube.decode.vertical import VerticalPodAutoscaler, vertical_record
 
 KINDS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")}
 _SIZES = ("minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount")
@@ -56,10 +58,27 @@ def add_autoscaler(found: Manifests, linter: Linter, namespace: str) -> None:
         note = not_checked(subject, "an autoscaler was not checked", error.cause)
         found.notes.append((note, error.file, error.line))
         return
+    name = f"keda-hpa-{record.name}" if record.keda else record.name
+    found.autoscalers.setdefault(_home(linter, namespace), {})[name] = record
+
+
+def add_vertical(found: Manifests, linter: Linter, namespace: str) -> None:
+    try:
+        record = vertical_record(linter.decode((), VerticalPodAutoscaler))
+    except (InputError, QuantityError) as error:
+        cause = error.cause if isinstance(error, InputError) else str(error)
+        if "`bool`" in cause:
+            cause += '; write "Off" in quotes, as YAML takes it for false'
+        subject = f"vertical/{get(linter.root, ('metadata', 'name'))}"
+        note = not_checked(subject, "a VerticalPodAutoscaler was not checked", cause)
+        found.notes.append((note, linter.file, linter.root.line))
+    else:
+        found.vertical.setdefault(_home(linter, namespace), {})[record.name] = record
+
+
+def _home(linter: Linter, namespace: str) -> str:
     home = linter.root["metadata"].get("namespace") or namespace
-    found.autoscalers.setdefault(namespace if is_placeholder(home) else home, {})[
-        f"keda-hpa-{record.name}" if record.keda else record.name
-    ] = record
+    return namespace if is_placeholder(home) else home
 
 
 def _keda_record(found: _ScaledObject) -> Autoscaler:

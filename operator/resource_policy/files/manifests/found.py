@@ -15,6 +15,7 @@ from resource_policy.core.model.records import (
     ResourceQuota,
 )
 from resource_policy.core.model.snapshot import AppliedView
+from resource_policy.core.model.vertical import VerticalAutoscaler
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.manifests.passed_over import PassedOver
@@ -40,6 +41,7 @@ class Manifests:
     objects: int = 0
     quotas: dict[str, dict[str, ResourceQuota]] = field(default_factory=dict)
     autoscalers: dict[str, dict[str, Autoscaler]] = field(default_factory=dict)
+    vertical: dict[str, dict[str, VerticalAutoscaler]] = field(default_factory=dict)
     notes: list[tuple[Finding, str, int]] = field(default_factory=list)
     """What was passed over, with its file and line."""
     errors: list[InputError] = field(default_factory=list)

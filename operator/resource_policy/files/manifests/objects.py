@@ -209,6 +209,8 @@ def _add_other(found: Manifests, linter: Linter, namespace: str, place: Place) -
     group, kind = linter.root["apiVersion"].rpartition("/")[0], linter.root["kind"]
     if (group, kind) in autoscalers.KINDS:
         autoscalers.add_autoscaler(found, linter, namespace)
+    elif (group, kind) == ("autoscaling.k8s.io", "VerticalPodAutoscaler"):
+        autoscalers.add_vertical(found, linter, namespace)
     elif (group, kind) == ("scheduling.k8s.io", "PriorityClass"):
         _add_priority_class(found, linter)
     elif kind in _MAKES_NO_PODS:

@@ -18,7 +18,9 @@ Labels = Mapping[str | None, dict[str, str]]
 
 
 def change_in(found: Manifests) -> Apply:
-    contents: dict[str, list[DeployedWorkload | Claim]] = {name: [] for name in found.autoscalers}
+    contents: dict[str, list[DeployedWorkload | Claim]] = {
+        name: [] for name in (*found.autoscalers, *found.vertical)
+    }
     for subject in found.heads():
         contents.setdefault(subject.manifest.namespace, []).append(subject.content)
     deploys = {
@@ -26,6 +28,7 @@ def change_in(found: Manifests) -> Apply:
             workloads=[one for one in own if isinstance(one, DeployedWorkload)],
             claims=[one for one in own if isinstance(one, Claim)],
             autoscalers=list(found.autoscalers.get(name, {}).values()),
+            vertical=list(found.vertical.get(name, {}).values()),
         )
         for name, own in contents.items()
     }

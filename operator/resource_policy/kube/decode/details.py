@@ -8,11 +8,21 @@ from contextlib import suppress
 from typing import Any
 
 from resource_policy.api.quantity import parse_quantity
-from resource_policy.core.model.details import NO_DETAIL, Detail, FieldRef, Heap, MemoryUse
+from resource_policy.core.model.details import (
+    NO_DETAIL,
+    Detail,
+    EmptyDir,
+    FieldRef,
+    Heap,
+    MemoryUse,
+)
 from resource_policy.core.workloads.heaps import TELLTALES, Runtime
 from resource_policy.core.workloads.injectors import MESH_KEYS
 
-_TELLTALES = [w.lower().encode() for w in (*TELLTALES, *MESH_KEYS, "resourceFieldRef", "medium")]
+_TELLTALES = [
+    w.lower().encode()
+    for w in (*TELLTALES, *MESH_KEYS, "resourceFieldRef", "emptyDir", "resourceClaims")
+]
 
 
 def may_have_detail(template: bytes) -> bool:
@@ -23,7 +33,9 @@ def may_have_detail(template: bytes) -> bool:
 def detail_of(template: Any) -> Detail:
     heaps, refs, memory_uses = list[Heap](), list[FieldRef](), list[MemoryUse]()
     spec = _mapping(template, "spec")
-    for container in (*_entries(spec, "initContainers"), *_entries(spec, "containers")):
+    containers = [*_entries(spec, "initContainers"), *_entries(spec, "containers")]
+    empty_dirs = tuple(_empty_dirs(spec, containers))
+    for container in containers:
         name, variables = str(container.get("name")), {}
         for variable in _entries(container, "env"):
             if "value" in variable:
@@ -38,7 +50,12 @@ def detail_of(template: Any) -> Detail:
             runtime = Runtime(name, variables, command)
             heaps += runtime.heaps()
             memory_uses += runtime.memory_uses(image)
-        memory_uses += _volumes_in_memory(spec, container)
+        # What is written there counts against the limit of the container that wrote it.
+        memory_uses += (
+            MemoryUse(name, f'its emptyDir "{v.name}" in memory', v.size_limit)
+            for v in empty_dirs
+            if v.in_memory and name in v.writers
+        )
     for volume in _entries(spec, "volumes"):
         for source in (volume, *_entries(_mapping(volume, "projected"), "sources")):
             for item in _entries(_mapping(source, "downwardAPI"), "items"):
@@ -48,6 +65,8 @@ def detail_of(template: Any) -> Detail:
         field_refs=tuple(refs),
         annotations=mesh_annotations(template),
         memory_uses=tuple(memory_uses),
+        empty_dirs=empty_dirs,
+        claims_devices=bool(_entries(spec, "resourceClaims")),
     )
     return NO_DETAIL if found == NO_DETAIL else found
 
@@ -61,17 +80,19 @@ def annotations_of(found: Any) -> dict[str, Any]:
     return _mapping(_mapping(found, "metadata"), "annotations")
 
 
-def _volumes_in_memory(spec: dict[str, Any], container: dict[str, Any]) -> Iterator[MemoryUse]:
-    """What is written to them counts against the limit of the container that wrote it."""
-    mounts = _entries(container, "volumeMounts")
-    written = [mount.get("name") for mount in mounts if not mount.get("readOnly")]
-    for volume in _entries(spec, "volumes"):
-        source = _mapping(volume, "emptyDir")
-        if source.get("medium") == "Memory" and volume.get("name") in written:
-            what, amount = f'its emptyDir "{volume.get("name")}" in memory', None
-            with suppress(ValueError):
-                amount = parse_quantity(str(source.get("sizeLimit"))) or None
-            yield MemoryUse(str(container.get("name")), what, amount)
+def _empty_dirs(spec: dict[str, Any], containers: list[dict[str, Any]]) -> Iterator[EmptyDir]:
+    writers: dict[str, list[str]] = {}
+    for container in containers:
+        for mount in (m for m in _entries(container, "volumeMounts") if not m.get("readOnly")):
+            writers.setdefault(str(mount.get("name")), []).append(str(container.get("name")))
+    for volume in (volume for volume in _entries(spec, "volumes") if "emptyDir" in volume):
+        name, source, amount = str(volume.get("name")), _mapping(volume, "emptyDir"), None
+        with suppress(ValueError):
+            amount = parse_quantity(str(source.get("sizeLimit"))) or None
+        if name in writers and (medium := source.get("medium") or "") in ("", "Memory"):
+            yield EmptyDir(
+                name=name, in_memory=bool(medium), size_limit=amount, writers=tuple(writers[name])
+            )
 
 
 def _field_ref(holder: dict[str, Any], reader: str, container: str) -> Iterator[FieldRef]:

@@ -1,8 +1,9 @@
 """The kinds that are read from a cluster: where they are, and how they become records."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 from urllib.parse import quote
 
 from msgspec import MsgspecError, Raw, json
@@ -10,7 +11,7 @@ from msgspec import MsgspecError, Raw, json
 from resource_policy.api import names
 from resource_policy.api.quantity import QuantityError
 from resource_policy.core.model.records import Workload
-from resource_policy.kube.decode import objects, pods, wire, workloads
+from resource_policy.kube.decode import objects, pods, vertical, wire, workloads
 from resource_policy.kube.decode.lengths import cut_name
 
 T = TypeVar("T")
@@ -41,6 +42,11 @@ class Kind(Generic[T]):
         self._parse: Callable[[Raw | bytes], Any] = json.Decoder(form).decode
         self._parse_page = json.Decoder(wire.Page[form]).decode
         self._to_record = to_record
+
+    def narrowed(self, labels: str) -> Self:
+        found = copy(self)
+        found.query = self.query | ({"labelSelector": labels} if labels else {})
+        return found
 
     def decode(self, data: Raw | bytes) -> Entry[T]:
         try:
@@ -114,6 +120,13 @@ AUTOSCALERS = Kind(
     wire.Autoscaler,
     workloads.autoscaler_record,
 )
+VERTICAL_AUTOSCALERS = Kind(
+    "autoscaling.k8s.io/v1",
+    "VerticalPodAutoscaler",
+    "verticalpodautoscalers",
+    vertical.VerticalPodAutoscaler,
+    vertical.vertical_record,
+)
 FAILURES = Kind(
     "v1",
     "Event",
@@ -121,6 +134,21 @@ FAILURES = Kind(
     wire.Event,
     workloads.failed_create_record,
     {"fieldSelector": "reason=FailedCreate"},
+)
+EVICTIONS = Kind(
+    "v1",
+    "Event",
+    "events",
+    wire.Event,
+    workloads.eviction_record,
+    {"fieldSelector": "reason=Evicted"},
+)
+RESOURCE_CLAIMS = Kind(
+    "resource.k8s.io/v1",
+    "ResourceClaim",
+    "resourceclaims",
+    wire.ResourceClaim,
+    workloads.device_classes,
 )
 ADMISSION_POLICIES = Kind(
     "admissionregistration.k8s.io/v1",

@@ -5,13 +5,13 @@ replica costs no parsing of its resources or labels. The tables are weak: a shar
 goes with the last pod that uses it.
 """
 
+import re
 from collections.abc import Iterator
-from datetime import datetime
 from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
 
-from msgspec import convert, json
+from msgspec import json
 from msgspec.structs import replace
 
 from resource_policy.api import names
@@ -39,18 +39,18 @@ from resource_policy.core.model.resources import (
     weight_of,
 )
 from resource_policy.core.scheduler import pods as scheduler
-from resource_policy.kube.decode import lengths, wire
+from resource_policy.kube.decode import lengths, symptoms, wire
 from resource_policy.kube.decode.lengths import cut_name, cut_text
+from resource_policy.kube.decode.symptoms import seconds
 
 _Kill = tuple[wire.ContainerStatus, wire.Termination]
+_VPA_UPDATES = re.compile(r"Pod resources updated by ([-.a-z0-9]{1,253}):.*(?:request|limit)")
 _encode = json.Encoder().encode
 _resources = json.Decoder(wire.Resources | None).decode
 _quantities = json.Decoder(wire.Quantities).decode
 _owners = json.Decoder(list[wire.Owner] | None).decode
 _labels = json.Decoder(dict[str, str] | None).decode
-_conditions = json.Decoder(list[wire.Condition] | None).decode
 _statuses = json.Decoder(list[wire.ContainerStatus]).decode
-_sizes = json.Decoder(list[wire.ContainerSize] | None).decode
 _volumes = json.Decoder(list[wire.Volume]).decode
 _affinity = json.Decoder(wire.Affinity | None).decode
 _tolerations = json.Decoder(wire.Tolerations).decode
@@ -184,58 +184,37 @@ def _amounts(raw: bytes) -> tuple[Amounts, Amounts, Amounts]:
 def pod_record(pod: wire.Pod) -> Pod | None:
     """None for a finished pod with nothing to remember."""
     metadata, spec, status = pod.metadata, pod.spec, pod.status
-    finished = status.phase in ("Succeeded", "Failed")
+    finished, deleted = status.phase in ("Succeeded", "Failed"), metadata.deletion_timestamp
     statuses = bytes(status.container_statuses) + bytes(status.init_container_statuses)
     kills = _oom_kills(status) if b"OOMKilled" in statuses else ()
-    if finished and not (kills or _is_flagged(metadata) or is_custom(controller_of(metadata))):
+    signs = symptoms.of_failed_pod(pod) if finished else ()
+    if finished and not (
+        kills or signs or _is_flagged(metadata) or is_custom(controller_of(metadata))
+    ):
         return None
-    profile, created = profile_of(pod), 0.0
-    if is_custom(profile.owner) and metadata.creation_timestamp:
-        created = convert(metadata.creation_timestamp, datetime).timestamp()
-    deleted = metadata.deletion_timestamp
-    if finished:
-        lost = bool(deleted) or status.phase == "Failed"
-        return Pod(
-            uid=metadata.uid,
-            profile=profile,
-            live=False,
-            node=None,
-            rejection=None,
-            oom_kills=kills,
-            held=None,
-            created=created,
-            lost=lost,
-        )
-    node, held, rejection = None, None, None
-    if spec.node_name:
-        node = intern(spec.node_name)
-        held = _held(profile.resources, status) if b'esources"' in statuses else None
-    elif not deleted:
-        rejection = _rejection(pod)
-    if not deleted:
-        return Pod(
-            uid=metadata.uid,
-            profile=profile,
-            live=True,
-            node=node,
-            rejection=rejection,
-            oom_kills=kills,
-            held=held,
-            created=created,
-        )
-    # The timestamp includes the grace period, and the server adds that once more.
-    until = convert(deleted, datetime).timestamp() + (metadata.deletion_grace_period_seconds or 0)
+    profile, node, held, rejection, until = profile_of(pod), None, None, None, 0.0
+    if not finished:
+        if spec.node_name:
+            node = intern(spec.node_name)
+            held = _held(profile.resources, status) if b'esources"' in statuses else None
+        elif not deleted:
+            rejection = _rejection(pod, profile.resources)
+        if deleted:  # The timestamp includes the grace period, and the server adds that once more.
+            until = seconds(deleted) + (metadata.deletion_grace_period_seconds or 0)
+        elif not rejection:
+            signs = symptoms.of_live_pod(pod, profile.resources)
     return Pod(
         uid=metadata.uid,
         profile=profile,
-        live=False,
+        live=not (finished or deleted),
         node=node,
-        rejection=None,
+        rejection=rejection,
         oom_kills=kills,
         held=held,
-        created=created,
-        lost=True,
+        created=seconds(metadata.creation_timestamp) if is_custom(profile.owner) else 0.0,
+        lost=bool(deleted) or status.phase == "Failed",
         charged_until=until,
+        symptoms=signs,
     )
 
 
@@ -247,7 +226,13 @@ def _is_flagged(metadata: wire.Metadata) -> bool:
 
 def profile_of(pod: wire.Pod) -> Profile:
     metadata, spec, notes = pod.metadata, pod.spec, pod.metadata.annotations
-    written = metadata.labels, notes, metadata.owner_references, pod.status.qos_class
+    written = (
+        metadata.labels,
+        notes,
+        metadata.owner_references,
+        pod.status.qos_class,
+        metadata.generation > 1,
+    )
     key = digest(_deciding(spec), written)
     if (profile := _profiles.get(key)) is None:
         resources, labels = resources_of(spec), labels_of(metadata)
@@ -266,6 +251,8 @@ def profile_of(pod: wire.Pod) -> Profile:
             ),
             flag=_flag(labels.get(names.QOS_FLAG.label), notes.reason, notes.policies),
             per_node=per_node,
+            edited=metadata.generation > 1,
+            vertical=intern(found[1]) if (found := _VPA_UPDATES.match(notes.vpa_updates)) else "",
             rule_flag=_flag(
                 labels.get(names.RULE_FLAG.label), notes.rule_reason, notes.rule_policies
             ),
@@ -273,22 +260,13 @@ def profile_of(pod: wire.Pod) -> Profile:
     return profile
 
 
-def resize_of(status: wire.PodStatus) -> wire.Condition | None:
-    """Why a resize is still waiting: Infeasible or Deferred."""
-    if b"PodResizePending" in bytes(status.conditions):
-        true = (c for c in _conditions(status.conditions) or () if c.status == "True")
-        return next((c for c in true if c.type == "PodResizePending"), None)
-    waits = status.resize in ("Infeasible", "Deferred")
-    return wire.Condition(reason=status.resize) if waits else None
-
-
 def _held(resources: PodResources, status: wire.PodStatus) -> Amounts | None:
     sizes = tuple(
         (size.name, bytes(size.allocated_resources), bytes(size.resources))
         for raw in (status.init_container_statuses, status.container_statuses)
-        for size in _sizes(raw) or ()
+        for size in symptoms.sizes_of(raw) or ()
     )
-    resize = resize_of(status)
+    resize = symptoms.resize_of(status)
     return _held_by(resources, sizes, resize is not None and resize.reason == "Infeasible")
 
 
@@ -313,15 +291,28 @@ def _flag(label: str | None, reason: str | None, policies: str) -> PodFlag:
     return PodFlag(label and intern(label), reason and intern(cut_text(reason)), whose)
 
 
-def _rejection(pod: wire.Pod) -> Rejection | None:
-    for found in _conditions(pod.status.conditions) or ():
+def _rejection(pod: wire.Pod, resources: PodResources) -> Rejection | None:
+    for found in symptoms.conditions_of(pod.status.conditions) or ():
         if found.type == "PodScheduled" and scheduler.is_rejection(found.status, found.reason):
-            since = found.last_transition_time or pod.metadata.creation_timestamp
+            verdict = scheduler.verdict_in(found.message)
+            short, no_slot = (
+                scheduler.insufficient_resources(verdict),
+                scheduler.lacks_pod_slots(verdict),
+            )
+            claims: tuple[str, ...] = ()
+            devices = claims
+            if scheduler.lacks_devices(verdict) and not (claims := symptoms.claims_of(pod)):
+                # An extended resource may be served through DRA.
+                extended = scheduled_requests(resources).keys() - {*short}
+                devices = tuple(sorted(name for name in extended if "/" in name))[:8]
             return Rejection(
-                insufficient=scheduler.insufficient_resources(found.message),
-                since=convert(since, datetime).timestamp() if since else 0.0,
+                insufficient=short,
+                since=seconds(found.last_transition_time or pod.metadata.creation_timestamp),
                 placement=_placement(pod.spec),
-                no_slot=scheduler.lacks_pod_slots(found.message),
+                no_slot=no_slot,
+                words="" if short or no_slot else cut_text(verdict, lengths.SYMPTOM),
+                claims=claims,
+                devices=devices,
             )
     return None
 

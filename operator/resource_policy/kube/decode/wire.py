@@ -37,6 +37,7 @@ class Annotations(Wire):
     policies: str = field(default="", name=names.POLICIES_ANNOTATION)
     rule_reason: str | None = field(default=None, name=names.RULE_FLAG.reason)
     rule_policies: str = field(default="", name=names.RULE_FLAG.policies)
+    vpa_updates: str = ""
 
 
 class Metadata(Identity):
@@ -93,6 +94,8 @@ class PodSpec(Wire):
     volumes: Raw = NULL
     priority_class_name: str = ""
     active_deadline_seconds: int | None = None
+    scheduling_gates: Raw = NULL
+    resource_claims: Raw = NULL
 
 
 class NodeSelector(Wire):
@@ -134,14 +137,21 @@ class Condition(Wire):
     last_transition_time: str | None = None
 
 
+class Waiting(Wire):
+    reason: str = ""
+    message: str = ""
+
+
 class Termination(Wire):
     reason: str = ""
+    exit_code: int = 0
     finished_at: str | None = None
     container_id: str = field(default="", name="containerID")
 
 
 class ContainerState(Wire):
     terminated: Termination | None = None
+    waiting: Waiting | None = None
 
 
 class ContainerStatus(Wire):
@@ -149,6 +159,7 @@ class ContainerStatus(Wire):
     state: ContainerState = field(default_factory=ContainerState)
     last_state: ContainerState = field(default_factory=ContainerState)
     restart_count: int = 0
+    ready: bool = False
 
 
 class ContainerSize(Wire):
@@ -166,6 +177,10 @@ class PodStatus(Wire):
     init_container_statuses: Raw = NULL
     qos_class: str = ""
     resize: str = ""
+    reason: str = ""
+    message: str = ""
+    start_time: Raw = NULL
+    resource_claim_statuses: Raw = NULL
 
 
 class Pod(Wire):
@@ -259,6 +274,7 @@ class Ordinals(Wire):
 
 class ControllerSpec(JobSpec):
     replicas: int = 1
+    min_ready_seconds: Raw = NULL
     volume_claim_templates: list[Claim] = []
     paused: bool = False
     strategy: Strategy = field(default_factory=Strategy)
@@ -275,13 +291,18 @@ class ControllerStatus(Wire):
     updated_number_scheduled: int = 0
     active: int = 0
     succeeded: int = 0
+    failed: int = 0
     conditions: list[Condition] = []
+
+
+class ControllerMetadata(Metadata):
+    managed_fields: Raw = NULL
 
 
 class Controller(Wire):
     """Any kind that creates pods from `spec.template`."""
 
-    metadata: Metadata
+    metadata: ControllerMetadata
     spec: ControllerSpec
     status: ControllerStatus = field(default_factory=ControllerStatus)
 
@@ -387,6 +408,30 @@ class AutoscalerSpec(Wire):
 class Autoscaler(Wire):
     metadata: Metadata
     spec: AutoscalerSpec
+
+
+class DeviceRequest(Wire):
+    device_class_name: str = ""
+    exactly: "DeviceRequest | None" = None
+    first_available: "list[DeviceRequest] | None" = None
+
+
+class Devices(Wire):
+    requests: list[DeviceRequest] | None = None
+
+
+class ResourceClaimSpec(Wire):
+    devices: Devices = field(default_factory=Devices)
+
+
+class ResourceClaimStatus(Wire):
+    allocation: Raw = NULL
+
+
+class ResourceClaim(Wire):
+    metadata: Identity
+    spec: ResourceClaimSpec
+    status: ResourceClaimStatus = field(default_factory=ResourceClaimStatus)
 
 
 class EventSeries(Wire):

@@ -1,20 +1,29 @@
 """Decoding the kinds that have a pod template into one record."""
 
-from datetime import datetime
 from functools import lru_cache
 from sys import intern
 
-from msgspec import convert, json
+from msgspec import json
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.api.resource_names import DEVICE_CLASS
 from resource_policy.api.selector import LabelSelector, Requirement
 from resource_policy.core.model.quotas import Autoscaler, Goal
-from resource_policy.core.model.records import FailedCreate, Ref, Rolling, Runs, Workload, is_custom
+from resource_policy.core.model.records import (
+    Eviction,
+    FailedCreate,
+    Ref,
+    Rolling,
+    Runs,
+    Workload,
+    is_custom,
+)
 from resource_policy.core.workloads.schedules import kept_runs
 from resource_policy.kube.decode import wire
 from resource_policy.kube.decode.lengths import cut_name, cut_text
 from resource_policy.kube.decode.pods import claim_record, controller_of, ref_of, resources_of
+from resource_policy.kube.decode.symptoms import of_controller, seconds, symptom
 
 _GROUP = names.GROUP.encode()
 
@@ -49,6 +58,7 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
     elif kind == "ReplicaSet" and not wanted and not current and base.owner:
         return None
     rolling = updated < current or status.observed_generation < found.metadata.generation
+    short = current < wanted and found.metadata.deletion_timestamp is None
     return replace(
         base,
         paused=spec.paused,
@@ -56,7 +66,8 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         rolling=_rolling(kind, spec),
         claims=tuple(claim_record(claim) for claim in spec.volume_claim_templates),
         replicas=wanted,
-        short=current < wanted and found.metadata.deletion_timestamp is None,
+        short=short,
+        symptom=of_controller(found, short),
         mixed=rolling and kind in ("StatefulSet", "DaemonSet"),
         failure=cut_text(next((c.message for c in status.conditions if _is_refusal(c)), "")),
         runs=runs,
@@ -172,14 +183,24 @@ def failed_create_record(event: wire.Event) -> FailedCreate | None:
     """None for the kinds that say the same in their status."""
     if event.involved_object.kind in ("ReplicaSet", "ReplicationController"):
         return None
-    created = convert(event.metadata.creation_timestamp, datetime | None)
-    times = (
-        event.last_timestamp,
-        event.event_time,
-        event.series and event.series.last_observed_time,
-        created,
-    )
-    latest = max((time.timestamp() for time in times if time), default=0)
-    return FailedCreate(
-        owner=ref_of(event.involved_object), message=cut_text(event.message), time=latest
-    )
+    owner = ref_of(event.involved_object)
+    return FailedCreate(owner=owner, message=cut_text(event.message), time=_time_of(event))
+
+
+def eviction_record(event: wire.Event) -> Eviction | None:
+    if (pod := ref_of(event.involved_object)).kind != "Pod":
+        return None
+    return Eviction(pod, symptom("evicted", "Evicted", event.message, _time_of(event)))
+
+
+def _time_of(event: wire.Event) -> float:
+    times = event.last_timestamp, event.event_time, event.series and event.series.last_observed_time
+    return max([seconds(event.metadata.creation_timestamp), *(t.timestamp() for t in times if t)])
+
+
+def device_classes(claim: wire.ResourceClaim) -> tuple[str, ...] | None:
+    """What it waits for, as Kubernetes names a class when it counts it. None once allocated."""
+    requests = claim.spec.devices.requests or ()
+    options = (o for r in requests for o in (r.exactly, *(r.first_available or ())) if o)
+    found = sorted({DEVICE_CLASS + option.device_class_name for option in options})
+    return tuple(found) if claim.status.allocation == wire.NULL else None

@@ -68,6 +68,19 @@ class Cluster:
         self.not_checked(kind.plural, plural, f"you may not list {kind.plural}")
         return None
 
+    def list_if_served(
+        self, kind: Kind[T], namespaces: Collection[str] | None
+    ) -> Listing[T] | None:
+        """For a kind that a cluster may lack. Listing that gives a 403 to most users."""
+        try:
+            self.client.send(Request("GET", f"/apis/{kind.api_version}"))
+        except ApiError as error:
+            if error.status == 404:
+                return {}
+        with unless(404):
+            return self.list_if_allowed(kind, namespaces)
+        return {}
+
     def list(
         self,
         kind: Kind[T],
@@ -75,8 +88,11 @@ class Cluster:
         observer: Observer | None = None,
     ) -> Listing[T]:
         """It may have more than `namespaces`."""
+        if namespaces is not None and len(namespaces) > _FEW:
+            with unless(403):  # A team may have rights in just its own.
+                return self.list(kind, None, observer)
         listing: Listing[T] = {}
-        for namespace in [None] if namespaces is None or len(namespaces) > _FEW else namespaces:
+        for namespace in [None] if namespaces is None else namespaces:
             for who, record in self._entries(kind, namespace, observer):
                 if isinstance(record, Exception):
                     name = f"{kind.name} {who.namespace}/{who.name}"

@@ -16,31 +16,47 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import Namespace, Policy
 from resource_policy.core.model.snapshot import AppliedView, Snapshot
 from resource_policy.core.policy.applied import budget_in, policies_in
-from resource_policy.kube.client.errors import ApiError
+from resource_policy.kube.client.errors import ApiError, ClusterError
 from resource_policy.kube.client.version import server_version
 from resource_policy.kube.decode import kinds, wire
 from resource_policy.kube.load.cluster import Cluster, unless
+from resource_policy.kube.load.scope import NamespaceScope
 
 
-def outline(cluster: Cluster, only: str | None, with_policies: bool = True) -> Snapshot:
-    """Of one namespace, or of all."""
-    namespaces = namespaces_in(cluster, only)
-    policies = _policies(cluster, only) if with_policies else {}
+def outline(cluster: Cluster, scope: NamespaceScope, with_policies: bool = True) -> Snapshot:
+    namespaces = namespaces_in(cluster, scope)
+    policies = _policies(cluster, scope) if with_policies else {}
+    cluster.lists_policies = policies is not None
+    told = ((name, _told(cluster, name)) for name in (namespaces if policies is None else ()))
+    views = {name: view for name, view in told if view}
     version = server_version(cluster.client)
     cluster.notes += version_warnings(version)
     snapshot = Snapshot(
-        now=datetime.now(UTC), version=version, policies=policies or {}, namespaces=namespaces
+        now=datetime.now(UTC),
+        version=version,
+        policies=policies or {},
+        namespaces=namespaces,
+        applied=views,
     )
-    return cluster.noted(snapshot, policies=policies is None, groups=only is not None)
+    unread = policies is None and len(views) < len(namespaces)
+    if len(namespaces) == len(views) == 1:  # A change can then replace or delete them.
+        snapshot = replace(snapshot, policies=views.popitem()[1].policies, applied={})
+    return cluster.noted(snapshot, policies=unread, groups=not scope.everywhere)
 
 
-def namespaces_in(cluster: Cluster, only: str | None) -> dict[str, Namespace]:
-    if only is None:
-        found = cluster.list(kinds.NAMESPACES).get("", {})
-    else:
-        _, namespace = kinds.NAMESPACES.decode(cluster.get(kinds.NAMESPACES, None, only))
+def namespaces_in(cluster: Cluster, scope: NamespaceScope) -> dict[str, Namespace]:
+    found = {}
+    for name in scope.names:
+        _, namespace = kinds.NAMESPACES.decode(cluster.get(kinds.NAMESPACES, None, name))
         assert isinstance(namespace, Namespace)
-        found = {only: namespace}
+        found[name] = namespace
+    if scope.selector or not scope.names:
+        listed = cluster.list(kinds.NAMESPACES.narrowed(scope.selector)).get("", {})
+        found = {name: home for name, home in listed.items() if name in found or not scope.names}
+    if not (found or scope.everywhere):
+        raise ClusterError(
+            f"no namespace{' that -n names' if scope.names else ''} matches -l {scope.selector}"
+        )
     # The admission policy leaves out the namespace that the operator was installed in.
     if data := cluster.get_if_allowed(kinds.ADMISSION_POLICIES, None, names.DENY_ADMISSION_POLICY):
         _, skipped = kinds.ADMISSION_POLICIES.decode(data)
@@ -81,17 +97,20 @@ def applied_in(cluster: Cluster, namespace: str) -> AppliedView | None:
     return None
 
 
-def _policies(cluster: Cluster, only: str | None) -> Mapping[str, Policy] | None:
-    """For someone who may not list them, those that the namespace's own object shows."""
-    if only is None:
+def _policies(cluster: Cluster, scope: NamespaceScope) -> Mapping[str, Policy] | None:
+    if scope.everywhere:
         return every_policy(cluster)
     with unless(403):
         return every_policy(cluster)
-    cluster.lists_policies = False
-    if (view := applied_in(cluster, only)) and view.policies:
-        return view.policies
+    return None
+
+
+def _told(cluster: Cluster, name: str) -> AppliedView | None:
+    """For someone who may not list the policies, those that the namespace's own object shows."""
+    if (view := applied_in(cluster, name)) and view.policies:
+        return view
     why = (
-        f"you may not list them, and {only} has no {names.APPLIED_KIND} that you can"
+        f"you may not list them, and {name} has no {names.APPLIED_KIND} that you can"
         " read: either no policy selects it, or the operator hasn't written one"
     )
     cluster.not_checked("policies", "policies", why)

@@ -12,21 +12,20 @@ from resource_policy.core.apiserver.quota import counts_claims
 from resource_policy.core.changes.change import Apply, Change
 from resource_policy.core.evaluate.rules import relatives
 from resource_policy.core.model.next_pods import Evidence
-from resource_policy.core.model.records import Owned, Policy, Workload
+from resource_policy.core.model.records import Owned, Pod, Policy, Workload
 from resource_policy.core.model.snapshot import AppliedView, ByNamespace, Snapshot
 from resource_policy.kube.decode import kinds
 from resource_policy.kube.decode.page_details import PageDetails
 from resource_policy.kube.load.cluster import Cluster, Listing, unless
-from resource_policy.kube.load.policies import applied_in, namespaces_in, outline
+from resource_policy.kube.load.policies import applied_in, namespaces_in
+from resource_policy.kube.load.scope import NamespaceScope
 
 Step = Callable[[Cluster, Snapshot], Snapshot]
 
 
-def load(cluster: Cluster, only: str | None, templates: bool = False) -> Snapshot:
-    """All that bears on one namespace, or on each."""
-    return with_groups(
-        cluster, outline(cluster, only), partial(with_workloads, templates=templates)
-    )
+def load(cluster: Cluster, outlined: Snapshot, templates: bool = False) -> Snapshot:
+    """All that bears on its namespaces."""
+    return with_groups(cluster, outlined, partial(with_workloads, templates=templates))
 
 
 def with_rules(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
@@ -74,6 +73,10 @@ def with_workloads(
     snapshot = replace(
         snapshot,
         policies=_with_known_uids(snapshot.policies, ranges, quotas or {}),
+        applied={
+            name: replace(view, policies=_with_known_uids(view.policies, ranges, quotas or {}))
+            for name, view in snapshot.applied.items()
+        },
         limit_ranges=ranges,
         quotas=quotas or {},
         pods=pods,
@@ -81,6 +84,7 @@ def with_workloads(
         every_pod=pods if within is None else None,
         workloads=workloads,
         autoscalers=cluster.list_if_allowed(kinds.AUTOSCALERS, within) or {},
+        vertical=cluster.list_if_served(kinds.VERTICAL_AUTOSCALERS, within),
         failures=cluster.list_if_allowed(kinds.FAILURES, within) or {},
         claims=cluster.list_if_allowed(kinds.CLAIMS, within)
         if coming is not None or any(map(counts_claims, keys))
@@ -121,16 +125,16 @@ def with_groups(
     trial = Cluster(cluster.client, cluster.progress)
     with unless(403):
         if cluster.lists_policies:
-            every = {**namespaces_in(trial, None), **snapshot.namespaces}
+            every = {**namespaces_in(trial, NamespaceScope()), **snapshot.namespaces}
             wanted = {*snapshot.namespaces, *related(replace(snapshot, namespaces=every))}
             found = read(
                 trial, replace(snapshot, namespaces={name: every[name] for name in wanted})
             )
             if not trial.notes:
                 return cluster.noted(_with_held_room(cluster, found), groups=False)
-    views = {name: applied_in(cluster, name) for name in snapshot.namespaces}
+    views = {n: applied_in(cluster, n) for n in snapshot.namespaces if n not in snapshot.applied}
     told = {name: AppliedView(budget=view.budget) for name, view in views.items() if view}
-    return (alone or read)(cluster, replace(snapshot, applied=told))
+    return (alone or read)(cluster, replace(snapshot, applied={**snapshot.applied, **told}))
 
 
 def with_nodes(cluster: Cluster, snapshot: Snapshot, pods: bool = False) -> Snapshot:
@@ -141,6 +145,36 @@ def with_nodes(cluster: Cluster, snapshot: Snapshot, pods: bool = False) -> Snap
         if pods and snapshot.every_pod is None:
             snapshot = replace(snapshot, every_pod=cluster.list(kinds.PODS))
     return cluster.noted(snapshot)
+
+
+def with_outages(cluster: Cluster, snapshot: Snapshot, scope: Collection[str]) -> Snapshot:
+    """What says more of the pods that don't run: evictions, devices, and the room on nodes."""
+    snapshot = replace(snapshot, evictions=cluster.list_if_allowed(kinds.EVICTIONS, scope) or {})
+    return with_waits(cluster, snapshot, scope)
+
+
+def with_waits(cluster: Cluster, snapshot: Snapshot, scope: Collection[str]) -> Snapshot:
+    rejections = [
+        (n, p.rejection) for n in scope for p in snapshot.pods.get(n, {}).values() if p.rejection
+    ]
+    if claiming := {name for name, rejection in rejections if rejection.claims}:
+        classes, pods = (
+            cluster.list_if_served(kinds.RESOURCE_CLAIMS, claiming) or {},
+            dict(snapshot.pods),
+        )
+        for name in claiming:
+            pods[name] = {
+                n: _with_devices(pod, classes.get(name, {})) for n, pod in pods[name].items()
+            }
+        snapshot = replace(snapshot, pods=pods)
+    return with_nodes(cluster, snapshot, pods=True) if rejections else cluster.noted(snapshot)
+
+
+def _with_devices(pod: Pod, classes: Mapping[str, tuple[str, ...]]) -> Pod:
+    if not ((rejection := pod.rejection) and rejection.claims):
+        return pod
+    devices = sorted({name for claim in rejection.claims for name in classes.get(claim, ())})
+    return replace(pod, rejection=replace(rejection, devices=tuple(devices)))
 
 
 def with_webhooks(cluster: Cluster, snapshot: Snapshot, change: Apply | None = None) -> Snapshot:

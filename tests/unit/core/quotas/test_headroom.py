@@ -17,7 +17,8 @@ def deployment(name, replicas, running, old, new, kind="Deployment"):
     """It asks for `new` cores a pod, and its running pods for `old`."""
     top = objects.workload(kind, "ns", name, {"requests": {"cpu": new}}, replicas=replicas)
     pods = (objects.pod("ns", f"{name}{n}", {"requests": {"cpu": old}}) for n in range(running))
-    return [top, *(owned_by(pod, top) for pod in pods)]
+    resized = (pod | {"metadata": pod["metadata"] | {"generation": 2}} for pod in pods)
+    return [top, *(owned_by(pod, top) for pod in resized)]
 
 
 @given(st.integers())
@@ -55,9 +56,9 @@ def test_an_incremental_review_counts_every_workload_over_the_quota_and_tells_of
         quota = objects.quota("ns", "q", {"cpu": 9}) | {"status": {"used": {"cpu": used}}}
         namespace_rules = records.namespace_rules(quota)
         for top, tree in filter(
-            None, incremental.stale_trees(held.pods["ns"], held.workloads["ns"])
+            None, incremental.stale_trees(held.pods["ns"], held.workloads["ns"], 0)
         ):
-            incremental.settle(top, review_part(WorkloadEvaluation(tree, namespace_rules)))
+            incremental.settle(top, review_part(WorkloadEvaluation(tree, namespace_rules), 0))
         news = incremental.settle_quotas(
             quota_troubles(incremental.every_usage(), namespace_rules.quotas)
         )

@@ -245,8 +245,11 @@ def test_an_incremental_review_equals_a_fresh_review_after_every_change(seed):
             (incremental.on_pod if table is pods else incremental.on_failure)(name, old, new)
         if rng.random() < 0.5:
             continue
-        for top, tree in filter(None, incremental.stale_trees(pods, workloads)):
-            incremental.settle(top, tree and review_part(WorkloadEvaluation(tree, namespace_rules)))
+        for top, tree in filter(None, incremental.stale_trees(pods, workloads, NOW.timestamp())):
+            incremental.settle(
+                top,
+                tree and review_part(WorkloadEvaluation(tree, namespace_rules), NOW.timestamp()),
+            )
         incremental.settle_quotas(quota_troubles(incremental.every_usage(), namespace_rules.quotas))
         kept = incremental.total()
         tables = {

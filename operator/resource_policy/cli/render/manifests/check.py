@@ -7,6 +7,7 @@ from resource_policy.cli.render.results import (
     FATES,
     assessment_json,
     fate_words,
+    ignored_words,
     located_json,
     place_words,
     podless_json,
@@ -86,7 +87,9 @@ def print_check(result: Checked) -> None:
         parts.append(f"{plural(summary['notChecked'], 'object')} not checked")
     if summary["unusable"]:
         parts.append(f"{plural(summary['unusable'], 'input')} unusable")
-    heading("; ".join([*parts, plural(summary["warnings"], "warning")]))
+    heading(
+        "; ".join([*parts, plural(summary["warnings"], "warning")]) + ignored_words(result.ignored)
+    )
     if "known" in summary:
         counts = (f"{summary[word]:,} {word}" for word in ("new", "known", "mended"))
         heading(f"Against the baseline: {', '.join(counts)}")
@@ -120,6 +123,7 @@ def _summary(result: Checked) -> dict[str, Any]:
         "warnings": sum(not f.finding.is_error for f in findings),
         "unusable": len(result.found.errors),
         "passedOver": result.found.passed_over.counts(),
+        **({"ignored": result.ignored} if result.ignored else {}),
     }
     if result.mended is not None:
         known = sum(f.known for f in findings)

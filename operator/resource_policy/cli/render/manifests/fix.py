@@ -11,7 +11,12 @@ from resource_policy.cli.render.edits import (
     print_values,
 )
 from resource_policy.cli.render.manifests.check import without_repeats
-from resource_policy.cli.render.results import change_words, quota_title, verdict_line
+from resource_policy.cli.render.results import (
+    change_words,
+    ignored_words,
+    quota_title,
+    verdict_line,
+)
 from resource_policy.cli.render.terminal import ASK_RECOMMEND, report_errors, say
 from resource_policy.commands.fix import Fixed, WorkloadFix, requested
 from resource_policy.commands.judgement import Judged, Judgement
@@ -47,7 +52,12 @@ def print_fix(result: Fixed, written: bool) -> None:
         parts.append(f"{plural(result.by_hand, 'rendered workload')} to change at the source")
     if result.errors:
         parts.append(f"{plural(len(result.errors), 'input')} unusable")
-    say("; ".join([*parts, f"{result.left:,} left for you to decide"]), bold=True, error=True)
+    say(
+        "; ".join([*parts, f"{result.left:,} left for you to decide"])
+        + ignored_words(result.ignored),
+        bold=True,
+        error=True,
+    )
 
 
 def _where(judged: Judged, result: Fixed) -> str:
@@ -116,9 +126,16 @@ def _print_sizing(result: Fixed) -> None:
 def _print_totals(before: Judgement, after: Judgement) -> None:
     changes = (change_words(n, requested(before, n), requested(after, n)) for n in CPU_AND_MEMORY)
     say(f"Total requests: {', '.join(changes)}", error=True)
+    holding = 0
     for name, namespace in after.namespaces.items():
         own = (f.finding for j in after.workloads if j.namespace is namespace for f in j.findings)
         findings = [finding for finding in own if finding.rule != Check.QUOTA_VALUE_MISSING]
         for quota, lines in groupby(namespace.quota_lines, lambda line: line.quota):
-            line = verdict_line(quota_title(quota, name), [*lines], findings)[1]
-            say(f"{line} (of this namespace, only the input is counted)", error=True)
+            holds, line = verdict_line(quota_title(quota, name), [*lines], findings)
+            if holds and not any(finding.key.quota == quota for finding in findings):
+                holding += 1
+            else:
+                say(f"{line} (of this namespace, only the input is counted)", error=True)
+    if holding:
+        verb = "holds" if holding == 1 else "hold"
+        say(f"{plural(holding, 'quota')} still {verb}, counting only the input", error=True)
