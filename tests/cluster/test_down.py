@@ -155,11 +155,9 @@ def test_each_way_to_break_is_listed_until_it_is_mended(lab, seed, command):
         lambda: not (run_all(lab, name, ("starting", "creating")) or down(lab, name)), 60, 0.5
     )
     eventually(lambda: run_all(lab, name, ("starting", "creating")) or not told(lab, name))
-    assert (
-        logged(operator, name, "entered").keys()
-        == logged(operator, name, "left").keys()
-        == WAYS.keys()
-    )
+    # A ReplicaSet can retire a moment before its last pod is seen to go, and is then named itself.
+    for event in ("entered", "left"):
+        assert {who.partition("-")[0] for who in logged(operator, name, event)} == WAYS.keys()
 
 
 def test_a_pod_that_is_only_starting_is_down_after_five_minutes_with_no_event_to_say_so(lab):
@@ -170,7 +168,7 @@ def test_a_pod_that_is_only_starting_is_down_after_five_minutes_with_no_event_to
     kubelet.report(lab.api, pod, kubelet.waiting("ContainerCreating", started=296))
     assert not down(lab, name)
     eventually(lambda: told(lab, name))
-    assert "Down [short-of-pods]: pod late: ContainerCreating" in lab.explain(name, "pod/late")
+    assert "Down [short-of-pods]: ContainerCreating" in lab.explain(name, "pod/late")
 
 
 def test_a_stateful_sets_eviction_outlives_its_pod(lab):
@@ -179,6 +177,11 @@ def test_a_stateful_sets_eviction_outlives_its_pod(lab):
     lab.api.create(workload("StatefulSet", name, "db", limit, {"nodeName": "somewhere"}))
     (pod,) = lab.wait_for_pods(name, 1)
     event = objects.failed_create(pod | {"kind": "Pod", "apiVersion": "v1"}, kubelet.OVER_POD_LIMIT)
+    drained = objects.failed_create(
+        pod | {"kind": "Pod", "apiVersion": "v1"}, "Evicted pod: Underutilized"
+    )
+    drained["metadata"]["name"] = "drained"
+    lab.api.create(drained | {"reason": "Evicted", "type": "Normal"})
     lab.api.create(event | {"reason": "Evicted"})
     kubelet.report(lab.api, pod, kubelet.evicted(kubelet.OVER_POD_LIMIT))
     eventually(
@@ -187,6 +190,30 @@ def test_a_stateful_sets_eviction_outlives_its_pod(lab):
     (finding,) = down(lab, name)["db"]
     assert finding["rule"] == "evicted" and "is 1Gi, from its own spec" in finding["message"]
     eventually(lambda: operator.scrape().total("evictions_total", namespace=name) == 1)
+
+
+@pytest.mark.parametrize(
+    "message", [kubelet.NODE_LOW, 'Usage of EmptyDir volume "tmp" exceeds the limit "64Mi". ']
+)
+def test_such_an_eviction_is_mended_by_more_of_what_it_lacked(lab, message):
+    name = lab.namespace()
+    gone = objects.pod(name, "db-0")
+    lab.api.create(objects.failed_create(gone, message) | {"reason": "Evicted"})
+    for size, listed in (("64Mi", ["db"]), ("1Gi", [])):
+        mounts = [{"name": "tmp", "mountPath": "/tmp"}]
+        spec = {
+            "containers": [objects.container({"requests": {"memory": size}}, volumeMounts=mounts)],
+            "volumes": [{"name": "tmp", "emptyDir": {"sizeLimit": size}}],
+            "nodeName": "somewhere",
+        }
+        lab.api.apply(workload("StatefulSet", name, "db", None, spec))
+        eventually(
+            lambda listed=listed: (
+                kubelet.mark_ready(lab.api, name)
+                or (lab.api.list("pods", name) and list(down(lab, name)) == listed)
+            ),
+            interval=0.3,
+        )
 
 
 def test_the_log_has_what_a_refused_job_asked_for_and_what_was_free(lab):

@@ -47,7 +47,6 @@ from resource_policy.cli.render.terminal import (
     say,
     write,
 )
-from resource_policy.commands.ignoring import Ignoring
 from resource_policy.files.errors import InputError
 from resource_policy.kube.client.errors import ClusterError
 
@@ -179,6 +178,7 @@ def check(
     """Say what a cluster would do with these manifests, offline."""
     from resource_policy.cli.render.manifests import check as render
     from resource_policy.commands.check import check
+    from resource_policy.commands.ignoring import Ignoring
 
     result = check(inputs.parsed(), baseline, Ignoring(ignore or ()))
     judgement, errors = result.judgement, result.found.errors
@@ -214,6 +214,7 @@ def fix(
     """Print the smallest diff that mends the findings of `check`, or apply it."""
     from resource_policy.cli.render.manifests.fix import print_fix
     from resource_policy.commands.fix import fix
+    from resource_policy.commands.ignoring import Ignoring
 
     print_fix(result := fix(inputs.parsed(), write, sizes, Ignoring(ignore or ())), write)
     return int(bool(result.left or result.errors or (result.by_hand and write)))
@@ -245,6 +246,7 @@ def plan(
     """Show what a policy, a label, a LimitRange, a quota or a deploy would change or break."""
     from resource_policy.cli.render.plan_json import plan_json
     from resource_policy.cli.render.plan_text import print_plan
+    from resource_policy.commands.ignoring import Ignoring
     from resource_policy.commands.inputs import moment
     from resource_policy.commands.plan import files_to_plan, plan
 
@@ -305,6 +307,7 @@ def report(
 ) -> None:
     """Say what is down now, what will break next, and what breaks a policy."""
     from resource_policy.cli.render.report import print_report, report_json
+    from resource_policy.commands.ignoring import Ignoring
     from resource_policy.commands.report import report
 
     ignoring = Ignoring(ignore or ())

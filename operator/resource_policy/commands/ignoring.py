@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from resource_policy.api import names
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.records import kind_named
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.lint import closest
 
@@ -29,7 +30,7 @@ class Ignoring:
                 )
             if rule == Check.NAMESPACE_LABELS_UNKNOWN:
                 raise InputError(f'--ignore: "{rule}" leaves policies out; give --namespace-labels')
-            self._silenced.add((rule, kind.lower()))
+            self._silenced.add((rule, (kind_named(kind.lower()) or kind).lower()))
 
     def keeps(self, finding: Finding, kind: str = "") -> bool:
         """`kind` is that of the workload that it is on."""

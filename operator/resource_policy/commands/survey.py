@@ -1,5 +1,6 @@
 """`resource-policy survey`: who has what capacity, how pods set resources, and a first policy."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -96,6 +97,8 @@ def draft_policy(cluster: Cluster, scope: NamespaceScope) -> Drafted:
     selector: dict[str, Any] = {}
     if len(scope.names) == 1:
         selector = {"matchLabels": {names.NAMESPACE_NAME_LABEL: scope.names[0]}}
+    elif not scope.names and re.fullmatch(r"([\w./-]+=[\w.-]+,)+", f"{scope.selector},"):
+        selector = {"matchLabels": dict(term.split("=") for term in scope.selector.split(","))}
     elif not scope.everywhere:
         term = {
             "key": names.NAMESPACE_NAME_LABEL,

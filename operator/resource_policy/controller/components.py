@@ -118,7 +118,7 @@ class Components:
             self.devices.on_pod,
             kills.on_pod,
         ]
-        state.pods.notable = lambda pod: not pod.live and bool(pod.symptoms)
+        state.pods.notable = lambda pod: pod.shows("evicted") is not None
         state.nodes.listeners = [scheduling.on_node]
         for informer in state.workload_informers:
             informer.listeners = [

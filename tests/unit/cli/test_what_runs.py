@@ -60,6 +60,39 @@ def test_a_pod_gets_what_its_autoscaler_gives_it(own, bounds, options, stored):
     assert ran.json["workloads"][0]["resources"]["app"] == stored
 
 
+def test_an_autoscaler_keeps_to_a_bound_on_the_whole_pod():
+    bound = limit_range("ns", "r", [{"type": "Pod", "max": {"memory": "4Gi"}}])
+    ran = check(web(memory("1Gi", "2Gi")), bound, vertical("ns", "web", {"memory": "6Gi"}))
+    assert (ran.code, ran.json["workloads"][0]["resources"]["app"]) == (0, memory("2Gi", "4Gi"))
+
+
+@pytest.mark.parametrize(
+    ("own", "action", "options", "code"),
+    [
+        (memory("1Gi"), "Audit", {"target": {"memory": "3Gi"}}, 0),
+        (
+            memory("1Gi"),
+            "Audit",
+            {"target": {"memory": "3Gi"}, "controlledValues": "RequestsOnly"},
+            1,
+        ),
+        (memory("1Gi", "2Gi"), "Deny", {}, 0),
+        (memory("2Gi", "1Gi"), "Audit", {"target": {"memory": "3Gi"}}, 0),
+    ],
+)
+def test_fix_makes_the_edits_that_no_autoscaler_would(own, action, options, code):
+    policy = objects.policy(
+        "p", {}, rules=[objects.rule("r", action, memory={"limit": "EqualsRequest"})]
+    )
+    ran = cli("fix", "-f", "-", stdin=[policy, web(own), vertical("ns", "web", **options)])
+    assert (ran.code, bool(ran.out)) == (code, not code), ran.err
+
+
+def test_an_autoscaler_hides_no_template_that_the_server_refuses():
+    autoscaler = vertical("ns", "web", {"memory": "512Mi"}, controlledValues="RequestsOnly")
+    assert "request-above-limit" in rules(findings(web(memory("1Gi", "512Mi")), autoscaler))
+
+
 def test_a_first_pod_that_is_refused_is_not_saved_by_a_min_allowed():
     policy = objects.policy(
         "p", {}, rules=[objects.rule("r", "Deny", memory={"request": "Required"})]
@@ -146,7 +179,7 @@ def test_devices_that_a_newer_server_counts_in_a_quota_are_said_to_be_unchecked(
     ("flags", "left", "ignored"),
     [
         (["sized-elsewhere"], ["quota-exceeded"], 1),
-        (["sized-elsewhere:statefulset"], ["quota-exceeded"], 1),
+        (["sized-elsewhere:sts"], ["quota-exceeded"], 1),
         (
             ["sized-elsewhere:Deployment", "heap-above-limit"],
             ["sized-elsewhere", "quota-exceeded"],

@@ -15,8 +15,7 @@ REJECTED = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"
     "manifest",
     [
         objects.pod("ns", "p", {"limits": {"cpu": "lots"}}),
-        objects.pod("ns", "p")
-        | {"status": {"conditions": [REJECTED | {"lastTransitionTime": "x"}]}},
+        objects.pod("ns", "p") | {"status": {"conditions": [REJECTED | {"lastTransitionTime": 1}]}},
         objects.limit_range("ns", "r", [{"type": "Container", "min": "1"}]),
         objects.limit_range("ns", "r", []) | {"metadata": {"name": "r", "ownerReferences": [1]}},
     ],

@@ -3,20 +3,10 @@
 from resource_policy.commands.explain.namespace import NamespaceExplanation, explain_namespace
 from resource_policy.commands.explain.pod import PodExplanation, explain_pod
 from resource_policy.commands.explain.workload import TAKES, WorkloadExplanation, explain_workload
+from resource_policy.core.model.records import kind_named
 from resource_policy.files.errors import InputError
 from resource_policy.kube.load.cluster import Cluster
 
-_SPELLINGS = {
-    "Pod": "po",
-    "Namespace": "ns",
-    "Deployment": "deploy",
-    "ReplicaSet": "rs",
-    "StatefulSet": "sts",
-    "DaemonSet": "ds",
-    "ReplicationController": "rc",
-    "Job": "job",
-    "CronJob": "cj",
-}
 _OTHERS = {
     "node nodes no": "For the pods that wait for a node, use `report -A`.",
     "resourcequota resourcequotas quota limitrange limitranges limits appliedrespol": (
@@ -48,9 +38,8 @@ def target_of(target: list[str]) -> tuple[str, str]:
     if not name or len(kind) > 1:
         raise InputError(f'"{" ".join(target)}" is not one object; {TAKES}')
     word = kind[0].partition(".")[0].lower() if kind else "pod"
-    for known, short in _SPELLINGS.items():
-        if word in (known.lower(), f"{known.lower()}s", short):
-            return known, name
+    if known := kind_named(word):
+        return known, name
     if instead := next((how for words, how in _OTHERS.items() if word in words.split()), None):
         raise InputError(f'"{word}" is no workload; {TAKES}. {instead}')
     return word, name

@@ -144,7 +144,11 @@ class ReviewLoop:
         self._applied.consider(name)
         if home != old:
             self._log.note(
-                name, home.review.troubles, old.review.troubles if old else (), not self.complete
+                name,
+                home.review.troubles,
+                old.review.troubles if old else (),
+                not self.complete,
+                self.namespaces.is_large(name),
             )
             state.backlog.touch_policies(home.concerns | (old.concerns if old else set()))
             if self.complete:

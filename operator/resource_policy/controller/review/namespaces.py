@@ -47,6 +47,9 @@ class NamespaceReviewer:
         self._quotas_due: WeakKeyDictionary[IncrementalReview, float] = WeakKeyDictionary()
         self._reminded: WeakSet[IncrementalReview] = WeakSet()
 
+    def is_large(self, namespace: str) -> bool:
+        return namespace in self._large
+
     def forget(self, namespace: str) -> None:
         self._large.pop(namespace, None)
 

@@ -24,19 +24,28 @@ class StateLog:
         self._dropped: Counter[str] = Counter()
 
     def note(
-        self, namespace: str, now: Collection[Trouble], before: Collection[Trouble], at_start: bool
+        self,
+        namespace: str,
+        now: Collection[Trouble],
+        before: Collection[Trouble],
+        at_start: bool,
+        large: bool = False,
     ) -> None:
         new, old = (
             {(t.ref, t.state, t.policy): t for t in unexplained(side)} for side in (now, before)
         )
-        # A large namespace lists only its worst, and one that drops off such a list hasn't left.
-        cut = {kind for kind, count in Counter(map(list_of, now)).items() if count == LISTED}
+        # A large namespace lists only its worst, and and one may only move on or off that list.
+        cut, was_cut = (
+            {kind for kind, n in Counter(map(list_of, side)).items() if large and n == LISTED}
+            for side in (now, before)
+        )
         for key, trouble in old.items():
             if key not in new and list_of(trouble) not in cut:
                 self._write(namespace, "left", trouble)
         for key, trouble in new.items():
             if key not in old:
-                self._write(namespace, "found" if at_start else "entered", trouble)
+                unsure = at_start or list_of(trouble) in was_cut
+                self._write(namespace, "found" if unsure else "entered", trouble)
             elif {f.key for f in trouble.findings} - {f.key for f in old[key].findings}:
                 self._write(namespace, "changed", trouble)
 

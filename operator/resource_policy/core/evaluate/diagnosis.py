@@ -99,6 +99,8 @@ def _believe(
 
 
 def _is_known(tree: WorkloadTree) -> bool:
-    """Whether a pod of it has been admitted, if only in a dry run or to fail."""
+    """Whether a pod of it has been admitted, if only in a dry run or to fail, or none is due."""
     seen = tree.evidence.admitted, tree.evidence.past
-    return any(member.ref.uid in uids for member in tree.members for uids in seen)
+    return any(member.paused for member in tree.members) or any(
+        member.ref.uid in uids for member in tree.members for uids in seen
+    )

@@ -1,14 +1,23 @@
 """Why the kubelet evicted a pod, which only its message says, and which value that comes from."""
 
+import math
 import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from resource_policy.api.quantity import QuantityError, format_quantity, parse_quantity
+from resource_policy.api.quantity import NOTHING, QuantityError, format_quantity, parse_quantity
 from resource_policy.core.model.findings import some_names
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.records import Profile
-from resource_policy.core.model.resources import Container, Origin, aggregate, filled_in, limits_of
+from resource_policy.core.model.resources import (
+    Container,
+    Origin,
+    PodResources,
+    aggregate,
+    filled_in,
+    limits_of,
+    scheduled_requests,
+)
 
 STORAGE = "ephemeral-storage"
 _LIMITS = {
@@ -16,6 +25,7 @@ _LIMITS = {
     "container": r'Container (?P<name>\S+) exceeded its local [a-z ]+ limit "(?P<limit>[^"]*)"',
     "volume": r'Usage of EmptyDir volume "(?P<name>[^"]*)" exceeds the limit "(?P<limit>[^"]*)"',
 }
+_ABOVE_REQUEST = r"Container (\S+) was using \S+ request is (\S+),"
 _SHORTAGES = {
     "resource: memory": "memory",
     f"resource: {STORAGE}": STORAGE,
@@ -34,6 +44,8 @@ class EvictionCause(NamedTuple):
     """The "pod", a "container" or a "volume". It is empty for a shortage on the node."""
     name: str = ""
     limit: int | None = None
+    request: int | None = None
+    """In a shortage, that of the first container that used more."""
 
 
 def eviction_cause(message: str) -> EvictionCause:
@@ -41,14 +53,24 @@ def eviction_cause(message: str) -> EvictionCause:
         if found := re.search(pattern, message):
             with suppress(QuantityError):
                 return EvictionCause(STORAGE, holder, found["name"], parse_quantity(found["limit"]))
-    return EvictionCause(next((r for sign, r in _SHORTAGES.items() if sign in message), "other"))
+    resource = next((r for sign, r in _SHORTAGES.items() if sign in message), "other")
+    if found := re.search(_ABOVE_REQUEST, message):
+        with suppress(QuantityError):
+            return EvictionCause(resource, name=found[1], request=parse_quantity(found[2]))
+    return EvictionCause(resource)
 
 
-def limit_is_raised(cause: EvictionCause, pod: Profile) -> bool:
-    """Whether a pod that was made since then has more room."""
-    limits = (c.limits for c in pod.resources.containers if c.name == cause.name)
-    own = aggregate(pod.resources, limits_of) if cause.limit_of == "pod" else next(limits, {})
-    return cause.limit_of in ("pod", "container") and own.get(STORAGE) != cause.limit
+def has_more(cause: EvictionCause, evicted: PodResources, now: PodResources) -> bool:
+    """Whether a later pod has more of just what the evicted one lacked."""
+    if cause.request is not None:
+        requests = (c.requests for c in now.containers if c.name == cause.name)
+        return next(requests, NOTHING).get(cause.resource, 0) > cause.request
+    if cause.limit is None:
+        old, new = (scheduled_requests(pod).get(cause.resource, 0) for pod in (evicted, now))
+        return new > old
+    limits = (c.limits for c in now.containers if c.name == cause.name)
+    own = aggregate(now, limits_of) if cause.limit_of == "pod" else next(limits, {})
+    return cause.limit_of != "volume" and own.get(STORAGE, math.inf) > cause.limit
 
 
 def eviction_words(message: str, pod: Profile, ranges: tuple[Range, ...]) -> str:

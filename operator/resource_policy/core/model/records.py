@@ -56,6 +56,25 @@ _BUILT_IN = {
 }
 
 
+_SPELLINGS = {
+    "Pod": "po",
+    "Namespace": "ns",
+    "Deployment": "deploy",
+    "ReplicaSet": "rs",
+    "StatefulSet": "sts",
+    "DaemonSet": "ds",
+    "ReplicationController": "rc",
+    "Job": "job",
+    "CronJob": "cj",
+}
+
+
+def kind_named(word: str) -> str | None:
+    """As kubectl takes it, in lower case."""
+    found = (k for k, short in _SPELLINGS.items() if word in (k.lower(), f"{k.lower()}s", short))
+    return next(found, None)
+
+
 def is_custom(owner: Ref | None) -> bool:
     """Whether it is an owner that can't be read, and is known only by what it makes."""
     return owner is not None and owner.kind not in _BUILT_IN.get(owner.api_version, ())
@@ -285,7 +304,7 @@ class Workload(Struct, frozen=True, gc=False, kw_only=True):
     """What its conditions say of a pod or a ReplicaSet that it could not create."""
     paused: bool = False
     finished: bool = False
-    """A Job that has ended, kept as the only trace of what its custom owner makes."""
+    """A Job that has ended. It is kept if it failed, or to show what its custom owner makes."""
     indexed: bool = False
     own_selector: bool = False
     """Whether it is a Job with `manualSelector`, whose pods get no labels added."""

@@ -13,6 +13,7 @@ class SetBy(NamedTuple):
     resource: str
     setter: str
     """In words."""
+    requests_only: bool = False
 
 
 class ContainerPolicy(Struct, frozen=True, kw_only=True):

@@ -125,9 +125,13 @@ class QuotaFit:
             if use.before + amount > use.limit_now and not self._will_fit(line, amount):
                 run = max((n.wanted.get(line, 0) for n in usages if n.occasional), default=0)
                 needed = max(use.before - self._freed.get(line, 0) + amount, use.after + run)
+                asked = (
+                    ""
+                    if use.key.endswith("pods")
+                    else f"a pod needs {_with_unit(use, amount)}, and "
+                )
                 detail = (
-                    f"{use.key}: a pod needs {_with_unit(use, amount)},"
-                    f" and {_shown(use, use.before)} of"
+                    f"{use.key}: {asked}{_shown(use, use.before)} of"
                     f" {_with_unit(use, use.hard)} is used{self._who(line)}; {_raise(use, needed)}"
                     f"{self._or_with_surge(line, needed)},"
                     f" or {_FEWER.get(use.key, 'lower requests or replicas')}"
@@ -259,8 +263,9 @@ class QuotaFit:
                 surge_off = "maxSurge: 0 and " if template.ref.kind == "DaemonSet" else ""
                 downtime = ", which stops all its pods for a moment" if enough == count else ""
                 strategy = f", or set {surge_off}maxUnavailable: {enough}{downtime}"
+            size = "" if use.key.endswith("pods") else f" of {_with_unit(use, usage.each[line])}"
             detail = (
-                f"{use.key}: its rollout has to add a pod of {_with_unit(use, usage.each[line])}"
+                f"{use.key}: its rollout has to add a pod{size}"
                 f" before it may remove an old one ({plural(count, 'replica')}, maxSurge {surge},"
                 f" maxUnavailable {unavailable}), and the quota of {_with_unit(use, use.hard)} has"
                 f" no room for that{_elsewhere(use)};"

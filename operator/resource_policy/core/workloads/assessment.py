@@ -77,17 +77,25 @@ def assess(pod: NextPod, rules: NamespaceRules, advise: bool = True) -> Assessme
 
     Without `advise`, fixes aren't held to the other rules, which is for callers that only count.
     """
-    if autoscaler := pod.vertical:
-        pod = replace(pod, vertical=None)
-        # It has nothing to go by until a pod has run as its template says.
-        if autoscaler.targets or assess(pod, rules, advise=False).admitted:
-            pod = replace(pod, resources=autoscaled(autoscaler, pod.resources, rules.ranges))
-        else:
-            pod = replace(pod, set_by=())
+    if pod.vertical and (autoscaler := (pod := as_admitted(pod, rules)).vertical):
+        pod = replace(
+            pod, resources=autoscaled(autoscaler, pod.resources, rules.ranges), vertical=None
+        )
     held, sure = rules.held_to(pod.labels)
     if advise or rules.group or not sure or pod.claims:
         return _assess(pod, rules, advise)
     return _assessed(pod.resources, held, pod.static, pod.unstored)
+
+
+def as_admitted(pod: NextPod, rules: NamespaceRules) -> NextPod:
+    """Without its VerticalPodAutoscaler, if that would never get to size it."""
+    if not pod.vertical:
+        return pod
+    own = replace(pod, vertical=None, set_by=())
+    invalid = pod.unstored and any(validate(for_version(pod.resources, rules.version), {}))
+    # It has nothing to go by until a pod has run as its template says.
+    has_run = pod.vertical.targets or assess(own, rules, advise=False).admitted
+    return pod if has_run and not invalid else own
 
 
 @remembered(4096, weight_of, lambda found: FINDING_BYTES * len(found.findings))

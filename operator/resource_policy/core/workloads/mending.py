@@ -11,9 +11,9 @@ from resource_policy.core.model.resources import PodResources
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.remedy.advice import clash_words
 from resource_policy.core.policy.remedy.edits import Edit, edit_words, remedy, with_examples
-from resource_policy.core.workloads.assessment import assess, is_millibytes
+from resource_policy.core.workloads.assessment import as_admitted, assess, is_millibytes
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents, Moved
-from resource_policy.core.workloads.sized_elsewhere import setter_words
+from resource_policy.core.workloads.sized_elsewhere import is_left_to, setter_words
 
 
 class Mending(Struct, frozen=True):
@@ -25,10 +25,10 @@ class Mending(Struct, frozen=True):
 
 
 def mending(pod: NextPod, rules: NamespaceRules, dependents: Dependents = NO_DEPENDENTS) -> Mending:
+    pod = as_admitted(pod, rules)
     found, decisions = remedy(pod.resources, pod.labels, rules), dict[str, list[str]]()
     # The finding itself says who sets such a value.
-    taken = {(one.container, one.resource) for one in pod.set_by}
-    found = replace(found, edits=[e for e in found.edits if (e.part.name, e.resource) not in taken])
+    found = replace(found, edits=[e for e in found.edits if not is_left_to(pod.set_by, e)])
     for (name, resource), sources in found.clashes.items():
         decisions.setdefault(name, []).append(clash_words(resource, sources))
     for edit in found.edits:
@@ -63,11 +63,10 @@ def mending(pod: NextPod, rules: NamespaceRules, dependents: Dependents = NO_DEP
 def side_effects(
     pod: NextPod, edits: list[Edit], rules: NamespaceRules, dependents: Dependents
 ) -> Iterator[Moved]:
-    for name in dict.fromkeys(edit.part.name for edit in edits) if pod.set_by else ():
-        if words := setter_words(
-            pod.set_by, name, [e.resource for e in edits if e.part.name == name]
-        ):
-            yield name, words
+    set_by = as_admitted(pod, rules).set_by
+    left = [edit for edit in edits if is_left_to(set_by, edit)]
+    for name in dict.fromkeys(edit.part.name for edit in left):
+        yield name, setter_words(set_by, name, [e.resource for e in left if e.part.name == name])
     yield from _moved(pod, edits, rules, dependents)
 
 

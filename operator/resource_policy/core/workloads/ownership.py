@@ -34,6 +34,8 @@ class WorkloadTree(Struct):
     """What replaces its template."""
     vertical: Mapping[tuple[str, str], VerticalAutoscaler] | None = None
     """Its namespace's that are in force, by their target. None if they weren't read."""
+    failed: bool = False
+    """Whether a Job of it has failed for good."""
     ailing: dict[str, Pod] = {}
     """By name, the pods that show a symptom, are rejected or are Terminating."""
 
@@ -110,8 +112,12 @@ def gather(
         top = top_of(ref)
         return found.get(top.uid) or found.setdefault(top.uid, WorkloadTree(top))
 
+    failed = []
     for member in members:
-        tree_of(member.ref).members.append(member)
+        if member.finished and not is_custom(member.owner):
+            failed.append(top_of(member.ref).uid)
+        else:
+            tree_of(member.ref).members.append(member)
     counts: dict[bool, dict[Profile, int]] = {True: {}, False: {}}
     newest: dict[str, float] = {}
     for name, pod in pods:
@@ -130,6 +136,8 @@ def gather(
             assert profile.owner is not None
             tree = tree_of(profile.owner)
             (tree.pods if live else tree.ended)[profile] = count
+    for uid in found.keys() & failed:
+        found[uid].failed = True
     # The last one stays. A custom owner's comes last, as nothing else would show its refusal.
     order = sorted(failures, key=lambda e: (is_custom(e.owner), e.time, e.message, e.owner.uid))
     for failure in order:

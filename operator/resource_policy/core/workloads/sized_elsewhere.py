@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from resource_policy.api.limits import Limit
 from resource_policy.api.quantity import NOTHING, Amounts, format_quantity
 from resource_policy.core.apiserver.defaulting import with_api_defaults, with_range_defaults
 from resource_policy.core.model.catalogue import Check
@@ -12,6 +13,7 @@ from resource_policy.core.model.findings import Finding, some_names
 from resource_policy.core.model.limits import Range
 from resource_policy.core.model.resources import CPU_AND_MEMORY, Container, PodResources
 from resource_policy.core.model.vertical import SetBy, VerticalAutoscaler
+from resource_policy.core.policy.remedy.edits import Edit
 
 WEBHOOK = "a webhook"
 _Pair = tuple[int | None, int | None]
@@ -61,7 +63,7 @@ def altered(
 
 def controlled(autoscaler: VerticalAutoscaler, pod: PodResources) -> tuple[SetBy, ...]:
     return tuple(
-        SetBy(part.name, name, autoscaler.title)
+        SetBy(part.name, name, autoscaler.title, autoscaler.policy_of(part).requests_only)
         for part in pod.containers
         for name in autoscaler.policy_of(part).resources
     )
@@ -96,7 +98,50 @@ def autoscaled(
             pair = aim // unit * unit, aim * top // bottom // unit * unit if follows else limit
             result = _with_pair(result, name, pair)
         parts.append(result)
-    return replace(pod, containers=tuple(parts))
+    pod = replace(pod, containers=tuple(parts))
+    for item in (item for found in ranges for item in found.limits if item.type == "Pod"):
+        for name in CPU_AND_MEMORY:
+            pod = _within_pod_bounds(autoscaler, pod, name, item)
+    return pod
+
+
+def _within_pod_bounds(
+    autoscaler: VerticalAutoscaler, pod: PodResources, name: str, item: Limit
+) -> PodResources:
+    """All the values that it sets shrink or grow in proportion."""
+    parts = [part for part in pod.containers if part.role == "container"]
+    requests, limits = (
+        sum(getattr(part, side).get(name, 0) for part in parts) for side in ("requests", "limits")
+    )
+    if limits > item.max.get(name, limits):
+        top, bottom, sign = item.max[name], limits, 1
+    elif 0 < requests < item.min.get(name, 0):
+        top, bottom, sign = item.min[name], requests, -1
+    else:
+        return pod
+    unit = 1 if name == "cpu" else 1000
+
+    def scaled(part: Container) -> Container:
+        policy, old = autoscaler.policy_of(part), _pair(part, name)
+        request, limit = (n and sign * (sign * n * top // (bottom * unit)) * unit for n in old)
+        sets = name in policy.resources and name in dict(autoscaler.targets).get(part.name, ())
+        return (
+            _with_pair(part, name, (request, old[1] if policy.requests_only else limit))
+            if sets
+            else part
+        )
+
+    return replace(pod, containers=tuple(map(scaled, pod.containers)))
+
+
+def is_left_to(set_by: Iterable[SetBy], edit: Edit) -> bool:
+    """An autoscaler neither adds a limit nor removes one, so that is for the manifest."""
+    of_a_limit = edit.side == "limits" and (edit.remove or edit.resource not in edit.part.limits)
+    return any(
+        (one.container, one.resource) == (edit.part.name, edit.resource)
+        and (one.setter == WEBHOOK or one.requests_only or not of_a_limit)
+        for one in set_by
+    )
 
 
 def at_its_most(autoscaler: VerticalAutoscaler, pod: PodResources) -> VerticalAutoscaler:
@@ -118,8 +163,10 @@ def setter_words(
     words = f"{own[0].setter} sets its {' and '.join(one.resource for one in own)}"
     if own[0].setter == WEBHOOK:
         return f"{words}, so change it there and not in the manifest"
-    kept = "of the manifest it keeps only the limit's ratio to the request"
-    return f"{words}, so change that one's resourcePolicy; {kept}"
+    if own[0].requests_only:
+        return f"{words} request, and never above the limit, so the limit is yours to choose"
+    ratio = "the limit's ratio to the request in the manifest"
+    return f"{words}, so a size belongs in its resourcePolicy, and {ratio}"
 
 
 def of_sized(findings: tuple[Finding, ...], set_by: Collection[SetBy]) -> tuple[Finding, ...]:
@@ -135,11 +182,11 @@ def sized_elsewhere(set_by: Collection[SetBy], stored: PodResources) -> Iterator
     parts = {part.name: part for part in stored.containers}
     for setter in dict.fromkeys(one.setter for one in set_by):
         values = [
-            f'{name} {format_quantity(name, parts[part].requests.get(name, 0))} for "{part}"'
-            for part, name, by in set_by
-            if by == setter
+            f'{name} {format_quantity(name, parts[part].requests[name])} for "{part}"'
+            for part, name, by, _ in set_by
+            if by == setter and name in parts[part].requests
         ]
-        detail = f"its next pod is judged with these requests: {some_names(values, 6)}"
+        detail = f"its next pod is judged with these requests: {some_names(values, 6) or 'none'}"
         yield Finding.of(
             Check.SIZED_ELSEWHERE, f"gets its resources from {setter}", detail, subject=setter
         )

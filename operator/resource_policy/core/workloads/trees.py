@@ -1,11 +1,12 @@
 """A namespace's workload trees in a Snapshot, as they would run."""
 
+import math
 from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from resource_policy.core.kubelet.evictions import eviction_cause, limit_is_raised
-from resource_policy.core.model.details import NO_DETAIL, default_class
+from resource_policy.core.kubelet.evictions import eviction_cause
+from resource_policy.core.model.details import NO_DETAIL, Detail, default_class
 from resource_policy.core.model.next_pods import NO_DEPLOY, DeployedWorkload, NextPod
 from resource_policy.core.model.quotas import Autoscaler, by_target, scaled
 from resource_policy.core.model.records import Eviction, Pod, Ref, Workload
@@ -42,7 +43,7 @@ class Trees:
         if deploy := snapshot.deploys.get(name):
             found += _unmatched(found, deploy.workloads)
         if evictions := snapshot.evictions.get(name):
-            _add_evictions(found, evictions.values(), pods, workloads)
+            _add_evictions(found, evictions.values(), pods, workloads, snapshot.details)
         for tree in found:
             tree.evidence, tree.vertical = snapshot.evidence, self.vertical
         return found
@@ -84,6 +85,7 @@ def _add_evictions(
     evictions: Iterable[Eviction],
     pods: Mapping[str, Pod],
     workloads: Workloads,
+    details: Mapping[str, Detail],
 ) -> None:
     """StatefulSets and DaemonSets delete an evicted pod, so its successor stands in for it."""
     present, by_uid = {pod.uid for pod in pods.values()}, {tree.ref.uid: tree for tree in found}
@@ -96,12 +98,18 @@ def _add_evictions(
         stem, _, suffix = eviction.pod.name.rpartition("-")
         ordinal = suffix.isdecimal() and (stem, "StatefulSet") in successors
         pod = successors.get((stem, "StatefulSet" if ordinal else "DaemonSet"))
-        if pod and not limit_is_raised(eviction_cause(eviction.symptom.words), pod.profile):
+        if pod and not _volume_grew(eviction, details.get(pod_ref("", pod).uid, NO_DETAIL)):
             tree = by_uid[top_owner(pod_ref("", pod), workloads, pods).uid]
             ended = Pod(
                 uid=eviction.pod.uid, profile=pod.profile, live=False, symptoms=(eviction.symptom,)
             )
             tree.ailing[f"{eviction.pod.name} ({eviction.pod.uid:.8})"] = ended
+
+
+def _volume_grew(eviction: Eviction, now: Detail) -> bool:
+    cause = eviction_cause(eviction.symptom.words)
+    sizes = (volume.size_limit for volume in now.empty_dirs if volume.name == cause.name)
+    return cause.limit_of == "volume" and (next(sizes, None) or math.inf) > (cause.limit or 0)
 
 
 def _unmatched(

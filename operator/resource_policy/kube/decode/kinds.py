@@ -141,7 +141,7 @@ EVICTIONS = Kind(
     "events",
     wire.Event,
     workloads.eviction_record,
-    {"fieldSelector": "reason=Evicted"},
+    {"fieldSelector": "reason=Evicted,type=Warning"},
 )
 RESOURCE_CLAIMS = Kind(
     "resource.k8s.io/v1",

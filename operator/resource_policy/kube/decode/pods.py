@@ -200,7 +200,9 @@ def pod_record(pod: wire.Pod) -> Pod | None:
         elif not deleted:
             rejection = _rejection(pod, profile.resources)
         if deleted:  # The timestamp includes the grace period, and the server adds that once more.
-            until = seconds(deleted) + (metadata.deletion_grace_period_seconds or 0)
+            grace = metadata.deletion_grace_period_seconds or 0
+            until = seconds(deleted) + grace
+            signs = symptoms.of_terminating_pod(pod, until - 2 * grace)
         elif not rejection:
             signs = symptoms.of_live_pod(pod, profile.resources)
     return Pod(

@@ -7,7 +7,7 @@ raw bytes, and no parsing.
 from collections.abc import Iterator
 from datetime import datetime
 
-from msgspec import Raw, convert, json
+from msgspec import Raw, ValidationError, convert, json
 
 from resource_policy.api.quantity import Amounts, format_quantity, parse_amounts
 from resource_policy.core.model.findings import plural, some_names
@@ -21,6 +21,7 @@ _STARTING = ("", "ContainerCreating", "PodInitializing")
 _FIRST_REPORT = 30
 """Seconds after a pod's start in which the kubelet first says that it isn't ready."""
 _MOST_CLAIMS = 8
+_LATEST = 2.0**33
 
 
 class _Named(wire.Wire):
@@ -37,8 +38,15 @@ _managers = json.Decoder(list[wire.Manager] | None).decode
 
 
 def seconds(time: str | None) -> float:
-    """0 for none."""
-    return convert(time, datetime).timestamp() if time else 0.0
+    """0 for none, and for one that no calendar has."""
+    try:
+        return bounded_seconds(convert(time, datetime)) if time else 0.0
+    except ValidationError:
+        return 0.0
+
+
+def bounded_seconds(time: datetime) -> float:
+    return min(max(time.timestamp(), 0), _LATEST)
 
 
 def symptom(kind: SymptomKind, reason: str, words: str, since: float = 0) -> Symptom:
@@ -70,6 +78,12 @@ def of_live_pod(pod: wire.Pod, resources: PodResources) -> tuple[Symptom, ...]:
     return tuple(filter(None, found))
 
 
+def of_terminating_pod(pod: wire.Pod, deleted: float) -> tuple[Symptom, ...]:
+    """Any pod turns unready as it ends. One on a lost node did so long before it was deleted."""
+    found = _not_running(pod) if pod.status.phase == "Running" else None
+    return (found,) if found and 0 < found.since < deleted - _FIRST_REPORT else ()
+
+
 def resize_of(status: wire.PodStatus) -> wire.Condition | None:
     """Why a resize is still waiting: Infeasible or Deferred."""
     if b"PodResizePending" in bytes(status.conditions):
@@ -86,13 +100,13 @@ def claims_of(pod: wire.Pod) -> tuple[str, ...]:
     return tuple(cut_name(name) for name in names if name)[:_MOST_CLAIMS]
 
 
-def of_controller(found: wire.Controller, short: bool) -> Symptom | None:
+def of_controller(found: wire.Controller, short: bool, recreates: bool) -> Symptom | None:
     metadata, spec, status = found.metadata, found.spec, found.status
     if spec.suspend and (queue := _queue(metadata.labels)):
         return symptom("queued", "Suspended", f"{queue} has not admitted it; see its Workload")
     if not (short and metadata.creation_timestamp):  # One from a file has no status to go by.
         return None
-    if status.failed and not status.active:
+    if status.failed > 1 and not status.active:
         words = f"{plural(status.failed, 'pod')} of it failed, and it has yet to try again"
         return symptom("stopped", "BackOff", words)
     managers = _managers(metadata.managed_fields) or ()
@@ -101,8 +115,20 @@ def of_controller(found: wire.Controller, short: bool) -> Symptom | None:
     if unseen and any(manager.subresource == "scale" for manager in managers):
         return None
     moved = max(map(seconds, (metadata.creation_timestamp, *(m.time for m in managers))))
-    pause = json.decode(spec.min_ready_seconds)
-    return Symptom(kind="starting", since=moved + (pause if isinstance(pause, int) else 0))
+    pause = (
+        spec.template.spec.termination_grace_period_seconds if recreates else spec.min_ready_seconds
+    )
+    words = (
+        "with Recreate, its old pods must go first; see whether one is stuck Terminating"
+        if recreates
+        else ""
+    )
+    words = "it is paused, so resume it" if spec.paused else words
+    return Symptom(
+        kind="starting",
+        words=words,
+        since=moved + (int(text) if (text := bytes(pause)).isdigit() else 0),
+    )
 
 
 def _queue(labels: Raw) -> str:
@@ -121,11 +147,9 @@ def _not_running(pod: wire.Pod) -> Symptom | None:
         words = f"it has the scheduling gate {some_names(gates)}{queue and f', for {queue}'}"
         return symptom("queued", "SchedulingGated", words)
     status, containers = pod.status, list(_containers(pod.status))
+    ended = [c for c in _statuses(status.container_statuses) or () if c.state.terminated]
     # In a pod that runs once, a container may end before the others.
-    done = any(
-        (end := c.state.terminated) and not end.exit_code
-        for c in _statuses(status.container_statuses) or ()
-    )
+    once = bytes(pod.spec.restart_policy) in (b'"Never"', b'"OnFailure"')
     conditions = {c.type: c for c in conditions_of(status.conditions) or ()}
     ready, scheduled = (conditions.get(key, wire.Condition()) for key in ("Ready", "PodScheduled"))
     started, turned = seconds(json.decode(status.start_time)), seconds(ready.last_transition_time)
@@ -133,11 +157,15 @@ def _not_running(pod: wire.Pod) -> Symptom | None:
         if (waiting := c.state.waiting) and waiting.reason not in _STARTING:
             words = f'container "{c.name}": {_last_end(c) or waiting.message or "it waits"}'
             return symptom("stopped", waiting.reason, words)
-        if (end := c.state.terminated) and end.exit_code and not c.ready:
+        if (
+            (end := c.state.terminated)
+            and not c.ready
+            and (end.exit_code or (c in ended and not once))
+        ):
             words = f'container "{c.name}" ended with exit code {end.exit_code}'
             return symptom("stopped", end.reason or "Error", words)
     if status.phase == "Running":
-        if ready.status != "False" or done:
+        if ready.status != "False" or ended:
             return None
         ends = (
             f'container "{c.name}": {_last_end(c)}'
@@ -145,7 +173,12 @@ def _not_running(pod: wire.Pod) -> Symptom | None:
             if _last_end(c) and not c.ready
         )
         words = next(ends, ready.message or "it is not ready, which a lost node also causes")
-        was_ready = bool(started) and turned > started + _FIRST_REPORT
+        # The node controller turns only the one condition when it loses a node.
+        lost = (
+            conditions.get("ContainersReady", ready).status == "True"
+            and "Gates" not in ready.reason
+        )
+        was_ready = lost or (bool(started) and turned > started + _FIRST_REPORT)
         since = turned or started or seconds(pod.metadata.creation_timestamp)
         return symptom(
             "stopped" if was_ready else "starting", ready.reason or "NotReady", words, since

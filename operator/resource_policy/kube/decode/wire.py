@@ -94,6 +94,8 @@ class PodSpec(Wire):
     volumes: Raw = NULL
     priority_class_name: str = ""
     active_deadline_seconds: int | None = None
+    restart_policy: Raw = NULL
+    termination_grace_period_seconds: Raw = NULL
     scheduling_gates: Raw = NULL
     resource_claims: Raw = NULL
 

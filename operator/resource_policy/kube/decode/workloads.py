@@ -23,7 +23,7 @@ from resource_policy.core.workloads.schedules import kept_runs
 from resource_policy.kube.decode import wire
 from resource_policy.kube.decode.lengths import cut_name, cut_text
 from resource_policy.kube.decode.pods import claim_record, controller_of, ref_of, resources_of
-from resource_policy.kube.decode.symptoms import of_controller, seconds, symptom
+from resource_policy.kube.decode.symptoms import bounded_seconds, of_controller, seconds, symptom
 
 _GROUP = names.GROUP.encode()
 
@@ -51,7 +51,11 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         updated = status.updated_number_scheduled
     elif kind == "Job":
         if holding.keys() & {"Complete", "Failed"}:
-            return replace(base, finished=True) if is_custom(base.owner) else None
+            return (
+                replace(base, finished=True)
+                if is_custom(base.owner) or "Failed" in holding
+                else None
+            )
         wanted, current = _job_wants(spec, status.succeeded), status.active
         left = (spec.completions or 0) - status.succeeded
         runs = Runs(pods=left) if left > wanted else None
@@ -67,7 +71,9 @@ def controller_record(api_version: str, kind: str, found: wire.Controller) -> Wo
         claims=tuple(claim_record(claim) for claim in spec.volume_claim_templates),
         replicas=wanted,
         short=short,
-        symptom=of_controller(found, short),
+        symptom=of_controller(
+            found, short, recreates=kind == "Deployment" and not _rolling(kind, spec)
+        ),
         mixed=rolling and kind in ("StatefulSet", "DaemonSet"),
         failure=cut_text(next((c.message for c in status.conditions if _is_refusal(c)), "")),
         runs=runs,
@@ -195,7 +201,9 @@ def eviction_record(event: wire.Event) -> Eviction | None:
 
 def _time_of(event: wire.Event) -> float:
     times = event.last_timestamp, event.event_time, event.series and event.series.last_observed_time
-    return max([seconds(event.metadata.creation_timestamp), *(t.timestamp() for t in times if t)])
+    return max(
+        [seconds(event.metadata.creation_timestamp), *(bounded_seconds(t) for t in times if t)]
+    )
 
 
 def device_classes(claim: wire.ResourceClaim) -> tuple[str, ...] | None:

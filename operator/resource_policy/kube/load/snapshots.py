@@ -179,7 +179,12 @@ def _with_devices(pod: Pod, classes: Mapping[str, tuple[str, ...]]) -> Pod:
 
 def with_webhooks(cluster: Cluster, snapshot: Snapshot, change: Apply | None = None) -> Snapshot:
     """They matter only where a workload may have no pod to show what they do."""
-    live = (w for found in snapshot.workloads.values() for w in found.values() if not w.owner)
+    live = (
+        w
+        for found in snapshot.workloads.values()
+        for w in found.values()
+        if not (w.owner or w.finished)
+    )
     podless = (w for w in live if w.short or not w.replicas or w.ref.kind == "CronJob")
     new = (
         w.template

@@ -30,6 +30,6 @@ def test_one_namespace_or_a_new_rule_leaves_room_for_other_lines(caplog):
 def test_a_workload_that_drops_off_a_full_list_has_not_left(caplog):
     caplog.set_level(logging.INFO)
     log = StateLog(Manual(), lambda _: ())
-    log.note("ns", troubles(range(1, LISTED + 1)), troubles(range(LISTED)), False)
-    log.note("ns", troubles([1]), troubles([1, 2]), False)
-    assert [(r.event, r.workload) for r in caplog.records] == [("entered", "p100"), ("left", "p2")]
+    log.note("ns", troubles(range(1, LISTED + 1)), troubles(range(LISTED)), False, True)
+    log.note("ns", troubles(range(LISTED)), troubles(range(LISTED + 1)), False)
+    assert [(r.event, r.workload) for r in caplog.records] == [("found", "p100"), ("left", "p100")]

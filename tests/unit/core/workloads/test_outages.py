@@ -32,11 +32,28 @@ def messages(seconds, *manifests):
     return [trouble.message for trouble in down(evaluate(later).of("ns").review().troubles)]
 
 
+LIMITED = {"limits": {"ephemeral-storage": "1Gi"}}
+UNBOUND = {
+    "phase": "Pending",
+    "conditions": [
+        {
+            "type": "PodScheduled",
+            "status": "False",
+            "reason": "Unschedulable",
+            "message": "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.",
+        }
+    ],
+}
 WHOLE = made(workload("ReplicaSet", "ns", "web"), {"replicas": 1})
 SHORT = made(workload("StatefulSet", "ns", "web"))
+COUNTED = made(SHORT, {"replicas": 1, "updatedReplicas": 1})
+LOST = {
+    "phase": "Running",
+    "conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": at(200)}],
+}
 JOB = made(workload("Job", "ns", "web"), {"active": 1})
 RUNNING, EVICTED = (
-    pod("a", WHOLE, kubelet.ready()),
+    pod("a", WHOLE, kubelet.ready(), LIMITED),
     pod("b", WHOLE, kubelet.evicted(kubelet.OVER_POD_LIMIT)),
 )
 TURNED_AWAY = {"phase": "Failed", "reason": "OutOfcpu", "message": "Node didn't have enough"}
@@ -57,11 +74,68 @@ DAY = 86400
         ([made(SHORT, managedFields=[{"time": at(1000)}])], 1299, 1300, "gives no reason"),
         ([made(workload("StatefulSet", "ns", "web", minReadySeconds=600))], 899, 900, "no reason"),
         (
-            [SHORT, pod("web-0", SHORT, kubelet.ready(), deletionTimestamp=at(600))],
+            [COUNTED, pod("web-0", SHORT, kubelet.ready(), deletionTimestamp=at(600))],
             899,
             900,
             "web-0 is still Terminating",
         ),
+        ([COUNTED, pod("web-0", SHORT, LOST, deletionTimestamp=at(600))], None, 600, "Terminating"),
+        (
+            [
+                made(
+                    workload(
+                        "Deployment",
+                        "ns",
+                        "web",
+                        None,
+                        {"terminationGracePeriodSeconds": 1800},
+                        strategy={"type": "Recreate"},
+                    )
+                )
+            ],
+            2099,
+            2100,
+            "with Recreate",
+        ),
+        ([WHOLE, pod("a", WHOLE, ONE_DONE)], None, 1, "ended with exit code 0"),
+        ([WHOLE, made(owned_by(objects.pod("ns", "a"), WHOLE), UNBOUND)], 299, 300, "unbound"),
+        (
+            [WHOLE, pod("a", WHOLE, kubelet.ready(), LIMITED | objects.BURSTABLE), EVICTED],
+            None,
+            1,
+            "evicted",
+        ),
+        (
+            [
+                made(JOB, {"conditions": [{"type": "Failed", "status": "True"}]}),
+                pod("b", JOB, EVICTED["status"]),
+            ],
+            DAY,
+            1,
+            "evicted",
+        ),
+        (
+            [
+                made(JOB, {"conditions": [{"type": "Complete", "status": "True"}]}),
+                pod("b", JOB, EVICTED["status"]),
+            ],
+            1,
+            None,
+            "",
+        ),
+        (
+            [
+                made(
+                    objects.pod("ns", "p"),
+                    EVICTED["status"],
+                    creationTimestamp="9999-12-31T23:59:59.999999Z",
+                )
+            ],
+            None,
+            1,
+            "evicted",
+        ),
+        ([made(SHORT, managedFields=[{"time": "0000-01-01T00:00:00Z"}])], 299, 300, "no reason"),
         ([WHOLE, RUNNING, EVICTED], DAY, DAY - 1, "than its limit of 1Gi"),
         (
             [
@@ -75,9 +149,23 @@ DAY = 86400
         ),
         ([made(JOB, {"failed": 2})], None, 0, "2 pods of it failed"),
         ([made(SHORT, generation=2, managedFields=SCALED)], DAY, None, ""),
-        ([JOB, pod("a", JOB, ONE_DONE)], DAY, None, ""),
+        (
+            [JOB, made(owned_by(objects.pod("ns", "a", restartPolicy="Never"), JOB), ONE_DONE)],
+            DAY,
+            None,
+            "",
+        ),
         ([WHOLE, RUNNING, pod("b", WHOLE, TURNED_AWAY)], 1, None, ""),
-        ([WHOLE, pod("a", WHOLE, kubelet.ready(), objects.GUARANTEED), EVICTED], 1, None, ""),
+        (
+            [
+                WHOLE,
+                pod("a", WHOLE, kubelet.ready(), {"limits": {"ephemeral-storage": "2Gi"}}),
+                EVICTED,
+            ],
+            1,
+            None,
+            "",
+        ),
         ([EVICTED], 1, None, ""),
     ],
 )
