@@ -137,6 +137,7 @@ class Lab:
             "limitranges",
             "resourcequotas",
             "horizontalpodautoscalers",
+            "poddisruptionbudgets",
         ):
             for namespace in {found["metadata"]["namespace"] for found in self.api.list(plural)}:
                 if namespace in self.namespaces:

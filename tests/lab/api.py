@@ -11,6 +11,8 @@ _GROUPS = {
     "apis/resourcepolicy.dev/v1alpha1": ("resourcepolicies", "appliedresourcepolicies"),
     "apis/rbac.authorization.k8s.io/v1": ("clusterroles", "clusterrolebindings", "rolebindings"),
     "apis/autoscaling/v2": ("horizontalpodautoscalers",),
+    "apis/policy/v1": ("poddisruptionbudgets",),
+    "apis/storage.k8s.io/v1": ("csinodes", "storageclasses"),
     "apis/scheduling.k8s.io/v1": ("priorityclasses",),
     "apis/admissionregistration.k8s.io/v1": (
         "validatingadmissionpolicies",

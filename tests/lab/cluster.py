@@ -50,10 +50,11 @@ _CLASS_NEEDS_QUOTA = {
         }
     ],
 }
-# Without the node controllers, which would taint and drain nodes that have no kubelet.
+# Without the node controller, which would taint and drain nodes that have no kubelet.
 _CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
-    "garbagecollector,namespace,resourcequota,clusterrole-aggregation,ephemeral-volume"
+    "garbagecollector,namespace,resourcequota,clusterrole-aggregation,ephemeral-volume,"
+    "disruption,taint-eviction-controller"
 )
 
 

@@ -33,6 +33,7 @@ from resource_policy.cli.flags import (
     Output,
     PatientClusterFlags,
     PrometheusFlags,
+    ScenarioFlags,
     ScopeFlags,
     env,
     flattened,
@@ -323,6 +324,34 @@ def report(
 
 
 @_command
+def simulate(
+    scenario: ScenarioFlags,
+    scope: ScopeFlags,
+    cluster: ClusterFlags,
+    output: Output = "text",
+    limit: Limit = 10,
+    fail_on: FailOn = "error",
+) -> int:
+    """Say whether every pod comes back after a drain, an upgrade or a lost zone."""
+    from resource_policy.cli.render.simulation import print_simulation, simulation_json
+    from resource_policy.commands.simulate import simulate
+
+    where = scope.parsed(None)
+    home = where.names[0] if len(where.names) == 1 else ""
+    with suppress(ClusterError):  # A mistake in the flags or the files is told first.
+        home = home or cluster.credentials.namespace()
+    question = scenario.parsed(home or "default")
+    with cluster.connect() as connected:
+        result = simulate(connected, question, where)
+    if output == "json":
+        cluster.print_json(simulation_json(result))
+    else:
+        cluster.print_head(result.notes)
+        print_simulation(result, limit or None)
+    return int(result.fails(fail_on))
+
+
+@_command
 def survey(
     scope: ScopeFlags,
     cluster: ClusterFlags,
@@ -334,6 +363,9 @@ def survey(
     by: Annotated[
         str | None, Option(metavar="LABEL", help="Add up the namespaces by this label of theirs.")
     ] = None,
+    pool_label: Annotated[
+        str | None, Option(metavar="LABEL", help="Add up the nodes by this label of theirs.")
+    ] = None,
     prices: Annotated[
         str | None, Option(metavar="FILE", help="Each resource's price for a month, to show costs.")
     ] = None,
@@ -343,7 +375,7 @@ def survey(
 ) -> None:
     """Show who has what capacity and how pods set their resources, and draft a first policy."""
     from resource_policy.cli.render import survey as render
-    from resource_policy.cli.render.capacity import print_capacity, print_csv
+    from resource_policy.cli.render.capacity import print_capacity, print_csv, print_pools
     from resource_policy.commands.survey import draft_policy, survey
     from resource_policy.files.prices import read_prices
 
@@ -354,7 +386,7 @@ def survey(
     reader = usage.reader(cluster.timeout) if usage.prometheus else None
     priced = read_prices(prices) if prices else None
     with cluster.connect() as connected:
-        result = survey(connected, scope.parsed(cluster), by, reader, priced)
+        result = survey(connected, scope.parsed(cluster), by, reader, priced, pool_label)
     if output == "json":
         return print_json(render.survey_json(result))
     if output == "csv":
@@ -363,6 +395,7 @@ def survey(
         return print_csv(result.groups, priced)
     print_notes(result.notes)
     print_capacity(result, by or "namespace", bool(reader), limit or None)
+    print_pools(result, limit or None)
     return render.print_survey(result, limit or None)
 
 

@@ -12,7 +12,7 @@ from resource_policy.kube.client.credentials import Credentials
 from resource_policy.kube.client.requests import Client
 from resource_policy.kube.load.cluster import Cluster
 
-_NAMESPACES_A_LINE = 25
+_ITEMS_A_LINE = 25
 
 
 @contextmanager
@@ -29,12 +29,12 @@ def connect(credentials: Credentials, timeout: float) -> Iterator[Cluster]:
         if worth_a_line and not interactive:
             say(words, error=True)
 
-    def track(names: Sequence[str], words: str) -> Iterator[str]:
+    def track(names: Sequence[str], words: str, noun: str = "namespaces") -> Iterator[str]:
         bar = spinner.add_task(words, total=len(names))
         for done, name in enumerate(names):
-            line = f"{words}: {done:,} of {len(names):,} namespaces"
+            line = f"{words}: {done:,} of {len(names):,} {noun}"
             spinner.update(bar, completed=done, description=line)
-            if done and not (interactive or done % _NAMESPACES_A_LINE):
+            if done and not (interactive or done % max(_ITEMS_A_LINE, len(names) // 20)):
                 say(line, error=True)
             yield name
 

@@ -19,6 +19,7 @@ from resource_policy.files.errors import InputError
 
 if TYPE_CHECKING:
     from resource_policy.commands.inputs import Inputs
+    from resource_policy.commands.simulate import Question
     from resource_policy.kube.client.credentials import Credentials
     from resource_policy.kube.load.cluster import Cluster
     from resource_policy.kube.load.scope import NamespaceScope
@@ -198,7 +199,8 @@ class ScopeFlags:
         ),
     ] = None
 
-    def parsed(self, cluster: ClusterFlags) -> "NamespaceScope":
+    def parsed(self, cluster: ClusterFlags | None) -> "NamespaceScope":
+        """Where no flag chooses any, it is the context's namespace, or without `cluster` all."""
         from resource_policy.kube.load.scope import NamespaceScope
 
         given = (name.strip() for flag in self.namespace or () for name in flag.split(","))
@@ -206,8 +208,58 @@ class ScopeFlags:
         scope = NamespaceScope(names, ",".join(filter(None, self.selector or ())))
         return (
             NamespaceScope.of(cluster.credentials.namespace())
-            if scope.everywhere and not self.everywhere
+            if cluster and scope.everywhere and not self.everywhere
             else scope
+        )
+
+
+@dataclass(frozen=True)
+class ScenarioFlags:
+    drain: Annotated[
+        list[str] | None, Option(metavar="NODE|KEY=VALUE", help="Nodes that are drained together.")
+    ] = None
+    lose: Annotated[
+        list[str] | None, Option(metavar="NODE|KEY=VALUE", help="Nodes that are lost together.")
+    ] = None
+    upgrade: Annotated[
+        str | None,
+        Option(metavar="KEY=VALUE", help="Nodes that are drained in turn, and come back empty."),
+    ] = None
+    surge: Annotated[
+        int | None, Option(metavar="N", help="More nodes in each zone during that upgrade.")
+    ] = None
+    replace: Annotated[
+        str | None,
+        Option(metavar="KEY=VALUE", help="Nodes whose pods go to new ones of another size."),
+    ] = None
+    size: Annotated[
+        str | None,
+        Option("--with", metavar="cpu=8,memory=32Gi", help="The allocatable of each new one."),
+    ] = None
+    at_maximum: Annotated[
+        bool, Option("--at-maximum", help="With every autoscaler at its maximum.")
+    ] = False
+    files: Files = None
+    sizes: Annotated[
+        str | None, Option(metavar="FILE", help="With the sizes of an earlier `recommend -o json`.")
+    ] = None
+
+    def parsed(self, home: str) -> "Question":
+        """`home` is the namespace of objects that name none."""
+        from resource_policy.commands.plan import files_to_plan
+        from resource_policy.commands.simulate import Question, size_in
+        from resource_policy.commands.sizes_file import read_sizes
+
+        return Question(
+            drain=self.drain or (),
+            lose=self.lose or (),
+            upgrade=self.upgrade,
+            surge=self.surge,
+            replace=self.replace,
+            size=None if self.size is None else size_in(self.size),
+            at_maximum=self.at_maximum,
+            files=files_to_plan(self.files, home) if self.files else None,
+            sizes=read_sizes(self.sizes) if self.sizes else None,
         )
 
 

@@ -11,7 +11,14 @@ from resource_policy.api import names
 from resource_policy.commands.ignoring import Ignoring
 from resource_policy.commands.inputs import FailOn, fails
 from resource_policy.commands.judgement import Located, at_policies
-from resource_policy.commands.planned import coming_objects, ignored, planned, templates_in
+from resource_policy.commands.planned import (
+    coming_objects,
+    coming_quotas,
+    ignored,
+    planned,
+    templates_in,
+    with_templates_of,
+)
 from resource_policy.core.changes.budgets import Caps, GroupChanges, group_changes, with_group_sums
 from resource_policy.core.changes.change import Apply
 from resource_policy.core.changes.diff import Preview, diff, of_deploy_alone
@@ -22,7 +29,10 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.records import is_custom
 from resource_policy.core.model.snapshot import Snapshot
+from resource_policy.core.policy.desired import NO_DECISION
 from resource_policy.core.quotas.keys import key_findings, said_once
+from resource_policy.core.simulation.fates import WorkloadId
+from resource_policy.core.simulation.rollouts import Findings, NextPods
 from resource_policy.files.errors import InputError
 from resource_policy.files.load import read_all
 from resource_policy.files.manifests.found import Manifests
@@ -30,6 +40,7 @@ from resource_policy.files.manifests.manifest import Spot
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.nodes import with_room
 from resource_policy.kube.load.policies import outline
 from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import with_groups, with_webhooks, with_workloads
@@ -118,6 +129,9 @@ def plan(
         for name in touched
     )
     previews = list(with_group_sums(each, groups))
+    if snapshot.scheduling.loaded and snapshot.nodes:
+        homes = sorted(change.deploys.keys() & snapshot.namespaces.keys())
+        previews = _with_nodes_verdicts(previews, NextPods(after).of_deploy(homes))
 
     policies, overbooked = change.policies.values(), [*overbooked_in(after, sharing)]
     unused = () if only else unmatched(policies, after.snapshot)
@@ -132,6 +146,30 @@ def plan(
     if any(is_custom(ref) and ref.kind != "Pod" for ref in live):
         notes.append(_CUSTOM_OWNERS)
     return Plan(previews=previews, groups=groups, warnings=warnings, notes=notes)
+
+
+def _with_nodes_verdicts(previews: list[Preview], found: Findings) -> list[Preview]:
+    """A workload that would be preempted may be in a namespace that the change doesn't touch."""
+    left = dict(found)
+    for number, preview in enumerate(previews):
+        own = ((e, left.pop(WorkloadId(preview.namespace, e.ref), ())) for e in preview.effects)
+        previews[number] = replace(
+            preview, effects=[replace(e, findings=e.findings + more) for e, more in own]
+        )
+    places = {preview.namespace: number for number, preview in enumerate(previews)}
+    for (home, ref), findings in left.items():
+        if (at := places.setdefault(home, len(previews))) == len(previews):
+            previews.append(
+                Preview(
+                    namespace=home,
+                    decision=NO_DECISION,
+                    limits_before=(),
+                    limits_after=(),
+                    effects=[],
+                )
+            )
+        previews[at] = replace(previews[at], others=(*previews[at].others, (ref, findings)))
+    return previews
 
 
 def _loaded(
@@ -154,19 +192,22 @@ def _loaded(
         cluster.not_checked(f"namespace/{name}", f'the objects for namespace "{name}"', why)
     change = change.within(only) if only else change
     versions = change.versions(snapshot)
-    coming = [q.quota.terms for own in change.quotas.values() for q in own.values()]
-    coming += filter(None, (policy.quota for policy in change.policies.values()))
+    coming, deploying = coming_quotas(change), any(d.workloads for d in change.deploys.values())
 
     def read(cluster: Cluster, known: Snapshot) -> Snapshot:
         # An invalid policy's selector says nothing about where its objects are.
         everywhere = only or any(policy.spec is None for policy in versions)
         within = known.namespaces if everywhere else set.union(*change.scope(known))
-        return with_workloads(cluster, known, within, templates=ask, coming=coming)
+        return with_workloads(
+            cluster, known, within, templates=ask, placing=deploying, coming=coming
+        )
 
     snapshot = with_groups(cluster, snapshot, read, change)
     if ask:
         snapshot = _asked(cluster, snapshot, change, found)
     snapshot = with_webhooks(cluster, snapshot, change)
+    if deploying:
+        snapshot = with_room(cluster, with_templates_of(found, snapshot))
     if only and any(
         p.table and (p.table.overrides or p.table.members) for p in change.policies.values()
     ):

@@ -8,6 +8,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from resource_policy.api import names
+from resource_policy.api.quota import QuotaTerms
 from resource_policy.core.changes.change import Apply, Object
 from resource_policy.core.model.findings import Finding, not_checked, some_names
 from resource_policy.core.model.limits import Claim
@@ -17,6 +18,7 @@ from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.files.manifests.snapshot import change_in
 from resource_policy.kube.decode import kinds, objects
+from resource_policy.kube.decode.constraints import ConstraintReader
 from resource_policy.kube.load.cluster import Cluster
 
 _POD_SECURITY = "pod-security.kubernetes.io/enforce"
@@ -97,3 +99,17 @@ def ignored(found: Manifests) -> Iterator[Finding]:
     counts = found.passed_over.counts() | {names.APPLIED_KIND: len(found.applied)}
     if words := count_words({kind: count for kind, count in counts.items() if count}):
         yield not_checked("ignored", "some objects in the files were ignored", words)
+
+
+def with_templates_of(found: Manifests, snapshot: Snapshot) -> Snapshot:
+    """What the files' workloads ask of their nodes."""
+    reader = ConstraintReader()
+    own = (s.content.template for s in found.subjects if not isinstance(s.content, Claim))
+    texts = templates_in(found)
+    states = {t.ref.uid: reader.of_template(texts[t.ref.uid], bool(t.claims)) for t in own}
+    return replace(snapshot, template_states={**snapshot.template_states, **states})
+
+
+def coming_quotas(change: Apply) -> list[QuotaTerms]:
+    own = (found.quota.terms for own in change.quotas.values() for found in own.values())
+    return [*own, *filter(None, (policy.quota for policy in change.policies.values()))]

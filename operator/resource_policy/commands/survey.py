@@ -20,11 +20,13 @@ from resource_policy.core.reports.capacity import (
     footprint_of,
     together,
 )
+from resource_policy.core.reports.pools import Pool, Promised, pools_of, promised_in
 from resource_policy.core.reports.survey import Draft, Survey, draft, survey_of
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.nodes import with_every_pod
 from resource_policy.kube.load.policies import outline
 from resource_policy.kube.load.scope import NamespaceScope
-from resource_policy.kube.load.snapshots import with_nodes, with_workloads
+from resource_policy.kube.load.snapshots import with_workloads
 from resource_policy.prometheus.history import UsageReader
 
 DRAFT = "baseline"
@@ -40,6 +42,9 @@ class Surveyed:
     total: Survey
     notes: list[Finding]
     prices: Prices | None
+    pools: list[Pool] | None
+    """None for a user who may not list nodes."""
+    promised: Promised
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,9 +60,10 @@ def survey(
     by: str | None,
     reader: UsageReader | None,
     prices: Prices | None = None,
+    pool_label: str | None = None,
 ) -> Surveyed:
     snapshot = with_workloads(cluster, outline(cluster, scope, with_policies=bool(reader)))
-    snapshot, members = with_nodes(cluster, snapshot), dict[str, list[Footprint]]()
+    snapshot, members = with_every_pod(cluster, snapshot), dict[str, list[Footprint]]()
     evaluation = evaluate(snapshot)
     for name in cluster.track(sorted(snapshot.namespaces), "Adding up"):
         advice = measured(reader, evaluation.alone(name)) if reader else None
@@ -86,6 +92,8 @@ def survey(
         total=_added_up(surveys.values()),
         notes=notes,
         prices=prices,
+        pools=None if snapshot.nodes is None else pools_of(snapshot, pool_label),
+        promised=promised_in(snapshot),
     )
 
 

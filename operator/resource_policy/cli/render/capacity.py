@@ -11,6 +11,7 @@ from resource_policy.api.quantity import Amounts
 from resource_policy.cli.render.sizes import whole_words
 from resource_policy.cli.render.terminal import heading, print_rest, print_table, say, write
 from resource_policy.commands.survey import Surveyed
+from resource_policy.core.budgets.limits import sum_of
 from resource_policy.core.model.findings import plural
 from resource_policy.core.model.resources import CPU_AND_MEMORY
 from resource_policy.core.reports.capacity import Footprint, Prices, together
@@ -51,9 +52,65 @@ def print_capacity(result: Surveyed, by: str, measured: bool, limit: int | None)
     if not measured:
         gain = "what is wasted" if prices else "what `recommend` would free"
         say(f"Add --prometheus URL to see what is used, and {gain}.")
-    if result.allocatable is not None:
-        say(f"The cluster's nodes have {_cell(result.allocatable)} allocatable.")
     say()
+
+
+def print_pools(result: Surveyed, limit: int | None) -> None:
+    if result.pools is None:
+        say("The nodes are not shown, as you may not list them.", "yellow")
+        return say()
+    rows = [
+        [
+            pool.name,
+            f"{pool.nodes:,}{f' ({pool.down:,} down)' if pool.down else ''}",
+            _cell(pool.allocatable),
+            _cell(pool.requested),
+            _devices(pool.requested, pool.allocatable) or "-",
+        ]
+        for pool in result.pools
+    ]
+    heading("Node pools, as cpu / memory")
+    print_table(("POOL", "NODES", "ALLOCATABLE", "REQUESTED", "DEVICES"), rows[:limit])
+    print_rest(len(rows[:limit]), len(rows), "pool")
+    whole, promised = sum_of(pool.allocatable for pool in result.pools), result.promised
+    devices = _devices(promised.amounts, whole | {n: whole.get(n, 0) for n in promised.amounts})
+    uncapped = (
+        f"; {plural(promised.uncapped, 'namespace')} with pods can take more"
+        if promised.uncapped
+        else ""
+    )
+    say(
+        f"Of the {_cell(result.allocatable)} allocatable, these namespaces' quotas promise"
+        f" {_cell(promised.amounts)}{devices and f', and {devices}'}{uncapped}."
+    )
+    return say()
+
+
+def _devices(part: Mapping[str, int] | None, whole: Mapping[str, int]) -> str:
+    counts = (
+        f"{'?' if part is None else part.get(name, 0) // 1000} of {whole[name] // 1000:,} {name}"
+        for name in sorted(whole)
+        if name not in CPU_AND_MEMORY
+    )
+    return ", ".join(counts)
+
+
+def pools_json(result: Surveyed) -> dict[str, Any]:
+    pools = [
+        {
+            "name": pool.name,
+            "nodes": pool.nodes,
+            "down": pool.down,
+            "allocatable": pool.allocatable.formatted(),
+            "requested": pool.requested and pool.requested.formatted(),
+        }
+        for pool in result.pools or ()
+    ]
+    return {
+        "pools": None if result.pools is None else pools,
+        "promised": result.promised.amounts.formatted(),
+        "uncappedNamespaces": result.promised.uncapped,
+    }
 
 
 def _costs(found: Footprint, prices: Prices | None) -> tuple[Decimal | None, ...]:

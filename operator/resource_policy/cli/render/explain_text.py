@@ -184,7 +184,10 @@ def _print_workload(found: dict[str, Any]) -> None:
         say(f"  Pending ({some_names(wait['podNames'])}): {fit}{wait['message']}", "red")
     _print_troubles([t for t in found["troubles"] if t not in down], found, said)
     for finding in found["warnings"]:
-        say(f"  Warning: it {finding['message']}", "yellow")
+        word, colour = (
+            ("At risk", "red") if finding["severity"] == "error" else ("Warning", "yellow")
+        )
+        say(f"  {word}: it {finding['message']}", colour)
     _print_notes(found)
     for shape in found["shapes"]:
         say()

@@ -34,6 +34,7 @@ _NAMES_SHOWN = 5
 _CHANGES_SHOWN = 12
 _SECTIONS = {
     "refused": "Next pod refused",
+    "noNode": "No node for its next pod",
     "overQuota": "Over quota",
     "belowMinimum": "Below the minimum",
     "breakingRules": "In breach of a rule",
@@ -69,7 +70,7 @@ def print_plan(plan: Plan, limit: int | None) -> None:
     _print_guardrails(previews, limit)
     _print_errors(effects, old, limit)
     entries = [Entry(f"{name}/{ref.kind}/{ref.name}", findings) for name, ref, findings in others]
-    print_section("Claims, and owners without pods", entries, limit)
+    print_section("Claims, and other workloads", entries, limit)
     _print_moves(previews, limit)
     _print_limit_ranges([found for found in previews if not found.move], limit)
     _print_groups([line for line in groups.lines if line.changed], limit)

@@ -49,6 +49,10 @@ def report_json(found: Report) -> dict[str, Any]:
             key: [trouble_json(n, t, found.said.get(t.ref)) for n, t in found.in_state(state)]
             for state, key in _KEYS.items()
         },
+        "noNode": [
+            identity_json(*w) | {"findings": list(map(finding_json, own))}
+            for w, own in found.no_node
+        ],
         "pending": [identity_json(n, wait.ref) | wait_json(wait) for n, wait in found.pending],
         "oomKilled": [{"namespace": n, "name": name} for n, name in found.killed],
         "expiringExemptions": [
@@ -92,6 +96,8 @@ def print_report(found: Report, scope: str, limit: int | None, violations: bool)
     _print_killed(found.killed, limit)
     section("At risk: the next pod would be refused", "AtRisk")
     section("At risk from a quota: the next pod or rollout won't fit", "QuotaAtRisk")
+    entries = [Entry(f"{n}/{ref.kind}/{ref.name}", own) for (n, ref), own in found.no_node]
+    print_section("At risk from the nodes: the next pod or rollout won't find one", entries, limit)
     _print_expiries(found.expiries, limit)
     warnings = sorted(found.warnings, key=lambda entry: entry[2].rule not in _REFUSALS)
     print_section(
@@ -140,6 +146,7 @@ def _print_summary(scope: str, found: Report, failed: int) -> None:
         f" {len(below):,} below a"
         f" minimum,{f' {len(breaking):,} in breach of a rule,' if breaking else ''}"
         f" {len({wait.ref.uid for _, wait in pending}):,} pending"
+        + (f"; {len(found.no_node):,} at risk from the nodes" if found.no_node else "")
         + (f"; {down:,} down in all" if down else "")
         + (f"; {failed:,} with a refusal under Warnings" if failed else "")
         + ignored_words(found.ignored)

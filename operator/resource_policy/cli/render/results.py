@@ -24,14 +24,15 @@ from resource_policy.files.manifests.manifest import Spot
 
 FATES = {
     "refused": "refused",
+    "noNode": "without a node",
     "overQuota": "over quota",
     "belowMinimum": "below a minimum",
     "breakingRules": "in breach of a rule",
 }
 
 
-def title(namespace: str, ref: Ref, pods: int) -> str:
-    count = "" if ref.kind == "Pod" else f" ({plural(pods, 'pod')})"
+def title(namespace: str, ref: Ref, pods: int | None) -> str:
+    count = "" if ref.kind == "Pod" or pods is None else f" ({plural(pods, 'pod')})"
     return f"{namespace}/{ref.kind}/{ref.name}{count}"
 
 
@@ -197,7 +198,7 @@ def ignored_words(count: int) -> str:
 
 
 def fate_words(counts: Mapping[Any, int]) -> str:
-    shown = (name for name in FATES if counts[name] or name in ("refused", "belowMinimum"))
+    shown = (name for name in FATES if counts.get(name) or name in ("refused", "belowMinimum"))
     return ", ".join(f"{counts[name]:,} {FATES[name]}" for name in shown)
 
 

@@ -15,13 +15,14 @@ class Entry(NamedTuple):
     remark: str = ""
 
 
-def print_section(name: str, entries: Sequence[Entry], limit: int | None) -> None:
+def print_section(name: str | None, entries: Sequence[Entry], limit: int | None) -> None:
     alike: dict[tuple[str, ...], list[Entry]] = {}
     for entry in (entry for entry in entries if entry.findings):
         alike.setdefault((entry.remark, *(f.message for f in entry.findings)), []).append(entry)
     if not alike:
         return
-    heading(name)
+    if name:
+        heading(name)
     shown = list(alike.values())[:limit]
     for first, *others in shown:
         print_findings(first.subject, first.findings)

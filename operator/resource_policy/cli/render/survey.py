@@ -5,7 +5,7 @@ from typing import Any
 from resource_policy.api import names
 from resource_policy.api.policy import QOS_CLASSES
 from resource_policy.api.quantity import format_quantity
-from resource_policy.cli.render.capacity import group_json
+from resource_policy.cli.render.capacity import group_json, pools_json
 from resource_policy.cli.render.results import finding_json
 from resource_policy.cli.render.terminal import heading, print_table, say
 from resource_policy.commands.survey import DRAFT, Drafted, Surveyed
@@ -24,6 +24,7 @@ def survey_json(result: Surveyed) -> dict[str, Any]:
     return {
         "groups": (group_json(*entry, result.prices) for entry in result.groups.items()),
         "allocatable": result.allocatable and result.allocatable.formatted(),
+        **pools_json(result),
         "namespaces": ({"name": name} | _json(found) for name, found in result.namespaces.items()),
         "total": _json(result.total),
         "warnings": list(map(finding_json, result.notes)),

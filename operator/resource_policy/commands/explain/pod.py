@@ -31,9 +31,10 @@ from resource_policy.kube.decode.details import annotations_of, detail_of
 from resource_policy.kube.decode.managers import release_and_owner
 from resource_policy.kube.decode.symptoms import resize_of
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.nodes import with_waits
 from resource_policy.kube.load.policies import outline
 from resource_policy.kube.load.scope import NamespaceScope
-from resource_policy.kube.load.snapshots import with_rules, with_waits
+from resource_policy.kube.load.snapshots import with_rules
 
 
 class OomKill(Struct, frozen=True, kw_only=True):

@@ -23,6 +23,8 @@ from resource_policy.core.model.troubles import Trouble
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.policy.selecting import Selection
 from resource_policy.core.reports.explanation import Forecast, forecast
+from resource_policy.core.simulation.fates import WorkloadId
+from resource_policy.core.simulation.rollouts import NextPods
 from resource_policy.core.workloads.dependents import Dependents
 from resource_policy.core.workloads.mending import side_effects
 from resource_policy.core.workloads.ownership import WorkloadTree, pod_ref, top_owner
@@ -30,9 +32,10 @@ from resource_policy.core.workloads.sized_elsewhere import setter_words
 from resource_policy.files.errors import InputError
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
+from resource_policy.kube.load.nodes import with_outages, with_room
 from resource_policy.kube.load.policies import outline
 from resource_policy.kube.load.scope import NamespaceScope
-from resource_policy.kube.load.snapshots import load, with_outages, with_webhooks
+from resource_policy.kube.load.snapshots import load, with_webhooks
 
 _SHAPES_SHOWN = 10
 TAKES = "explain takes pod/NAME, namespace/NAME, or a workload such as deploy/NAME"
@@ -69,18 +72,24 @@ class WorkloadExplanation:
 def explain_workload(
     cluster: Cluster, namespace: str, kind: str, name: str, ask: bool = False
 ) -> WorkloadExplanation:
-    snapshot = load(cluster, outline(cluster, NamespaceScope.of(namespace)), templates=ask)
+    snapshot = load(
+        cluster, outline(cluster, NamespaceScope.of(namespace)), templates=ask, placing=True
+    )
     ref = _found(alone := evaluate(snapshot).alone(namespace), kind, name).tree.ref
     if ask:
         snapshot = with_answers(cluster, snapshot, [alone], lambda _, tree: tree.ref == ref)
     snapshot = with_outages(cluster, with_webhooks(cluster, snapshot), [namespace])
     pods, workloads = snapshot.pods.get(namespace, {}), snapshot.workloads.get(namespace, {})
     own = {n: pod for n, pod in pods.items() if top_owner(pod_ref(n, pod), workloads, pods) == ref}
+    if any(pod.node for pod in own.values()):
+        snapshot = with_room(cluster, snapshot)
     evaluation = evaluate(snapshot)
     workload = _found(evaluated := evaluation.of(namespace), kind, name)
     found, counts = diagnose(evaluated), Counter[NextPod]()
     troubles = sorted((t for t in found.troubles if t.ref == ref), key=lambda t: t.rank)
     warnings = [finding for about, finding in found.warnings if about == ref]
+    if snapshot.scheduling.loaded and snapshot.nodes:
+        warnings += NextPods(evaluation).of_running(evaluated).get(WorkloadId(namespace, ref), ())
     every = (*(f for t in troubles for f in t.findings), *warnings)
     told = tuple(finding for finding in every if finding.rule == Check.REFUSED_BY_SERVER)
     for pod_set in workload.sure:

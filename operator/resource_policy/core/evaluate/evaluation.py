@@ -8,14 +8,14 @@ from resource_policy.api.quantity import NOTHING, Amounts
 from resource_policy.core.budgets.limits import GroupLimits, limits_under, sum_of
 from resource_policy.core.budgets.totals import GroupTotals, at_least, totals_of, use_of, with_held
 from resource_policy.core.evaluate.namespace import NamespaceEvaluation
-from resource_policy.core.evaluate.pending import Wait, capacity_of, waits
+from resource_policy.core.evaluate.pending import Nodes, Wait, waits
 from resource_policy.core.evaluate.rules import Desired, desired_in, rules_in
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.quotas import Group, SharedBudget
 from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.policy.namespace_rules import NamespaceRules
-from resource_policy.core.scheduler.fit import Capacity
+from resource_policy.core.scheduler.layout import Layout
 
 
 class Evaluation:
@@ -115,19 +115,18 @@ class Evaluation:
 
     def waits(self, name: str) -> Iterator[Wait]:
         pods, workloads = self.snapshot.pods.get(name, {}), self.snapshot.workloads.get(name, {})
-        return (
-            waits(pods, workloads, self.capacity)
-            if any(p.rejection for p in pods.values())
-            else iter(())
-        )
+        if any(pod.rejection for pod in pods.values()):
+            yield from waits(pods, workloads, self._nodes)
 
     @cached_property
-    def capacity(self) -> Capacity | None:
+    def layout(self) -> Layout | None:
         """None unless all nodes and pods were read."""
-        nodes, pods = self.snapshot.nodes, self.snapshot.every_pod
-        if nodes is None or pods is None:
-            return None
-        return capacity_of(nodes.values(), (pod for own in pods.values() for pod in own.values()))
+        unread = self.snapshot.nodes is None or self.snapshot.every_pod is None
+        return None if unread else Layout(self.snapshot)
+
+    @cached_property
+    def _nodes(self) -> Nodes | None:
+        return Nodes(self.layout) if self.layout else None
 
     @cached_property
     def as_read(self) -> "Evaluation":

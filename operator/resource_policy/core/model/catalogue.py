@@ -55,6 +55,10 @@ class Check(StrEnum):
     RESIZE_STUCK = auto(), _E, "A resize waits, so a pod doesn't have what its spec says."
     QUEUED = auto(), _E, "A queue or a scheduling gate holds its pods."
     SHORT_OF_PODS = auto(), _E, "It lacks running pods, and no other finding says why."
+    NO_NODE_FITS = auto(), _E, "A new pod would find no node."
+    ROLLOUT_WAITS_FOR_ITSELF = auto(), _E, "Its new pod needs the place that an old one holds."
+    NOT_REPLACED = auto(), _E, "Nothing would make the pod again."
+    DRAIN_BLOCKED = auto(), _E, "The pod makes a drain hang or fail."
     UNUSABLE_INPUT = auto(), _E, "A file or an object could not be read, so it was not judged."
 
     AUTOSCALER_ABOVE_QUOTA = auto(), _W, "Its autoscaler's maximum doesn't fit a quota.", _QUOTA
@@ -67,6 +71,7 @@ class Check(StrEnum):
     HEAP_ABOVE_LIMIT = auto(), _W, "A heap flag is at or above the container's memory limit."
     VOLUME_ABOVE_LIMIT = auto(), _W, "An emptyDir may grow past the limit that counts it."
     SIZED_ELSEWHERE = auto(), _W, "A VerticalPodAutoscaler or a webhook sets its pods' resources."
+    PREEMPTED = auto(), _W, "Its pods would give way to those of a higher priority."
     INJECTION_NOT_SEEN = auto(), _W, "A webhook may add containers that no pod shows."
     NOT_IN_FORCE = auto(), _W, "Something that a policy asks for is missing in the cluster."
     NO_USAGE = auto(), _W, "Prometheus has nothing on what a container uses."

@@ -6,7 +6,21 @@ from msgspec import Struct
 
 from resource_policy.api.quantity import Amounts
 
-_HOSTNAME = "kubernetes.io/hostname"
+HOSTNAME = "kubernetes.io/hostname"
+ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
+_POOL_LABELS = (
+    "karpenter.sh/nodepool",
+    "cloud.google.com/gke-nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "kubernetes.azure.com/agentpool",
+    "doks.digitalocean.com/node-pool",
+    "kops.k8s.io/instancegroup",
+    "pool",
+    "nodepool",
+    "node-pool",
+    "node.kubernetes.io/instance-type",
+)
 
 
 class Taint(Struct, frozen=True):
@@ -36,6 +50,9 @@ class Toleration(Struct, frozen=True):
         return self.operator == "Exists" or self.value == taint.value
 
 
+ANY_TAINT = (Toleration(operator="Exists"),)
+
+
 class NodeRequirement(Struct, frozen=True):
     key: str
     operator: str
@@ -58,12 +75,16 @@ class Placement(Struct, frozen=True, cache_hash=True, weakref=True, kw_only=True
         """Whether it names its nodes, as a DaemonSet's pod does, so that new ones are of no use."""
 
         def by_name(term: NodeTerm) -> bool:
-            named = (*term.match_fields, *(r for r in term.match_expressions if r.key == _HOSTNAME))
+            named = (*term.match_fields, *(r for r in term.match_expressions if r.key == HOSTNAME))
             return any(requirement.operator == "In" for requirement in named)
 
-        return _HOSTNAME in dict(self.node_selector) or bool(
+        return HOSTNAME in dict(self.node_selector) or bool(
             self.terms and all(map(by_name, self.terms))
         )
+
+
+def on_node(name: str) -> tuple[NodeTerm, ...]:
+    return (NodeTerm(match_fields=(NodeRequirement("metadata.name", "In", (name,)),)),)
 
 
 class Node(Struct, frozen=True, gc=False, kw_only=True):
@@ -74,6 +95,15 @@ class Node(Struct, frozen=True, gc=False, kw_only=True):
     """Those that keep pods off, with CORDON for an unschedulable node."""
     down: str = ""
     """Either "NotReady" or "unreachable", if it is."""
+
+    @property
+    def zone(self) -> str:
+        return next((self.labels[key] for key in ZONE_LABELS if key in self.labels), "")
+
+    @property
+    def pool(self) -> str:
+        """As KEY=VALUE. It is empty where no label tells."""
+        return next((f"{key}={self.labels[key]}" for key in _POOL_LABELS if key in self.labels), "")
 
 
 def is_number(text: str) -> bool:

@@ -28,6 +28,7 @@ from resource_policy.core.model.records import (
     Workload,
 )
 from resource_policy.core.model.resources import PodResources
+from resource_policy.core.model.scheduling import PodState, Scheduling, TemplateState
 from resource_policy.core.model.vertical import VerticalAutoscaler
 
 T = TypeVar("T")
@@ -98,6 +99,10 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     nodes: Mapping[str, Node] | None = None
     """None if they weren't read, and likewise the pods of all namespaces."""
     every_pod: ByNamespace[Pod] | None = None
+    pod_states: Mapping[str, PodState] = {}
+    """By UID, as are the next."""
+    template_states: Mapping[str, TemplateState] = {}
+    scheduling: Scheduling = Scheduling()
 
     deploys: Mapping[str, Deploy] = {}
     sizes: NewSizes = {}

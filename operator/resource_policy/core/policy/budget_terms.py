@@ -33,6 +33,15 @@ def _encoded(label: str, total: Amounts, reserved: Amounts) -> str:
     return json.encode(_Terms(label, format_hard(total), format_hard(reserved))).decode()
 
 
+def budget_of(found: ResourceQuota) -> tuple[str, Amounts] | None:
+    """The label that its group shares, and the group's total."""
+    try:
+        terms = json.decode(found.budget_terms, type=_Terms)
+        return terms.shared_by, parse_amounts(terms.total)
+    except (MsgspecError, QuantityError):
+        return None
+
+
 def as_last_written(invalid: Policy, found: ResourceQuota) -> Policy:
     """With the budget that it gave this quota, if it gave it one."""
     try:

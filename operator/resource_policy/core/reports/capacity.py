@@ -18,6 +18,7 @@ from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.policy.desired import ranges_of
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.quotas.needs import with_room_to_spare
+from resource_policy.core.reports.pools import tightest
 from resource_policy.core.reports.recommendation import Advice, following, worth
 from resource_policy.core.sizing.sizes import rounded
 
@@ -74,14 +75,10 @@ def footprint_of(snapshot: Snapshot, namespace: str, advice: Sequence[Advice] | 
     live = [pod.profile for pod in snapshot.pods.get(namespace, {}).values() if pod.live]
     requested = cpu_and_memory(scheduled_requests(profile.resources) for profile in live)
     own = cpu_and_memory(scheduled_requests(as_submitted(p.resources, p.defaulted)) for p in live)
-    hards = [q.quota.terms.hard for q in quotas.values() if not q.quota.terms.conditions]
-    caps = {
-        name: [hard[key] for hard in hards for key in (name, f"requests.{name}") if key in hard]
-        for name in CPU_AND_MEMORY
-    }
+    caps = tightest(q.quota.terms.hard for q in quotas.values() if not q.quota.terms.conditions)
     ample = _ample(snapshot, namespace)
     found = Footprint(
-        quota=Amounts({name: min(amounts) for name, amounts in caps.items() if amounts}),
+        quota=Amounts({name: caps[name] for name in CPU_AND_MEMORY if name in caps}),
         requested=requested,
         every_request=sum_of(scheduled_requests(profile.resources) for profile in live),
         from_defaults=Amounts({name: requested[name] - own[name] for name in CPU_AND_MEMORY}),

@@ -1,7 +1,8 @@
 """Why a pod fits on no node: it is too large, the room is fragmented, or the nodes are full."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Literal
 
@@ -52,12 +53,20 @@ class Capacity:
         self._fixed = [dict((per_node or {}).get(node.name, ())) for node in index.nodes]
         self._listed: dict[str, bool] = {}
         self._models: dict[NodeSet, Amounts] = {}
-        self._shortage: dict[Amounts, tuple[int, int]] = {}
-        self._index = index
+        self._shortage: dict[Amounts, tuple[int, int, int]] = {}
+        self._index, self._only = index, index.every
         self._used = [dict(usage.get(node.name, ())) for node in index.nodes]
         self._columns: dict[tuple[str, bool], Column] = {}
         self._usable: dict[Placement, NodeSet] = {}
         self._totals: dict[tuple[str, NodeSet], int] = {}
+
+    def among(self, nodes: NodeSet) -> "Capacity":
+        """For a pod that further filters keep to these nodes."""
+        if not ~nodes & self._index.every:
+            return self
+        narrow = copy(self)
+        narrow._only, narrow._usable = nodes, {}
+        return narrow
 
     def allocatable(self, resource: str) -> int:
         return sum(node.allocatable.get(resource, 0) for node in self._index.nodes if not node.down)
@@ -84,15 +93,22 @@ class Capacity:
         enough = all(self._total_free(name, nodes) >= amount for name, amount in needs.items())
         return "Fragmented" if enough else "Full"
 
-    def expect(self, waiting: Iterable[tuple[Amounts, Placement]]) -> None:
-        """Work out how many new nodes these pods need together, for their verdicts to say."""
-        pools: dict[Amounts, list[Amounts]] = {}
-        for needs, placement in waiting:
-            if not placement.pinned and self.fit(needs, placement) in ("Full", "Fragmented"):
-                pools.setdefault(self._model(needs, placement), []).append(needs)
-        self._shortage = {
-            room: (nodes_needed(room, pods), len(pods)) for room, pods in pools.items()
-        }
+    def expect(self, waiting: Iterable[tuple[Amounts, Placement, NodeSet, Hashable]]) -> None:
+        """Work out how many new nodes these pods need together, for their verdicts to say.
+
+        Each comes with the nodes that other filters leave it, and with what it holds alone on one.
+        """
+        pools: dict[Amounts, list[tuple[Amounts, Hashable]]] = {}
+        for needs, placement, nodes, alone in waiting:
+            own = self.among(nodes)
+            if not placement.pinned and own.fit(needs, placement) in ("Full", "Fragmented"):
+                pools.setdefault(own._model(needs, placement), []).append((needs, alone))
+        for room, pods in pools.items():
+            apart = Counter(alone for _, alone in pods if alone)
+            low, high = nodes_needed(
+                room, [needs for needs, _ in pods], max(apart.values(), default=1)
+            )
+            self._shortage[room] = low, high, len(pods)
 
     def verdict(self, needs: Amounts, placement: Placement) -> Verdict:
         """The fit, with the numbers behind it and the fix."""
@@ -114,8 +130,8 @@ class Capacity:
         if fit == "Unknown":
             return Verdict(
                 fit,
-                "a usable node seems to have room; the scheduler may not have retried yet,"
-                " or ports, volumes, pod affinity or topology spread rule that node out",
+                "a usable node seems to have room; the scheduler may not have retried yet, or it"
+                " keeps that room for a pod that has preempted others",
             )
         listed = Amounts({name: amount for name, amount in needs.items() if name not in unlisted})
         short, room = self._room(fit, listed, nodes)
@@ -133,9 +149,11 @@ class Capacity:
 
         Before it come the nodes that could hold the pod, and are down.
         """
-        roomy = self._holding(needs, self._index.open(), free=True)
+        roomy = self._holding(needs, self._index.open() & self._only, free=True)
         down = self._obstacles.down(self._holding(needs, self._index.down, free=False), placement)
-        return "; ".join(filter(None, (down, self._obstacles.advice(roomy, placement)))) or None
+        return (
+            "; ".join(filter(None, (down, self._obstacles.advice(roomy, placement, needs)))) or None
+        )
 
     @cached_property
     def _obstacles(self) -> Obstacles:
@@ -176,13 +194,14 @@ class Capacity:
         if fit == "TooLarge":
             return "shrink the pod, or add a bigger node"
         room = self._model(needs, placement)
-        count, pods = self._shortage.get(room, (1, 1))
+        least, count, pods = self._shortage.get(room, (1, 1, 1))
         if fit == "Fragmented" and count == 1:
             return "add a node, or move pods together"
         size = _listed(room, [name for name in sorted(needs) if name != "pods"] or ["pods"])
         waiting = "this pod" if pods == 1 else f"the {pods:,} pods that wait for one"
         return (
-            f"add nodes: about {plural(count, 'node')} with room for {size} each would hold"
+            f"add nodes: {f'{least:,} to ' if least < count else ''}{plural(count, 'node')} with"
+            f" room for {size} each would hold"
             f" {waiting}"
         )
 
@@ -208,7 +227,7 @@ class Capacity:
 
     def _nodes_for(self, placement: Placement) -> NodeSet:
         if placement not in self._usable:
-            self._usable[placement] = self._index.usable(placement) & ~self._index.down
+            self._usable[placement] = self._index.usable(placement) & self._only & ~self._index.down
         return self._usable[placement]
 
     def _holding(self, needs: Amounts, nodes: NodeSet, free: bool) -> NodeSet:
@@ -231,17 +250,27 @@ class Capacity:
         return self._columns[resource, free]
 
 
-def nodes_needed(room: Amounts, pods: Iterable[Amounts]) -> int:
-    """By first fit, the largest pods first, trying only the last few nodes."""
-    count, recent = 0, deque[dict[str, int]](maxlen=64)
-    for needs in sorted(pods, key=lambda p: -max(p[n] / room[n] for n in p)):
-        left = next((free for free in recent if all(free[n] >= needs[n] for n in needs)), None)
-        if left is None:
-            count += 1
-            recent.append(left := dict(room))
-        for name, amount in needs.items():
-            left[name] -= amount
-    return count
+def nodes_needed(room: Amounts, pods: Sequence[Amounts], apart: int = 1) -> tuple[int, int]:
+    """The fewest that could hold them, and as many as will in any order.
+
+    `apart` is the most of them of which no two share a node.
+    """
+    least, by_count, by_share = apart, 0, 0.0
+    for name in {name for pod in pods for name in pod}:
+        sizes = sorted((pod[name] for pod in pods if name in pod), reverse=True)
+        least = max(
+            least,
+            -(-sum(sizes) // room[name]),
+            *(-(-n // (room[name] // size)) for n, size in enumerate(sizes, 1)),
+        )
+        by_count = max(by_count, -(-len(pods) // (room[name] // sizes[0])))
+        # A node is closed to the largest only once it has lost more than the rest of its room.
+        by_share += (sum(sizes) - sizes[-1]) / (room[name] - sizes[0] + 1)
+    most = min(len(pods), by_count, int(by_share) + 1)
+    return least, max(
+        least,
+        most if len({*pods}) == 1 and apart in (1, len(pods)) else min(len(pods), most + apart - 1),
+    )
 
 
 def _listed(amounts: Mapping[str, int], resources: list[str]) -> str:

@@ -29,12 +29,13 @@ _REMEMBERED = 8192
 class NodeIndex:
     def __init__(self, nodes: Iterable[Node]) -> None:
         self.nodes: Sequence[Node] = list(nodes)
-        self._all: NodeSet = (1 << len(self.nodes)) - 1
+        self.every: NodeSet = (1 << len(self.nodes)) - 1
         self.down: NodeSet = sum(1 << n for n, node in enumerate(self.nodes) if node.down)
         self._by_taints: dict[tuple[Taint, ...], NodeSet] = {}
         for position, node in enumerate(self.nodes):
             self._by_taints[node.taints] = self._by_taints.get(node.taints, 0) | 1 << position
         self._by_label: dict[str | None, dict[str, NodeSet]] = {}
+        self._having: dict[str, NodeSet] = {}
         self._numbers: dict[str, Column] = {}
         self._tolerated: dict[tuple[Toleration, ...], NodeSet] = {}
         self._holding: dict[tuple[str, str | None], list[tuple[Taint, ...]]] = {}
@@ -48,7 +49,7 @@ class NodeIndex:
         """Those that are up, and not cordoned."""
         cordoned = self._holding.get((CORDON.key, CORDON.value), ())
         closed = sum(self._by_taints[taints] for taints in {*cordoned} if CORDON in taints)
-        return self._all & ~closed & ~self.down
+        return self.every & ~closed & ~self.down
 
     def usable(self, placement: Placement) -> NodeSet:
         usable = self._tolerating(placement.tolerations)
@@ -88,7 +89,7 @@ class NodeIndex:
 
     def _term(self, term: NodeTerm) -> NodeSet:
         # An empty term matches no node.
-        nodes = self._all if term.match_expressions or term.match_fields else 0
+        nodes = self.every if term.match_expressions or term.match_fields else 0
         for requirement in term.match_expressions:
             nodes &= self._meeting(requirement, self.values(requirement.key))
         for requirement in term.match_fields:
@@ -103,7 +104,7 @@ class NodeIndex:
             nodes = self._comparing(requirement.key, operator, values[0] if values else "")
         else:
             nodes = sum(by_value.values())
-        return self._all & ~nodes if operator in ("NotIn", "DoesNotExist") else nodes
+        return self.every & ~nodes if operator in ("NotIn", "DoesNotExist") else nodes
 
     def values(self, label: str | None) -> dict[str, NodeSet]:
         """Nodes by their value of a label, or by name for None."""
@@ -114,6 +115,21 @@ class NodeIndex:
                 if value is not None:
                     index[value] = index.get(value, 0) | 1 << position
         return self._by_label[label]
+
+    def having(self, label: str) -> NodeSet:
+        if label not in self._having:
+            self._having[label] = sum(self.values(label).values())
+        return self._having[label]
+
+    def count_values(self, label: str, nodes: NodeSet) -> int:
+        """How many different ones these nodes have."""
+        if self.is_unique(label):
+            return (nodes & self.having(label)).bit_count()
+        return sum(bool(alike & nodes) for alike in self.values(label).values())
+
+    def is_unique(self, label: str) -> bool:
+        """Whether no two nodes share a value of it."""
+        return len(self.values(label)) == self.having(label).bit_count()
 
 
 _BITS = bytes.maketrans(b"01", b"\0\1")
@@ -140,6 +156,10 @@ class Column:
 
     def among(self, nodes: NodeSet) -> Iterator[int]:
         return members(self._amounts, nodes)
+
+
+def positions(nodes: NodeSet) -> Iterator[int]:
+    return members(range(nodes.bit_length()), nodes)
 
 
 def members(values: Sequence[T], nodes: NodeSet) -> Iterator[T]:

@@ -1,17 +1,26 @@
 """The taint or the selector that keeps a pod off a node that has room for it."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cached_property
 
 from msgspec.structs import replace
 
+from resource_policy.api.quantity import Amounts
 from resource_policy.core.model.findings import some_names
-from resource_policy.core.model.placement import DOWN_TAINTS, Placement, Taint, Toleration
+from resource_policy.core.model.placement import (
+    ANY_TAINT,
+    DOWN_TAINTS,
+    Node,
+    Placement,
+    Taint,
+    Toleration,
+)
 from resource_policy.core.scheduler.index import NodeIndex, NodeSet, members
 
 _MOST_VALUES = 100
-_ANY_TAINT = (Toleration(operator="Exists"),)
+_ACCELERATOR = re.compile(r"(?<![a-z])(v?gpu|tpu|neuron|gaudi|mig-)", re.IGNORECASE)
 _IF_WELL = tuple(Toleration(key, "Exists") for key in DOWN_TAINTS)
 # Nobody should be told to tolerate these: the node is unwell, going away, or the control plane.
 _NOT_TO_TOLERATE = (
@@ -35,15 +44,25 @@ class Obstacles:
             if not any(taint.key.startswith(_NOT_TO_TOLERATE) for taint in node.taints)
         )
 
-    def advice(self, roomy: NodeSet, placement: Placement) -> str | None:
+    def advice(self, roomy: NodeSet, placement: Placement, needs: Amounts) -> str | None:
         """`roomy` are the nodes that have room for the pod."""
         index = self._index
         if roomy & index.usable(placement):
             return None
-        selected = index.usable(replace(placement, tolerations=_ANY_TAINT))
+        selected = index.usable(replace(placement, tolerations=ANY_TAINT))
         if not selected and index.nodes and (unknown := next(self._unknown(placement), None)):
             return unknown
-        if node := next(members(index.nodes, roomy & selected & self._sound), None):
+        # A pod that selects its nodes has chosen them. No other is led to take a GPU's node.
+        chosen = (
+            all(_has_unused_gpus(n, needs) for n in members(index.nodes, selected))
+            and selected != index.every
+        )
+        fit = (
+            n
+            for n in members(index.nodes, roomy & selected & self._sound)
+            if chosen or not _has_unused_gpus(n, needs)
+        )
+        if node := next(fit, None):
             taints = [
                 t for t in node.taints if not any(o.tolerates(t) for o in placement.tolerations)
             ]
@@ -102,6 +121,15 @@ class Obstacles:
     @cached_property
     def _keys(self) -> set[str]:
         return {key for node in self._index.nodes for key in node.labels}
+
+
+def _has_unused_gpus(node: Node, needs: Amounts) -> bool:
+    signs = (
+        *(name for name, amount in node.allocatable.items() if amount),
+        *(t.key for t in node.taints),
+        *(t.value for t in node.taints),
+    )
+    return any(map(_ACCELERATOR.search, signs)) and not any(map(_ACCELERATOR.search, needs))
 
 
 def _toleration(taint: Taint) -> str:

@@ -233,8 +233,11 @@ def millibytes(resources: PodResources) -> Iterator[Finding]:
 def fate(admitted: bool, findings: Iterable[Finding]) -> str | None:
     """The one heading that a workload is counted under, if any."""
     errors = [finding for finding in findings if finding.is_error]
-    if not admitted or any(not (finding.key.policy or finding.key.quota) for finding in errors):
+    nodes = (Check.NO_NODE_FITS, Check.ROLLOUT_WAITS_FOR_ITSELF)
+    if not admitted or any(not (f.key.policy or f.key.quota or f.rule in nodes) for f in errors):
         return "refused"
+    if any(finding.rule in nodes for finding in errors):
+        return "noNode"
     if any(finding.key.quota for finding in errors):
         return "overQuota"
     if any(finding.minimum for finding in errors):

@@ -13,6 +13,7 @@ from resource_policy.core.model.details import Detail
 from resource_policy.core.model.records import Pod, Profile, Workload, is_custom
 from resource_policy.core.model.resources import PodResources
 from resource_policy.kube.decode import pods, wire
+from resource_policy.kube.decode.constraints import ConstraintReader
 from resource_policy.kube.decode.details import detail_of, may_have_detail
 from resource_policy.kube.decode.kinds import Entry
 from resource_policy.kube.decode.managers import releases_in
@@ -43,7 +44,10 @@ _template = json.Decoder(wire.Template).decode
 class PageDetails:
     """By the UID of a workload. Jobs must be read before pods."""
 
-    def __init__(self, keep_templates: bool = False) -> None:
+    def __init__(
+        self, keep_templates: bool = False, constraints: ConstraintReader | None = None
+    ) -> None:
+        self._constraints = constraints
         self.details: dict[str, Detail] = {}
         self.templates: dict[str, bytes] = {}
         self.past: dict[str, tuple[Profile, PodResources]] = {}
@@ -58,6 +62,8 @@ class PageDetails:
         self._latest: dict[str, str] = {}
 
     def at_workloads(self, data: bytes, entries: Sequence[Entry[Any]], jobs: bool = False) -> None:
+        if self._constraints:
+            self._constraints.at_workloads(data)
         # What can't be decoded has been named already.
         with suppress(MsgspecError, QuantityError):
             self.releases |= releases_in(data)
@@ -71,6 +77,8 @@ class PageDetails:
                     self._keep(uid, bytes(spec.template))
 
     def at_pods(self, data: bytes, entries: Sequence[Entry[Any]]) -> None:
+        if self._constraints:
+            self._constraints.at_pods(data)
         records = [record for _, record in entries]
         self.finished.update(who.namespace for who, record in entries if record is None)
         if any(isinstance(record, Pod) and record.oom_kills for record in records):

@@ -11,7 +11,7 @@ from hashlib import sha256
 from sys import intern
 from weakref import WeakValueDictionary
 
-from msgspec import json
+from msgspec import Raw, json
 from msgspec.structs import replace
 
 from resource_policy.api import names
@@ -310,7 +310,9 @@ def _rejection(pod: wire.Pod, resources: PodResources) -> Rejection | None:
             return Rejection(
                 insufficient=short,
                 since=seconds(found.last_transition_time or pod.metadata.creation_timestamp),
-                placement=_placement(pod.spec),
+                placement=placement_of(
+                    pod.spec.node_selector, pod.spec.affinity, pod.spec.tolerations
+                ),
                 no_slot=no_slot,
                 words="" if short or no_slot else cut_text(verdict, lengths.SYMPTOM),
                 claims=claims,
@@ -319,15 +321,15 @@ def _rejection(pod: wire.Pod, resources: PodResources) -> Rejection | None:
     return None
 
 
-def _placement(spec: wire.PodSpec) -> Placement:
-    key = digest(spec.node_selector, spec.affinity, spec.tolerations)
+def placement_of(selector: Raw, affinity: Raw, tolerations: Raw) -> Placement:
+    key = digest(selector, affinity, tolerations)
     if (placement := _placements.get(key)) is None:
-        nodes = (_affinity(spec.affinity) or wire.Affinity()).node_affinity
+        nodes = (_affinity(affinity) or wire.Affinity()).node_affinity
         required = nodes.required_during_scheduling_ignored_during_execution if nodes else None
         placement = _placements[key] = Placement(
-            node_selector=tuple((_labels(spec.node_selector) or {}).items()),
+            node_selector=tuple((_labels(selector) or {}).items()),
             terms=tuple(map(_cut_term, required.node_selector_terms or ())) if required else None,
-            tolerations=_tolerations(spec.tolerations) or (),
+            tolerations=_tolerations(tolerations) or (),
         )
     return placement
 

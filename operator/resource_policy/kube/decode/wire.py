@@ -108,9 +108,18 @@ class NodeAffinity(Wire):
     required_during_scheduling_ignored_during_execution: NodeSelector | None = None
 
 
+class PodSelector(Wire):
+    match_labels: dict[str, str] | None = None
+    match_expressions: tuple[NodeRequirement, ...] | None = None
+
+
 class PodAffinityTerm(Wire):
     namespaces: list[str] | None = None
-    namespace_selector: Any = None
+    namespace_selector: PodSelector | None = None
+    label_selector: PodSelector | None = None
+    topology_key: str = ""
+    match_label_keys: list[str] | None = None
+    mismatch_label_keys: list[str] | None = None
 
 
 class WeightedTerm(Wire):
@@ -459,11 +468,6 @@ class Policy(Wire):
 
 class NamespaceSelector(Wire):
     match_expressions: tuple[NodeRequirement, ...] = ()
-
-
-class PodSelector(Wire):
-    match_labels: dict[str, str] | None = None
-    match_expressions: tuple[NodeRequirement, ...] | None = None
 
 
 class MatchConstraints(Wire):

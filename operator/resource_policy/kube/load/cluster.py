@@ -30,11 +30,11 @@ class Cluster:
         self,
         client: Client,
         progress: Callable[[str, bool], None] = lambda *_: None,
-        track: Callable[[Sequence[str], str], Iterable[str]] = lambda names, _: names,
+        track: Callable[..., Iterable[str]] = lambda names, *_: names,
     ) -> None:
         """`progress` is told what is going on, and whether that is worth a line of its own.
 
-        `track` shows how far a loop over namespaces has come.
+        `track` shows how far a loop has come. It takes the names, a verb, and what they are.
         """
         self.client, self.progress, self.track = client, progress, track
         self.notes: list[Finding] = []

@@ -12,9 +12,10 @@ from resource_policy.core.apiserver.quota import counts_claims
 from resource_policy.core.changes.change import Apply, Change
 from resource_policy.core.evaluate.rules import relatives
 from resource_policy.core.model.next_pods import Evidence
-from resource_policy.core.model.records import Owned, Pod, Policy, Workload
+from resource_policy.core.model.records import Owned, Policy, Workload
 from resource_policy.core.model.snapshot import AppliedView, ByNamespace, Snapshot
 from resource_policy.kube.decode import kinds
+from resource_policy.kube.decode.constraints import ConstraintReader
 from resource_policy.kube.decode.page_details import PageDetails
 from resource_policy.kube.load.cluster import Cluster, Listing, unless
 from resource_policy.kube.load.policies import applied_in, namespaces_in
@@ -23,9 +24,12 @@ from resource_policy.kube.load.scope import NamespaceScope
 Step = Callable[[Cluster, Snapshot], Snapshot]
 
 
-def load(cluster: Cluster, outlined: Snapshot, templates: bool = False) -> Snapshot:
-    """All that bears on its namespaces."""
-    return with_groups(cluster, outlined, partial(with_workloads, templates=templates))
+def load(
+    cluster: Cluster, outlined: Snapshot, templates: bool = False, placing: bool = False
+) -> Snapshot:
+    """All that bears on its namespaces. With `placing`, also on where their pods may run."""
+    read = partial(with_workloads, templates=templates, placing=placing)
+    return with_groups(cluster, outlined, read)
 
 
 def with_rules(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
@@ -43,6 +47,7 @@ def with_workloads(
     within: Collection[str] | None = None,
     *,
     templates: bool = False,
+    placing: bool = False,
     coming: Iterable[QuotaTerms] | None = None,
 ) -> Snapshot:
     """With their rules, and with whatever else the quotas count.
@@ -52,7 +57,8 @@ def with_workloads(
     if within is None and snapshot.unread.groups:
         within = snapshot.namespaces
     workloads: Listing[Workload] = {}
-    pages = PageDetails(templates)
+    constraints = ConstraintReader()
+    pages = PageDetails(templates, constraints if placing else None)
     for kind in kinds.WORKLOADS:
         listed = cluster.list_if_allowed(
             kind, within, partial(pages.at_workloads, jobs=kind.name == "Job")
@@ -92,6 +98,8 @@ def with_workloads(
         priority_classes=(cluster.list_if_allowed(kinds.PRIORITY_CLASSES) or {}).get("", {})
         if by_class
         else {},
+        pod_states=constraints.pods,
+        template_states=constraints.templates,
         details=pages.details,
         releases=pages.releases,
         templates=pages.templates,
@@ -137,44 +145,12 @@ def with_groups(
     return (alone or read)(cluster, replace(snapshot, applied={**snapshot.applied, **told}))
 
 
-def with_nodes(cluster: Cluster, snapshot: Snapshot, pods: bool = False) -> Snapshot:
-    """With `pods`, also all that take room on them. Neither, for a user who may not list them."""
+def with_nodes(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """Unless the user may not list them."""
     with unless(403):
         if snapshot.nodes is None:
             snapshot = replace(snapshot, nodes=cluster.list(kinds.NODES).get("", {}))
-        if pods and snapshot.every_pod is None:
-            snapshot = replace(snapshot, every_pod=cluster.list(kinds.PODS))
     return cluster.noted(snapshot)
-
-
-def with_outages(cluster: Cluster, snapshot: Snapshot, scope: Collection[str]) -> Snapshot:
-    """What says more of the pods that don't run: evictions, devices, and the room on nodes."""
-    snapshot = replace(snapshot, evictions=cluster.list_if_allowed(kinds.EVICTIONS, scope) or {})
-    return with_waits(cluster, snapshot, scope)
-
-
-def with_waits(cluster: Cluster, snapshot: Snapshot, scope: Collection[str]) -> Snapshot:
-    rejections = [
-        (n, p.rejection) for n in scope for p in snapshot.pods.get(n, {}).values() if p.rejection
-    ]
-    if claiming := {name for name, rejection in rejections if rejection.claims}:
-        classes, pods = (
-            cluster.list_if_served(kinds.RESOURCE_CLAIMS, claiming) or {},
-            dict(snapshot.pods),
-        )
-        for name in claiming:
-            pods[name] = {
-                n: _with_devices(pod, classes.get(name, {})) for n, pod in pods[name].items()
-            }
-        snapshot = replace(snapshot, pods=pods)
-    return with_nodes(cluster, snapshot, pods=True) if rejections else cluster.noted(snapshot)
-
-
-def _with_devices(pod: Pod, classes: Mapping[str, tuple[str, ...]]) -> Pod:
-    if not ((rejection := pod.rejection) and rejection.claims):
-        return pod
-    devices = sorted({name for claim in rejection.claims for name in classes.get(claim, ())})
-    return replace(pod, rejection=replace(rejection, devices=tuple(devices)))
 
 
 def with_webhooks(cluster: Cluster, snapshot: Snapshot, change: Apply | None = None) -> Snapshot:

@@ -118,7 +118,7 @@ def _summary(result: Checked) -> dict[str, Any]:
     findings, fates = result.judgement.findings, result.fates
     summary = {
         "workloads": len(result.judgement.workloads),
-        **{name: fates[name] for name in FATES},
+        **{name: fates[name] for name in FATES if name != "noNode"},
         "notChecked": result.not_checked,
         "warnings": sum(not f.finding.is_error for f in findings),
         "unusable": len(result.found.errors),

@@ -1,0 +1,1 @@
+"""Whether pods come back when nodes go, and whether new pods find a node."""

@@ -1,0 +1,290 @@
+"""The pod that would be made for one that goes: from its owner's template, through admission."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.evaluate.evaluation import Evaluation
+from resource_policy.core.evaluate.namespace import NamespaceEvaluation
+from resource_policy.core.evaluate.workload import WorkloadEvaluation
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.details import default_class
+from resource_policy.core.model.findings import Finding, not_checked
+from resource_policy.core.model.next_pods import NextPod
+from resource_policy.core.model.placement import ANY_TAINT, on_node
+from resource_policy.core.model.records import Pod, Workload, is_custom
+from resource_policy.core.model.resources import PodResources, scheduled_requests
+from resource_policy.core.model.scheduling import UNREADABLE, PodConstraints, TemplateState
+from resource_policy.core.scheduler.layout import Layout
+from resource_policy.core.scheduler.occupants import Occupant, Placed
+from resource_policy.core.scheduler.orders import Move
+from resource_policy.core.simulation.fates import WorkloadId
+from resource_policy.core.workloads.assessment import assess
+from resource_policy.core.workloads.ownership import pod_ref, top_owner
+from resource_policy.core.workloads.pod_sets import resubmitted
+from resource_policy.core.workloads.server_words import foreign_refusal, open_complaints
+
+_NO_TEMPLATE = TemplateState(constraints=UNREADABLE)
+
+
+class Replacement(Struct, frozen=True, kw_only=True):
+    owner: WorkloadId
+    pod: Occupant | None = None
+    """None if there will be none."""
+    stored: PodResources | None = None
+    findings: tuple[Finding, ...] = ()
+    """Why there will be none, or why that is unknown. With neither, none is wanted."""
+    member: Workload | None = None
+    """Its controller, if that can be read."""
+
+
+def not_replaced(subject: str, detail: str) -> Finding:
+    return Finding.of(Check.NOT_REPLACED, "would not get its pod back", detail, subject=subject)
+
+
+def unknown(why: str) -> Finding:
+    return not_checked("placement", "may or may not come back", why)
+
+
+def ordinal_of(name: str) -> int:
+    return int(number) if (number := name.rpartition("-")[2]).isdecimal() else 0
+
+
+class Replacements:
+    def __init__(self, evaluation: Evaluation, layout: Layout) -> None:
+        self.evaluation, self.layout, self.snapshot = evaluation, layout, evaluation.snapshot
+        self._namespaces: dict[str, tuple[NamespaceEvaluation, dict[str, WorkloadEvaluation]]] = {}
+        self._known: dict[tuple[int, str], Replacement] = {}
+
+    def namespace(self, name: str) -> NamespaceEvaluation:
+        if name not in self._namespaces:
+            self.use(self.evaluation.of(name))
+        return self._namespaces[name][0]
+
+    def use(self, found: NamespaceEvaluation) -> None:
+        self._namespaces[found.name] = found, {w.tree.ref.uid: w for w in found.workloads}
+
+    def forget(self, name: str) -> None:
+        """For a caller that goes through the namespaces one by one."""
+        self._namespaces.pop(name, None)
+        self._known.clear()
+
+    def owner_of(self, placed: Placed) -> WorkloadId:
+        assert placed.pod is not None
+        home, ref = placed.occupant.namespace, pod_ref(placed.name, placed.pod)
+        pods = self.snapshot.pods.get(home, {})
+        return WorkloadId(home, top_owner(ref, self.snapshot.workloads.get(home, {}), pods))
+
+    def template(self, member: Workload) -> TemplateState:
+        return self.snapshot.template_states.get(member.ref.uid, _NO_TEMPLATE)
+
+    def of(self, placed: Placed) -> Replacement:
+        assert placed.pod is not None
+        owner = placed.pod.profile.owner
+        key = id(placed.occupant), "" if owner and owner.kind != "StatefulSet" else placed.name
+        if key not in self._known:
+            self._known[key] = self._made(placed, placed.pod)
+        return self._known[key]
+
+    def successor(self, victim: Placed) -> Move | None:
+        """For one that is preempted."""
+        if victim.pod is None or victim.pod.profile.per_node or not victim.pod.live:
+            return None
+        found = self.of(victim)
+        return Move(found.pod, None, found.owner) if found.pod else None
+
+    def new_pod(
+        self,
+        home: str,
+        template: Workload,
+        pod: NextPod,
+        stored: PodResources,
+        like: Placed | None,
+        ordinal: int = 0,
+    ) -> Occupant:
+        """From a template, with what admission added to a running pod that is `like` it."""
+        state, storage = self.template(template), self.snapshot.scheduling.storage
+        asks = self._admitted(state, like.occupant.constraints if like else None)
+        own = {f"{c.name}-{template.ref.name}-{ordinal}": c for c in template.claims}
+        coming = {**self.namespace(home).new_claims, **own}
+        present = storage.claims.get(home, {}) if storage else {}
+        new = {
+            name: coming[name]
+            for name in (*state.claims, *own)
+            if name in coming and name not in present
+        }
+        asks = (
+            replace(
+                asks,
+                new_volumes=(*asks.new_volumes, *(claim.storage_class for claim in new.values())),
+            )
+            if new
+            else asks
+        )
+        claims = [name for name in (*state.claims, *own) if name not in new]
+        return self.layout.occupant(home, pod.labels, scheduled_requests(stored), asks, claims)
+
+    def _admitted(self, template: TemplateState, running: PodConstraints | None) -> PodConstraints:
+        asks, classes = template.constraints, self.snapshot.priority_classes
+        placement, name = asks.placement, asks.priority_class or default_class(classes.values())
+        if running and asks.runtime_class == running.runtime_class:
+            # A RuntimeClass adds to both, and a cloud tolerates the taint of each device.
+            added = (
+                t
+                for t in running.placement.tolerations
+                if asks.runtime_class or (t.operator == "Exists" and "/" in t.key)
+            )
+            selector = running.placement.node_selector if asks.runtime_class else ()
+            placement = replace(
+                placement,
+                tolerations=tuple(dict.fromkeys((*placement.tolerations, *added))),
+                node_selector=tuple((dict(selector) | dict(placement.node_selector)).items()),
+            )
+        elif asks.runtime_class:
+            asks = replace(
+                asks, unmodelled="its RuntimeClass may choose its nodes, and no pod shows how"
+            )
+        if running and running.priority_class == name:
+            asks = replace(asks, priority=running.priority, preempts=running.preempts)
+        elif name in classes:
+            asks = replace(asks, priority=classes[name].value)
+        return _bound(replace(asks, placement=placement), template.node_name)
+
+    def _made(self, placed: Placed, old: Pod) -> Replacement:
+        owner, parent = self.owner_of(placed), old.profile.owner
+        if parent is None:
+            return Replacement(
+                owner=owner,
+                findings=(
+                    not_replaced(
+                        "bare",
+                        "it has no controller, so nothing makes it again; put it under a"
+                        " Deployment or a Job",
+                    ),
+                ),
+            )
+        if owner.namespace not in self.snapshot.namespaces:
+            return Replacement(
+                owner=owner, pod=placed.occupant, findings=(unknown("its namespace was not read"),)
+            )
+        namespace, workloads = self.namespace(owner.namespace), self._namespaces[owner.namespace][1]
+        member = self.snapshot.workloads.get(owner.namespace, {}).get(parent.uid)
+        workload = workloads.get(owner.ref.uid)
+        if member and (member.finished or not member.replicas):
+            return Replacement(owner=owner)
+        template = self.template(member) if member else _NO_TEMPLATE
+        held_back = member and member.mixed and ordinal_of(placed.name) < template.partition
+        pod = (
+            workload.today.next_pods_of(member)[0]
+            if workload and member and not held_back
+            else resubmitted(old.profile)
+        )
+        found = workload.assessment(pod) if workload else assess(pod, namespace.rules, advise=False)
+        if refusals := (
+            *(assess(pod, namespace.rules).obstacles if found.obstacles else ()),
+            *self._refusals(placed, workload),
+        ):
+            return Replacement(owner=owner, findings=refusals, member=member)
+        # Elsewhere a template doesn't change under its pods, which show what admission adds.
+        edited = member and (
+            member.mixed
+            or (not member.owner and member.ref.kind in ("ReplicaSet", "ReplicationController"))
+        )
+        if member and edited and not held_back:
+            new = self.new_pod(
+                owner.namespace, member, pod, found.stored, placed, ordinal_of(placed.name)
+            )
+        else:
+            new = self._like(placed, old, scheduled_requests(found.stored), template.node_name)
+        doubts = [new.unmodelled] if new.unmodelled else []
+        if member is None:
+            doubts.append(
+                f"its owner, of kind {parent.kind},"
+                f" {'is a custom one' if is_custom(parent) else 'was not found'}, so nothing says"
+                " what it makes"
+            )
+        return Replacement(
+            owner=owner,
+            pod=new,
+            stored=found.stored,
+            findings=(unknown("; ".join(doubts)),) if doubts else (),
+            member=member,
+        )
+
+    def _like(self, placed: Placed, old: Pod, requests: Amounts, node_name: str) -> Occupant:
+        was, state = placed.occupant, self.layout.state(old)
+        if not (node_name or was.constraints.new_volumes) and requests == old.requests:
+            return was
+        return self.layout.occupant(
+            was.namespace, was.labels, requests, _bound(was.constraints, node_name), state.claims
+        )
+
+    def _refusals(self, placed: Placed, workload: WorkloadEvaluation | None) -> Iterator[Finding]:
+        """Those that no resource rule causes."""
+        name, classes = placed.occupant.constraints.priority_class, self.snapshot.priority_classes
+        if workload and workload.tree.complains:
+            pods = self.snapshot.pods.get(placed.occupant.namespace, {})
+            yield from foreign_refusal(open_complaints(workload.tree, pods))
+        named = workload and any(
+            self.template(m).constraints.priority_class == name for m in workload.tree.members
+        )
+        if name and classes and named and name not in classes:
+            detail = (
+                f'its PriorityClass "{name}" no longer exists; create it again, or name another'
+            )
+            yield Finding.of(
+                Check.REFUSED_BY_SERVER, "would be refused", detail, subject="priority"
+            )
+
+    def held_up(
+        self, placed: Placed, found: Replacement, lost: bool, going: Counter[str]
+    ) -> Finding | None:
+        """Why its controller wouldn't make it this time. `going` counts pods by controller."""
+        member, template = (
+            found.member,
+            self.template(found.member) if found.member else _NO_TEMPLATE,
+        )
+        clear = "until you delete the Node, or give it the taint node.kubernetes.io/out-of-service"
+        if lost and placed.occupant.constraints.outlasts_its_node:
+            return not_replaced(
+                "lost",
+                f"it tolerates an unreachable node for good, so it stays there {clear}; give that"
+                " toleration a tolerationSeconds",
+            )
+        if lost and member and (member.ref.kind == "StatefulSet" or template.waits_for_old_pod):
+            return not_replaced(
+                "lost",
+                f"a {member.ref.kind} waits for its old pod, which stays Terminating {clear}",
+            )
+        if member and template.retries is not None and going[member.ref.uid] > template.retries:
+            return not_replaced(
+                "job",
+                "its Job counts the loss as a failure, and has no retry left; raise"
+                " backoffLimit, or ignore DisruptionTarget in a podFailurePolicy",
+            )
+        if member and member.ref.kind == "StatefulSet" and template.ordered:
+            for name, other in self._siblings(placed, member):
+                if ordinal_of(name) < ordinal_of(placed.name) and (
+                    other.rejection or other.shows("stopped")
+                ):
+                    return not_replaced(
+                        "order",
+                        f"a StatefulSet makes no pod while an earlier one isn't ready, as {name}"
+                        " isn't; mend that one first",
+                    )
+        return None
+
+    def _siblings(self, placed: Placed, member: Workload) -> Sequence[tuple[str, Pod]]:
+        pods = self.snapshot.pods.get(placed.occupant.namespace, {})
+        return [(n, p) for n, p in pods.items() if p.profile.owner == member.ref and p.live]
+
+
+def _bound(asks: PodConstraints, node_name: str) -> PodConstraints:
+    """A template that names its node passes the scheduler by."""
+    if not node_name:
+        return asks
+    placement = replace(asks.placement, terms=on_node(node_name), tolerations=ANY_TAINT)
+    return replace(asks, placement=placement, affinity=(), spread=(), preempts=False)

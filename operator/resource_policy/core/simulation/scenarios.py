@@ -1,0 +1,177 @@
+"""Nodes are drained, lost, upgraded or replaced. Does every pod come back?"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from resource_policy.api.quantity import Amounts
+from resource_policy.core.model.catalogue import Check
+from resource_policy.core.model.findings import Finding
+from resource_policy.core.model.placement import CORDON, ZONE_LABELS, Node
+from resource_policy.core.scheduler.index import NodeSet, positions
+from resource_policy.core.scheduler.layout import Layout
+from resource_policy.core.scheduler.occupants import Occupant, Placed
+from resource_policy.core.scheduler.orders import Move
+from resource_policy.core.scheduler.trial import Closure, Trial
+from resource_policy.core.simulation.changed import Changed
+from resource_policy.core.simulation.drains import judge_drain
+from resource_policy.core.simulation.fates import Fates, NodesNeeded, Result, WorkloadId
+from resource_policy.core.simulation.placing import Placing, Upheaval
+from resource_policy.core.simulation.quotas import QuotaCheck, Swap
+from resource_policy.core.simulation.replacements import Replacements, not_replaced
+from resource_policy.core.simulation.spares import Attempt, Spares
+
+_NONE = NodesNeeded(0, 0)
+_INHERITED = ("pods", "ephemeral-storage")
+
+
+class Simulator:
+    def __init__(
+        self, replacements: Replacements, changed: Changed, shown: Callable[[str], bool]
+    ) -> None:
+        """The pods that are `changed` come on top in every scenario."""
+        self.replacements, self.changed, self.shown = replacements, changed, shown
+        self.layout, self.spares = replacements.layout, Spares(replacements.layout)
+        self._quotas = QuotaCheck(replacements)
+        self._replaced = {*changed.leaving, *(move.old for move in changed.moves)}
+
+    def outage(self, name: str, closure: Closure, every: bool = True) -> Result:
+        """These nodes go together. With none, only the change is judged."""
+        fates, needed = Fates(), _NONE
+        upheaval = self.upheaval(closure, fates)
+        if (
+            Placing(self.layout, upheaval, self.replacements).judge(fates)
+            and not fates.beyond_nodes
+        ):
+            zones = {
+                self.layout.nodes[n].zone
+                for n in positions(self.layout.index.every & ~closure.lost)
+            }
+            kinds = sum(
+                1 << n
+                for n, node in enumerate(self.layout.nodes)
+                if not node.down and (node.zone in zones or not node.zone)
+            )
+            found = self._needed(self.spares, upheaval, kinds)
+            needed, fates.beyond_nodes = found or _NONE, not found
+        judge_drain(self.pods_on(closure.drained), closure, self.replacements, fates)
+        return fates.result(name, bool(closure.drained), needed, self.shown, every)
+
+    def replacement(self, name: str, pool: NodeSet, size: Amounts) -> Result:
+        """The pool's pods go to new nodes of that size, and to no others."""
+
+        def sized(node: Node) -> Amounts:
+            return Amounts(
+                {**{key: n for key, n in node.allocatable.items() if key in _INHERITED}, **size}
+            )
+
+        fates, spares = Fates(), Spares(self.layout, sized)
+        closure = Closure(removed=pool, barred=self.layout.index.every)
+        upheaval = self.upheaval(closure, fates)
+        upheaval = replace(upheaval, leaving=[*upheaval.leaving, *self.layout.pending])
+        models = spares.enough(self._attempt(upheaval), pool, pool)
+        # Where no number will do, it shows which pods have no place on any.
+        layout = spares.added(models if models is not None else (*positions(pool),) * 2)
+        placing = Placing(layout, upheaval, self.replacements)
+        placing.judge(fates)
+        needed = None if models is None else spares.summary(models, self._is_short(upheaval))
+        judge_drain(self.pods_on(pool), closure, self.replacements, fates)
+        fates.beyond_nodes = False  # The number is the question, whatever else stands in the way.
+        return fates.result(name, True, needed, self.shown)
+
+    def pods_on(self, nodes: NodeSet) -> list[Placed]:
+        """Those that would have to move."""
+        every = (one for node in positions(nodes) for one in self.layout.on[node])
+        return [one for one in every if one.pod and one.pod.live and not one.pod.profile.per_node]
+
+    def upheaval(self, closure: Closure, fates: Fates) -> Upheaval:
+        """Notes the pods that don't get as far as the scheduler."""
+        moves, leaving, swaps = [*self.changed.moves], [*self.changed.leaving], list[Swap]()
+        self.changed.note(fates)
+        pods = [one for one in self.pods_on(closure.gone) if one not in self._replaced]
+        going = Counter(owner.uid for one in pods if one.pod and (owner := one.pod.profile.owner))
+        frozen = _frozen(self.layout, closure.lost) if closure.lost else 0
+        for one in pods:
+            assert one.pod is not None
+            found, lost = self.replacements.of(one), bool(closure.lost >> one.node & 1)
+            fates.pods[found.owner] += 1
+            stop = found.pod and (
+                _BRAKE
+                if frozen >> one.node & 1
+                else self.replacements.held_up(one, found, lost, going)
+            )
+            if not found.pod or stop:
+                leaving.append(one)
+                if findings := (stop,) if stop else found.findings:
+                    fates.lose(found.owner, *findings)
+            else:
+                moves.append(Move(found.pod, one, None if found.pod.unmodelled else found.owner))
+                self._note_doubts(found.owner, found.pod, found.findings, closure, fates)
+            if found.owner.namespace in self.replacements.snapshot.namespaces:
+                swaps.append((found.owner, one.pod.resources, None if stop else found.stored))
+        self._quotas.judge(swaps, fates, bool(closure.lost))
+        return Upheaval(closure=closure, moves=moves, leaving=leaving)
+
+    def _note_doubts(
+        self,
+        owner: WorkloadId,
+        pod: Occupant,
+        findings: Sequence[Finding],
+        closure: Closure,
+        fates: Fates,
+    ) -> None:
+        if findings:
+            fates.note(owner, "Unknown", *findings)
+        tolerations = pod.constraints.placement.tolerations
+        if (
+            any(t.tolerates(CORDON) for t in tolerations)
+            and self.layout.allowed(pod) & closure.drained
+        ):
+            fates.note(owner, "MayStrand", _LANDS_BACK)
+            fates.beyond_nodes = True
+
+    def _needed(self, spares: Spares, upheaval: Upheaval, kinds: NodeSet) -> NodesNeeded | None:
+        models = spares.enough(self._attempt(upheaval), kinds, upheaval.closure.gone)
+        return None if models is None else spares.summary(models, self._is_short(upheaval))
+
+    def _attempt(self, upheaval: Upheaval) -> Attempt:
+        def attempt(layout: Layout) -> tuple[Trial, list[Occupant]] | None:
+            for placer, stranded in Placing(layout, upheaval, self.replacements).tries():
+                # A pod that only gets a node at the cost of one that stays away needs one too.
+                stranded += (
+                    by
+                    for one, by in placer.outcome.preempted
+                    if by.workload and not self.replacements.successor(one)
+                )
+                if stranded:
+                    return placer.trial, [move.pod for move in stranded]
+            return None
+
+        return attempt
+
+    def _is_short(self, upheaval: Upheaval) -> Callable[[Layout], bool]:
+        return lambda layout: bool(Placing(layout, upheaval, self.replacements).shortfalls)
+
+
+_BRAKE = not_replaced(
+    "zone",
+    "Kubernetes evicts no pod, or only slowly, where most but not all nodes of a zone are lost;"
+    " delete those Nodes",
+)
+_LANDS_BACK = Finding.of(
+    Check.NO_NODE_FITS,
+    "may land on the drained node again",
+    "it tolerates a cordon, or its template names the node; take that out",
+    subject="cordon",
+).as_warning()
+
+
+def _frozen(layout: Layout, lost: NodeSet) -> NodeSet:
+    """The lost nodes whose pods the node controller leaves alone."""
+    zones = [layout.index.values(key).values() for key in ZONE_LABELS if layout.index.having(key)]
+    frozen = 0
+    for zone in zones[0] if zones else [layout.index.every]:
+        down, size = (zone & (lost | layout.index.down)).bit_count(), zone.bit_count()
+        frozen |= zone & lost if 2 < down < size and down >= 0.55 * size else 0
+    return frozen
