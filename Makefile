@@ -3,6 +3,7 @@ PYTHON ?= python3
 KUBERNETES_VERSION ?= 1.34
 TESTS ?= tests
 VERSIONS ?= 1.30 1.31 1.32 1.33 1.34
+CLUSTERS ?= 400
 DIFFERENTIAL ?= tests/cluster/test_admission_model.py tests/cluster/test_quota_model.py \
 	tests/cluster/test_rule_enforcement.py -k 'model or one_answer'
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
@@ -54,7 +55,8 @@ check-monitoring: $(ENV) ## Check the metrics and test the alerts; needs promtoo
 lint-workflows: $(ENV) ## Run actionlint on the workflows
 	"$$($(BIN)/python -m tests.lab.binaries actionlint)" .github/workflows/*.yaml
 
-differential: $(ENV) ## Compare the models with each API server of VERSIONS, on 10,000 cases each
+differential: $(ENV) ## Compare the models with the real scheduler, and with each API server of VERSIONS
+	DIFFERENTIAL_CLUSTERS=$(CLUSTERS) $(BIN)/pytest -q -s tests/cluster/test_scheduling_model.py
 	for version in $(VERSIONS); do \
 	  KUBERNETES_VERSION=$$version DIFFERENTIAL_CASES=10000 $(BIN)/pytest -q -s $(DIFFERENTIAL) || exit; \
 	done

@@ -13,6 +13,7 @@ from tests.benchmarks import (
     real_pods,
     restart,
     scale,
+    simulation,
     sizing,
 )
 from tests.benchmarks.results import chart, progress, table
@@ -21,6 +22,7 @@ from tests.lab import binaries
 BENCHMARKS = {
     "real": real_pods.run,
     "scale": scale.run,
+    "simulate": simulation.run,
     "lopsided": lopsided.run,
     "fan-out": fan_out.run,
     "admission": admission.run,

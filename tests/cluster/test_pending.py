@@ -300,7 +300,7 @@ def test_the_number_of_nodes_that_it_asks_for_holds_all_that_waits(lab):
     lab.api.create(pod(namespace, "filler", asks(8), nodeName="first"))
     lab.api.create(workload("Deployment", namespace, "web", asks(5), replicas=27))
     (found,) = pending(lab, namespace, 27)
-    assert "about 27 nodes with room for 8 CPU each would hold the 27 pods" in found["message"]
+    assert ": 27 nodes with room for 8 CPU each would hold the 27 pods" in found["message"]
     assert len(found["podNames"]) == 27
     for number in range(26):
         lab.api.create(node(f"n{number}", "8"))

@@ -15,6 +15,7 @@ from tests.lab.history import DAY, Store, used
 from tests.lab.operator import COMMAND, Operator
 from tests.lab.processes import eventually, isolated_environment
 from tests.lab.prometheus import Prometheus
+from tests.lab.upheavals import Night
 
 EXAMPLES = "manifests/examples"
 _SHOWN = ("pending_pods", "unschedulable_pods", "scheduling_", "qos_violations", "at_risk")
@@ -102,6 +103,7 @@ def tour(cluster, operator):
     eventually(lambda: len(api.list("pods", "billing")) == 2)
     resource_policy(cluster, f"plan -f {EXAMPLES}/quota/policy.yaml")
 
+    foresee_a_drain(cluster)
     explain_an_eviction(cluster)
     share_a_budget(cluster)
     find_the_numbers(cluster)
@@ -123,6 +125,13 @@ def tour(cluster, operator):
     warned = cluster.kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(web))
     show("kubectl create -f -  # a Deployment that requests 1Gi", warned.stderr + warned.stdout)
     kubectl(cluster, "-n shop get appliedresourcepolicies")
+
+
+def foresee_a_drain(cluster):
+    step("Before a node upgrade: would every drain end, and would every pod come back?")
+    kubectl(cluster, f"apply -f {EXAMPLES}/drain.yaml")
+    Night(cluster, "ledger").settle(1)
+    resource_policy(cluster, "simulate")
 
 
 def explain_an_eviction(cluster):

@@ -99,7 +99,7 @@ def random_nodes(rng):
     ]
 
 
-def random_constraints(rng, name, others):
+def random_constraints(rng, name, others, chance=0.5):
     """Of a pod's spec. `others` are the names of the workloads before it."""
     key, other = rng.choice([HOST, HOST, ZONE]), rng.choice([*others, name])
     policies = [
@@ -130,14 +130,14 @@ def random_constraints(rng, name, others):
         },
         {"priorityClassName": "urgent"},
     ]
-    chosen = rng.sample(options, rng.choice([0, 0, 0, 1, 1, 2]))
+    chosen = rng.sample(options, rng.choice([1, 1, 2]) if rng.random() < chance else 0)
     return {field: value for one in chosen for field, value in one.items()}
 
 
 def random_workloads(rng, namespace, nodes):
-    """Which fill 40% to 85% of those nodes, after what they refer to."""
-    room = rng.uniform(0.4, 0.85) * sum(int(n["status"]["allocatable"]["cpu"]) for n in nodes)
-    found, names = [urgent()], []
+    """Which fill 30% to 70% of those nodes, after what they refer to."""
+    room = rng.uniform(0.3, 0.7) * sum(int(n["status"]["allocatable"]["cpu"]) for n in nodes)
+    found, names, chance = [urgent()], [], rng.choice([0.15, 0.3, 0.6])
     if rng.random() < 0.3:
         found.append(app(namespace, "agent", 0.5, kind="DaemonSet", priorityClassName="urgent"))
         room -= len(nodes) / 2
@@ -145,10 +145,10 @@ def random_workloads(rng, namespace, nodes):
         found += (attachment_limit(n["metadata"]["name"], rng.choice([1, 2])) for n in nodes)
     while room > 1:
         name, cpu, replicas = f"w{len(names)}", rng.choice([0.5, 1, 1, 2, 3]), rng.randint(1, 4)
-        spec, kind = random_constraints(rng, name, names), "Deployment"
-        if rng.random() < 0.1:
+        spec, kind = random_constraints(rng, name, names, chance), "Deployment"
+        if rng.random() < 0.06:
             kind, spec["spec"] = "StatefulSet", {"podManagementPolicy": "Parallel"}
-        if disks and rng.random() < 0.4:
+        if disks and rng.random() < 0.3:
             tie = rng.choice([(), (ZONE, "a"), (ZONE, "b"), (HOST, "n1")])
             found += bound_claim(namespace, name, *tie)
             spec["volumes"], replicas = mounts(name), 1

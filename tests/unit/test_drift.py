@@ -72,7 +72,7 @@ def test_every_flag_and_variable_is_documented():
 
 def test_the_manual_has_each_finding_of_the_catalogue_with_its_severity_and_no_other():
     listed = set()
-    for page in ("findings", "diagnosing", "policy", "quotas", "sizing"):
+    for page in ("findings", "diagnosing", "upgrades", "policy", "quotas", "sizing"):
         for table in re.findall(r"(?:^\|.*\n)+", read(f"docs/{page}.md"), re.MULTILINE):
             head, _, *rows = (line.split("|")[1:3] for line in table.splitlines())
             severity = {"Error": "error", "Warning": "warning"}.get(head[0].strip())

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts, QuantityError, parse_quantity
 from resource_policy.api.resource_names import is_resource_name
+from resource_policy.commands.inputs import without_collection
 from resource_policy.commands.planned import coming_quotas, ignored, planned, with_templates_of
 from resource_policy.commands.sizes_file import Sizes
 from resource_policy.core.apiserver.versions import NEWEST_TESTED
@@ -111,9 +112,13 @@ def size_in(text: str) -> Amounts:
 
 def simulate(cluster: Cluster, question: Question, scope: NamespaceScope) -> Simulated:
     shown = None if scope.everywhere else namespaces_in(cluster, scope)
-    snapshot = loaded(cluster, question)
-    simulator = simulator_of(snapshot, question, lambda name: shown is None or name in shown)
+    with without_collection():
+        snapshot = loaded(cluster, question)
+        simulator = simulator_of(snapshot, question, lambda name: shown is None or name in shown)
     scenarios = scenarios_of(simulator, question)
+    if len(scenarios) > 1 or question.upgrade:
+        for home in cluster.track(sorted(snapshot.namespaces), "Admitting the next pods"):
+            simulator.replacements.admit_all(home)
     results = [
         scenarios[name]() for name in cluster.track(list(scenarios), "Simulating", "scenarios")
     ]

@@ -89,6 +89,25 @@ class Layout:
 
         return [one for one in self.waiting if has_room(one.occupant)]
 
+    @cached_property
+    def by_priority(self) -> dict[int, NodeSet]:
+        """The nodes that have a pod of each."""
+        found: dict[int, NodeSet] = {}
+        for node, own in enumerate(self.on):
+            for priority in {one.occupant.constraints.priority for one in own}:
+                found[priority] = found.get(priority, 0) | 1 << node
+        return found
+
+    @cached_property
+    def most_competitors(self) -> int:
+        """How many nodes those could close between them."""
+        wide = any(self.closes_domains(one.occupant) for one in self.waiting_with_room)
+        return len(self.nodes if wide else self.waiting_with_room)
+
+    def closes_domains(self, pod: Occupant) -> bool:
+        """Whether it keeps pods off more nodes than its own."""
+        return any(not self.index.is_unique(term.key) for term in pod.constraints.anti_affinity)
+
     def state(self, pod: Pod) -> PodState:
         return self.snapshot.pod_states.get(pod.uid, _NO_STATE)
 
@@ -155,7 +174,9 @@ class Layout:
 
     def with_nodes(self, new: Sequence[tuple[Node, int]]) -> "Layout":
         """Each comes with the DaemonSets' pods of the node at that position."""
-        vars(more := copy(self)).pop("waiting_with_room", None)
+        more = copy(self)
+        for stale in ("waiting_with_room", "by_priority", "most_competitors"):
+            vars(more).pop(stale, None)
         more.nodes = [*self.nodes, *(node for node, _ in new)]
         more.on, more._models = [*self.on], [*self._models, *(model for _, model in new)]
         more.holds, more._peers, more.by_namespace = Holds(), {}, dict(self.by_namespace)
@@ -231,6 +252,7 @@ class Layout:
         self.index = NodeIndex(self.nodes)
         self._columns: dict[str, Column] = {}
         self._meeting: dict[Placement, NodeSet] = {}
+        self.margins: dict[Occupant, int] = {}
 
     def _free_of(self, resource: str, first: int = 0) -> list[int]:
         free = [

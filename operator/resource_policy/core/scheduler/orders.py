@@ -16,7 +16,7 @@ from resource_policy.core.scheduler.occupants import Occupant, Placed
 from resource_policy.core.scheduler.trial import Trial
 
 _ALL_UP_TO, _SAMPLE = 12, 3
-_PREEMPTION_NODES = 100
+_PREEMPTION_NODES = 12
 
 
 class Move(Struct, eq=False, gc=False):
@@ -58,7 +58,8 @@ def orders(targets: Sequence[Occupant], pods: int) -> Iterator[Order]:
 
 
 class Placer:
-    def __init__(self, trial: Trial, order: Order, successor: Successor) -> None:
+    def __init__(self, trial: Trial, order: Order, successor: Successor | None = None) -> None:
+        """Without `successor`, no pod preempts another."""
         self.trial, self.outcome = trial, Outcome()
         self.moved: dict[Placed, Move] = {}
         self._order, self._successor, self._random = order, successor, Random(order.seed)
@@ -99,7 +100,7 @@ class Placer:
         if pod in self._hopeless:
             return False
         node = self._choose(pod, trial.open_to(pod) & trial.may_fit(pod.requests))
-        if node is None and (found := preemption(trial, pod, self._random)):
+        if node is None and self._successor and (found := preemption(trial, pod, self._random)):
             node, victims = found
             for victim in victims:
                 trial.evict(victim)
@@ -173,10 +174,10 @@ def preemption(
     """The node where it costs the least, and the pods that would have to go."""
     if not can_preempt(trial, pod):
         return None
-    nodes, options = list(positions(trial.layout.allowed(pod) & trial.usable)), []
-    if random:
-        random.shuffle(nodes)
-    for node in nodes:
+    hosts = trial.hosting_below(pod.constraints.priority) & trial.layout.allowed(pod) & trial.usable
+    nodes, options = list(positions(hosts)), []
+    first = random.randrange(len(nodes)) if random and nodes else 0
+    for node in nodes[first:] + nodes[:first]:
         lower = [
             o for o in trial.on(node) if o.occupant.constraints.priority < pod.constraints.priority
         ]

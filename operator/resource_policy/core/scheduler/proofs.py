@@ -180,7 +180,7 @@ class Proofs:
         trial = self._trial
         if highest := [pod.constraints.priority for pod in unproved if can_preempt(trial, pod)]:
             # Those that give way need room again, so the sum still counts.
-            yield from self._above_the_sum(list(self.pods), trial.usable, trial)
+            yield from self.above_all_room()
             trial = self._without_lower(max(highest))
         places = {pod: self._at_best(pod, trial, bool(highest)) for pod in self.pods}
         for pod in unproved:
@@ -195,13 +195,14 @@ class Proofs:
             yield from self._above_the_sum(inside, nodes, trial)
             yield from self._too_many(inside, nodes, trial)
 
+    def above_all_room(self) -> Iterator[_Short]:
+        return self._above_the_sum(list(self.pods), self._trial.usable, self._trial)
+
     def _without_lower(self, priority: int) -> Trial:
         trial = Trial(self._layout, self._trial.closure)
-        for node, every in enumerate(self._layout.on):
-            staying = set(self._trial.on(node))
-            for one in every:
-                if one not in staying or one.occupant.constraints.priority < priority:
-                    trial.evict(one)
+        for one in (one for own in self._layout.on for one in own):
+            if self._trial.has_left(one) or one.occupant.constraints.priority < priority:
+                trial.evict(one)
         return trial
 
     def _at_best(self, pod: Occupant, trial: Trial, preempting: bool) -> NodeSet:
@@ -222,17 +223,14 @@ class Proofs:
         alone = exclusive(pod)
 
         def room(nodes: NodeSet) -> int:
-            if nodes.bit_count() >= wanted and not alone:
-                return wanted
-            columns = [
-                [free // n for free in members(trial.free(name), nodes)]
-                for name, n in pod.requests.items()
-            ]
-            return min(
-                wanted,
-                sum(map(min, *columns, [wanted] * len(columns[0]))),
-                *(self._seats(hold, nodes) for hold in alone),
+            most = min([wanted, *(self._seats(hold, nodes) for hold in alone)])
+            if nodes.bit_count() >= most:
+                return most
+            each = (
+                min(trial.free(r)[n] // a for r, a in pod.requests.items())
+                for n in positions(nodes)
             )
+            return min(most, sum(each))
 
         most = room(nodes)
         for term, counted in () if preempting else pod.spread:
@@ -264,20 +262,20 @@ class Proofs:
         skew, by_value = trial.skew(pod, term, counted), layout.index.values(term.key)
         domains = [value for value in room if by_value[value] & skew.nodes]
         others = [
-            (n, layout.allowed(o) & trial.usable)
-            for o, n in self._coming.items()
-            if o != pod and counted.has(o)
+            (self._coming[o], layout.allowed(o) & trial.usable)
+            for o in self._among(counted)
+            if o != pod
         ]
         best = {
             d: skew.counts[d] + room[d] + sum(n for n, nodes in others if nodes & by_value[d])
             for d in domains
         }
         # Old pods that have yet to be evicted count too, but never a pod's own predecessor.
-        replaced = {move.old for move in self._moves if move.pod == pod}
+        replaced = self._replaced[pod]
         going = [
             one
             for one in layout.peers(counted)
-            if skew.nodes >> one.node & 1 and one not in trial.on(one.node)
+            if skew.nodes >> one.node & 1 and trial.has_left(one)
         ]
 
         def places(lingering: Counter[str]) -> int:
@@ -320,11 +318,20 @@ class Proofs:
             if (missing := sum(self.pods[p] for p in rivals) - self._seats(hold, nodes)) > 0:
                 yield rivals, missing
 
-    def _count(self, peers: Peers) -> int:
+    def _among(self, peers: Peers) -> Iterator[Occupant]:
+        """Of the pods that come."""
         homes = self._homes if peers.namespaces is None else peers.namespaces
-        return sum(
-            self._coming[o] for home in homes for o in self._homes.get(home, ()) if peers.has(o)
-        )
+        return (pod for home in homes for pod in self._homes.get(home, ()) if peers.has(pod))
+
+    def _count(self, peers: Peers) -> int:
+        return sum(self._coming[pod] for pod in self._among(peers))
+
+    @cached_property
+    def _replaced(self) -> dict[Occupant, list[Placed | None]]:
+        found: dict[Occupant, list[Placed | None]] = {}
+        for move in self._moves:
+            found.setdefault(move.pod, []).append(move.old)
+        return found
 
     @cached_property
     def _holders(self) -> dict[Hold, list[Occupant]]:

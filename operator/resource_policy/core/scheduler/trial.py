@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from operator import and_
+from operator import and_, or_
 from typing import Literal, NamedTuple
 
 from resource_policy.api.quantity import Amounts
@@ -78,6 +78,7 @@ class Trial:
         self._freed, self._misses = 0, 0
         self._holds = Holds()
         self._left: set[Placed] = set()
+        self._by_priority: dict[int, NodeSet] = {}
         self._come: dict[int, list[Placed]] = {}
         self._changes: dict[str | None, list[tuple[Placed, int, int]]] = {None: []}
         self._censuses: dict[Peers, _Census] = {}
@@ -90,7 +91,17 @@ class Trial:
         every = (*self.layout.on[node], *self._come.get(node, ()))
         return [one for one in every if one not in self._left]
 
+    def has_left(self, placed: Placed) -> bool:
+        return placed in self._left
+
+    def hosting_below(self, priority: int) -> NodeSet:
+        """All that have a pod of a lower one, and perhaps some that have lost it."""
+        every = (*self.layout.by_priority.items(), *self._by_priority.items())
+        return reduce(or_, (nodes for own, nodes in every if own < priority), 0)
+
     def place(self, pod: Occupant, node: int) -> Placed:
+        priority = pod.constraints.priority
+        self._by_priority[priority] = self._by_priority.get(priority, 0) | 1 << node
         self._come.setdefault(node, []).append(placed := Placed(pod, node))
         self._count(placed, 1, 1)
         return placed

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import starmap
 from typing import cast
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
@@ -19,7 +19,7 @@ from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.fates import Fates, WorkloadId
 from resource_policy.core.simulation.replacements import Replacements
 
-_MOST_WORDED = 200
+_MOST_WORDED, _MANY = 200, 5000
 TOO_LARGE = "larger than every node"
 
 
@@ -48,7 +48,15 @@ class Placing:
         self._before = upheaval.trial(layout)
         self.moves = [*upheaval.moves, *self._competitors()]
         self._proofs = Proofs(self._before, self.moves)
-        self.unproved = [pod for pod in self._proofs.pods if not self._proofs.fits(pod)]
+
+    @cached_property
+    def unproved(self) -> list[Occupant]:
+        return [pod for pod in self._proofs.pods if not self._proofs.fits(pod)]
+
+    def is_short(self) -> bool:
+        """Whether that is proved. For very many pods, only their sum is tried."""
+        many = len(self.moves) > _MANY
+        return any(self._proofs.above_all_room() if many else self.shortfalls)
 
     @cached_property
     def shortfalls(self) -> list[tuple[list[Occupant], int]]:
@@ -73,7 +81,7 @@ class Placing:
     def judge(self, fates: Fates) -> bool:
         """Returns whether any pod may be stranded."""
         self.note_proofs(fates)
-        strands = [note_try(fates, *one, self._replacements) for one in self.tries()]
+        strands = [*starmap(partial(note_try, fates, self._replacements), self.tries())]
         return any(strands) or bool(self.shortfalls)
 
     def note_proofs(self, fates: Fates) -> None:
@@ -97,17 +105,13 @@ class Placing:
         fates.stranded.update(sure)
 
     def _proved(self, pod: Occupant, worded: bool) -> Finding:
-        trial, pods = (
-            self.upheaval.trial(self.layout),
-            [m for m in self.moves if m.workload and m.pod == pod],
-        )
-        if worded and trial.candidates(pod):  # Some like it fit, and then the rest don't.
-            Placer(trial, Order(0), lambda _: None).run(replace(move, old=None) for move in pods)
-        why = (
-            why_no_node(trial, pod)
-            if worded and not trial.candidates(pod)
-            else "its pods together need more than the nodes that they could use have"
-        )
+        why = "its pods together need more than the nodes that they could use have"
+        if worded:  # Some like it may fit, and then the rest don't.
+            placer = Placer(trial := self._before, Order(0))
+            if placer.run([Move(pod) for _ in range(self._proofs.pods[pod])]):
+                why = why_no_node(trial, pod)
+            for placed in placer.moved:
+                trial.evict(placed)
         sizes = (
             (self.layout.size(name, n) >= amount for name, amount in pod.requests.items())
             for n in range(len(self.layout.nodes))
@@ -131,9 +135,9 @@ class Placing:
 
 def note_try(
     fates: Fates,
+    replacements: Replacements,
     placer: Placer,
     stranded: Iterable[Move],
-    replacements: Replacements,
     when: str = "",
 ) -> bool:
     """What one order did. Returns whether it left some pod without a node."""

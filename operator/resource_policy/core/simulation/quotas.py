@@ -28,6 +28,7 @@ class QuotaCheck:
     def __init__(self, replacements: Replacements) -> None:
         self._replacements = replacements
         self._charges: dict[tuple[str, PodResources], Charges] = {}
+        self._calm: dict[str, bool] = {}
 
     def judge(self, swaps: Iterable[Swap], fates: Fates, lost: bool) -> None:
         """On a node that is `lost`, an old pod stays for good in the count of all pods."""
@@ -45,27 +46,35 @@ class QuotaCheck:
         if pod is None:
             return {}
         if (home, pod) not in self._charges:
-            self._charges[home, pod] = charges(self._replacements.namespace(home).rules.quotas, pod)
+            self._charges[home, pod] = charges(self._replacements.quotas(home), pod)
         return self._charges[home, pod]
 
     def _is_harmless(self, home: str, swaps: list[Swap], lost: bool) -> bool:
         """The usual case: like for like, in quotas that aren't overdrawn or waited for."""
-        namespace = self._replacements.namespace(home)
-        if not (quotas := namespace.rules.quotas):
+        if not (quotas := self._replacements.quotas(home)):
             return True
-        if lost or any(new not in (old, None) for _, old, new in swaps):
+        if home not in self._calm:
+            self._calm[home] = not self._lacks_pods(home) and all(
+                key in q.used and q.taken(key) <= hard
+                for q in quotas
+                for key, hard in q.terms.hard.items()
+            )
+        if lost and any("count/pods" in quota.terms.hard for quota in quotas):
             return False
-        short = any(w.short for w in namespace.snapshot.workloads.get(home, {}).values())
-        return not short and all(
-            key in q.used and q.taken(key) <= hard
-            for q in quotas
-            for key, hard in q.terms.hard.items()
-        )
+        return self._calm[home] and all(new in (old, None) for _, old, new in swaps)
+
+    def _lacks_pods(self, home: str) -> bool:
+        return any(w.short for w in self._replacements.snapshot.workloads.get(home, {}).values())
+
+    def _counted(self, home: str, at: tuple[str, str]) -> int:
+        """For a key that the server has yet to count."""
+        lines = self._replacements.namespace(home).quota_lines
+        return next((line.before for line in lines if (line.quota, line.key) == at), 0)
 
     def _add(self, home: str, swaps: list[Swap], lost: bool, lines: dict[object, _Line]) -> None:
-        namespace = self._replacements.namespace(home)
-        waiting = [pod for usage in namespace.usages for pod in usage.waiting]
-        for quota in namespace.rules.quotas:
+        usages = self._replacements.namespace(home).usages if self._lacks_pods(home) else ()
+        waiting = [pod for usage in usages for pod in usage.waiting]
+        for quota in self._replacements.quotas(home):
             for key in quota.terms.hard:
                 at = quota.name, key
                 freed = (
@@ -77,10 +86,7 @@ class QuotaCheck:
                 own = quota.used.get(key, 0) - freed + sum(amount for _, amount in asked)
                 if not any(amount for _, amount in asked) or quota.assures(key, own):
                     continue
-                counted = (
-                    line.before for line in namespace.quota_lines if (line.quota, line.key) == at
-                )
-                used = quota.taken(key) if key in quota.used else next(counted, 0)
+                used = quota.taken(key) if key in quota.used else self._counted(home, at)
                 line = lines.setdefault(
                     (quota.budget.group if quota.budget else home, at), _Line(quota, key, used)
                 )

@@ -15,6 +15,7 @@ from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, not_checked
 from resource_policy.core.model.next_pods import NextPod
 from resource_policy.core.model.placement import ANY_TAINT, on_node
+from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Pod, Workload, is_custom
 from resource_policy.core.model.resources import PodResources, scheduled_requests
 from resource_policy.core.model.scheduling import UNREADABLE, PodConstraints, TemplateState
@@ -27,6 +28,7 @@ from resource_policy.core.workloads.ownership import pod_ref, top_owner
 from resource_policy.core.workloads.pod_sets import resubmitted
 from resource_policy.core.workloads.server_words import foreign_refusal, open_complaints
 
+_OPEN_NAMESPACES = 64
 _NO_TEMPLATE = TemplateState(constraints=UNREADABLE)
 
 
@@ -57,6 +59,7 @@ class Replacements:
     def __init__(self, evaluation: Evaluation, layout: Layout) -> None:
         self.evaluation, self.layout, self.snapshot = evaluation, layout, evaluation.snapshot
         self._namespaces: dict[str, tuple[NamespaceEvaluation, dict[str, WorkloadEvaluation]]] = {}
+        self._quotas: dict[str, Sequence[Quota]] = {}
         self._known: dict[tuple[int, str], Replacement] = {}
 
     def namespace(self, name: str) -> NamespaceEvaluation:
@@ -64,7 +67,13 @@ class Replacements:
             self.use(self.evaluation.of(name))
         return self._namespaces[name][0]
 
+    def quotas(self, name: str) -> Sequence[Quota]:
+        return self._quotas[name] if name in self._quotas else self.namespace(name).rules.quotas
+
     def use(self, found: NamespaceEvaluation) -> None:
+        if len(self._namespaces) >= _OPEN_NAMESPACES:
+            del self._namespaces[next(iter(self._namespaces))]
+        self._quotas[found.name] = found.rules.quotas
         self._namespaces[found.name] = found, {w.tree.ref.uid: w for w in found.workloads}
 
     def forget(self, name: str) -> None:
@@ -88,6 +97,12 @@ class Replacements:
         if key not in self._known:
             self._known[key] = self._made(placed, placed.pod)
         return self._known[key]
+
+    def admit_all(self, home: str) -> None:
+        """Ahead of many scenarios, each of which would come back to this namespace."""
+        for one in self.layout.by_namespace.get(home, ()):
+            if one.pod and one.pod.live and not one.pod.profile.per_node:
+                self.of(one)
 
     def successor(self, victim: Placed) -> Move | None:
         """For one that is preempted."""

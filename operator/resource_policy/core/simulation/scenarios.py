@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import starmap
 
 from msgspec.structs import replace
 
@@ -11,8 +12,9 @@ from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.placement import CORDON, ZONE_LABELS, Node
 from resource_policy.core.scheduler.index import NodeSet, positions
 from resource_policy.core.scheduler.layout import Layout
+from resource_policy.core.scheduler.margins import has_ample_room
 from resource_policy.core.scheduler.occupants import Occupant, Placed
-from resource_policy.core.scheduler.orders import Move
+from resource_policy.core.scheduler.orders import Move, Placer
 from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.changed import Changed
 from resource_policy.core.simulation.drains import judge_drain
@@ -40,10 +42,11 @@ class Simulator:
         """These nodes go together. With none, only the change is judged."""
         fates, needed = Fates(), _NONE
         upheaval = self.upheaval(closure, fates)
-        if (
-            Placing(self.layout, upheaval, self.replacements).judge(fates)
-            and not fates.beyond_nodes
-        ):
+        pods = [move.pod for move in upheaval.moves]
+        changes = self.changed.moves or self.changed.leaving  # Pending pods could take that room.
+        easy = not changes and has_ample_room(self.layout, closure, pods)
+        strands = not easy and Placing(self.layout, upheaval, self.replacements).judge(fates)
+        if strands and not fates.beyond_nodes:
             zones = {
                 self.layout.nodes[n].zone
                 for n in positions(self.layout.index.every & ~closure.lost)
@@ -90,6 +93,7 @@ class Simulator:
         moves, leaving, swaps = [*self.changed.moves], [*self.changed.leaving], list[Swap]()
         self.changed.note(fates)
         pods = [one for one in self.pods_on(closure.gone) if one not in self._replaced]
+        pods.sort(key=lambda one: one.occupant.namespace)
         going = Counter(owner.uid for one in pods if one.pod and (owner := one.pod.profile.owner))
         frozen = _frozen(self.layout, closure.lost) if closure.lost else 0
         for one in pods:
@@ -136,22 +140,23 @@ class Simulator:
         return None if models is None else spares.summary(models, self._is_short(upheaval))
 
     def _attempt(self, upheaval: Upheaval) -> Attempt:
+        def failure(placer: Placer, stranded: list[Move]) -> tuple[Trial, list[Occupant]] | None:
+            # A pod that only gets a node at the cost of one that stays away needs one too.
+            stranded += (
+                by
+                for one, by in placer.outcome.preempted
+                if by.workload and not self.replacements.successor(one)
+            )
+            return (placer.trial, [move.pod for move in stranded]) if stranded else None
+
         def attempt(layout: Layout) -> tuple[Trial, list[Occupant]] | None:
-            for placer, stranded in Placing(layout, upheaval, self.replacements).tries():
-                # A pod that only gets a node at the cost of one that stays away needs one too.
-                stranded += (
-                    by
-                    for one, by in placer.outcome.preempted
-                    if by.workload and not self.replacements.successor(one)
-                )
-                if stranded:
-                    return placer.trial, [move.pod for move in stranded]
-            return None
+            tries = Placing(layout, upheaval, self.replacements).tries()
+            return next(filter(None, starmap(failure, tries)), None)
 
         return attempt
 
     def _is_short(self, upheaval: Upheaval) -> Callable[[Layout], bool]:
-        return lambda layout: bool(Placing(layout, upheaval, self.replacements).shortfalls)
+        return lambda layout: Placing(layout, upheaval, self.replacements).is_short()
 
 
 _BRAKE = not_replaced(

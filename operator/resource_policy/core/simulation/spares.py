@@ -39,7 +39,7 @@ class Spares:
     ) -> None:
         """`size` gives a new node's allocatable, from that of the node that it is like."""
         self._layout, self._size = layout, size
-        self.added = lru_cache(maxsize=16)(self._added)
+        self.added = lru_cache(maxsize=4)(self._added)
 
     def _added(self, models: tuple[int, ...]) -> Layout:
         nodes = self._layout.nodes

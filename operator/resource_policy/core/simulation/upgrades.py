@@ -52,7 +52,7 @@ class Upgrade:
                 fates.note(owner_of(move), "LikelyFits")
             for placer, node, stranded in self._tries(self._layout):
                 when = f", while {self._layout.nodes[node].name} is drained"
-                strands |= note_try(fates, placer, stranded, self._replacements, when)
+                strands |= note_try(fates, self._replacements, placer, stranded, when)
         needed = self._needed() if strands and not fates.beyond_nodes else NodesNeeded(0, 0)
         return fates.result(name, True, needed, simulator.shown)
 
@@ -99,6 +99,7 @@ class Upgrade:
                 -pod.requests.get("memory", 0),
             ),
         )
+        gone = set(changed.leaving)
         for order in orders(largest, 4 * len(moving)):
             placer = Placer(
                 Upheaval(closure=Closure(), moves=(), leaving=changed.leaving).trial(layout),
@@ -106,8 +107,9 @@ class Upgrade:
                 self._replacements.successor,
             )
             trial, nodes = placer.trial, list(self._steps)
-            pending = (Move(one.occupant) for one in layout.waiting if one not in changed.leaving)
-            waiting = [replace(move, old=None) for move in placer.run([*changed.moves, *pending])]
+            pending = (Move(one.occupant) for one in layout.waiting if one not in gone)
+            left = [replace(move, old=None) for move in placer.run([*changed.moves, *pending])]
+            waiting, queued = [m for m in left if m.workload], [m for m in left if not m.workload]
             Random(order.seed).shuffle(nodes)
             for node in nodes:
                 trial.close(self._steps[node].closure)
@@ -125,7 +127,16 @@ class Upgrade:
                 yield placer, node, [move for move in waiting if move.workload]
                 trial.close(Closure())
                 placer.outcome.preempted.clear()
-                waiting = placer.run(replace(move, old=None) for move in waiting)
+                # Of the pods that were pending all along, some can use the empty node.
+                eager = [
+                    m
+                    for m in queued
+                    if layout.allowed(m.pod) >> node & 1 and trial.fits(m.pod.requests, node)
+                ]
+                left = placer.run([*(replace(move, old=None) for move in waiting), *eager])
+                placed = {*eager} - {*left}
+                queued = [move for move in queued if move not in placed]
+                waiting = [move for move in left if move.workload]
 
     def _needed(self) -> NodesNeeded | None:
         def attempt(layout: Layout) -> tuple[Trial, list[Occupant]] | None:

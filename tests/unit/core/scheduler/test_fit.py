@@ -103,10 +103,30 @@ def test_a_deleting_pod_holds_its_room_and_usage_leaves_nothing_behind():
 
 
 @pytest.mark.parametrize(
-    ("sizes", "count"), [([5] * 27, 27), ([4] * 27, 14), ([6, 6, 2, 2, 3, 5], 3)]
+    ("sizes", "counts"), [([5] * 27, (27, 27)), ([4] * 27, (14, 14)), ([6, 6, 2, 2, 3, 5], (3, 6))]
 )
-def test_nodes_needed_allows_for_what_cannot_share_a_node(sizes, count):
-    assert nodes_needed(Amounts(cpu=8), [Amounts(cpu=size) for size in sizes]) == count
+def test_nodes_needed_allows_for_what_cannot_share_a_node(sizes, counts):
+    assert nodes_needed(Amounts(cpu=8), [Amounts(cpu=size) for size in sizes]) == counts
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 8), st.integers(1, 8)), min_size=1, max_size=12), st.randoms()
+)
+def test_the_range_of_nodes_needed_holds_however_the_pods_are_placed(sizes, rng):
+    least, enough = nodes_needed(
+        Amounts(cpu=8, memory=8), [Amounts(cpu=c, memory=m) for c, m in sizes]
+    )
+
+    def all_fit(count):
+        free = [(8, 8)] * count
+        for cpu, memory in rng.sample(sizes, len(sizes)):
+            if not (roomy := [n for n, (c, m) in enumerate(free) if c >= cpu and m >= memory]):
+                return False
+            node = rng.choice(roomy)
+            free[node] = free[node][0] - cpu, free[node][1] - memory
+        return True
+
+    assert all(all_fit(enough) and not all_fit(least - 1) for _ in range(10))
 
 
 @pytest.mark.parametrize(
