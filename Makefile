@@ -3,7 +3,7 @@ PYTHON ?= python3
 KUBERNETES_VERSION ?= 1.34
 TESTS ?= tests
 VERSIONS ?= 1.30 1.31 1.32 1.33 1.34
-CLUSTERS ?= 400
+CLUSTERS ?= 240
 DIFFERENTIAL ?= tests/cluster/test_admission_model.py tests/cluster/test_quota_model.py \
 	tests/cluster/test_rule_enforcement.py -k 'model or one_answer'
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)

@@ -267,7 +267,7 @@ def test_survey_shows_the_pools_and_a_tenant_is_told_what_is_missing(lab, night)
     me = ("-n", home, *tenant(lab, home))
     assert "you may not list them" in lab.cli("survey", *me).out
     assert "you may not list nodes" in lab.cli("report", *me).out
-    planned = lab.plan(app(home, "train", 9), flags=(*me, "--fail-on", "warning"))
-    assert planned.code == 0 and "you may not list nodes" in planned.out, planned.out
+    planned = lab.plan(app(home, "train", 9), flags=me)
+    assert planned.code == 0 and "you may not list nodes" in planned.out
     refused = lab.cli("simulate", *me)
     assert refused.code == 2 and "you may not list nodes" in refused.err

@@ -40,7 +40,7 @@ from resource_policy.files.manifests.manifest import Spot
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
-from resource_policy.kube.load.nodes import NODES_UNREAD, with_room
+from resource_policy.kube.load.nodes import with_room
 from resource_policy.kube.load.policies import outline
 from resource_policy.kube.load.scope import NamespaceScope
 from resource_policy.kube.load.snapshots import with_groups, with_webhooks, with_workloads
@@ -90,9 +90,7 @@ class Plan:
 
     def fails(self, fail_on: FailOn) -> bool:
         on_files = (warning.finding for warning in self.warnings)
-        # A team's usual rights never reach the nodes, so that note would fail each of its plans.
-        notes = (note for note in self.notes if note.key != NODES_UNREAD.key)
-        return fails(chain(notes, on_files, *(p.findings for p in self.previews)), fail_on)
+        return fails(chain(self.notes, on_files, *(p.findings for p in self.previews)), fail_on)
 
 
 def files_to_plan(paths: list[str], namespace: str) -> Manifests:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from resource_policy.core.model.findings import not_checked
 from resource_policy.core.model.records import Pod
 from resource_policy.core.model.scheduling import PodState, Scheduling, Storage, TemplateState
 from resource_policy.core.model.snapshot import Snapshot
@@ -14,9 +13,6 @@ from resource_policy.kube.decode.constraints import ConstraintReader
 from resource_policy.kube.load.cluster import Cluster, unless
 from resource_policy.kube.load.snapshots import with_nodes
 
-NODES_UNREAD = not_checked(
-    "nodes", "the nodes' room and rollouts were not checked", "you may not list nodes and all pods"
-)
 _AUTOSCALER_STATUS = kinds.api_path("v1", "configmaps", "kube-system", "cluster-autoscaler-status")
 
 
@@ -74,7 +70,9 @@ def with_room(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """The same, with a note for a user who may not see that."""
     snapshot = with_placement(cluster, snapshot)
     if not snapshot.scheduling.loaded:
-        cluster.notes.append(NODES_UNREAD)
+        cluster.not_checked(
+            "nodes", "the nodes' room and rollouts", "you may not list nodes and all pods"
+        )
     return cluster.noted(snapshot)
 
 
