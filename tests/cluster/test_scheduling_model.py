@@ -91,6 +91,8 @@ def _compare(lab, seed):
     may_hang = "may make the drain hang" in str(said) or (verdict == "LikelyFits" and short)
     if said["drain"] != drain and not (may_hang and drain == "Hangs"):
         faults.append(f"{said}, but the drain {drain}")
+    if short and verdict == "LikelyFits":
+        print(f"seed {seed}: {said['name']} was LikelyFits, but it lacks {dict(short)}")
     outcome = f"{verdict}, and {'a pod was stranded' if short else 'all came back'}"
     ending = "losses" if lose else f"drains said {said['drain']}, and were {drain}"
     return Counter({outcome: 1, ending: 1, "pairs of a pod and a node": pairs}), faults

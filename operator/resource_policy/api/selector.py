@@ -1,7 +1,7 @@
 """The standard Kubernetes label selector."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
@@ -32,6 +32,11 @@ def check_label(key: str, value: str) -> None:
     """Raise ValueError if the API server would refuse the label."""
     _label_key(key)
     _label_value(value)
+
+
+def meets(labels: Mapping[str, str], key: str, operator: str, values: Collection[str]) -> bool:
+    found = labels.get(key) in values if values else key in labels
+    return found == (operator in ("In", "Exists"))
 
 
 LabelKey = Annotated[
@@ -74,8 +79,7 @@ class Requirement(Model):
         return self
 
     def matches(self, labels: Mapping[str, str]) -> bool:
-        found = labels.get(self.key) in self.values if self.values else self.key in labels
-        return found == (self.operator in ("In", "Exists"))
+        return meets(labels, self.key, self.operator, self.values)
 
 
 class LabelSelector(Model):

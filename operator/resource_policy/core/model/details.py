@@ -82,6 +82,7 @@ class PriorityClass(Struct, frozen=True):
     name: str
     value: int
     default: bool
+    preempts: bool = True
 
 
 def default_class(classes: Iterable[PriorityClass]) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from resource_policy.api.selector import meets
 from resource_policy.core.model.placement import NodeRequirement, NodeTerm, Placement
 
 Selector = tuple[NodeRequirement, ...] | None
@@ -16,11 +17,9 @@ DEFAULT_SCHEDULER = "default-scheduler"
 
 
 def selects(selector: Selector, labels: Mapping[str, str]) -> bool:
-    def holds(term: NodeRequirement) -> bool:
-        found = labels.get(term.key) in term.values if term.values else term.key in labels
-        return found == (term.operator in ("In", "Exists"))
-
-    return selector is not None and all(map(holds, selector))
+    return selector is not None and all(
+        meets(labels, term.key, term.operator, term.values) for term in selector
+    )
 
 
 class PodTerm(Struct, frozen=True, kw_only=True):

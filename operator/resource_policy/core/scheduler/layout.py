@@ -21,6 +21,7 @@ from resource_policy.core.scheduler.occupants import (
     OwnClaim,
     Peers,
     Placed,
+    labels_in,
     peers_of,
 )
 from resource_policy.core.scheduler.volumes import ATTACHMENTS, NO_VOLUMES, volume_needs
@@ -35,7 +36,7 @@ class Holds:
     def __init__(self) -> None:
         self.nodes: dict[Hold, Counter[int]] = {}
         self.ports: dict[int, list[HostPort]] = {}
-        self._apart: dict[str | None, list[Apart]] = {}
+        self._apart: dict[str | None, dict[tuple[str, str] | None, list[Apart]]] = {}
 
     def add(self, pod: Occupant, node: int, times: int = 1) -> None:
         for hold in pod.holds:
@@ -48,17 +49,20 @@ class Holds:
                         [None] if hold.peers.namespaces is None else hold.peers.namespaces
                     )
                     for home in homes:
-                        self._apart.setdefault(home, []).append(hold)
+                        own = self._apart.setdefault(home, {})
+                        own.setdefault(hold.peers.label, []).append(hold)
             self.nodes[hold][node] += times
 
     def against(self, pod: Occupant) -> Iterator[Apart]:
         """The terms of others that select it."""
         for home in (pod.namespace, None):
-            yield from (term for term in self._apart.get(home, ()) if term.peers.has(pod))
+            if own := self._apart.get(home):
+                for label in (None, *labels_in(pod.labels).items()):
+                    yield from (term for term in own.get(label, ()) if term.peers.has(pod))
 
 
 class Layout:
-    """A pod that is Terminating is left out, unless its node is down and so can't end it."""
+    """A pod that is Terminating is left out, unless it is stuck there."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self._storage = snapshot, snapshot.scheduling.storage
@@ -69,7 +73,8 @@ class Layout:
         self.pending: list[Placed] = []
         self.holds, self.lowest_priority = Holds(), 2**31
         self._peers: dict[Peers, list[Placed]] = {}
-        self._shared = self._shared_volumes()
+        self._labelled: dict[tuple[str, str], dict[str | None, list[Placed]]] = {}
+        self.shared = self._shared_volumes()
         for namespace, pods in sorted((snapshot.every_pod or {}).items()):
             self._settle(namespace, pods)
         self._index_nodes()
@@ -110,6 +115,12 @@ class Layout:
 
     def state(self, pod: Pod) -> PodState:
         return self.snapshot.pod_states.get(pod.uid, _NO_STATE)
+
+    def is_stuck(self, pod: Pod) -> bool:
+        """Whether it is Terminating on a node that is down, or long past its grace period."""
+        if pod.live or (node := self.position.get(pod.node or "")) is None:
+            return False
+        return bool(self.nodes[node].down) or 0 < pod.charged_until < self.snapshot.now.timestamp()
 
     def occupant(
         self,
@@ -152,7 +163,7 @@ class Layout:
         return Occupant(
             namespace=namespace,
             labels=labels,
-            requests=Amounts({**requests, **volumes.slots(self._shared)}),
+            requests=Amounts({**requests, **volumes.slots(self.shared)}),
             constraints=asks,
             volumes=volumes,
             holds=(
@@ -180,6 +191,7 @@ class Layout:
         more.nodes = [*self.nodes, *(node for node, _ in new)]
         more.on, more._models = [*self.on], [*self._models, *(model for _, model in new)]
         more.holds, more._peers, more.by_namespace = Holds(), {}, dict(self.by_namespace)
+        more._labelled = {}
         for _, model in new:
             own = (one for one in self.on[model] if one.pod and one.pod.profile.per_node)
             more.on.append([replace(one, node=len(more.on)) for one in own])
@@ -215,7 +227,7 @@ class Layout:
     def peers(self, peers: Peers) -> list[Placed]:
         if peers not in self._peers:
             homes = self.by_namespace if peers.namespaces is None else sorted(peers.namespaces)
-            every = (one for home in homes for one in self.by_namespace.get(home, ()))
+            every = (one for home in homes for one in self._with_label(home, peers.label))
             self._peers[peers] = [one for one in every if peers.has(one.occupant)]
         return self._peers[peers]
 
@@ -236,8 +248,8 @@ class Layout:
     def attaching(self, pod: Occupant) -> NodeSet:
         """For the volumes that it shares: those that have each already, or have a slot for it."""
         nodes = self.index.every
-        for driver, volume in (one for one in pod.volumes.attachments if one[1] in self._shared):
-            there = sum(1 << node for node in self._shared[volume])
+        for driver, volume in (one for one in pod.volumes.attachments if one[1] in self.shared):
+            there = sum(1 << node for node in self.shared[volume])
             nodes &= there | self.column(ATTACHMENTS + driver).at_least(1)
         return nodes
 
@@ -247,6 +259,17 @@ class Layout:
         for tie in pod.volumes.ties:
             nodes &= self.reaching(tie.terms)
         return nodes & self.attaching(pod) if pod.volumes.attachments else nodes
+
+    def _with_label(self, home: str, label: tuple[str, str] | None) -> Sequence[Placed]:
+        every = self.by_namespace.get(home, ())
+        if label is None:
+            return every
+        key, value = label
+        if (home, key) not in self._labelled:
+            found = self._labelled[home, key] = {}
+            for one in every:
+                found.setdefault(labels_in(one.occupant.labels).get(key), []).append(one)
+        return self._labelled[home, key].get(value, ())
 
     def _index_nodes(self) -> None:
         self.index = NodeIndex(self.nodes)
@@ -260,7 +283,7 @@ class Layout:
             for node, own in enumerate(self.on[first:], first)
         ]
         if resource.startswith(ATTACHMENTS) and self._storage and not first:
-            for volume, nodes in self._shared.items():
+            for volume, nodes in self.shared.items():
                 for node in (
                     nodes if resource == ATTACHMENTS + self._storage.volumes[volume].driver else ()
                 ):
@@ -281,18 +304,19 @@ class Layout:
         places = {volume: nodes for volume, nodes in users.items() if len(nodes) > 1}
         for node, volume in left_over:
             places.setdefault(volume, []).append(node)
+        limited = {driver for own in storage.limits.values() for driver in own}
         return {
             volume: {self.position[node] for node in nodes if node in self.position}
             for volume, nodes in places.items()
-            if volume in storage.volumes
+            if volume in storage.volumes and storage.volumes[volume].driver in limited
         }
 
     def _settle(self, namespace: str, pods: Mapping[str, Pod]) -> None:
         own, known = self.by_namespace.setdefault(namespace, []), dict[object, Occupant]()
         for name, pod in sorted(pods.items()):
-            node, state = self.position.get(pod.node or "", -1), self.state(pod)
-            if not (pod.live or (node >= 0 and self.nodes[node].down)):
+            if not (pod.live or self.is_stuck(pod)):
                 continue
+            node, state = self.position.get(pod.node or "", -1), self.state(pod)
             if (occupant := known.get(key := (id(pod.profile), id(state), pod.held))) is None:
                 occupant = known[key] = self.occupant(
                     namespace, pod.profile.labels, pod.requests, state.constraints, state.claims

@@ -31,6 +31,12 @@ class Peers(Struct, frozen=True, cache_hash=True):
         at_home = self.namespaces is None or pod.namespace in self.namespaces
         return at_home and selects(self.selector, labels_in(pod.labels))
 
+    @property
+    def label(self) -> tuple[str, str] | None:
+        """One that they all have, by which they can be looked up."""
+        equal = (t for t in self.selector or () if t.operator == "In" and len(t.values) == 1)
+        return next(((term.key, term.values[0]) for term in equal), None)
+
     def __and__(self, other: "Peers") -> "Peers":
         mine, theirs = self.namespaces, other.namespaces
         homes = theirs if mine is None else mine if theirs is None else mine & theirs
@@ -81,6 +87,10 @@ class Placed(Struct, eq=False, gc=False):
     """Its position, or -1 for one that is pending."""
     name: str = ""
     pod: Pod | None = None
+
+    @property
+    def live(self) -> bool:
+        return self.pod is None or self.pod.live
 
 
 @lru_cache(maxsize=8192)

@@ -35,12 +35,6 @@ class Order(NamedTuple):
     """It comes last, and the others take the nodes that it could use."""
 
 
-class Outcome(Struct):
-    stranded: list[Move] = []
-    preempted: list[tuple[Placed, Move]] = []
-    """Each with the pod that took its place."""
-
-
 Successor = Callable[[Placed], Move | None]
 """What is made again for a pod that is preempted."""
 
@@ -60,7 +54,9 @@ def orders(targets: Sequence[Occupant], pods: int) -> Iterator[Order]:
 class Placer:
     def __init__(self, trial: Trial, order: Order, successor: Successor | None = None) -> None:
         """Without `successor`, no pod preempts another."""
-        self.trial, self.outcome = trial, Outcome()
+        self.trial = trial
+        self.preempted: list[tuple[Placed, Move]] = []
+        """Each with the pod that took its place."""
         self.moved: dict[Placed, Move] = {}
         self._order, self._successor, self._random = order, successor, Random(order.seed)
         self._hopeless: set[Occupant] = set()
@@ -104,7 +100,7 @@ class Placer:
             node, victims = found
             for victim in victims:
                 trial.evict(victim)
-                self.outcome.preempted += [] if victim in self.moved else [(victim, move)]
+                self.preempted += [] if victim in self.moved else [(victim, move)]
                 queue.extend(
                     filter(None, [self.moved.pop(victim, None) or self._successor(victim)])
                 )
@@ -179,7 +175,9 @@ def preemption(
     first = random.randrange(len(nodes)) if random and nodes else 0
     for node in nodes[first:] + nodes[:first]:
         lower = [
-            o for o in trial.on(node) if o.occupant.constraints.priority < pod.constraints.priority
+            o
+            for o in trial.on(node)
+            if o.live and o.occupant.constraints.priority < pod.constraints.priority
         ]
         if lower and (victims := _victims(trial, pod, node, lower)):
             priorities = [victim.occupant.constraints.priority for victim in victims]

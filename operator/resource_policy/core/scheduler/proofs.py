@@ -29,7 +29,7 @@ from resource_policy.core.scheduler.occupants import (
 from resource_policy.core.scheduler.orders import Move, can_preempt
 from resource_policy.core.scheduler.trial import Trial
 
-_FEW_KINDS = 64
+_FEW_KINDS, _MOST_VICTIMS = 64, 20_000
 _Short = tuple[list[Occupant], int]
 _Rivals = Counter[str]
 """How many pods can each close a domain, by its label. A node's own has none."""
@@ -86,8 +86,7 @@ class Proofs:
         for term, counted in pod.spread:
             skew = trial.skew(pod, term, counted)
             nodes &= skew.nodes
-            whole = len(skew.counts) == skew.domains >= term.min_domains
-            most = (min(skew.counts.values()) if whole else 0) + term.max_skew - counted.has(pod)
+            most = skew.most(term, counted.has(pod))
             peers = self._count(counted) - counted.has(pod)
             if (
                 not each_domain
@@ -176,16 +175,21 @@ class Proofs:
         )
 
     def short(self, unproved: Sequence[Occupant]) -> Iterator[_Short]:
-        """Sets of kinds of pod, with how many of those pods at least find no node."""
+        """Sets of kinds of pod, with how many of those pods at least find no node.
+
+        That is 0 where they may all find one, at the cost of a pod that they preempt.
+        """
         trial = self._trial
-        if highest := [pod.constraints.priority for pod in unproved if can_preempt(trial, pod)]:
+        if preemptors := [pod for pod in unproved if can_preempt(trial, pod)]:
             # Those that give way need room again, so the sum still counts.
-            yield from self.above_all_room()
-            trial = self._without_lower(max(highest))
-        places = {pod: self._at_best(pod, trial, bool(highest)) for pod in self.pods}
+            yield from ((pods, 0) for pods, _ in self.above_all_room())
+            if (cleared := self._without_lower(preemptors)) is None:
+                return
+            trial = cleared
+        places = {pod: self._at_best(pod, trial, bool(preemptors)) for pod in self.pods}
         for pod in unproved:
             if (
-                missing := self.pods[pod] - self._places(pod, places[pod], trial, bool(highest))
+                missing := self.pods[pod] - self._places(pod, places[pod], trial, bool(preemptors))
             ) > 0:
                 yield [pod], missing
         sets = [nodes for nodes, _ in Counter(places[pod] for pod in unproved).most_common(8)]
@@ -198,11 +202,17 @@ class Proofs:
     def above_all_room(self) -> Iterator[_Short]:
         return self._above_the_sum(list(self.pods), self._trial.usable, self._trial)
 
-    def _without_lower(self, priority: int) -> Trial:
+    def _without_lower(self, pods: list[Occupant]) -> Trial | None:
+        """With all gone that those could preempt. None if they are too many to work out."""
+        priority, left = max(pod.constraints.priority for pod in pods), self._trial.left
+        nodes = reduce(or_, map(self._layout.allowed, pods)) & self._trial.usable
+        every = (one for own in members(self._layout.on, nodes) for one in own if one.live)
+        lower = (one for one in every if one.occupant.constraints.priority < priority)
+        if len(victims := {*islice(lower, _MOST_VICTIMS)}) == _MOST_VICTIMS:
+            return None
         trial = Trial(self._layout, self._trial.closure)
-        for one in (one for own in self._layout.on for one in own):
-            if self._trial.has_left(one) or one.occupant.constraints.priority < priority:
-                trial.evict(one)
+        for one in victims | left:
+            trial.evict(one)
         return trial
 
     def _at_best(self, pod: Occupant, trial: Trial, preempting: bool) -> NodeSet:
@@ -273,9 +283,7 @@ class Proofs:
         # Old pods that have yet to be evicted count too, but never a pod's own predecessor.
         replaced = self._replaced[pod]
         going = [
-            one
-            for one in layout.peers(counted)
-            if skew.nodes >> one.node & 1 and trial.has_left(one)
+            one for one in layout.peers(counted) if skew.nodes >> one.node & 1 and one in trial.left
         ]
 
         def places(lingering: Counter[str]) -> int:

@@ -56,6 +56,11 @@ class Skew(NamedTuple):
     """Of the domains that have a pod that it selects."""
     domains: int
 
+    def most(self, term: Spread, counts_itself: bool) -> int:
+        """How many a domain may have, and still take the pod."""
+        whole = len(self.counts) == self.domains >= term.min_domains
+        return (min(self.counts.values()) if whole else 0) + term.max_skew - counts_itself
+
 
 class _Census:
     """The pods of some Peers, by node. A Terminating one counts in all but a spread."""
@@ -64,7 +69,7 @@ class _Census:
         self.every, self.live, self.seen = Counter[int](), Counter[int](), 0
         for one in placed:
             self.every[one.node] += 1
-            self.live[one.node] += one.pod is None or one.pod.live
+            self.live[one.node] += one.live
 
 
 class Trial:
@@ -77,7 +82,7 @@ class Trial:
         """Those whose room may differ from the columns'."""
         self._freed, self._misses = 0, 0
         self._holds = Holds()
-        self._left: set[Placed] = set()
+        self.left: set[Placed] = set()
         self._by_priority: dict[int, NodeSet] = {}
         self._come: dict[int, list[Placed]] = {}
         self._changes: dict[str | None, list[tuple[Placed, int, int]]] = {None: []}
@@ -89,10 +94,7 @@ class Trial:
 
     def on(self, node: int) -> list[Placed]:
         every = (*self.layout.on[node], *self._come.get(node, ()))
-        return [one for one in every if one not in self._left]
-
-    def has_left(self, placed: Placed) -> bool:
-        return placed in self._left
+        return [one for one in every if one not in self.left]
 
     def hosting_below(self, priority: int) -> NodeSet:
         """All that have a pod of a lower one, and perhaps some that have lost it."""
@@ -108,12 +110,12 @@ class Trial:
 
     def evict(self, placed: Placed) -> None:
         """On a node that is lost or down, it stays Terminating."""
-        self._left.add(placed)
+        self.left.add(placed)
         stuck = (self.closure.lost | self.layout.index.down) >> placed.node & 1
         self._count(placed, stuck - 1, -1)
 
     def restore(self, placed: Placed) -> None:
-        self._left.discard(placed)
+        self.left.discard(placed)
         self._count(placed, 1, 1)
 
     def free(self, resource: str) -> list[int]:
@@ -170,10 +172,8 @@ class Trial:
             yield self._affinity(pod, peers)
         for term, counted in pod.spread:
             skew = self.skew(pod, term, counted)
-            whole = len(skew.counts) == skew.domains >= term.min_domains
-            least = min(skew.counts.values()) if whole else 0
             yield Filter(
-                "spread", self.below(term, skew, least + term.max_skew - counted.has(pod)), term.key
+                "spread", self.below(term, skew, skew.most(term, counted.has(pod))), term.key
             )
 
     def exclusions(self, pod: Occupant) -> Iterator[Filter]:

@@ -1,6 +1,6 @@
 """The pods that a change adds or replaces: a deploy, other sizes, or autoscalers at their most."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -10,10 +10,12 @@ from resource_policy.core.evaluate.workload import WorkloadEvaluation
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.placement import CORDON, Toleration, on_node
+from resource_policy.core.model.records import Workload
 from resource_policy.core.model.resources import scheduled_requests
 from resource_policy.core.scheduler.index import members
-from resource_policy.core.scheduler.occupants import Occupant, Placed
+from resource_policy.core.scheduler.occupants import Occupant, Placed, labels_in
 from resource_policy.core.scheduler.orders import Move
+from resource_policy.core.scheduler.trial import Closure
 from resource_policy.core.simulation.fates import Fates, WorkloadId
 from resource_policy.core.simulation.replacements import Replacements, unknown
 from resource_policy.core.workloads.assessment import assess
@@ -29,6 +31,10 @@ def pods_by_owner(replacements: Replacements, home: str) -> dict[WorkloadId, lis
         if one.pod and one.pod.live:
             found.setdefault(replacements.owner_of(one), []).append(one)
     return found
+
+
+def is_daemon(move: Move) -> bool:
+    return isinstance(move.workload, WorkloadId) and move.workload.ref.kind == "DaemonSet"
 
 
 class Changed:
@@ -70,6 +76,17 @@ class Changed:
             else:
                 fates.note(owner, "Unknown", *findings)
 
+    def under(self, closure: Closure) -> tuple[list[Move], list[Placed]]:
+        """Its moves and the pods that only leave, as far as they bear on that scenario."""
+        layout, moves, leaving = self._replacements.layout, [], [*self.leaving]
+        for move in self.moves:
+            nodes = layout.allowed(move.pod)
+            if is_daemon(move) and nodes and not nodes & ~(closure.gone | closure.barred):
+                leaving += filter(None, [move.old])
+            elif not closure.barred or (1 << move.old.node if move.old else nodes) & closure.gone:
+                moves.append(move)
+        return moves, leaving
+
     def doubts(self) -> Iterator[tuple[WorkloadId, Finding]]:
         return ((owner, own[0]) for owner, own in self._findings.items() if not own[0].is_error)
 
@@ -84,12 +101,13 @@ class Changed:
         old, new = ({scheduled_requests(found.stored) for found in side} for side in sides)
         if not workload.tree.deployed:
             return old != new
-        asked = {
-            self._replacements.template(s.template).constraints
-            for s in (*workload.replaced, *workload.sure)
-            if s.template
-        }
+        asked = {self._asks(s.template) for s in (*workload.replaced, *workload.sure) if s.template}
         return old != new or len(asked) > 1
+
+    def _asks(self, template: Workload) -> Hashable:
+        state, labels = self._replacements.template(template), labels_in(template.labels)
+        own = frozenset(one for one in labels.items() if not one[0].endswith("pod-template-hash"))
+        return state.constraints, state.claims, state.node_name, own
 
     def _add(
         self,
@@ -117,6 +135,9 @@ class Changed:
         elif not differs and olds:
             return
         if why := next((pod.unmodelled for pod in new if pod.unmodelled), None):
+            self._findings.setdefault(owner, (unknown(why),))
+        if any(pods.count > MOST_PODS for pods in workload.sure):
+            why = f"only {MOST_PODS:,} of its pods were placed"
             self._findings.setdefault(owner, (unknown(why),))
         for coming, old in zip_longest(new, olds):
             if coming:

@@ -66,7 +66,7 @@ class Fates:
         """Whether more nodes wouldn't mend all of it."""
         self._verdicts: dict[WorkloadId, Verdict] = {}
         self._findings: dict[WorkloadId, dict[object, Finding]] = {}
-        self._doomed: list[set[WorkloadId]] = []
+        self._doomed: list[set[str]] = []
         self._drains: dict[WorkloadId, Drain] = {}
 
     def note(self, owner: WorkloadId, verdict: Verdict, *findings: Finding) -> None:
@@ -82,16 +82,16 @@ class Fates:
         self.stranded[owner] += pods
         self.beyond_nodes = True
 
-    def doom(self, owners: set[WorkloadId]) -> None:
+    def doom(self, owners: Iterable[WorkloadId], or_any: bool = False) -> None:
         """One of them is stranded, though which depends on the order."""
-        self._doomed.append(owners)
+        self._doomed.append({""} if or_any else {owner.namespace for owner in owners})
 
     def stop_drain(self, owner: WorkloadId, drain: Drain, *findings: Finding) -> None:
         self._drains[owner] = min(drain, self._drains.get(owner, drain), key=DRAINS.index)
         self.note(owner, "Unknown" if drain == "Unknown" else "Fits", *findings)
 
     def add(self, step: "Fates") -> None:
-        self.pods.update(step.pods)
+        """All but its counts of pods."""
         self.beyond_nodes |= step.beyond_nodes
         self._doomed += step._doomed
         for owner, verdict in step._verdicts.items():
@@ -119,7 +119,7 @@ class Fates:
     ) -> Result:
         """For the namespaces that are `shown`. Without `every`, it lists only those in trouble."""
         owners = [o for o in {**self.pods, **self._verdicts} if shown(o.namespace)]
-        doomed = any(all(shown(owner.namespace) for owner in group) for group in self._doomed)
+        doomed = any(all(map(shown, homes)) for homes in self._doomed)
         fates = [
             Fate(owner=o, verdict=self.verdict(o), pods=self.pods[o], findings=self.findings(o))
             for o in owners

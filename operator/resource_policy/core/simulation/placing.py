@@ -16,11 +16,11 @@ from resource_policy.core.scheduler.orders import Move, Order, Placer, can_preem
 from resource_policy.core.scheduler.proofs import Proofs
 from resource_policy.core.scheduler.reasons import why_no_node
 from resource_policy.core.scheduler.trial import Closure, Trial
+from resource_policy.core.scheduler.volumes import ATTACHMENTS
 from resource_policy.core.simulation.fates import Fates, WorkloadId
-from resource_policy.core.simulation.replacements import Replacements
+from resource_policy.core.simulation.replacements import Replacements, unknown
 
 _MOST_WORDED, _MANY = 200, 5000
-TOO_LARGE = "larger than every node"
 
 
 class Upheaval(Struct, frozen=True, kw_only=True):
@@ -62,17 +62,17 @@ class Placing:
     def shortfalls(self) -> list[tuple[list[Occupant], int]]:
         return list(self._proofs.short(self.unproved)) if self.unproved else []
 
-    def orders(self, pods: int = 0) -> Iterator[Order]:
+    def _orders(self) -> Iterator[Order]:
         """The hostile ones go against the pods that have the fewest nodes."""
         hardest = sorted(
             self.unproved[:_MOST_WORDED],
             key=lambda pod: (self._before.candidates(pod).bit_count(), -pod.requests.get("cpu", 0)),
         )
-        return orders(hardest, pods or len(self.moves)) if hardest else iter(())
+        return orders(hardest, len(self.moves)) if hardest else iter(())
 
     def tries(self) -> Iterator[tuple[Placer, list[Move]]]:
         """Each order, with the pods that it strands."""
-        for order in self.orders():
+        for order in self._orders():
             placer = Placer(
                 self.upheaval.trial(self.layout, olds=True), order, self._replacements.successor
             )
@@ -81,6 +81,7 @@ class Placing:
     def judge(self, fates: Fates) -> bool:
         """Returns whether any pod may be stranded."""
         self.note_proofs(fates)
+        self._note_shared_volumes(fates)
         strands = [*starmap(partial(note_try, fates, self._replacements), self.tries())]
         return any(strands) or bool(self.shortfalls)
 
@@ -96,8 +97,9 @@ class Placing:
             fates.note(owner, "LikelyFits")
         sure = Counter[WorkloadId]()
         for pods, missing in self.shortfalls:
-            fates.doom(group := {owner for pod in pods for owner in owners[pod]})
-            if len(group) == 1:
+            group = {owner for pod in pods for owner in owners[pod]}
+            fates.doom(group, or_any=not missing)
+            if len(group) == 1 and missing:
                 (owner,) = group
                 if not sure[owner]:
                     fates.note(owner, "Stranded", self._proved(pods[0], len(sure) < _MOST_WORDED))
@@ -112,15 +114,19 @@ class Placing:
                 why = why_no_node(trial, pod)
             for placed in placer.moved:
                 trial.evict(placed)
-        sizes = (
-            (self.layout.size(name, n) >= amount for name, amount in pod.requests.items())
-            for n in range(len(self.layout.nodes))
-        )
-        if worded and not any(map(all, sizes)):
-            return Finding.of(
-                Check.NO_NODE_FITS, f"has a pod that is {TOO_LARGE}", why, subject=TOO_LARGE
-            )
         return Finding.of(Check.NO_NODE_FITS, "would have a pod that finds no node", why)
+
+    def _note_shared_volumes(self, fates: Fates) -> None:
+        """One takes a slot on each node that its pods go to, which no proof or order counts."""
+        layout, wanted = self.layout, Counter[str]()
+        mounts = [(move, *one) for move in self.moves for one in move.pod.volumes.attachments]
+        wanted.update(driver for driver, _ in {(d, volume or move) for move, d, volume in mounts})
+        for move, driver, volume in mounts:
+            if move.workload and volume in layout.shared and wanted[driver] > 1:
+                ample = layout.column(ATTACHMENTS + driver).at_least(wanted[driver])
+                if layout.allowed(move.pod) & self._before.usable & ~ample:
+                    why = "it shares a volume with other pods, and nodes are short of attachments"
+                    fates.note(owner_of(move), "Unknown", unknown(why))
 
     def _competitors(self) -> Iterator[Move]:
         """The pending pods that could get a node."""
@@ -156,7 +162,7 @@ def note_try(
                 f"in some orders{when}, {why}",
             )
             fates.note(owner, "MayStrand", found.as_warning())
-    for victim, move in placer.outcome.preempted:
+    for victim, move in placer.preempted:
         if move.workload and victim.pod:
             by, owner = owner_of(move), replacements.owner_of(victim)
             detail = (
@@ -166,6 +172,6 @@ def note_try(
             fates.note(owner, "LikelyFits", Finding.of(Check.PREEMPTED, "may be preempted", detail))
             if not replacements.successor(victim):
                 strands = True
-                lost = () if victim.pod.profile.per_node else replacements.of(victim).findings
+                lost = () if victim.pod.profile.per_node else replacements.why_lost(victim)
                 fates.note(owner, "MayStrand", *(finding.as_warning() for finding in lost))
     return strands

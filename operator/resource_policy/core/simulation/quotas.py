@@ -10,7 +10,7 @@ from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.resources import PodResources
 from resource_policy.core.quotas.usage import Charges, charges
 from resource_policy.core.simulation.fates import Fates, WorkloadId
-from resource_policy.core.simulation.replacements import Replacements
+from resource_policy.core.simulation.replacements import Replacements, unknown
 
 Swap = tuple[WorkloadId, PodResources, PodResources | None]
 """An old pod, and the one in its place."""
@@ -34,6 +34,8 @@ class QuotaCheck:
         """On a node that is `lost`, an old pod stays for good in the count of all pods."""
         homes: dict[str, list[Swap]] = {}
         for swap in swaps:
+            if self._replacements.snapshot.unread.quotas:
+                fates.note(swap[0], "Unknown", unknown("you may not list all quotas"))
             homes.setdefault(swap[0].namespace, []).append(swap)
         lines: dict[object, _Line] = {}
         for home, own in homes.items():

@@ -1,12 +1,12 @@
 """The pod that would be made for one that goes: from its owner's template, through admission."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from resource_policy.api.quantity import Amounts
+from resource_policy.api.resource_names import is_extended
 from resource_policy.core.evaluate.evaluation import Evaluation
 from resource_policy.core.evaluate.namespace import NamespaceEvaluation
 from resource_policy.core.evaluate.workload import WorkloadEvaluation
@@ -14,7 +14,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.details import default_class
 from resource_policy.core.model.findings import Finding, not_checked
 from resource_policy.core.model.next_pods import NextPod
-from resource_policy.core.model.placement import ANY_TAINT, on_node
+from resource_policy.core.model.placement import ANY_TAINT, Toleration, on_node
 from resource_policy.core.model.quotas import Quota
 from resource_policy.core.model.records import Pod, Workload, is_custom
 from resource_policy.core.model.resources import PodResources, scheduled_requests
@@ -61,6 +61,7 @@ class Replacements:
         self._namespaces: dict[str, tuple[NamespaceEvaluation, dict[str, WorkloadEvaluation]]] = {}
         self._quotas: dict[str, Sequence[Quota]] = {}
         self._known: dict[tuple[int, str], Replacement] = {}
+        self._unready: dict[str, str] = {}
 
     def namespace(self, name: str) -> NamespaceEvaluation:
         if name not in self._namespaces:
@@ -80,6 +81,7 @@ class Replacements:
         """For a caller that goes through the namespaces one by one."""
         self._namespaces.pop(name, None)
         self._known.clear()
+        self._unready.clear()
 
     def owner_of(self, placed: Placed) -> WorkloadId:
         assert placed.pod is not None
@@ -109,7 +111,13 @@ class Replacements:
         if victim.pod is None or victim.pod.profile.per_node or not victim.pod.live:
             return None
         found = self.of(victim)
-        return Move(found.pod, None, found.owner) if found.pod else None
+        return (
+            Move(found.pod, None, found.owner) if found.pod and not self.held_up(victim) else None
+        )
+
+    def why_lost(self, victim: Placed) -> tuple[Finding, ...]:
+        found = self.of(victim)
+        return (stop,) if found.pod and (stop := self.held_up(victim)) else found.findings
 
     def new_pod(
         self,
@@ -122,7 +130,9 @@ class Replacements:
     ) -> Occupant:
         """From a template, with what admission added to a running pod that is `like` it."""
         state, storage = self.template(template), self.snapshot.scheduling.storage
+        requests = scheduled_requests(stored)
         asks = self._admitted(state, like.occupant.constraints if like else None)
+        asks = self._tolerating_devices(asks, requests, like.occupant if like else None)
         own = {f"{c.name}-{template.ref.name}-{ordinal}": c for c in template.claims}
         coming = {**self.namespace(home).new_claims, **own}
         present = storage.claims.get(home, {}) if storage else {}
@@ -140,19 +150,15 @@ class Replacements:
             else asks
         )
         claims = [name for name in (*state.claims, *own) if name not in new]
-        return self.layout.occupant(home, pod.labels, scheduled_requests(stored), asks, claims)
+        return self.layout.occupant(
+            home, pod.labels, requests, _bound(asks, state.node_name), claims
+        )
 
     def _admitted(self, template: TemplateState, running: PodConstraints | None) -> PodConstraints:
         asks, classes = template.constraints, self.snapshot.priority_classes
         placement, name = asks.placement, asks.priority_class or default_class(classes.values())
-        if running and asks.runtime_class == running.runtime_class:
-            # A RuntimeClass adds to both, and a cloud tolerates the taint of each device.
-            added = (
-                t
-                for t in running.placement.tolerations
-                if asks.runtime_class or (t.operator == "Exists" and "/" in t.key)
-            )
-            selector = running.placement.node_selector if asks.runtime_class else ()
+        if asks.runtime_class and running and asks.runtime_class == running.runtime_class:
+            added, selector = running.placement.tolerations, running.placement.node_selector
             placement = replace(
                 placement,
                 tolerations=tuple(dict.fromkeys((*placement.tolerations, *added))),
@@ -165,8 +171,24 @@ class Replacements:
         if running and running.priority_class == name:
             asks = replace(asks, priority=running.priority, preempts=running.preempts)
         elif name in classes:
-            asks = replace(asks, priority=classes[name].value)
-        return _bound(replace(asks, placement=placement), template.node_name)
+            asks = replace(asks, priority=classes[name].value, preempts=classes[name].preempts)
+        return replace(asks, placement=placement)
+
+    def _tolerating_devices(
+        self, asks: PodConstraints, requests: Amounts, running: Occupant | None
+    ) -> PodConstraints:
+        """Most clouds give a pod a toleration for the taint of each device that it requests."""
+        for device in filter(is_extended, requests):
+            own, added = asks.placement, Toleration(device, "Exists", effect="NoSchedule")
+            placement = replace(own, tolerations=(*own.tolerations, added))
+            if self.layout.meeting(placement) == self.layout.meeting(own):
+                continue
+            if not running or device not in running.requests:
+                why = f"it doesn't tolerate the taint {device}, unless admission adds that"
+                asks = replace(asks, unmodelled=asks.unmodelled or why)
+            elif added in running.constraints.placement.tolerations:
+                asks = replace(asks, placement=placement)
+        return asks
 
     def _made(self, placed: Placed, old: Pod) -> Replacement:
         owner, parent = self.owner_of(placed), old.profile.owner
@@ -213,7 +235,12 @@ class Replacements:
                 owner.namespace, member, pod, found.stored, placed, ordinal_of(placed.name)
             )
         else:
-            new = self._like(placed, old, scheduled_requests(found.stored), template.node_name)
+            new = self._like(
+                placed,
+                old,
+                scheduled_requests(found.stored),
+                template if member else TemplateState(),
+            )
         doubts = [new.unmodelled] if new.unmodelled else []
         if member is None:
             doubts.append(
@@ -229,13 +256,16 @@ class Replacements:
             member=member,
         )
 
-    def _like(self, placed: Placed, old: Pod, requests: Amounts, node_name: str) -> Occupant:
+    def _like(
+        self, placed: Placed, old: Pod, requests: Amounts, template: TemplateState
+    ) -> Occupant:
         was, state = placed.occupant, self.layout.state(old)
-        if not (node_name or was.constraints.new_volumes) and requests == old.requests:
+        asks = _bound(was.constraints, template.node_name)
+        if why := template.constraints.unmodelled:  # A pod that runs has lost its gates.
+            asks = replace(asks, unmodelled=why)
+        if asks is was.constraints and not asks.new_volumes and requests == old.requests:
             return was
-        return self.layout.occupant(
-            was.namespace, was.labels, requests, _bound(was.constraints, node_name), state.claims
-        )
+        return self.layout.occupant(was.namespace, was.labels, requests, asks, state.claims)
 
     def _refusals(self, placed: Placed, workload: WorkloadEvaluation | None) -> Iterator[Finding]:
         """Those that no resource rule causes."""
@@ -254,14 +284,10 @@ class Replacements:
                 Check.REFUSED_BY_SERVER, "would be refused", detail, subject="priority"
             )
 
-    def held_up(
-        self, placed: Placed, found: Replacement, lost: bool, going: Counter[str]
-    ) -> Finding | None:
-        """Why its controller wouldn't make it this time. `going` counts pods by controller."""
-        member, template = (
-            found.member,
-            self.template(found.member) if found.member else _NO_TEMPLATE,
-        )
+    def held_up(self, placed: Placed, lost: bool = False, going: int = 1) -> Finding | None:
+        """Why its controller wouldn't make it this time, when so many of its pods are `going`."""
+        member = self.of(placed).member
+        template = self.template(member) if member else _NO_TEMPLATE
         clear = "until you delete the Node, or give it the taint node.kubernetes.io/out-of-service"
         if lost and placed.occupant.constraints.outlasts_its_node:
             return not_replaced(
@@ -274,27 +300,33 @@ class Replacements:
                 "lost",
                 f"a {member.ref.kind} waits for its old pod, which stays Terminating {clear}",
             )
-        if member and template.retries is not None and going[member.ref.uid] > template.retries:
+        if template.retries is not None and going > template.retries:
             return not_replaced(
                 "job",
                 "its Job counts the loss as a failure, and has no retry left; raise"
                 " backoffLimit, or ignore DisruptionTarget in a podFailurePolicy",
             )
         if member and member.ref.kind == "StatefulSet" and template.ordered:
-            for name, other in self._siblings(placed, member):
-                if ordinal_of(name) < ordinal_of(placed.name) and (
-                    other.rejection or other.shows("stopped")
-                ):
-                    return not_replaced(
-                        "order",
-                        f"a StatefulSet makes no pod while an earlier one isn't ready, as {name}"
-                        " isn't; mend that one first",
-                    )
+            name = self._first_unready(placed.occupant.namespace, member)
+            if name and ordinal_of(name) < ordinal_of(placed.name):
+                return not_replaced(
+                    "order",
+                    f"a StatefulSet makes no pod while an earlier one isn't ready, as {name}"
+                    " isn't; mend that one first",
+                )
         return None
 
-    def _siblings(self, placed: Placed, member: Workload) -> Sequence[tuple[str, Pod]]:
-        pods = self.snapshot.pods.get(placed.occupant.namespace, {})
-        return [(n, p) for n, p in pods.items() if p.profile.owner == member.ref and p.live]
+    def _first_unready(self, home: str, member: Workload) -> str:
+        if member.ref.uid not in self._unready:
+            layout, pods = self.layout, self.snapshot.pods.get(home, {})
+            names = (
+                name
+                for name, pod in pods.items()
+                if pod.profile.owner == member.ref
+                and (not layout.state(pod).ready if pod.live else layout.is_stuck(pod))
+            )
+            self._unready[member.ref.uid] = min(names, key=ordinal_of, default="")
+        return self._unready[member.ref.uid]
 
 
 def _bound(asks: PodConstraints, node_name: str) -> PodConstraints:

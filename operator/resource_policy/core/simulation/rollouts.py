@@ -17,7 +17,7 @@ from resource_policy.core.scheduler.reasons import why_no_node
 from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.changed import Changed, new_pods, pods_by_owner
 from resource_policy.core.simulation.fates import Fates, WorkloadId
-from resource_policy.core.simulation.placing import TOO_LARGE, Placing, Upheaval
+from resource_policy.core.simulation.placing import Placing, Upheaval
 from resource_policy.core.simulation.replacements import Replacements
 
 Findings = Mapping[WorkloadId, tuple[Finding, ...]]
@@ -146,15 +146,12 @@ class NextPods:
         return bool(trial.candidates(pod) or preemption(trial, pod))
 
     def _hedged(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        """Where nodes come on demand, only a pod that is larger than all is sure to wait."""
+        """Where nodes come on demand, even of a kind that none is today, no wait is sure."""
         if not (autoscaler := self._layout.snapshot.scheduling.node_autoscaler):
             return findings
         note = f". That is with today's nodes, and {autoscaler} may add one"
         return tuple(
-            replace(f.as_warning(), detail=f.detail + note)
-            if f.is_error and f.key.subject != TOO_LARGE
-            else f
-            for f in findings
+            replace(f.as_warning(), detail=f.detail + note) if f.is_error else f for f in findings
         )
 
 

@@ -17,7 +17,7 @@ from resource_policy.core.scheduler.occupants import Occupant, Placed
 from resource_policy.core.scheduler.orders import Move, Placer
 from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.changed import Changed
-from resource_policy.core.simulation.drains import judge_drain
+from resource_policy.core.simulation.drains import Drains
 from resource_policy.core.simulation.fates import Fates, NodesNeeded, Result, WorkloadId
 from resource_policy.core.simulation.placing import Placing, Upheaval
 from resource_policy.core.simulation.quotas import QuotaCheck, Swap
@@ -36,7 +36,10 @@ class Simulator:
         self.replacements, self.changed, self.shown = replacements, changed, shown
         self.layout, self.spares = replacements.layout, Spares(replacements.layout)
         self._quotas = QuotaCheck(replacements)
-        self._replaced = {*changed.leaving, *(move.old for move in changed.moves)}
+        self._replaced = dict.fromkeys(changed.leaving, False) | {
+            move.old: True for move in changed.moves if move.old
+        }
+        """The pods that the change takes away, and whether another comes for each."""
 
     def outage(self, name: str, closure: Closure, every: bool = True) -> Result:
         """These nodes go together. With none, only the change is judged."""
@@ -58,7 +61,7 @@ class Simulator:
             )
             found = self._needed(self.spares, upheaval, kinds)
             needed, fates.beyond_nodes = found or _NONE, not found
-        judge_drain(self.pods_on(closure.drained), closure, self.replacements, fates)
+        Drains(self.replacements, fates).judge(closure, self.layout)
         return fates.result(name, bool(closure.drained), needed, self.shown, every)
 
     def replacement(self, name: str, pool: NodeSet, size: Amounts) -> Result:
@@ -75,47 +78,52 @@ class Simulator:
         upheaval = replace(upheaval, leaving=[*upheaval.leaving, *self.layout.pending])
         models = spares.enough(self._attempt(upheaval), pool, pool)
         # Where no number will do, it shows which pods have no place on any.
-        layout = spares.added(models if models is not None else (*positions(pool),) * 2)
-        placing = Placing(layout, upheaval, self.replacements)
-        placing.judge(fates)
-        needed = None if models is None else spares.summary(models, self._is_short(upheaval))
-        judge_drain(self.pods_on(pool), closure, self.replacements, fates)
+        tried = models if models is not None else (*positions(pool),) * 2
+        layout = spares.added(tried)
+        strands = Placing(layout, upheaval, self.replacements).judge(fates)
+        needed = None if strands else spares.summary(tried, self._is_short(upheaval))
+        Drains(self.replacements, fates).judge(closure, layout)
         fates.beyond_nodes = False  # The number is the question, whatever else stands in the way.
         return fates.result(name, True, needed, self.shown)
 
     def pods_on(self, nodes: NodeSet) -> list[Placed]:
         """Those that would have to move."""
         every = (one for node in positions(nodes) for one in self.layout.on[node])
-        return [one for one in every if one.pod and one.pod.live and not one.pod.profile.per_node]
+        return [one for one in every if one.pod and one.live and not one.pod.profile.per_node]
 
     def upheaval(self, closure: Closure, fates: Fates) -> Upheaval:
         """Notes the pods that don't get as far as the scheduler."""
-        moves, leaving, swaps = [*self.changed.moves], [*self.changed.leaving], list[Swap]()
+        (moves, leaving), swaps = self.changed.under(closure), list[Swap]()
         self.changed.note(fates)
-        pods = [one for one in self.pods_on(closure.gone) if one not in self._replaced]
-        pods.sort(key=lambda one: one.occupant.namespace)
-        going = Counter(owner.uid for one in pods if one.pod and (owner := one.pod.profile.owner))
-        frozen = _frozen(self.layout, closure.lost) if closure.lost else 0
+        pods = sorted(self.pods_on(closure.gone), key=lambda one: one.occupant.namespace)
+        going = Counter(one.pod.profile.owner for one in pods if one.pod)
+        frozen, held = _frozen(self.layout, closure.lost) if closure.lost else 0, set[Placed]()
         for one in pods:
             assert one.pod is not None
             found, lost = self.replacements.of(one), bool(closure.lost >> one.node & 1)
-            fates.pods[found.owner] += 1
             stop = found.pod and (
                 _BRAKE
                 if frozen >> one.node & 1
-                else self.replacements.held_up(one, found, lost, going)
+                else self.replacements.held_up(one, lost, going[one.pod.profile.owner])
             )
+            if one in self._replaced:
+                if stop and self._replaced[one]:
+                    held.add(one)
+                    fates.lose(found.owner, stop)
+                continue
+            fates.pods[found.owner] += 1
             if not found.pod or stop:
                 leaving.append(one)
                 if findings := (stop,) if stop else found.findings:
                     fates.lose(found.owner, *findings)
             else:
-                moves.append(Move(found.pod, one, None if found.pod.unmodelled else found.owner))
-                self._note_doubts(found.owner, found.pod, found.findings, closure, fates)
+                judged = self._note_doubts(found.owner, found.pod, found.findings, closure, fates)
+                moves.append(Move(found.pod, one, found.owner if judged else None))
             if found.owner.namespace in self.replacements.snapshot.namespaces:
                 swaps.append((found.owner, one.pod.resources, None if stop else found.stored))
         self._quotas.judge(swaps, fates, bool(closure.lost))
-        return Upheaval(closure=closure, moves=moves, leaving=leaving)
+        moves = [move for move in moves if move.old not in held]
+        return Upheaval(closure=closure, moves=moves, leaving=[*leaving, *held])
 
     def _note_doubts(
         self,
@@ -124,7 +132,8 @@ class Simulator:
         findings: Sequence[Finding],
         closure: Closure,
         fates: Fates,
-    ) -> None:
+    ) -> bool:
+        """Returns whether the nodes that stay decide its fate."""
         if findings:
             fates.note(owner, "Unknown", *findings)
         tolerations = pod.constraints.placement.tolerations
@@ -134,6 +143,8 @@ class Simulator:
         ):
             fates.note(owner, "MayStrand", _LANDS_BACK)
             fates.beyond_nodes = True
+            return False
+        return not pod.unmodelled
 
     def _needed(self, spares: Spares, upheaval: Upheaval, kinds: NodeSet) -> NodesNeeded | None:
         models = spares.enough(self._attempt(upheaval), kinds, upheaval.closure.gone)
@@ -144,7 +155,7 @@ class Simulator:
             # A pod that only gets a node at the cost of one that stays away needs one too.
             stranded += (
                 by
-                for one, by in placer.outcome.preempted
+                for one, by in placer.preempted
                 if by.workload and not self.replacements.successor(one)
             )
             return (placer.trial, [move.pod for move in stranded]) if stranded else None

@@ -1,11 +1,11 @@
 """How many more nodes would hold the pods that find none, and of which kind."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 
 from resource_policy.api.quantity import Amounts
-from resource_policy.core.model.placement import CORDON, HOSTNAME, Node
+from resource_policy.core.model.placement import CORDON, HOSTNAME, ZONE_LABELS, Node
 from resource_policy.core.scheduler.fit import nodes_needed
 from resource_policy.core.scheduler.index import NodeSet, positions
 from resource_policy.core.scheduler.layout import Layout
@@ -18,12 +18,14 @@ Attempt = Callable[[Layout], tuple[Trial, list[Occupant]] | None]
 _ROUNDS, _ONE_BY_ONE = 40, 6
 
 
-def twin(model: Node, number: int, allocatable: Amounts | None = None) -> Node:
+def twin(model: Node, number: int, allocatable: Amounts, own_labels: Iterable[str]) -> Node:
     name = f"new-{number}"
     return Node(
         name=name,
-        allocatable=allocatable or model.allocatable,
-        labels=model.labels | {HOSTNAME: name},
+        allocatable=allocatable,
+        labels=model.labels
+        | {key: name for key in own_labels if key in model.labels}
+        | {HOSTNAME: name},
         taints=tuple(taint for taint in model.taints if taint != CORDON),
     )
 
@@ -42,10 +44,19 @@ class Spares:
         self.added = lru_cache(maxsize=4)(self._added)
 
     def _added(self, models: tuple[int, ...]) -> Layout:
-        nodes = self._layout.nodes
+        nodes, own = self._layout.nodes, self._name_labels
         return self._layout.with_nodes(
-            [(twin(nodes[m], n, self._size(nodes[m])), m) for n, m in enumerate(models, 1)]
+            [(twin(nodes[m], n, self._size(nodes[m]), own), m) for n, m in enumerate(models, 1)]
         )
+
+    @cached_property
+    def _name_labels(self) -> set[str]:
+        """Those that hold each node's own name, as a driver of local volumes sets one."""
+        keys: dict[bool, set[str]] = {True: set(), False: {*ZONE_LABELS}}
+        for node in self._layout.nodes:
+            for key, value in node.labels.items():
+                keys[value in (node.name, node.labels.get(HOSTNAME))].add(key)
+        return keys[True] - keys[False]
 
     def enough(self, attempt: Attempt, kinds: NodeSet, near: NodeSet) -> tuple[int, ...] | None:
         """The nodes to copy, out of `kinds`, and those like `near` first. None if none helps."""

@@ -1,6 +1,7 @@
 """Each node of a pool is drained in turn, and comes back empty."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from random import Random
 
 from msgspec.structs import replace
@@ -8,16 +9,23 @@ from msgspec.structs import replace
 from resource_policy.core.scheduler.index import NodeSet, positions
 from resource_policy.core.scheduler.layout import Layout
 from resource_policy.core.scheduler.occupants import Occupant
-from resource_policy.core.scheduler.orders import Move, Placer, orders
+from resource_policy.core.scheduler.orders import Move, Placer, can_preempt, orders
 from resource_policy.core.scheduler.trial import Closure, Trial
-from resource_policy.core.simulation.drains import judge_drain
-from resource_policy.core.simulation.fates import Fates, NodesNeeded, Result
+from resource_policy.core.simulation.changed import is_daemon
+from resource_policy.core.simulation.drains import Drains
+from resource_policy.core.simulation.fates import Fates, NodesNeeded, Result, WorkloadId
 from resource_policy.core.simulation.placing import Placing, Upheaval, note_try, owner_of
+from resource_policy.core.simulation.replacements import not_replaced
 from resource_policy.core.simulation.scenarios import Simulator
 from resource_policy.core.simulation.spares import Spares
 
 _MOST_PROVED = 60
 """In a larger pool, a proof for each of its nodes would take too long."""
+_MOVES_TOO_OFTEN = not_replaced(
+    "job",
+    "a pod can be evicted again from its next node, and its Job counts each time as a failure;"
+    " raise backoffLimit, or ignore DisruptionTarget in a podFailurePolicy",
+).as_warning("may run out of retries")
 _Step = tuple[Placer, int, list[Move]]
 """With the node that was drained, and the pods that then had no other."""
 
@@ -32,29 +40,48 @@ class Upgrade:
             simulator.spares.added((*firsts.values(),) * surge) if surge else simulator.layout
         )
         self._steps: dict[int, Upheaval] = {}
+        self._evictions = Counter[Hashable]()
+        """The most that a workload has had in one order, as a pod can move again and again."""
 
     def judge(self, name: str) -> Result:
         simulator, fates, firsts = self._simulator, Fates(), []
-        for node in positions(self._pool):
-            self._steps[node] = step = simulator.upheaval(
-                Closure(drained=1 << node), own := Fates()
-            )
+        # Every pod is made again at least once, so what refuses pods adds up over the pool.
+        simulator.upheaval(whole := Closure(drained=self._pool), fates)
+        Drains(self._replacements, fates).judge(whole, together=None)
+        each = {node: Fates() for node in positions(self._pool)}
+        for node, own in each.items():
+            self._steps[node] = step = simulator.upheaval(Closure(drained=1 << node), own)
             firsts.append(bool(Placing(self._layout, step, self._replacements).shortfalls))
             if firsts[-1]:
                 self._best_case(self._layout, node).note_proofs(own)
-            judge_drain(simulator.pods_on(1 << node), step.closure, self._replacements, own)
-            fates.add(own)
-        moving = self._moving()
+                fates.add(own)
+        moving, retries = [move for move in self._moving() if move.workload], self._retries()
         if strands := all(firsts):  # Some node has to be the first.
-            fates.doom({owner_of(move) for move in moving if move.workload})
-        if not self._fits_anyway(self._layout):
-            for move in (move for move in moving if move.workload):
+            preempts = any(can_preempt(Trial(self._layout), move.pod) for move in moving)
+            fates.doom(map(owner_of, moving), or_any=preempts)
+        outlast = all(fates.pods[job] * len(each) <= left for job, left in retries.items())
+        if any(firsts) or not (outlast and self._fits_anyway(self._layout)):
+            for move in moving:
                 fates.note(owner_of(move), "LikelyFits")
             for placer, node, stranded in self._tries(self._layout):
                 when = f", while {self._layout.nodes[node].name} is drained"
                 strands |= note_try(fates, self._replacements, placer, stranded, when)
+        for job in (job for job, left in retries.items() if self._evictions[job] > left):
+            fates.note(job, "MayStrand", _MOVES_TOO_OFTEN)
+            fates.beyond_nodes = True
+        for node, own in each.items():
+            for owner in own.pods:
+                own.note(owner, fates.verdict(owner))
+            Drains(self._replacements, own).judge(self._steps[node].closure, self._layout)
+            fates.add(own)
         needed = self._needed() if strands and not fates.beyond_nodes else NodesNeeded(0, 0)
         return fates.result(name, True, needed, simulator.shown)
+
+    def _retries(self) -> dict[WorkloadId, int]:
+        """Of the Jobs that count an eviction as a failure."""
+        every = map(self._replacements.of, self._simulator.pods_on(self._pool))
+        left = ((r.owner, self._replacements.template(r.member).retries) for r in every if r.member)
+        return {owner: count for owner, count in left if count is not None}
 
     def _moving(self) -> list[Move]:
         return list(dict.fromkeys(move for step in self._steps.values() for move in step.moves))
@@ -71,13 +98,15 @@ class Upgrade:
         return Placing(layout, replace(step, moves=moves, leaving=leaving), self._replacements)
 
     def _fits_anyway(self, layout: Layout) -> bool:
-        """Wherever the pool's pods are by then, if none of them is larger than its replacement."""
+        """Wherever the pool's pods are by then, if each holds only what its successor may."""
         moving = self._moving()
-        shrinks = any(
-            m.old and any(n > m.pod.requests.get(k, 0) for k, n in m.old.occupant.requests.items())
+        differs = any(
+            not layout.allowed(m.pod) >> m.old.node & 1
+            or any(n > m.pod.requests.get(k, 0) for k, n in m.old.occupant.requests.items())
             for m in moving
+            if m.old
         )
-        if shrinks or len(self._steps) > _MOST_PROVED:
+        if differs or self._simulator.changed.moves or len(self._steps) > _MOST_PROVED:
             return False
         stay = {move.old for move in moving}
         leaving = (
@@ -106,7 +135,7 @@ class Upgrade:
                 order,
                 self._replacements.successor,
             )
-            trial, nodes = placer.trial, list(self._steps)
+            trial, nodes, evictions = placer.trial, list(self._steps), Counter[Hashable]()
             pending = (Move(one.occupant) for one in layout.waiting if one not in gone)
             left = [replace(move, old=None) for move in placer.run([*changed.moves, *pending])]
             waiting, queued = [m for m in left if m.workload], [m for m in left if not m.workload]
@@ -119,14 +148,14 @@ class Upgrade:
                 again = [
                     replace(placer.moved.pop(one), old=one)
                     for one in trial.on(node)
-                    if one in placer.moved
+                    if one in placer.moved and not is_daemon(placer.moved[one])
                 ]
-                waiting = placer.run(
-                    [*(move for move in step.moves if move.old in there), *again, *waiting]
-                )
+                evicted = [*(move for move in step.moves if move.old in there), *again]
+                evictions.update(move.workload for move in evicted)
+                waiting = placer.run([*evicted, *waiting])
                 yield placer, node, [move for move in waiting if move.workload]
                 trial.close(Closure())
-                placer.outcome.preempted.clear()
+                placer.preempted.clear()
                 # Of the pods that were pending all along, some can use the empty node.
                 eager = [
                     m
@@ -137,6 +166,7 @@ class Upgrade:
                 placed = {*eager} - {*left}
                 queued = [move for move in queued if move not in placed]
                 waiting = [move for move in left if move.workload]
+            self._evictions |= evictions
 
     def _needed(self) -> NodesNeeded | None:
         def attempt(layout: Layout) -> tuple[Trial, list[Occupant]] | None:

@@ -256,9 +256,9 @@ def _add_custom(found: Manifests, linter: Linter, namespace: str, place: Place) 
 
 
 def _add_priority_class(found: Manifests, linter: Linter) -> None:
-    """Only a default one bears on the result, so any other may hold placeholders."""
+    """One that isn't the default may hold placeholders."""
     record = PriorityClass(_name_in(linter.root), 0, False)
-    if linter.root.get("globalDefault"):
+    if linter.root.get("globalDefault") or isinstance(linter.root.get("value"), int):
         record = objects.priority_class_record(linter.decode((), wire.PriorityClass))
     found.priority_classes[record.name] = record
 

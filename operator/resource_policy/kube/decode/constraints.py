@@ -115,6 +115,7 @@ class _ControllerSpec(Wire):
     volume_claim_templates: Raw = NULL
     pod_management_policy: str = ""
     backoff_limit: int | None = None
+    backoff_limit_per_index: int | None = None
     pod_failure_policy: _FailurePolicy = field(default_factory=_FailurePolicy)
     pod_replacement_policy: str = ""
 
@@ -184,6 +185,8 @@ class ConstraintReader:
             if c.type == "DisruptionTarget"
         )
         left = None if spec.backoff_limit is None else spec.backoff_limit - failed
+        if spec.backoff_limit_per_index == 0:
+            left = 0
         return TemplateState(
             constraints=constraints,
             claims=claims,

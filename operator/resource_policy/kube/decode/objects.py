@@ -194,7 +194,9 @@ def skipped_namespaces(found: wire.AdmissionPolicy) -> set[str]:
 
 
 def priority_class_record(found: wire.PriorityClass) -> PriorityClass:
-    return PriorityClass(found.metadata.name, found.value, found.global_default)
+    return PriorityClass(
+        found.metadata.name, found.value, found.global_default, found.preemption_policy != "Never"
+    )
 
 
 def pod_webhooks(found: wire.Webhooks) -> list[Webhook]:

@@ -487,6 +487,7 @@ class PriorityClass(Wire):
     metadata: Identity
     value: int = 0
     global_default: bool = False
+    preemption_policy: str | None = None
 
 
 class WebhookRule(Wire):

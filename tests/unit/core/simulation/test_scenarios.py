@@ -4,101 +4,50 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from resource_policy.commands.simulate import Question, scenarios_of, simulator_of
-from resource_policy.core.model.scheduling import Scheduling, Storage
+from resource_policy.api.quantity import parse_amounts
+from resource_policy.commands.plan import files_to_plan
+from resource_policy.commands.planned import with_templates_of
+from resource_policy.commands.simulate import Question, simulator_of
+from resource_policy.core.model.snapshot import Unread
 from resource_policy.core.scheduler.index import positions
 from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.fates import Fates
-from resource_policy.kube.decode import storage
-from resource_policy.kube.decode.constraints import ConstraintReader
+from resource_policy.files.manifests.snapshot import change_in
 from tests.lab import objects
 from tests.lab.placement import (
+    DRIVER,
+    GPU,
     HOST,
+    TAINT,
     ZONE,
     apart,
     app,
     beside,
     bound_claim,
-    disruption_budget,
     mounts,
     node,
     random_constraints,
     random_nodes,
     spread,
-    template_of,
 )
-from tests.records import owned_by, record, snapshot
-
-READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-FOR_GOOD = [{"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]
-
-
-def runs(name, cpu, on, kind="ReplicaSet", **fields):
-    """A workload, and a ready pod of it on each of these nodes."""
-    owner = app("ns", name, cpu, len(on), kind, **fields)
-    owner["status"] = {"replicas": len(on), "active": len(on)}
-    pods = (
-        objects.pod("ns", f"{name}-{n}", None, {"app": name}, template_of(owner), nodeName=at)
-        | {"status": READY}
-        for n, at in enumerate(on)
-    )
-    return [owner, *(owned_by(pod, owner) for pod in pods)]
-
-
-def budget(name, allowed, of=None):
-    status = {
-        "disruptionsAllowed": allowed,
-        "currentHealthy": 2,
-        "desiredHealthy": 2 - allowed,
-        "expectedPods": 2,
-    }
-    return disruption_budget("ns", name, of) | {"status": status}
-
-
-def cluster_of(*manifests):
-    def page(keep):
-        own = (
-            m | {"metadata": m["metadata"] | {"uid": f"uid-{m['metadata']['name']}"}}
-            for m in manifests
-            if keep(m)
-        )
-        return json.dumps({"metadata": {}, "items": [*own]}).encode()
-
-    def named(kind):
-        return {
-            who.name: found
-            for who, found in kind.decode_page(page(lambda m: m["kind"] == kind.name))[1]
-        }
-
-    found, reader = snapshot(*manifests), ConstraintReader()
-    reader.at_pods(page(lambda m: m["kind"] == "Pod"))
-    reader.at_workloads(page(lambda m: "template" in m["spec"]))
-    disks = Storage(claims={"ns": named(storage.VOLUME_CLAIMS)}, volumes=named(storage.VOLUMES))
-    return replace(
-        found,
-        nodes={m["metadata"]["name"]: record(m) for m in manifests if m["kind"] == "Node"},
-        every_pod=found.pods,
-        pod_states=reader.pods,
-        template_states=reader.templates,
-        scheduling=Scheduling(
-            loaded=True, storage=disks, budgets={"ns": named(storage.DISRUPTION_BUDGETS)}
-        ),
-    )
-
-
-def results(manifests, **asked):
-    simulator = simulator_of(cluster_of(*manifests), question := Question(**asked), lambda _: True)
-    return [run() for run in scenarios_of(simulator, question).values()]
-
-
-def words(result):
-    return " ".join(
-        f"{f.rule}: {f.headline}; {f.detail}" for fate in result.workloads for f in fate.findings
-    )
-
+from tests.unit.core.simulation.clusters import (
+    FOR_GOOD,
+    READY,
+    budget,
+    cluster_of,
+    edited,
+    results,
+    results_in,
+    runs,
+    sized,
+    words,
+)
 
 BARE = objects.pod("ns", "bare", nodeName="a") | {"status": READY}
 DRAIN, LOSE = {"drain": ["a"]}, {"lose": ["a"]}
+UNREADY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]}
+OVERDUE = {"deletionTimestamp": "2020-01-01T00:00:00Z", "deletionGracePeriodSeconds": 30}
+POOL, BIG = "pool=main", parse_amounts({"cpu": "8", "memory": "32Gi"})
 
 
 @pytest.mark.parametrize(
@@ -184,12 +133,270 @@ DRAIN, LOSE = {"drain": ["a"]}, {"lose": ["a"]}
             "Hangs",
             "waits for a replacement",
         ),
+        (
+            [
+                *runs("cache", 1, "a"),
+                *runs("web", 1, "aa", affinity=beside("cache")),
+                budget("web", 1),
+            ],
+            DRAIN,
+            "LikelyFits",
+            "Completes",
+            "",
+        ),
+        (
+            edited(runs("db", 1, "ba", "StatefulSet"), 1, status=UNREADY),
+            DRAIN,
+            "Stranded",
+            "Completes",
+            "as db-0 isn't",
+        ),
+        (
+            edited(runs("job", 1, "a", "Job"), schedulingGates=[{"name": "x"}]),
+            DRAIN,
+            "Unknown",
+            "Completes",
+            "scheduling gate",
+        ),
+        (
+            [*edited(runs("old", 4, "b"), 1, OVERDUE), *runs("web", 3, "a")],
+            DRAIN,
+            "Stranded",
+            "Completes",
+            "the most free is 0 CPU",
+        ),
+        (edited(runs("old", 1, "a"), 1, OVERDUE), DRAIN, "Fits", "Hangs", "past its grace period"),
+        (
+            runs("job", 1, "a", "Job", spec={"backoffLimit": 99, "backoffLimitPerIndex": 0}),
+            DRAIN,
+            "Stranded",
+            "Completes",
+            "no retry left",
+        ),
+        (
+            [*runs("web", 3, "aa", schedulerName="other"), budget("web", 1)],
+            DRAIN,
+            "Unknown",
+            "Unknown",
+            "may hold up the drain",
+        ),
+        (
+            [*runs("web", 2, "a", tolerations=[{"operator": "Exists"}]), *runs("full", 4, "b")],
+            DRAIN,
+            "MayStrand",
+            "Completes",
+            "drained node again",
+        ),
     ],
 )
 def test_what_comes_back_to_the_other_of_two_nodes(manifests, asked, verdict, drain, told):
     (result,) = results([node("a"), node("b"), *manifests], **asked)
     assert (result.verdict, result.drain) == (verdict, drain)
     assert told in words(result) and bool(told) == bool(words(result))
+
+
+def quota(cpu, used):
+    status = {"hard": {"requests.cpu": cpu}, "used": {"requests.cpu": used}}
+    return objects.quota("ns", "q", status["hard"]) | {"status": status}
+
+
+def with_label(manifest, key):
+    manifest["metadata"]["labels"][key] = manifest["metadata"]["name"]
+    return manifest
+
+
+LOCAL = [
+    *(with_label(node(name), "local/node") for name in "ab"),
+    *bound_claim("ns", "disk", "local/node", "a"),
+    *runs("db", 1, "a", volumes=mounts("disk")),
+]
+THREE = [node("a", 8), node("b", 8), node("c", 8, pool="other")]
+
+
+@pytest.mark.parametrize(
+    ("manifests", "asked", "verdict", "drain", "told"),
+    [
+        (
+            [*THREE, *runs("job", 1, "ab", "Job", spec={"backoffLimit": 1})],
+            {"upgrade": POOL},
+            "Stranded",
+            "Completes",
+            "no retry left",
+        ),
+        (
+            [*THREE[:2], *runs("job", 1, "a", "Job", spec={"backoffLimit": 1})],
+            {"upgrade": POOL},
+            "MayStrand",
+            "Completes",
+            "evicted again",
+        ),
+        (
+            [*THREE, *runs("job", 1, "a", "Job", spec={"backoffLimit": 2})],
+            {"upgrade": POOL},
+            "Fits",
+            "Completes",
+            "",
+        ),
+        (
+            [*THREE, *edited(runs("web", 1, "ab"), containers=sized(2)), quota("3", "2")],
+            {"upgrade": POOL},
+            "Stranded",
+            "Completes",
+            "raise it by 1 to 4",
+        ),
+        (
+            [
+                *THREE,
+                *edited(runs("web", 1, "ab"), containers=sized(5)),
+                quota("2", "2"),
+                budget("web", 1),
+            ],
+            {"upgrade": POOL},
+            "Stranded",
+            "Hangs",
+            "waits for a replacement",
+        ),
+        (
+            [
+                node("a", taints=[TAINT]),
+                node("b", taints=[TAINT]),
+                node("c", pool="other"),
+                *runs("x", 3, "b"),
+                *runs("y", 3, "a", tolerations=[TAINT], nodeSelector={"pool": "main"}),
+            ],
+            {"upgrade": POOL},
+            "MayStrand",
+            "Completes",
+            "while a is drained",
+        ),
+        (LOCAL, {"upgrade": POOL, "surge": 1}, "Stranded", "Completes", "local/node=a"),
+        (LOCAL, {"replace": POOL, "size": BIG}, "Stranded", "Completes", "local/node=a"),
+        (
+            [
+                node("a", 4, "z"),
+                *runs("web", 1, "aa", affinity=beside("web", ZONE)),
+                budget("web", 1),
+            ],
+            {"replace": POOL, "size": BIG},
+            "LikelyFits",
+            "Completes",
+            "",
+        ),
+        (
+            [
+                *THREE,
+                *runs("db", 1, "ab", "StatefulSet", spec={"podManagementPolicy": "Parallel"}),
+                budget("db", 1),
+            ],
+            {"drain": ["a"], "lose": ["b"]},
+            "Stranded",
+            "Hangs",
+            "waits for a replacement",
+        ),
+        (
+            [*THREE, *runs("web", 1, "ab"), budget("web", 1)],
+            {"drain": ["a"], "lose": ["b"]},
+            "Fits",
+            "Completes",
+            "",
+        ),
+        (
+            [
+                node("a"),
+                node("b"),
+                node("c", 2),
+                *runs("web", 3, "a", priority=10),
+                *runs("job", 2, "b", "Job", spec={"backoffLimit": 0}),
+            ],
+            DRAIN,
+            "MayStrand",
+            "Completes",
+            "no retry left",
+        ),
+        (
+            [
+                node("a"),
+                node("b", taints=[{"key": "x/y", "effect": "NoSchedule"}]),
+                *edited(
+                    runs("web", 1, "a", tolerations=[{"key": "x/y", "operator": "Exists"}]),
+                    tolerations=[],
+                ),
+            ],
+            DRAIN,
+            "Stranded",
+            "Completes",
+            "by a taint",
+        ),
+    ],
+)
+def test_what_comes_back_in_other_scenarios(manifests, asked, verdict, drain, told):
+    (result,) = results(manifests, **asked)
+    assert (result.verdict, result.drain) == (verdict, drain)
+    assert told in words(result) and bool(told) == bool(words(result))
+
+
+SET, AGENT = runs("db", 1, "a", "StatefulSet"), runs("agent", 1, "ab", "DaemonSet")
+URGENT = [objects.priority_class("high"), app("ns", "new", 4, 1, priorityClassName="high")]
+DEVICE = node("g", room={GPU: "1"}, taints=[{"key": GPU, "effect": "NoSchedule"}])
+
+
+@pytest.mark.parametrize(
+    ("running", "files", "asked", "verdict", "told"),
+    [
+        (SET, edited(SET[:1], containers=sized(2)), LOSE, "Stranded", "out-of-service"),
+        (SET, edited(SET[:1], volumes=mounts("missing")), {}, "Stranded", "doesn't exist"),
+        (SET, edited(SET[:1], nodeName="absent"), {}, "Stranded", "finds no node"),
+        (AGENT, edited(AGENT[:1], containers=sized(2)), DRAIN, "Fits", ""),
+        (AGENT, edited(AGENT[:1], containers=sized(2)), {"upgrade": POOL}, "LikelyFits", ""),
+        (runs("low", 1, "ab"), URGENT, {}, "LikelyFits", "may be preempted"),
+        (
+            runs("low", 1, "ab"),
+            [URGENT[0] | {"preemptionPolicy": "Never"}, URGENT[1]],
+            {},
+            "Stranded",
+            "the most free is 3 CPU",
+        ),
+        ([DEVICE], [app("ns", "new", 1, 1, gpus=1)], {}, "Unknown", "unless admission adds"),
+        (
+            [node("c", pool="other"), *SET],
+            [app("ns", "new", 1, 1, nodeSelector={"pool": "other"})],
+            {"replace": POOL, "size": BIG},
+            "Fits",
+            "",
+        ),
+    ],
+)
+def test_files_come_on_top_of_a_scenario(tmp_path, running, files, asked, verdict, told):
+    (path := tmp_path / "app.yaml").write_text("\n---\n".join(map(json.dumps, files)))
+    found = files_to_plan([str(path)], "ns")
+    today = with_templates_of(found, cluster_of(node("a"), node("b"), *running))
+    (result,) = results_in(change_in(found).apply(today), files=found, **asked)
+    assert result.verdict == verdict
+    assert told in words(result) and bool(told) == bool(words(result))
+
+
+def test_a_pod_that_preempts_is_not_the_one_that_is_stranded():
+    manifests = [node("a"), node("b"), *runs("web", 3, "a", priority=10), *runs("batch", 3, "b")]
+    (result,) = results(manifests, **DRAIN)
+    assert {w.owner.ref.name: w.verdict for w in result.workloads} == {
+        "web": "LikelyFits",
+        "batch": "MayStrand",
+    }
+
+
+def test_what_is_not_read_or_not_counted_is_unknown():
+    manifests = [node("a"), node("b")]
+    for name in "xy":
+        manifests += [*bound_claim("ns", name), *runs(name, 0.5, "aa", volumes=mounts(name))]
+    cluster = cluster_of(*manifests)
+    disks = replace(cluster.scheduling.storage, limits={"a": {DRIVER: 2}, "b": {DRIVER: 1}})
+    changes = [
+        {},
+        {"unread": Unread(quotas=True)},
+        {"scheduling": replace(cluster.scheduling, storage=disks)},
+    ]
+    verdicts = [results_in(replace(cluster, **one), **DRAIN)[0].verdict for one in changes]
+    assert verdicts == ["Fits", "Unknown", "Unknown"]
 
 
 def test_a_scenario_is_stranded_though_either_workload_may_be_the_one():
