@@ -179,9 +179,11 @@ def preemption(
             for o in trial.on(node)
             if o.live and o.occupant.constraints.priority < pod.constraints.priority
         ]
+        if random:  # Of equal ones, those that started last go, which isn't read.
+            random.shuffle(lower)
         if lower and (victims := _victims(trial, pod, node, lower)):
             priorities = [victim.occupant.constraints.priority for victim in victims]
-            options.append(((max(priorities), sum(priorities), len(victims)), node, victims))
+            options.append(((max(priorities), len(victims), sum(priorities)), node, victims))
         if len(options) == _PREEMPTION_NODES:
             break
     return min(options, key=lambda option: option[0])[1:] if options else None

@@ -150,7 +150,9 @@ def note_try(
     strands = False
     for move in stranded:
         owner, strands = owner_of(move), True
-        if not any(finding.rule == Check.NO_NODE_FITS for finding in fates.findings(owner)):
+        if not any(
+            f.rule == Check.NO_NODE_FITS and not f.key.subject for f in fates.findings(owner)
+        ):
             why = (
                 why_no_node(placer.trial, move.pod)
                 if len(fates.troubled) < _MOST_WORDED

@@ -136,6 +136,11 @@ class Simulator:
         """Returns whether the nodes that stay decide its fate."""
         if findings:
             fates.note(owner, "Unknown", *findings)
+        if closure.drained and pod.companions and pod.companions.has(pod):
+            today = Trial(self.layout, closure)
+            beside = next(found for found in today.filters(pod) if found.kind == "affinity")
+            if not beside.nodes & self.layout.allowed(pod) & today.usable:
+                fates.note(owner, "MayStrand", _WAITS_FOR_ITS_PEERS)
         tolerations = pod.constraints.placement.tolerations
         if (
             any(t.tolerates(CORDON) for t in tolerations)
@@ -180,6 +185,13 @@ _LANDS_BACK = Finding.of(
     "may land on the drained node again",
     "it tolerates a cordon, or its template names the node; take that out",
     subject="cordon",
+).as_warning()
+_WAITS_FOR_ITS_PEERS = Finding.of(
+    Check.NO_NODE_FITS,
+    "may have no pod for five minutes",
+    "its affinity ties it to its own old pods while they end, and the scheduler doesn't try it"
+    " again at once when they are gone; make that affinity a preference",
+    subject="peers",
 ).as_warning()
 
 

@@ -129,9 +129,16 @@ POOL, BIG = "pool=main", parse_amounts({"cpu": "8", "memory": "32Gi"})
         (
             [*runs("web", 1, "aa", affinity=beside("web")), budget("web", 1)],
             DRAIN,
-            "LikelyFits",
+            "MayStrand",
             "Hangs",
             "waits for a replacement",
+        ),
+        (
+            runs("web", 1, "a", affinity=beside("web")),
+            DRAIN,
+            "MayStrand",
+            "Completes",
+            "five minutes",
         ),
         (
             [
@@ -382,6 +389,12 @@ def test_a_pod_that_preempts_is_not_the_one_that_is_stranded():
         "web": "LikelyFits",
         "batch": "MayStrand",
     }
+
+
+def test_either_of_two_pods_of_one_priority_may_be_preempted():
+    manifests = [node("a", 3), node("b", 6), node("c", 1), *runs("web", 3, "a", priority=10)]
+    (result,) = results([*manifests, *runs("large", 3, "b"), *runs("small", 1, "b")], **DRAIN)
+    assert {w.owner.ref.name: w.verdict for w in result.workloads}["large"] == "MayStrand"
 
 
 def test_what_is_not_read_or_not_counted_is_unknown():
