@@ -271,3 +271,33 @@ def test_survey_shows_the_pools_and_a_tenant_is_told_what_is_missing(lab, night)
     assert planned.code == 0 and "you may not list nodes" in planned.out
     refused = lab.cli("simulate", *me)
     assert refused.code == 2 and "you may not list nodes" in refused.err
+
+
+def test_what_changed_under_the_running_pods_refuses_their_replacements(lab, night):
+    home = night.namespace
+    runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "x"}
+    runtime["metadata"] = {"name": home}
+    boxed = app(home, "boxed", runtimeClassName=home)
+    start(
+        night,
+        node("a"),
+        runtime,
+        *bound_claim(home, "d"),
+        boxed,
+        app(home, "db", volumes=mounts("d")),
+        running=2,
+    )
+    lab.api.create(node("b"))
+    assert simulate(lab, "--drain", "a", "--ask-server")["verdict"] == "Fits"
+    lab.cluster.kubectl("delete", "runtimeclass", home)
+    lab.api.patch(
+        "persistentvolumeclaims", home, "d", {"metadata": {"finalizers": ["example.com/held"]}}
+    )
+    lab.cluster.kubectl("delete", "pvc", "d", "-n", home, "--wait=false")
+    told = findings(simulate(lab, "--drain", "a"))
+    assert (
+        "RuntimeClass" in told["refused-by-server"] and "is being deleted" in told["no-node-fits"]
+    )
+    lab.api.patch("persistentvolumeclaims", home, "d", {"metadata": {"finalizers": None}})
+    lab.cluster.kubectl("label", "namespace", home, "pod-security.kubernetes.io/enforce=restricted")
+    eventually(lambda: "violates PodSecurity" in str(simulate(lab, "--drain", "a", "--ask-server")))

@@ -222,14 +222,14 @@ class ScenarioFlags:
         list[str] | None, Option(metavar="NODE|KEY=VALUE", help="Nodes that are lost together.")
     ] = None
     upgrade: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="KEY=VALUE", help="Nodes that are drained in turn, and come back empty."),
     ] = None
     surge: Annotated[
         int | None, Option(metavar="N", help="More nodes in each zone during that upgrade.")
     ] = None
     replace: Annotated[
-        str | None,
+        list[str] | None,
         Option(metavar="KEY=VALUE", help="Nodes whose pods go to new ones of another size."),
     ] = None
     size: Annotated[
@@ -244,6 +244,8 @@ class ScenarioFlags:
         str | None, Option(metavar="FILE", help="With the sizes of an earlier `recommend -o json`.")
     ] = None
 
+    ask_server: AskServer = False
+
     def parsed(self, home: str) -> "Question":
         """`home` is the namespace of objects that name none."""
         from resource_policy.commands.plan import files_to_plan
@@ -253,13 +255,14 @@ class ScenarioFlags:
         return Question(
             drain=self.drain or (),
             lose=self.lose or (),
-            upgrade=self.upgrade,
+            upgrade=single(self.upgrade, "--upgrade", "pool"),
             surge=self.surge,
-            replace=self.replace,
+            replace=single(self.replace, "--replace", "pool"),
             size=None if self.size is None else size_in(self.size),
             at_maximum=self.at_maximum,
             files=files_to_plan(self.files, home) if self.files else None,
             sizes=read_sizes(self.sizes) if self.sizes else None,
+            ask_server=self.ask_server,
         )
 
 
@@ -333,10 +336,10 @@ def flattened(command: Callable[..., int | None]) -> Callable[..., int | None]:
     return regrouping
 
 
-def single(namespaces: list[str] | None) -> str | None:
-    if len({*(namespaces or ())}) > 1:
-        raise InputError("this command takes one -n; run it once for each namespace")
-    return namespaces[0] if namespaces else None
+def single(given: list[str] | None, flag: str = "-n", noun: str = "namespace") -> str | None:
+    if len({*(given or ())}) > 1:
+        raise InputError(f"this command takes one {flag}; run it once for each {noun}")
+    return given[0] if given else None
 
 
 def paths_in(files: list[str] | None, more: list[str] | None, instead: object = None) -> list[str]:

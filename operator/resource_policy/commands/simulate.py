@@ -11,7 +11,14 @@ from msgspec.structs import replace
 from resource_policy.api.quantity import Amounts, QuantityError, parse_quantity
 from resource_policy.api.resource_names import is_resource_name
 from resource_policy.commands.inputs import without_collection
-from resource_policy.commands.planned import coming_quotas, ignored, planned, with_templates_of
+from resource_policy.commands.planned import (
+    coming_objects,
+    coming_quotas,
+    ignored,
+    planned,
+    templates_in,
+    with_templates_of,
+)
 from resource_policy.commands.sizes_file import Sizes
 from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.changes.change import AtMaximum, Resize
@@ -27,6 +34,7 @@ from resource_policy.core.scheduler.trial import Closure
 from resource_policy.core.simulation.changed import Changed
 from resource_policy.core.simulation.fates import Result
 from resource_policy.core.simulation.replacements import Replacements
+from resource_policy.core.simulation.rollouts import NextPods
 from resource_policy.core.simulation.scenarios import Simulator
 from resource_policy.core.simulation.upgrades import Upgrade
 from resource_policy.core.workloads.assessment import is_millibytes
@@ -34,6 +42,7 @@ from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.lint import closest
 from resource_policy.kube.client.errors import ClusterError
+from resource_policy.kube.load.asking import with_answers
 from resource_policy.kube.load.cluster import Cluster
 from resource_policy.kube.load.nodes import with_disruption_budgets, with_placement
 from resource_policy.kube.load.policies import namespaces_in, outline
@@ -55,6 +64,7 @@ class Question:
     at_maximum: bool = False
     files: Manifests | None = None
     sizes: Sizes | None = None
+    ask_server: bool = False
 
     def __post_init__(self) -> None:
         if (self.replace is None) != (self.size is None):
@@ -80,6 +90,7 @@ class Simulated:
     """The worst first."""
     notes: list[Finding]
     node_autoscaler: str
+    asked_server: bool
 
     def fails(self, fail_on: str) -> bool:
         bad = {
@@ -114,6 +125,9 @@ def simulate(cluster: Cluster, question: Question, scope: NamespaceScope) -> Sim
     shown = None if scope.everywhere else namespaces_in(cluster, scope)
     with without_collection():
         snapshot = loaded(cluster, question)
+        if question.ask_server:
+            homes = sorted(snapshot.namespaces if shown is None else shown)
+            snapshot = _answered(cluster, snapshot, homes, question.files or Manifests())
         simulator = simulator_of(snapshot, question, lambda name: shown is None or name in shown)
     scenarios = scenarios_of(simulator, question)
     if len(scenarios) > 1 or question.upgrade:
@@ -127,6 +141,7 @@ def simulate(cluster: Cluster, question: Question, scope: NamespaceScope) -> Sim
         scenarios=results,
         notes=list(dict.fromkeys((*snapshot.unread.notes, *cluster.notes))),
         node_autoscaler=snapshot.scheduling.node_autoscaler,
+        asked_server=question.ask_server,
     )
 
 
@@ -150,7 +165,11 @@ def loaded(cluster: Cluster, question: Question) -> Snapshot:
                 f"namespace/{name}", f'the objects for namespace "{name}"', "it doesn't exist"
             )
     snapshot = with_workloads(
-        cluster, snapshot, placing=True, coming=coming_quotas(change) if change else None
+        cluster,
+        snapshot,
+        templates=question.ask_server,
+        placing=True,
+        coming=coming_quotas(change) if change else None,
     )
     if question.files:
         snapshot = with_templates_of(question.files, snapshot)
@@ -166,7 +185,9 @@ def simulator_of(snapshot: Snapshot, question: Question, shown: Callable[[str], 
     assert evaluation.layout is not None
     replacements = Replacements(evaluation, evaluation.layout)
     homes = sorted(snapshot.namespaces) if question.changes else ()
-    return Simulator(replacements, Changed(replacements, homes, question.at_maximum), shown)
+    changed = Changed(replacements, homes, question.at_maximum)
+    changed.hold_up(NextPods(evaluation).of_rollouts(changed.moves))
+    return Simulator(replacements, changed, shown)
 
 
 def scenarios_of(simulator: Simulator, question: Question) -> _Scenarios:
@@ -238,6 +259,12 @@ def _sweep(layout: Layout) -> Iterator[tuple[str, Closure]]:
     # Nothing survives the loss of the only one.
     if len(zones := layout.index.values(key)) > 1:
         yield from ((f"lose {key}={zone}", Closure(lost=zones[zone])) for zone in sorted(zones))
+
+
+def _answered(cluster: Cluster, snapshot: Snapshot, homes: list[str], files: Manifests) -> Snapshot:
+    snapshot = replace(snapshot, templates={**snapshot.templates, **templates_in(files)})
+    namespaces = map(evaluate(snapshot).alone, homes)
+    return with_answers(cluster, snapshot, namespaces, coming=coming_objects(files))
 
 
 def _resized(snapshot: Snapshot, sizes: Sizes, cluster: Cluster) -> Snapshot:

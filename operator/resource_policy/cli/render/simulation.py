@@ -71,6 +71,8 @@ def print_simulation(found: Simulated, limit: int | None) -> None:
     print_rest(sum(map(len, shown)), len(found.scenarios), "scenario")
     if found.node_autoscaler:
         say(f"The verdicts are for today's nodes; {found.node_autoscaler} may add some.", "yellow")
+    if not found.asked_server:
+        say("Pod Security, webhooks and others' admission policies count only with --ask-server.")
     verdicts, drains = (
         Counter(s.verdict for s in found.scenarios),
         Counter(s.drain for s in found.scenarios),
@@ -118,8 +120,9 @@ def _nodes_words(needed: NodesNeeded | None) -> str:
         return "More nodes alone wouldn't mend that."
     if not needed.enough:
         return ""
-    kinds = " and ".join(f"{plural(count, 'node')} {words}" for words, count in needed.models)
-    fewer = (
-        f"; it takes at least {needed.at_least:,}" if 0 < needed.at_least < needed.enough else ""
+    kinds = [f"{count:,} {words}" for words, count in needed.models]
+    fewer = f"{needed.at_least:,} to " if 0 < needed.at_least < needed.enough else ""
+    return (
+        f"It takes {fewer}{plural(needed.enough, 'more node')}. Every order that was tried places"
+        f" every pod with {some_names(kinds, 12)}."
     )
-    return f"With {kinds} added, every order that was tried places every pod{fewer}."

@@ -105,6 +105,8 @@ class VolumeClaim(Struct, frozen=True, kw_only=True):
     storage_class: str | None = None
     selected_node: str = ""
     for_one_pod: bool = False
+    deleted: bool = False
+    """Whether it stays only for as long as a pod uses it."""
 
 
 class StorageClass(Struct, frozen=True, kw_only=True):
@@ -143,5 +145,6 @@ class Scheduling(Struct, frozen=True, kw_only=True):
     namespace_labels: Mapping[str, Mapping[str, str]] | None = None
     storage: Storage | None = Storage()
     budgets: Mapping[str, Mapping[str, DisruptionBudget]] | None = None
+    runtime_classes: Collection[str] | None = None
     node_autoscaler: str = ""
     """The name of one that is at work."""

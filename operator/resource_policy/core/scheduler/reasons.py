@@ -16,7 +16,7 @@ _WORDS = {
     "claim": ('its ReadWriteOncePod claim "{}", which another pod uses', "end that pod first"),
     "anti-affinity": (
         "its anti-affinity on {}",
-        "make that anti-affinity preferred, and not required",
+        "make that anti-affinity preferred, and roll that out with maxUnavailable: 1",
     ),
     "others' anti-affinity": (
         "another pod's anti-affinity on {}",

@@ -51,6 +51,8 @@ def volume_needs(
         title = f'claim "{name}"' if name else "its new claim"
         if claim is None:
             ties.append(Tie(title, fault="doesn't exist"))
+        elif claim.deleted:
+            ties.append(Tie(title, fault="is being deleted"))
         elif volume := storage.volumes.get(claim.volume):
             ties += (Tie(title, terms) for terms in volume.filters)
             attachments.append((volume.driver, claim.volume))

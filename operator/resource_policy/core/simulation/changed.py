@@ -1,6 +1,6 @@
 """The pods that a change adds or replaces: a deploy, other sizes, or autoscalers at their most."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from resource_policy.core.scheduler.occupants import Occupant, Placed, labels_in
 from resource_policy.core.scheduler.orders import Move
 from resource_policy.core.scheduler.trial import Closure
 from resource_policy.core.simulation.fates import Fates, WorkloadId
-from resource_policy.core.simulation.replacements import Replacements, unknown
+from resource_policy.core.simulation.replacements import Replacements, refused_in_a_dry_run, unknown
 from resource_policy.core.workloads.assessment import assess
 
 MOST_PODS = 20_000
@@ -76,6 +76,10 @@ class Changed:
             else:
                 fates.note(owner, "Unknown", *findings)
 
+    def hold_up(self, stuck: Mapping[WorkloadId, tuple[Finding, ...]]) -> None:
+        """For the rollouts that never get as far as their last pod."""
+        self._findings = {**stuck, **self._findings}
+
     def under(self, closure: Closure) -> tuple[list[Move], list[Placed]]:
         """Its moves and the pods that only leave, as far as they bear on that scenario."""
         layout, moves, leaving = self._replacements.layout, [], [*self.leaving]
@@ -120,6 +124,9 @@ class Changed:
         refused = (s.pod for s in workload.sure if s.count and workload.assessment(s.pod).obstacles)
         if pod := next(refused, None):
             self._findings[owner] = assess(pod, workload.rules).obstacles
+            return
+        if refusals := refused_in_a_dry_run(workload):
+            self._findings[owner] = refusals
             return
         ahead = verdict.ahead if (verdict := namespace.verdicts.get(owner.ref)) else ()
         if full := tuple(f for f in ahead if f.is_error and f.rule == Check.QUOTA_EXCEEDED):

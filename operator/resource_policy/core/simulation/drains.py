@@ -108,12 +108,13 @@ class Drains:
         )
         title, verdicts = f'PodDisruptionBudget "{budget.name}"', {*map(fates.verdict, owners)}
         waits = f"{title} lets the next pod go only when a replacement is ready"
+        unready = any(one.pod and not self._layout.state(one.pod).ready for one in charged)
         drain: Drain = "Hangs"
         if not budget.allowed:
             found = _blocked(
                 budget.name,
                 f"{title} allows no disruption, with {plural(budget.healthy, 'ready pod')} and"
-                f" {budget.desired:,} required; {_remedy(budget)}",
+                f" {budget.desired:,} required; {_remedy(budget, unready)}",
             )
         elif (
             lost > budget.allowed
@@ -145,12 +146,16 @@ class Drains:
         return not any(pod and trial.open_to(pod) for pod in new)
 
 
-def _remedy(budget: DisruptionBudget) -> str:
+def _remedy(budget: DisruptionBudget, unready: bool) -> str:
+    """`unready` is whether it holds back a pod that isn't ready itself."""
     if not budget.expected:
         return (
             "it counts no pod, as with a percentage or maxUnavailable over pods of Jobs, so give"
             " it a number in minAvailable"
         )
     if budget.healthy < budget.expected:
-        return "mend the pods that aren't ready, or set unhealthyPodEvictionPolicy: AlwaysAllow"
-    return "set maxUnavailable: 1, or run more replicas than it requires"
+        lenient = ", or set unhealthyPodEvictionPolicy: AlwaysAllow" if unready else ""
+        return f"mend the pods that are missing or not ready{lenient}"
+    if budget.expected == 1:
+        return "run a second replica, with maxUnavailable: 1 as the budget's only bound"
+    return "make maxUnavailable: 1 its only bound, or run more replicas than it requires"

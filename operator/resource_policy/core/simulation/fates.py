@@ -117,12 +117,15 @@ class Fates:
         shown: Callable[[str], bool],
         every: bool = True,
     ) -> Result:
-        """For the namespaces that are `shown`. Without `every`, it lists only those in trouble."""
+        """For the namespaces that are `shown`, and for whatever else holds up the drain.
+
+        Without `every`, it lists only those in trouble.
+        """
         owners = [o for o in {**self.pods, **self._verdicts} if shown(o.namespace)]
         doomed = any(all(map(shown, homes)) for homes in self._doomed)
         fates = [
             Fate(owner=o, verdict=self.verdict(o), pods=self.pods[o], findings=self.findings(o))
-            for o in owners
+            for o in dict.fromkeys((*owners, *self._drains))
             if every or self._findings.get(o)
         ]
         fates.sort(
@@ -133,11 +136,12 @@ class Fates:
                 f.owner.ref.name,
             )
         )
-        stops = (drain for o, drain in self._drains.items() if shown(o.namespace))
         return Result(
             name=name,
             verdict="Stranded" if doomed else worst(map(self.verdict, owners)),
-            drain=min(stops, key=DRAINS.index, default="Completes") if drains else None,
+            drain=min(self._drains.values(), key=DRAINS.index, default="Completes")
+            if drains
+            else None,
             nodes_needed=None if self.beyond_nodes else needed,
             workloads=fates,
         )

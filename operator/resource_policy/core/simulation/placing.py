@@ -95,7 +95,7 @@ class Placing:
         preempts = any(can_preempt(self._before, pod) for pod in self.unproved)
         for owner in {o for pod in (owners if preempts else self.unproved) for o in owners[pod]}:
             fates.note(owner, "LikelyFits")
-        sure = Counter[WorkloadId]()
+        sure, alone = Counter[WorkloadId](), dict[WorkloadId, Counter[Occupant]]()
         for pods, missing in self.shortfalls:
             group = {owner for pod in pods for owner in owners[pod]}
             fates.doom(group, or_any=not missing)
@@ -103,7 +103,9 @@ class Placing:
                 (owner,) = group
                 if not sure[owner]:
                     fates.note(owner, "Stranded", self._proved(pods[0], len(sure) < _MOST_WORDED))
-                sure[owner] = max(sure[owner], missing)
+                kinds = alone.setdefault(owner, Counter())
+                kinds |= Counter({pods[0]: missing} if len(pods) == 1 else {})
+                sure[owner] = max(sure[owner], missing, kinds.total())
         fates.stranded.update(sure)
 
     def _proved(self, pod: Occupant, worded: bool) -> Finding:

@@ -1,6 +1,7 @@
 """The pod that would be made for one that goes: from its owner's template, through admission."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -26,8 +27,13 @@ from resource_policy.core.simulation.fates import WorkloadId
 from resource_policy.core.workloads.assessment import assess
 from resource_policy.core.workloads.ownership import pod_ref, top_owner
 from resource_policy.core.workloads.pod_sets import resubmitted
-from resource_policy.core.workloads.server_words import foreign_refusal, open_complaints
+from resource_policy.core.workloads.server_words import (
+    dry_run_refusals,
+    foreign_refusal,
+    open_complaints,
+)
 
+MORE_RETRIES = "raise backoffLimit, and have later Jobs ignore DisruptionTarget in podFailurePolicy"
 _OPEN_NAMESPACES = 64
 _NO_TEMPLATE = TemplateState(constraints=UNREADABLE)
 
@@ -49,6 +55,16 @@ def not_replaced(subject: str, detail: str) -> Finding:
 
 def unknown(why: str) -> Finding:
     return not_checked("placement", "may or may not come back", why)
+
+
+def refused_in_a_dry_run(workload: WorkloadEvaluation) -> tuple[Finding, ...]:
+    """By something other than the rules that are modelled."""
+    if not workload.tree.evidence.refused:
+        return ()
+    found = dry_run_refusals(
+        workload.tree, workload.templates, (workload.as_read, workload.rules), ()
+    )
+    return tuple(one for one in found if one.is_error and one.rule == Check.REFUSED_BY_SERVER)
 
 
 def ordinal_of(name: str) -> int:
@@ -269,20 +285,26 @@ class Replacements:
 
     def _refusals(self, placed: Placed, workload: WorkloadEvaluation | None) -> Iterator[Finding]:
         """Those that no resource rule causes."""
-        name, classes = placed.occupant.constraints.priority_class, self.snapshot.priority_classes
-        if workload and workload.tree.complains:
-            pods = self.snapshot.pods.get(placed.occupant.namespace, {})
+        if not workload:
+            return
+        asks, snapshot = placed.occupant.constraints, self.snapshot
+        if workload.tree.complains:
+            pods = snapshot.pods.get(placed.occupant.namespace, {})
             yield from foreign_refusal(open_complaints(workload.tree, pods))
-        named = workload and any(
-            self.template(m).constraints.priority_class == name for m in workload.tree.members
-        )
-        if name and classes and named and name not in classes:
-            detail = (
-                f'its PriorityClass "{name}" no longer exists; create it again, or name another'
-            )
-            yield Finding.of(
-                Check.REFUSED_BY_SERVER, "would be refused", detail, subject="priority"
-            )
+        yield from refused_in_a_dry_run(workload)
+        for kind, field, present in (
+            ("PriorityClass", attrgetter("priority_class"), snapshot.priority_classes or None),
+            ("RuntimeClass", attrgetter("runtime_class"), snapshot.scheduling.runtime_classes),
+        ):
+            named = (field(self.template(member).constraints) for member in workload.tree.members)
+            if (
+                (name := field(asks))
+                and present is not None
+                and name not in present
+                and name in named
+            ):
+                detail = f'its {kind} "{name}" no longer exists; create it again, or name another'
+                yield Finding.of(Check.REFUSED_BY_SERVER, "would be refused", detail, subject=kind)
 
     def held_up(self, placed: Placed, lost: bool = False, going: int = 1) -> Finding | None:
         """Why its controller wouldn't make it this time, when so many of its pods are `going`."""
@@ -303,8 +325,7 @@ class Replacements:
         if template.retries is not None and going > template.retries:
             return not_replaced(
                 "job",
-                "its Job counts the loss as a failure, and has no retry left; raise"
-                " backoffLimit, or ignore DisruptionTarget in a podFailurePolicy",
+                f"its Job counts the loss as a failure, and has no retry left; {MORE_RETRIES}",
             )
         if member and member.ref.kind == "StatefulSet" and template.ordered:
             name = self._first_unready(placed.occupant.namespace, member)

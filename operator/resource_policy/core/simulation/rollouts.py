@@ -17,7 +17,7 @@ from resource_policy.core.scheduler.reasons import why_no_node
 from resource_policy.core.scheduler.trial import Closure, Trial
 from resource_policy.core.simulation.changed import Changed, new_pods, pods_by_owner
 from resource_policy.core.simulation.fates import Fates, WorkloadId
-from resource_policy.core.simulation.placing import Placing, Upheaval
+from resource_policy.core.simulation.placing import Placing, Upheaval, owner_of
 from resource_policy.core.simulation.replacements import Replacements
 
 Findings = Mapping[WorkloadId, tuple[Finding, ...]]
@@ -70,6 +70,16 @@ class NextPods:
                         else self._stuck_once_it_runs(owner, workload)
                     )
         return {owner: self._hedged(own) for owner, own in found.items() if own}
+
+    def of_rollouts(self, moves: Iterable[Move]) -> Findings:
+        """For the workloads whose running pods these replace."""
+        rolled, found = {owner_of(move) for move in moves if move.old and move.workload}, {}
+        for home in sorted({owner.namespace for owner in rolled}):
+            running = pods_by_owner(self._replacements, home)
+            for workload in self._replacements.namespace(home).workloads:
+                if (owner := WorkloadId(home, workload.tree.ref)) in rolled:
+                    found[owner] = self._hedged(self._stuck(home, workload, running[owner]))
+        return {owner: own for owner, own in found.items() if own}
 
     def _waiting_pods(
         self, home: str, workload: WorkloadEvaluation, olds: list[Placed]

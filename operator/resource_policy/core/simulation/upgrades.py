@@ -15,7 +15,7 @@ from resource_policy.core.simulation.changed import is_daemon
 from resource_policy.core.simulation.drains import Drains
 from resource_policy.core.simulation.fates import Fates, NodesNeeded, Result, WorkloadId
 from resource_policy.core.simulation.placing import Placing, Upheaval, note_try, owner_of
-from resource_policy.core.simulation.replacements import not_replaced
+from resource_policy.core.simulation.replacements import MORE_RETRIES, not_replaced
 from resource_policy.core.simulation.scenarios import Simulator
 from resource_policy.core.simulation.spares import Spares
 
@@ -24,7 +24,7 @@ _MOST_PROVED = 60
 _MOVES_TOO_OFTEN = not_replaced(
     "job",
     "a pod can be evicted again from its next node, and its Job counts each time as a failure;"
-    " raise backoffLimit, or ignore DisruptionTarget in a podFailurePolicy",
+    f" {MORE_RETRIES}",
 ).as_warning("may run out of retries")
 _Step = tuple[Placer, int, list[Move]]
 """With the node that was drained, and the pods that then had no other."""

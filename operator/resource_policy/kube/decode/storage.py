@@ -1,4 +1,4 @@
-"""Decoding volumes and what limits them, and disruption budgets."""
+"""Decoding volumes and what limits them, RuntimeClasses and disruption budgets."""
 
 from msgspec import field
 
@@ -32,7 +32,12 @@ class _ClaimSpec(Wire):
     access_modes: list[str] = []
 
 
-class _Claim(wire.Annotated, kw_only=True):
+class _ClaimMetadata(wire.AnnotatedMetadata):
+    deletion_timestamp: str | None = None
+
+
+class _Claim(Wire):
+    metadata: _ClaimMetadata
     spec: _ClaimSpec
 
 
@@ -124,6 +129,7 @@ def _claim(found: _Claim) -> VolumeClaim:
         storage_class=found.spec.storage_class_name or "",
         selected_node=notes.get("volume.kubernetes.io/selected-node", ""),
         for_one_pod="ReadWriteOncePod" in found.spec.access_modes,
+        deleted=bool(found.metadata.deletion_timestamp),
     )
 
 
@@ -190,6 +196,7 @@ ATTACHMENTS: Kind[tuple[str, str]] = Kind(
     _Csi,
     lambda found: (found.spec.node_name, found.spec.source.persistent_volume_name),
 )
+RUNTIME_CLASSES = Kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", wire.Annotated, bool)
 DISRUPTION_BUDGETS = Kind(
     "policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", _Budget, _budget
 )

@@ -41,7 +41,7 @@ def with_placement(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
         *snapshot.template_states.values(),
     }
     asked = {state.constraints for state in states}
-    labels = None
+    labels = runtimes = None
     if any(
         term.namespace_selector for one in asked for term in (*one.affinity, *one.anti_affinity)
     ):
@@ -55,12 +55,16 @@ def with_placement(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
             snapshot = replace(
                 snapshot, priority_classes=cluster.list(kinds.PRIORITY_CLASSES).get("", {})
             )
+    if any(one.runtime_class for one in asked):
+        with unless(403):
+            runtimes = {*cluster.list(storage.RUNTIME_CLASSES).get("", {})}
     has_volumes = any(s.claims or s.constraints.new_volumes for s in states)
     has_volumes |= any(state.claims_of_its_own for state in snapshot.template_states.values())
     scheduling = Scheduling(
         loaded=True,
         namespace_labels=labels,
         storage=_storage(cluster) if has_volumes else Storage(),
+        runtime_classes=runtimes,
         node_autoscaler=_node_autoscaler(cluster, snapshot),
     )
     return cluster.noted(replace(snapshot, scheduling=scheduling))

@@ -343,6 +343,7 @@ def test_what_comes_back_in_other_scenarios(manifests, asked, verdict, drain, to
 
 
 SET, AGENT = runs("db", 1, "a", "StatefulSet"), runs("agent", 1, "ab", "DaemonSet")
+APART = runs("web", 1, "ab", "Deployment", affinity=apart("web"))
 URGENT = [objects.priority_class("high"), app("ns", "new", 4, 1, priorityClassName="high")]
 DEVICE = node("g", room={GPU: "1"}, taints=[{"key": GPU, "effect": "NoSchedule"}])
 
@@ -353,6 +354,7 @@ DEVICE = node("g", room={GPU: "1"}, taints=[{"key": GPU, "effect": "NoSchedule"}
         (SET, edited(SET[:1], containers=sized(2)), LOSE, "Stranded", "out-of-service"),
         (SET, edited(SET[:1], volumes=mounts("missing")), {}, "Stranded", "doesn't exist"),
         (SET, edited(SET[:1], nodeName="absent"), {}, "Stranded", "finds no node"),
+        (APART, edited(APART[:1], affinity={}), {}, "Stranded", "wait for its own old pod"),
         (AGENT, edited(AGENT[:1], containers=sized(2)), DRAIN, "Fits", ""),
         (AGENT, edited(AGENT[:1], containers=sized(2)), {"upgrade": POOL}, "LikelyFits", ""),
         (runs("low", 1, "ab"), URGENT, {}, "LikelyFits", "may be preempted"),
@@ -389,6 +391,21 @@ def test_a_pod_that_preempts_is_not_the_one_that_is_stranded():
         "web": "LikelyFits",
         "batch": "MayStrand",
     }
+
+
+def test_another_namespace_that_holds_up_the_drain_is_listed():
+    cluster = cluster_of(node("a"), node("b"), *runs("web", 1, "aa"), budget("web", 0))
+    result = simulator_of(cluster, Question(), "mine".__eq__).outage("", Closure(drained=1))
+    assert result.drain == "Hangs" and "allows no disruption" in words(result)
+
+
+@pytest.mark.parametrize(("on", "lenient"), [("ab", True), ("ba", False)])
+def test_always_allow_is_advised_only_where_it_frees_a_pod(on, lenient):
+    guard = budget("web", 0)
+    guard["status"]["currentHealthy"] = 1
+    manifests = [node("a"), node("b"), guard, *edited(runs("web", 1, on), 1, status=UNREADY)]
+    (result,) = results(manifests, **DRAIN)
+    assert (result.drain, "AlwaysAllow" in words(result)) == ("Hangs", lenient)
 
 
 def test_either_of_two_pods_of_one_priority_may_be_preempted():
