@@ -7,3 +7,10 @@
   types_or: [yaml, json]
   # One process must see all the files, as a policy may be in one and a workload in another.
   require_serial: true
+- id: resource-policy-check-gitops
+  name: resource-policy check --gitops
+  description: The same for all that Flux or Argo CD would sync. Give --gitops in `args`.
+  entry: resource-policy check
+  language: python
+  # A change to any file can reach any release, so the whole is judged.
+  pass_filenames: false

@@ -9,6 +9,7 @@ from tests.benchmarks import (
     check,
     churn,
     fan_out,
+    gitops,
     lopsided,
     real_pods,
     restart,
@@ -30,6 +31,7 @@ BENCHMARKS = {
     "budgets": budgets.run,
     "sizing": sizing.run,
     "check": check.run,
+    "gitops": gitops.run,
     "churn": churn.run,
 }
 

@@ -46,6 +46,7 @@ from resource_policy.cli.render.terminal import (
     print_notes,
     report_errors,
     say,
+    spinner,
     write,
 )
 from resource_policy.files.errors import InputError
@@ -181,7 +182,8 @@ def check(
     from resource_policy.commands.check import check
     from resource_policy.commands.ignoring import Ignoring
 
-    result = check(inputs.parsed(), baseline, Ignoring(ignore or ()))
+    with spinner() as progress:
+        result = check(inputs.parsed(progress), baseline, Ignoring(ignore or ()))
     judgement, errors = result.judgement, result.found.errors
     if output == "json":
         print_json(render.check_json(result))
@@ -192,7 +194,7 @@ def check(
     elif output == "junit":
         from resource_policy.cli.render.manifests.junit import junit
 
-        write(junit(judgement, errors, fail_on))
+        write(junit(judgement, result.found, fail_on))
     else:
         render.print_check(result)
     if errors:
@@ -217,7 +219,9 @@ def fix(
     from resource_policy.commands.fix import fix
     from resource_policy.commands.ignoring import Ignoring
 
-    print_fix(result := fix(inputs.parsed(), write, sizes, Ignoring(ignore or ())), write)
+    with spinner() as progress:
+        result = fix(inputs.parsed(progress), write, sizes, Ignoring(ignore or ()))
+    print_fix(result, write)
     return int(bool(result.left or result.errors or (result.by_hand and write)))
 
 

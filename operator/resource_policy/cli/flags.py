@@ -116,20 +116,30 @@ class InputFlags:
         Option(metavar="FLAG", help="A flag for `helm template`, such as --skip-tests."),
     ] = None
 
-    def parsed(self) -> "Inputs":
+    gitops: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="What Flux or Argo CD syncs first, to follow from there."),
+    ] = None
+    charts: Annotated[
+        list[str] | None,
+        Option(metavar="DIR", help="A folder of charts to take in place of pulling them."),
+    ] = None
+
+    def parsed(self, progress: Callable[[str], None]) -> "Inputs":
         from resource_policy.commands.inputs import Inputs
 
-        if len(self.chart or ()) > 1:
-            raise InputError("give one --chart, and run this once for each")
         return Inputs(
-            paths=paths_in(self.files, self.more, self.kustomize or self.chart),
+            paths=paths_in(self.files, self.more, self.kustomize or self.chart or self.gitops),
             namespace=single(self.namespace) or "default",
             labels=self.namespace_labels or (),
             version=self.kubernetes_version,
             kustomizations=self.kustomize or (),
             exclude=self.exclude or (),
             at=self.at,
-            chart=self.chart[0] if self.chart else None,
+            charts=self.chart or (),
+            gitops=self.gitops or (),
+            chart_folders=self.charts or (),
+            progress=progress,
             values=self.values or (),
             release=self.release,
             build_options=self.build_option or (),

@@ -31,8 +31,13 @@ class Checked:
     @property
     def not_checked(self) -> int:
         """How many objects seem to make pods, and were not judged."""
-        notes = (note.finding for note in self.judgement.notes)
-        return sum(len(f.objects) or 1 for f in notes if f.rule == Check.KIND_NOT_CHECKED)
+        notes = [note.finding for note in self.judgement.notes]
+        unfollowed = sum(
+            f.rule == Check.NOT_FOLLOWED and not f.key.subject.endswith(" in part") for f in notes
+        )
+        return unfollowed + sum(
+            len(f.objects) or 1 for f in notes if f.rule == Check.KIND_NOT_CHECKED
+        )
 
 
 def check(inputs: Inputs, baseline: str | None, ignoring: Ignoring) -> Checked:
@@ -41,6 +46,6 @@ def check(inputs: Inputs, baseline: str | None, ignoring: Ignoring) -> Checked:
     with without_collection():
         judgement = judging(found)
     trace(judgement, found)
-    mended = earlier.mark(judgement) if earlier else None
+    mended = earlier.mark(judgement, found) if earlier else None
     judgement.silence(ignoring)
     return Checked(found=found, judgement=judgement, mended=mended, ignored=ignoring.count)

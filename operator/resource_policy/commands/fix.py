@@ -1,13 +1,15 @@
 """`resource-policy fix`: the smallest change to manifests that mends their findings."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from resource_policy.commands.ignoring import Ignoring
 from resource_policy.commands.inputs import Inputs
-from resource_policy.commands.judgement import Judged, Judgement, judge, trace
+from resource_policy.commands.judgement import Judged, Judgement, trace
 from resource_policy.commands.overlay_harm import harm
+from resource_policy.commands.shared_keys import with_shared_keys
 from resource_policy.commands.sizes_file import Sizes, read_sizes
 from resource_policy.core.changes.change import Resize
 from resource_policy.core.evaluate.workload import size_key
@@ -61,6 +63,8 @@ class Fixed:
     unmatched: list[str]
     """The titles of those whose sizes match no manifest."""
     ignored: int
+    widened: list[str]
+    """Where one key of a chart feeds several containers, what it gets, in words."""
 
     @property
     def left(self) -> int:
@@ -83,11 +87,12 @@ def fix(inputs: Inputs, write: bool, sizes_file: str | None, ignoring: Ignoring)
         raise ExceptionGroup(
             "", [*errors, InputError(f"nothing was changed, as the input is incomplete{why}")]
         )
+    sizes, widened = with_shared_keys(_for_one_cluster(sizes, before), free, found)
     plans = list(_plans(free, sizes))
     proof = _proved(
         plans, found, partial(harm, found, judging, inputs.namespace, sizes=sizes), write
     )
-    after = judge(found, Resize(dict(map(_mended, plans))).apply(before.snapshot))
+    after = judging(found, Resize(dict(map(_mended, plans))))
     trace(after, found)
     after.notes = [note for note in after.notes if ignoring.keeps(note.finding)]
     if write and proof.drafts:
@@ -95,9 +100,7 @@ def fix(inputs: Inputs, write: bool, sizes_file: str | None, ignoring: Ignoring)
         save(proof.drafts)
     changed = [plan.intent for plan in plans if plan.made]
     piped = [intent for intent in changed if _is_piped(intent.manifest, found)]
-    charted = [
-        intent for intent in changed if proof.values and intent.manifest.file == inputs.chart
-    ]
+    charted = [intent for intent in changed if intent.manifest.file in proof.values]
     several = {title for title, own in sizes.items() if own.containers is None}
     matched = {plan.judged.manifest.title for plan in plans if plan.sizing}
     return Fixed(
@@ -111,6 +114,7 @@ def fix(inputs: Inputs, write: bool, sizes_file: str | None, ignoring: Ignoring)
         by_hand=len(piped) + len(charted),
         several_shapes=sorted(several),
         ignored=ignoring.count,
+        widened=widened,
         unmatched=sorted(sizes.keys() - matched - several),
     )
 
@@ -122,6 +126,20 @@ def requested(judgement: Judgement, resource: str) -> int:
         for workload in namespace.workloads
         for pods in workload.next_pods
     )
+
+
+def _for_one_cluster(sizes: Sizes, judgement: Judgement) -> Sizes:
+    """What a workload uses in one cluster says nothing of its namesake in another."""
+    places = Counter(
+        title
+        for title, _ in {(j.manifest.title, j.manifest.place.cluster) for j in judgement.workloads}
+    )
+    if twice := sorted(title for title in sizes if places[title] > 1):
+        raise InputError(
+            f"--sizes: several clusters have {some_names(twice)}; give --gitops only the one that"
+            " was measured"
+        )
+    return sizes
 
 
 def _unaffected(judgement: Judgement, errors: list[InputError], found: Manifests) -> list[Judged]:

@@ -1,6 +1,7 @@
 """The flags that say which manifests to judge and how, for `check` and `fix`."""
 
 import gc
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,16 +10,17 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from resource_policy.api.selector import check_label
-from resource_policy.commands.judgement import Judgement, judge
+from resource_policy.commands.judgement import Judging
 from resource_policy.core.apiserver.versions import OLDEST, parse_version
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.snapshot import Version
 from resource_policy.files.errors import InputError
 from resource_policy.files.load import read_all
 from resource_policy.files.manifests.found import Manifests
-from resource_policy.files.manifests.snapshot import snapshot_of
 from resource_policy.files.sources.helm.rendering import Chart
+from resource_policy.files.sources.helm.store import ChartStore
 from resource_policy.files.sources.helm.values import refuse_objects
+from resource_policy.files.sources.tools import Tools
 from resource_policy.files.text import read_source
 
 FailOn = Literal["error", "warning", "never"]
@@ -33,42 +35,56 @@ class Inputs:
     kustomizations: Sequence[str] = ()
     exclude: Sequence[str] = ()
     at: str | None = None
-    chart: str | None = None
+    charts: Sequence[str] = ()
     values: Sequence[str] = ()
     release: str | None = None
     build_options: Sequence[str] = ()
     helm_options: Sequence[str] = ()
+    gitops: Sequence[str] = ()
+    chart_folders: Sequence[str] = ()
+    progress: Callable[[str], None] = lambda _: None
 
-    def read(self) -> tuple[Manifests, Callable[[Manifests], Judgement]]:
+    def read(self) -> tuple[Manifests, Judging]:
         """What the files hold, and how to judge that."""
-        facts = _labels(self.labels), _version(self.version), moment(self.at)
-
-        def judging(found: Manifests) -> Judgement:
-            return judge(found, snapshot_of(found, *facts))
-
+        judging = Judging(_labels(self.labels), _version(self.version), moment(self.at))
         for option in (*self.build_options, *self.helm_options):
             if re.match("-o|--output", option):
                 raise InputError(f'the option "{option}": the output has to be read, not saved')
-        sources = self.exclude, self.kustomizations, self._chart(), self.build_options
-        with without_collection():
-            return read_all(self.paths, self.namespace, *sources), judging
-
-    def _chart(self) -> Chart | None:
-        if not self.chart:
-            if self.values or self.release or self.helm_options:
-                raise InputError(
-                    "--values, --release and --helm-option are for a chart; give --chart too"
-                )
-            return None
-        values, release = (
-            [read_source(f) for text in self.values for f in text.split(",")],
-            self.release or "release-name",
+        tools = Tools(
+            version=judging.version,
+            charts=ChartStore(self.chart_folders),
+            build_options=tuple(self.build_options),
+            helm_options=tuple(self.helm_options),
+            progress=self.progress,
         )
+        sources = self.exclude, self.kustomizations, self._charts(tools), self.gitops
+        with without_collection():
+            return read_all(self.paths, self.namespace, *sources, tools), judging
+
+    def _charts(self, tools: Tools) -> list[Chart]:
+        paths = {os.path.realpath(path): path for path in self.charts}.values()
+        if not paths and (self.values or self.release or (self.helm_options and not self.gitops)):
+            raise InputError(
+                "--values, --release and --helm-option are for a chart; give --chart too"
+            )
+        if len(paths) > 1 and self.values:
+            raise InputError(
+                "--values is for one --chart; run this once for each chart that has some"
+            )
+        values = tuple(read_source(file) for text in self.values for file in text.split(","))
         for source in values:
             refuse_objects(source)
-        return Chart(
-            self.chart, values, release, self.namespace, _version(self.version), self.helm_options
-        )
+        return [
+            Chart(
+                path=path,
+                values=values,
+                release=self.release or "release-name",
+                namespace=self.namespace,
+                version=tools.version,
+                options=tools.helm_options,
+            )
+            for path in paths
+        ]
 
 
 @contextmanager

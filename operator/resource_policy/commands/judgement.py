@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from resource_policy.commands.ignoring import Ignoring
 from resource_policy.core.apiserver.versions import version_warnings
+from resource_policy.core.changes.change import Change
 from resource_policy.core.evaluate.evaluation import evaluate
 from resource_policy.core.evaluate.findings import claim_findings, findings_of
 from resource_policy.core.evaluate.namespace import NamespaceEvaluation
@@ -15,7 +18,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
 from resource_policy.core.model.limits import Claim
 from resource_policy.core.model.records import unpack_labels
-from resource_policy.core.model.snapshot import Snapshot
+from resource_policy.core.model.snapshot import Snapshot, Version
 from resource_policy.core.quotas.keys import key_findings, said_once
 from resource_policy.core.workloads.assessment import Assessment
 from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
@@ -24,6 +27,7 @@ from resource_policy.core.workloads.ownership import WorkloadTree
 from resource_policy.files.manifests.found import Manifests, Subject
 from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.manifests.passed_over import count_words
+from resource_policy.files.manifests.snapshot import Labels, snapshot_of
 from resource_policy.files.text import STDIN
 
 
@@ -63,9 +67,8 @@ class Judged:
 
 @dataclass(slots=True, kw_only=True)
 class Judgement:
-    snapshot: Snapshot
-    namespaces: dict[str, NamespaceEvaluation]
-    """Those that have something to judge."""
+    namespaces: dict[tuple[str, str], NamespaceEvaluation]
+    """Those that have something to judge, by cluster and name."""
     workloads: list[Judged]
     notes: list[Located]
     """Findings about policies and namespaces, and about what was passed over."""
@@ -84,8 +87,36 @@ class Judgement:
         return [n.finding for n in self.notes if n.finding.rule == Check.NAMESPACE_LABELS_UNKNOWN]
 
 
-def judge(found: Manifests, snapshot: Snapshot) -> Judgement:
-    """`snapshot` is of these manifests."""
+class Judging(NamedTuple):
+    """What the flags say of the cluster."""
+
+    labels: Labels
+    version: Version
+    now: datetime
+
+    def __call__(self, found: Manifests, change: Change | None = None) -> Judgement:
+        namespaces, notes = dict[tuple[str, str], NamespaceEvaluation](), dict[object, Located]()
+        workloads: dict[Manifest, Judged] = {}
+        for cluster in found.clusters or [found]:
+            snapshot = snapshot_of(cluster, *self)
+            own = _judge(cluster, change.apply(snapshot) if change else snapshot)
+            namespaces |= own.namespaces
+            notes |= {(note.finding, note.spot): note for note in own.notes}
+            # One that is given beside several clusters is listed for the first that finds fault.
+            for one in own.workloads:
+                if not (
+                    (first := workloads.get(one.manifest)) and (first.errors or not one.errors)
+                ):
+                    workloads[one.manifest] = one
+        every = list(workloads.values())
+        return Judgement(
+            namespaces=namespaces,
+            workloads=every,
+            notes=[*notes.values(), *_nothing_checked(found, every)],
+        )
+
+
+def _judge(found: Manifests, snapshot: Snapshot) -> Judgement:
     evaluation, subjects, firsts = evaluate(snapshot), found.heads(), dict[str, Spot]()
     for manifest in (subject.manifest for subject in subjects):
         firsts.setdefault(manifest.namespace, manifest.spot)
@@ -108,8 +139,8 @@ def judge(found: Manifests, snapshot: Snapshot) -> Judgement:
     notes += at_policies(found, overbooked_in(evaluation, snapshot.namespaces))
     keys = {n: [*key_findings(e.rules.quotas, e.quota_lines)] for n, e in namespaces.items()}
     notes += (Located(f, firsts[name]) for name, f in said_once(keys, [n.finding for n in notes]))
-    notes += _nothing_checked(found, workloads)
-    return Judgement(snapshot=snapshot, namespaces=namespaces, workloads=workloads, notes=notes)
+    by_cluster = {(found.cluster, name): one for name, one in namespaces.items()}
+    return Judgement(namespaces=by_cluster, workloads=workloads, notes=notes)
 
 
 def at_policies(found: Manifests, warnings: Iterable[Finding]) -> list[Located]:
@@ -126,7 +157,9 @@ def trace(judgement: Judgement, found: Manifests) -> None:
     """Moves each finding from a line of helm's or kustomize's output to where its value is set."""
     for note in judgement.notes:
         note.spot = found.traced(note.spot)
-    for judged in (j for j in judgement.workloads if j.manifest.file in found.outputs):
+    built = [j for j in judgement.workloads if j.manifest.file in found.outputs]
+    prepare(found, (j.manifest for j in built if any(f.finding.key.container for f in j.findings)))
+    for judged in built:
         manifest, source = judged.manifest, found.sources[judged.manifest.file]
         for located in judged.findings:
             key, path = located.finding.key, located.finding.path
@@ -134,6 +167,13 @@ def trace(judgement: Judgement, found: Manifests) -> None:
                 located.spot = source.of_value(manifest, key.container or "", path)
             else:
                 located.spot = source.origin(manifest.spot)
+
+
+def prepare(found: Manifests, manifests: Iterable[Manifest]) -> None:
+    """Tells each Source of which workloads it is about to be asked for the keys of values."""
+    asked = [manifest for manifest in manifests if manifest.file in found.outputs]
+    for source in {found.sources[manifest.file] for manifest in asked}:
+        source.prepare(one for one in asked if found.sources[one.file] is source)
 
 
 def _judged(

@@ -1,14 +1,13 @@
 """Whether an edit of a base leaves an overlay worse off, judged as `check -k` would."""
 
 import dataclasses
-from collections.abc import Callable
 
-from resource_policy.commands.judgement import Judged, Judgement
+from resource_policy.commands.judgement import Judged, Judging
 from resource_policy.commands.sizes_file import Sizes
 from resource_policy.core.model.resources import CPU_AND_MEMORY, PodResources
 from resource_policy.core.sizing.resizing import pair_of
+from resource_policy.files.adding import add_source
 from resource_policy.files.errors import InputError
-from resource_policy.files.load import add_source
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.passed_over import PassedOver
 from resource_policy.files.text import Content
@@ -16,7 +15,7 @@ from resource_policy.files.text import Content
 
 def harm(
     found: Manifests,
-    judging: Callable[[Manifests], Judgement],
+    judging: Judging,
     namespace: str,
     before: Content,
     after: Content,
@@ -62,19 +61,7 @@ def _is_measured(before: PodResources, now: Judged, sizes: Sizes) -> bool:
 def _under(found: Manifests, source: Content, namespace: str) -> Manifests:
     """An overlay's objects, with the rules of the whole input."""
     rules = dataclasses.replace(
-        found,
-        policies=dict(found.policies),
-        namespaces=dict(found.namespaces),
-        applied=dict(found.applied),
-        limit_ranges={name: dict(table) for name, table in found.limit_ranges.items()},
-        quotas={name: dict(table) for name, table in found.quotas.items()},
-        autoscalers={},
-        subjects=[],
-        notes=[],
-        errors=[],
-        passed_over=PassedOver(),
-        priority_classes=dict(found.priority_classes),
-        namespace_annotations=dict(found.namespace_annotations),
+        found.fork(), autoscalers={}, subjects=[], notes=[], errors=[], passed_over=PassedOver()
     )
     add_source(rules, source, namespace)
     if rules.errors:

@@ -8,3 +8,7 @@ class InputError(Exception):
         """The namespace whose rules it may hide; empty for none, and None for any."""
         where = f"{file}:{line}: " if line else f"{file}: " if file else ""
         super().__init__(where + cause)
+
+
+class NotFollowedError(InputError):
+    """Nothing is wrong with the input, but what it refers to isn't to be had."""

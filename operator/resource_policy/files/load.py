@@ -4,24 +4,26 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 
+from resource_policy.api import names
+from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, not_checked, some_names
+from resource_policy.files.adding import add_source, add_traced, noting
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests
-from resource_policy.files.manifests.lint import Linter
-from resource_policy.files.manifests.manifest import Place, Spot
-from resource_policy.files.manifests.objects import add_object
-from resource_policy.files.manifests.source import Source
-from resource_policy.files.sources.helm.keys import ChartKeys
-from resource_policy.files.sources.helm.rendering import Chart, origins_in
+from resource_policy.files.sources.gitops.context import Entry
+from resource_policy.files.sources.gitops.source import GitOps
+from resource_policy.files.sources.gitops.units import Release
+from resource_policy.files.sources.helm.rendering import Chart
 from resource_policy.files.sources.helm.source import HelmChart
+from resource_policy.files.sources.helm.store import ChartStore
 from resource_policy.files.sources.kustomize import building as kustomize
 from resource_policy.files.sources.kustomize.source import Kustomization
 from resource_policy.files.sources.plain import PlainFiles
+from resource_policy.files.sources.tools import Tools
+from resource_policy.files.synced import add_synced
 from resource_policy.files.text import Content, find_files, read_source
-from resource_policy.files.yaml.documents import Fields, parse
 
 _OF_RULES = re.compile(
     r"resourcepol|namespaceSelector|limitrange|resourcequota|priorityclass|autoscal|scaledobject"
@@ -35,13 +37,22 @@ def read_all(
     namespace: str,
     exclude: Sequence[str] = (),
     built: Sequence[str] = (),
-    chart: Chart | None = None,
-    build_options: Sequence[str] = (),
+    charts: Sequence[Chart] = (),
+    synced: Sequence[str] = (),
+    tools: Tools | None = None,
 ) -> Manifests:
     """Where an object is given twice, the later one stands, as after `kubectl apply`."""
-    found, files = Manifests(), []
-    of_chart = [chart.path, *(source.file for source in chart.values)] if chart else []
-    for entry in find_files(paths, exclude, of_chart):
+    found, files, tools = (
+        Manifests(),
+        [],
+        tools or Tools(version=NEWEST_TESTED, charts=ChartStore()),
+    )
+    entries = {os.path.realpath(given): given for given in synced}.values()
+    gitops = (
+        GitOps([Entry(given, tools, namespace, exclude) for given in entries]) if synced else None
+    )
+    taken = [name for chart in charts for name in (chart.path, *(s.file for s in chart.values))]
+    for entry in find_files(paths, exclude, [*taken, *(_taken_by(gitops) if gitops else ())]):
         if isinstance(entry, InputError):
             found.errors.append(entry)
         else:
@@ -49,49 +60,39 @@ def read_all(
     overlays = kustomize.Overlays([file for file, _ in files])
     found.bases, plain = overlays.bases(), PlainFiles(found.contents)
     for file, named in (entry for entry in files if not overlays.is_patch(entry[0])):
-        with _noting(found):
+        with noting(found):
             source = read_source(file, named)
             if not source.rendered:
                 found.contents[source.file], found.sources[source.file] = source.data, plain
             _add_file(found, source, namespace)
     for folder in built:
-        with _noting(found):
-            source = kustomize.build(folder, build_options)
-            found.overlays.append(Kustomization(source.file, build_options, source))
-            _add_traced(found, source, namespace, found.overlays[-1])
-    if chart:
-        with _noting(found):
-            keys, first = ChartKeys(chart, chart.render()), len(found.subjects)
-            found.contents |= {s.file: s.data for s in chart.values if not s.rendered}
-            _add_traced(found, keys.rendered, namespace, HelmChart(chart, keys))
-            if "--is-upgrade" not in chart.options and (guarded := keys.values.on_upgrade):
-                detail = f"{some_names(guarded)} may differ then; add --helm-option --is-upgrade"
-                note = not_checked(
-                    "upgrade", "an upgrade was not checked", detail, objects=tuple(guarded)
-                )
-                found.notes.append((note, chart.path, 1))
-            keys.manifests = [
-                s.manifest
-                for s in found.subjects[first:]
-                if s.manifest.kind != "PersistentVolumeClaim"
-            ]
+        with noting(found):
+            overlay = Kustomization(kustomize.file_of(folder), tools)
+            source = overlay.build(overlay.file, {})
+            found.overlays.append(overlay)
+            add_traced(found, source, namespace, overlay)
+    for chart in charts:
+        with noting(found):
+            _add_chart(found, chart)
+    if gitops:
+        add_synced(found, gitops)
     known = {os.path.realpath(overlay.file): overlay for overlay in found.overlays}
     for other in overlays.whole():
-        known.setdefault(os.path.realpath(other), Kustomization(str(other), build_options))
+        known.setdefault(os.path.realpath(other), Kustomization(str(other), tools))
     found.overlays = list(known.values())
     found.notes += found.passed_over.notes()
-    for overlay in (unbuilt := list(overlays.unbuilt(built))):
+    for kustomization in (unbuilt := list(overlays.unbuilt(built))):
         detail = (
             f"its patches and other changes were not judged;"
-            f" pass -k {shlex.quote(str(overlay.parent))}"
+            f" pass -k {shlex.quote(str(kustomization.parent))}"
         )
         note = Finding.of(
             Check.KUSTOMIZATION_NOT_BUILT,
             "the kustomization was not built",
             detail,
-            objects=(str(overlay.parent),),
+            objects=(str(kustomization.parent),),
         )
-        found.notes.append((note, str(overlay), 1))
+        found.notes.append((note, str(kustomization), 1))
     if not (found.objects or found.errors):
         cause = "no Kubernetes objects found" + (
             "; to build a kustomization, use -k" if unbuilt else ""
@@ -100,12 +101,21 @@ def read_all(
     return found
 
 
-@contextmanager
-def _noting(found: Manifests) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        found.errors.append(error)
+def _taken_by(gitops: GitOps) -> Iterator[str]:
+    """As a hook gives all changed files. A policy that is named counts in every cluster."""
+    yield from (str(u.folder) for _, u in gitops.units.values() if isinstance(u, Release))
+    yield from (file for file, data in gitops.contents.items() if names.KIND.encode() not in data)
+
+
+def _add_chart(found: Manifests, chart: Chart) -> None:
+    source, first = HelmChart(chart), len(found.subjects)
+    found.contents |= {s.file: s.data for s in chart.values if not s.rendered}
+    add_traced(found, source.keys.rendered, chart.namespace, source)
+    source.keys.manifests = found.workloads_from(first)
+    if "--is-upgrade" not in chart.options and (guarded := source.keys.values.on_upgrade):
+        detail = f"{some_names(guarded)} may differ then; add --helm-option --is-upgrade"
+        note = not_checked("upgrade", "an upgrade was not checked", detail, objects=tuple(guarded))
+        found.notes.append((note, chart.path, 1))
 
 
 def _add_file(found: Manifests, source: Content, namespace: str) -> None:
@@ -117,47 +127,3 @@ def _add_file(found: Manifests, source: Content, namespace: str) -> None:
         if known and not (_OF_RULES.search(source.text) or kustomize.is_kustomization(source.file)):
             error.bears_on = ""
         raise
-
-
-def _add_traced(found: Manifests, source: Content, namespace: str, maker: Source) -> None:
-    found.outputs[source.file], found.sources[source.file] = source, maker
-    first = len(found.errors)
-    add_source(found, source, namespace)
-    for index, error in enumerate(found.errors[first:], first):
-        spot = maker.origin(Spot(source.file, error.line))
-        found.errors[index] = InputError(f"as rendered, {error.cause}", spot.file, spot.line)
-        found.errors[index].bears_on = error.bears_on
-
-
-def add_source(found: Manifests, source: Content, namespace: str) -> None:
-    """A bad object is noted, and the rest are read. Raises InputError for bad syntax."""
-    before = found.objects, len(found.errors)
-    origin_of = origins_in(source.text)
-    for number, (document, line) in enumerate(parse(source.text, source.file)):
-        if isinstance(document, Fields):
-            add_object(
-                found,
-                Linter(source.file, document),
-                namespace,
-                Place(source.rendered, (number,), origin_of(line), source.named),
-            )
-        elif source.named:
-            cause = "not a Kubernetes object: expected a mapping with apiVersion and kind"
-            if "\u00a0" in str(document):
-                cause += "; it has no-break spaces, as text pasted from a page does"
-            found.errors.append(InputError(cause, source.file, line))
-    if before != (found.objects, len(found.errors)):
-        return
-    # In a pipe, nothing at all is what a program that failed leaves.
-    if source.rendered:
-        raise InputError(
-            "no Kubernetes objects found; did the command before it fail?", source.file
-        )
-    if source.named and not kustomize.is_kustomization(source.file):
-        detail = "it is empty, or holds no Kubernetes object; did the step that writes it fail?"
-        if source.text.strip():
-            detail += " Give a chart's values with --values."
-        note = not_checked(
-            "empty-file", "nothing in this file was checked", detail, objects=(source.file,)
-        )
-        found.notes.append((note, source.file, 1))

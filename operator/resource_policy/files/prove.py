@@ -4,24 +4,32 @@ Each Source proposes edits, and is built again with them. So is every kustomizat
 that draws on an edited file. No file of the user's is written.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path as File
 from typing import Any, NamedTuple, TypeVar
 
-from resource_policy.api.model import Path, format_path
+from resource_policy.api.model import Path
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.found import Manifests
 from resource_policy.files.manifests.intents import Intent, Part, Shift, intended, unintended
 from resource_policy.files.manifests.source import Edits, Proposal, Source, Texts
+from resource_policy.files.manifests.unexpected import unexpected
 from resource_policy.files.sifting import sift
 from resource_policy.files.text import Content, read_source
-from resource_policy.files.yaml.changes import comparable, comparable_output, get
+from resource_policy.files.yaml.changes import comparable, comparable_output
 from resource_policy.files.yaml.documents import parse
 from resource_policy.files.yaml.text_edits import Rewritten
 
 U = TypeVar("U")
+_HEADER = re.compile(r"(?:\s*(?:#.*|---))*")
+_GENERATED = re.compile(
+    r"\bdo not edit(?: this file| by hand| manually| directly|\W*$|[.!])|@generated"
+    r"|#\W*(?:code |file |this \w+ (?:is|was|has been) )?(?:auto(?:matically)?\W?)?generated\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 Harm = Callable[[Content, Content], str | None]
 """Given an overlay's output before and after, what is worse about it."""
 
@@ -31,8 +39,8 @@ class Proof:
     drafts: list[Rewritten] = field(default_factory=list)
     patches: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """To add to each kustomization, once the drafts are saved."""
-    values: str = ""
-    """For a chart that has no values file to edit, the text of one."""
+    values: dict[str, str] = field(default_factory=dict)
+    """For each chart that has no values file to edit, the text of one."""
     refused: dict[Part, str] = field(default_factory=dict)
     users: list[str] = field(default_factory=list)
     """The kustomizations that draw on an edited file. Others may, outside the input."""
@@ -47,9 +55,14 @@ class _Accepted(NamedTuple):
 
 def prove(intents: Iterable[Intent], found: Manifests, harm: Harm, whole: bool = False) -> Proof:
     by_source: dict[Source, list[Intent]] = {}
-    for intent in intents:
-        by_source.setdefault(found.sources[intent.manifest.file], []).append(intent)
     prover = _Prover(found, harm, whole)
+    for intent in intents:
+        prover.proof.refused |= (held := intent.held_by_variables())
+        if free := {
+            n: own for n, own in intent.changes.items() if (intent.manifest, n) not in held
+        }:
+            source = found.sources[intent.manifest.file]
+            by_source.setdefault(source, []).append(Intent(intent.manifest, free))
     # Bases first, as their edits come through to what is built on them.
     for source in sorted(by_source, key=lambda source: len(source.files)):
         prover.proof.refused |= source.mend(by_source[source], prover)
@@ -62,18 +75,19 @@ class _Prover:
         self._found, self._harm = found, harm
         self._files: dict[File, Rewritten] = {}
         self._shown: set[File] = set()
+        self._sources = {*found.sources.values()}
 
     def open(self, file: str, data: bytes | None = None) -> str:
         if (path := File(file).resolve()) not in self._files:
             self._files[path] = Rewritten(file, read_source(file).data if data is None else data)
         return self.accepted.texts.get(path, self._files[path].before)
 
-    def show(self, file: str, patches: list[dict[str, Any]] | None = None) -> None:
+    def show(self, source: Source, file: str, patches: list[dict[str, Any]] | None = None) -> None:
         self._shown.add(File(file).resolve())
         if patches:
             self.proof.patches[file] = patches
         else:
-            self.proof.values = self.open(file)
+            self.proof.values[source.file] = self.open(file)
 
     def documents(self, source: Source, file: str) -> list[Any]:
         first = source.files.isdisjoint(self.accepted.texts) and self._found.outputs.get(file)
@@ -91,7 +105,11 @@ class _Prover:
         # Passwords, certificates and times differ without any edit.
         random = cache(
             lambda file: {
-                *_differences(start(file), self._built(source, file, self._edits({})), ())
+                *_differences(
+                    start(file),
+                    comparable_output(source.build(file, self._edits({}), anew=True)),
+                    (),
+                )
             }
         )
 
@@ -99,18 +117,32 @@ class _Prover:
             if (texts := write([how for _, how in (*kept, *batch)])) is None:
                 return "its layout, or an anchor in it, allows no safe edit"
             edits, intents = self._edits(texts), [i for own, _ in (*kept, *batch) for i in own]
-            for file in dict.fromkeys(intent.manifest.file for own, _ in batch for intent in own):
+            own_texts = write([how for _, how in batch]) or texts
+            if made := next((file for file in own_texts if _is_generated(self.open(file))), None):
+                return f"{made} says that it is generated, so change what it is made from"
+            # What the batch leaves as it is has been proved with those that are kept.
+            earlier = self._edits((kept and write([how for _, how in kept])) or {})
+            meant = [intent.manifest.file for own, _ in batch for intent in own]
+            try:
+                others = [*source.touched(earlier, edits)]
+            except InputError as error:
+                return f"after that edit {error.cause}"
+            for file in dict.fromkeys((*meant, *others)):
                 own = [intent for intent in intents if intent.manifest.file == file]
                 try:
-                    expected, found = intended(start(file), own), self._built(source, file, edits)
+                    expected = intended(start(file), own)
+                    found = comparable_output(source.build(file, edits))
                     if expected != found and (
                         odd := {*_differences(expected, found, ())} - random(file)
                     ):
-                        return _unexpected(min(odd, key=str), expected, found)
+                        where = "" if file in meant else f"{file} uses it too, and "
+                        return where + unexpected(min(odd, key=str), expected, found)
                 except (InputError, LookupError) as error:
                     return f"after that edit {getattr(error, 'cause', 'it has other objects')}"
-            changed = {File(file).resolve() for file in write([how for _, how in batch]) or texts}
-            return self._upset(source, changed, edits, self._meant(intents))
+            changed = {File(file).resolve() for file in own_texts}
+            return self._shared(source, earlier, edits) or self._upset(
+                source, changed, edits, self._meant(intents)
+            )
 
         kept, failed = sift(proposals, fault)
         if texts := kept and write([how for _, how in kept]):
@@ -143,8 +175,15 @@ class _Prover:
         parts = ((i, name) for i in intents for name in i.changes) if self._found.overlays else ()
         return *self.accepted.meant, *(shift for i, name in parts for shift in i.shifts(name))
 
-    def _built(self, source: Source, file: str, edits: Edits) -> Any:
-        return comparable_output(source.build(file, edits))
+    def _shared(self, source: Source, before: Edits, after: Edits) -> str | None:
+        """What a cluster syncs is changed only by its own Source."""
+        try:
+            used = (
+                name for other in self._sources - {source} for name in other.touched(before, after)
+            )
+            return next((f"{name} uses it too, and would change" for name in used), None)
+        except InputError as error:
+            return f"after that edit {error.cause}"
 
     def _upset(
         self, source: Source, changed: set[File], edits: Edits, meant: Iterable[Shift]
@@ -168,18 +207,9 @@ class _Prover:
         return None
 
 
-def _unexpected(where: Path, expected: list[Any], found: list[Any]) -> str:
-    if not where:
-        return "that edit would change which objects are made"
-    kind, name = (get(expected, (where[0], *path)) for path in (("kind",), ("metadata", "name")))
-    right, wrong, subject = (
-        get(expected, where),
-        get(found, where),
-        f"{format_path(where[1:])} of {kind}/{name}",
-    )
-    if (right, wrong) == (None, "0m"):
-        return f"a null would reach {subject}, so that has to go from the file that sets it"
-    return f"after that edit {subject} would be {wrong!r:.80}, and not {right!r:.80}"
+def _is_generated(text: str) -> bool:
+    """By the comments at its top."""
+    return bool((header := _HEADER.match(text)) and _GENERATED.search(header[0]))
 
 
 def _differences(old: Any, new: Any, path: Path) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from resource_policy.files.errors import InputError
 MAX_BYTES = 32 * 2**20
 STDIN = "<stdin>"
 BARE_KUSTOMIZATION = "Kustomization"
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class Content(NamedTuple):
@@ -42,9 +42,13 @@ def find_files(
             if isinstance(found, InputError):
                 if os.path.realpath(found.file) not in seen:
                     yield found
-            elif (real := os.path.realpath(found)) not in seen and not _is_excluded(found, exclude):
+            elif _is_new(real := os.path.realpath(found), seen) and not is_excluded(found, exclude):
                 seen.add(real)
                 yield str(found), not folder
+
+
+def _is_new(real: str, seen: set[str]) -> bool:
+    return real not in seen and seen.isdisjoint(map(str, Path(real).parents))
 
 
 def read_source(file: str, named: bool = True) -> Content:
@@ -75,7 +79,7 @@ def normalized(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
-def _is_excluded(path: Path, globs: Sequence[str]) -> bool:
+def is_excluded(path: Path, globs: Sequence[str]) -> bool:
     """A glob may match any run of the path's parts, and `*` also matches `/`."""
     patterns = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
     text = path.as_posix()
@@ -93,18 +97,18 @@ def _files_in(folder: Path, exclude: Sequence[str]) -> list[Path | InputError]:
     for parent, folders, names in os.walk(folder, onerror=fail):
         if "Chart.yaml" in names:
             telltale = "templates/*" if "templates" in folders else "Chart.yaml"
-            if not _is_excluded(Path(parent, telltale), exclude):
+            if not is_excluded(Path(parent, telltale), exclude):
                 how = f"--chart {shlex.quote(parent)}, or pipe in `helm template`"
                 errors.append(InputError(f"a Helm chart; --exclude it, or give {how}", parent))
             folders.clear()
             continue
         folders[:] = [
-            n for n in folders if n[0] != "." and not _is_excluded(Path(parent, n), exclude)
+            n for n in folders if n[0] != "." and not is_excluded(Path(parent, n), exclude)
         ]
         files += (
             Path(parent, name)
             for name in names
-            if name.lower().endswith(_SUFFIXES) or name == BARE_KUSTOMIZATION
+            if name.lower().endswith(SUFFIXES) or name == BARE_KUSTOMIZATION
         )
     files = sorted(path for path in files if path.is_file() and not path.name.startswith("."))
     if not files and not errors and not exclude:

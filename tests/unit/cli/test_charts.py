@@ -197,7 +197,7 @@ def test_lists_with_a_likely_name_piped_values_and_an_upgrade_hide_nothing():
     assert "r-legacy" in piped and "(server.resources)" in piped
     assert "an upgrade was not checked" in cli("check", *FLAGS).out
     assert "r-legacy" in cli("check", *FLAGS, "--helm-option", "--is-upgrade").out
-    assert "give one --chart" in cli("check", *FLAGS, "--chart", "other").err
+    assert "--values is for one --chart" in cli("check", *FLAGS, "--chart", "other").err
 
 
 def test_a_chart_that_has_only_dependencies_is_named_as_not_rendered():

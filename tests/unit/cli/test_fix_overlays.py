@@ -45,7 +45,7 @@ def web(resources, namespace=None, **labels):
 
 
 def built(folder):
-    found = yaml.safe_load_all(kustomize.build(folder).text)
+    found = yaml.safe_load_all(kustomize.build(kustomize.file_of(folder), Path(folder)).text)
     return [m["spec"]["template"]["spec"]["containers"][0]["resources"] for m in found]
 
 

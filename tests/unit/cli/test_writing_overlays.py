@@ -59,7 +59,7 @@ def written(settings):
     (file := Path("prod/kustomization.yaml")).write_bytes(settings.encode())
     ran = cli("fix", *FLAGS, "--write")
     assert ran.code == 0 and "Changed 1 workload in 1 file" in ran.err, ran.err
-    (built,) = yaml.safe_load_all(kustomize.build("prod").text)
+    (built,) = yaml.safe_load_all(kustomize.build("prod/kustomization.yaml", Path("prod")).text)
     resources = built["spec"]["template"]["spec"]["containers"][0]["resources"]
     assert resources == BURST | {"limits": {"memory": "64Mi"}}
     assert Path("base/web.yaml").read_text() == BASE and cli("fix", *FLAGS, "--write").out == ""

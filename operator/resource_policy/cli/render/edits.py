@@ -56,11 +56,17 @@ def print_patches(patches: Mapping[str, list[Patch]]) -> None:
         _print_yaml({"patches": entries})
 
 
-def print_values(text: str) -> None:
-    if text:
-        say("# Save this as a values file, and give it to helm and to this command with --values.")
-    for line in text.splitlines():
-        say(line)
+def print_values(charts: Mapping[str, str]) -> None:
+    for number, (chart, text) in enumerate(charts.items()):
+        of = f" of {chart}" if len(charts) > 1 else ""
+        if number:
+            say("---")
+        say(
+            f"# Save this as a values file{of}, and give it to helm and to this command with"
+            " --values."
+        )
+        for line in text.splitlines():
+            say(line)
 
 
 def part_title(name: str) -> str:

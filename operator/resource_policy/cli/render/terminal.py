@@ -3,8 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TextIO
 
@@ -68,6 +69,20 @@ def _reader_may_leave(stream: TextIO) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if not isinstance(error, BrokenPipeError):
             raise
+
+
+@contextmanager
+def spinner() -> Iterator[Callable[[str], None]]:
+    """Only on a terminal, and only once there is something to say."""
+    with ExitStack() as stack:
+
+        @cache
+        def status() -> Any:
+            from rich.console import Console
+
+            return stack.enter_context(Console(stderr=True).status(""))
+
+        yield lambda words: status().update(words) if sys.stderr.isatty() else None
 
 
 def heading(text: str) -> None:

@@ -91,6 +91,7 @@ class Check(StrEnum):
     MEMORY_IN_MILLIBYTES = auto(), _W, "The suffix m means thousandths of a byte."
     SIZE_UNKNOWN = auto(), _W, "The file doesn't say how many pods it has."
     KIND_NOT_CHECKED = auto(), _W, "An object seems to make pods, and was not judged."
+    NOT_FOLLOWED = auto(), _W, "What an object of Flux or Argo CD deploys could not all be read."
     NOTHING_CHECKED = auto(), _W, "The input held objects, and no workload was judged."
     NOT_CHECKED = auto(), _W, "Something that bears on the result could not be read."
     KUSTOMIZATION_NOT_BUILT = auto(), _W, "A kustomization's files were read without building it."

@@ -1,6 +1,7 @@
 """The objects that were found in files, and where each is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from resource_policy.core.model.details import PriorityClass
 from resource_policy.core.model.findings import Finding
@@ -32,6 +33,12 @@ class Subject:
     owner: Ref | None
 
 
+class Releases(NamedTuple):
+    judged: int
+    """Those of which nothing was left out."""
+    total: int
+
+
 @dataclass
 class Manifests:
     policies: dict[str, tuple[Policy, Manifest]] = field(default_factory=dict)
@@ -60,6 +67,33 @@ class Manifests:
     """Those that a mesh looks at."""
     bases: set[str] = field(default_factory=set)
     """The real paths of files that a kustomization lists, and so may complete."""
+
+    releases: Releases | None = None
+    """Of Flux and Argo CD, if those were followed."""
+    clusters: list["Manifests"] = field(default_factory=list)
+    """If the input is for several, these are judged in its place."""
+    cluster: str = ""
+
+    def fork(self, cluster: str = "") -> "Manifests":
+        """To which more objects can be added. What is known of the files stays shared."""
+        return replace(
+            self,
+            policies=dict(self.policies),
+            namespaces=dict(self.namespaces),
+            applied=dict(self.applied),
+            priority_classes=dict(self.priority_classes),
+            namespace_annotations=dict(self.namespace_annotations),
+            limit_ranges={name: dict(table) for name, table in self.limit_ranges.items()},
+            quotas={name: dict(table) for name, table in self.quotas.items()},
+            autoscalers={name: dict(table) for name, table in self.autoscalers.items()},
+            vertical={name: dict(table) for name, table in self.vertical.items()},
+            subjects=list(self.subjects),
+            clusters=[],
+            cluster=cluster,
+        )
+
+    def workloads_from(self, first: int) -> list[Manifest]:
+        return [s.manifest for s in self.subjects[first:] if not isinstance(s.content, Claim)]
 
     def traced(self, spot: Spot) -> Spot:
         return self.sources[spot.file].origin(spot) if spot.file in self.sources else spot

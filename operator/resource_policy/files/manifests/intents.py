@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from resource_policy.api.model import Path
+from resource_policy.files.manifests.lint import Defaulted
 from resource_policy.files.manifests.manifest import Manifest
-from resource_policy.files.yaml.changes import SIDES, apply, at, comparable
+from resource_policy.files.yaml.changes import SIDES, apply, at, comparable, get, leaves
 from resource_policy.files.yaml.editing import Changes
 
 Shift = tuple[str, str, tuple[Any, ...], tuple[Any, ...]]
@@ -30,6 +31,16 @@ class Intent:
     def path(self, part: str) -> Path:
         """That mapping's, from the number of its document."""
         return (*self.manifest.place.path, *self.manifest.path_of(part))
+
+    def held_by_variables(self) -> dict["Part", str]:
+        """The parts in which it would write over a placeholder."""
+        return {
+            (self.manifest, part): f"{old.placeholder} sets that value, so change the variable"
+            for part, changes in self.changes.items()
+            for path, _ in leaves(changes)
+            for _, old in leaves(get(self.holder(part), path))
+            if isinstance(old, Defaulted)
+        }
 
     def shifts(self, part: str) -> Iterator[Shift]:
         old, new = (comparable({"resources": self.holder(part).get("resources", {})}) for _ in "ab")

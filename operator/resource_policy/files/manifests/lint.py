@@ -51,9 +51,16 @@ _FIELDS = {
 _MATTER = {place: words.split() for place, (words, _) in _FIELDS.items()}
 _KNOWN = {place: frozenset(" ".join(words).split()) for place, words in _FIELDS.items()}
 _CLOSED = ("object", "template", "resources", "range", "quota")
+_WITH_DEFAULT = re.compile(r"\$\{\w+:?[=-]([^${}]+)\}")
 _MISPLACED = frozenset(
     {"resources", "requests", "limits", "containers", "initContainers", "labels", "cpu", "memory"}
 )
+
+
+class Defaulted(str):
+    """An amount that a variable sets, taken at its default."""
+
+    placeholder: str
 
 
 class Linter:
@@ -152,6 +159,9 @@ class Linter:
         node = self.mapping(path, required=False)
         for name in node.lines:
             value = node.setdefault(name, 0)  # The server reads a null quantity as 0.
+            if isinstance(value, str) and (match := _WITH_DEFAULT.fullmatch(value)):
+                value = node[name] = Defaulted(match[1])
+                value.placeholder = match[0]
             try:
                 parse_quantity(value)
             except QuantityError as error:
@@ -160,7 +170,7 @@ class Linter:
 
     def decode(self, path: Path, form: type[T]) -> T:
         try:
-            return json.decode(json.encode(self.at(path)), type=form)
+            return json.decode(json.encode(self.at(path), enc_hook=str), type=form)
         except ValidationError as error:
             cause, _, where = str(error).partition(" - at `$")
             parts = re.findall(r"\.(\w+)|\[(\d+)\]", where)

@@ -30,6 +30,8 @@ class Place(NamedTuple):
     """The template that Helm made it from."""
     named: bool = True
     """False if its file was only found in a folder."""
+    cluster: str = ""
+    """Which one it is for, if the input is for several."""
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +52,10 @@ class Manifest:
         return f"{self.namespace}/{self.kind}/{self.name}"
 
     @property
+    def long_title(self) -> str:
+        return f"{self.title} in {self.place.cluster}" if self.place.cluster else self.title
+
+    @property
     def spot(self) -> Spot:
         return Spot(self.file, self.root.line)
 
@@ -58,6 +64,11 @@ class Manifest:
         """Its pod template, or itself if it has none."""
         found: Fields = Linter(self.file, self.root).at(self.template)
         return found
+
+    @property
+    def containers(self) -> list[str]:
+        spec = self.pod.get("spec", {})
+        return [c["name"] for key in ("initContainers", "containers") for c in spec.get(key, ())]
 
     def path_of(self, container: str | None) -> Path:
         """The container's, or else that of the pod's spec."""

@@ -181,7 +181,11 @@ def _add_workload(
     kind, spec = manifest.kind, manifest.root["spec"]
     deployed = DeployedWorkload(
         template=replace(
-            template, ref=replace(template.ref, uid=f"manifest-{len(found.subjects)}")
+            template,
+            ref=replace(
+                template.ref,
+                uid=f"manifest-{len(found.subjects)}{found.cluster and f'-{found.cluster}'}",
+            ),
         ),
         sized=sized,
         sets_replicas=sized and (kind in ("Pod", "Job", "CronJob") or "replicas" in spec),

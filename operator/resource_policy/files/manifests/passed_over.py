@@ -9,10 +9,12 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 
 _RENDERED = "render what it deploys, as with `helm template` or -k, and check that"
-_DEPLOYERS = {
+_FOLLOWED = {
     "helm.toolkit.fluxcd.io": "HelmRelease",
     "kustomize.toolkit.fluxcd.io": "Kustomization",
     "argoproj.io": "Application ApplicationSet",
+}
+_DEPLOYERS = {
     "helm.cattle.io": "HelmChart",
     "fleet.cattle.io": "GitRepo Bundle",
     "helm.crossplane.io": "Release",
@@ -59,6 +61,7 @@ _OPERATED = {
 _ADVICE = {
     (group, kind): advice
     for table, advice in (
+        (_FOLLOWED, "`check --gitops` follows it, from what the cluster syncs first"),
         (_DEPLOYERS, _RENDERED),
         (_OPERATED, "`resource-policy plan` judges it by its running pods"),
     )

@@ -1,6 +1,6 @@
 """Where manifests come from, as the commands and the prover see it."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from pathlib import Path as File
 from typing import Any, Protocol, TypeVar
 
@@ -40,12 +40,14 @@ class Prover(Protocol):
     ) -> list[tuple[Proposal[U], str]]:
         """Keep the proposals that change what they mean to and no more. Returns the others."""
 
-    def show(self, file: str, patches: list[dict[str, Any]] | None = None) -> None:
+    def show(
+        self, source: "Source", file: str, patches: list[dict[str, Any]] | None = None
+    ) -> None:
         """Have the edits of this file printed, as these patches or else whole, and not saved."""
 
 
 class Source(Protocol):
-    """Plain files, a kustomization or a chart."""
+    """Plain files, a kustomization, a chart, or all that a cluster syncs."""
 
     file: str
     """The name of its output."""
@@ -53,17 +55,32 @@ class Source(Protocol):
     @property
     def files(self) -> Set[File]:
         """The real paths of those that it draws on, and that another Source may edit."""
+        return frozenset()
 
     @property
     def verbatim(self) -> bool:
         """Whether its output is just what its files say."""
+        return False
 
     @property
     def contents(self) -> Mapping[str, bytes]:
         """What its files held when it was built."""
+        return {}
 
-    def build(self, file: str, edits: Edits) -> Content:
-        """No file of the user's is written."""
+    def build(self, file: str, edits: Edits, anew: bool = False) -> Content:
+        """No file of the user's is written. Without `anew`, an earlier result may do."""
+
+    def touched(self, before: Edits, after: Edits) -> Iterable[str]:
+        """For one whose outputs share files, those that differ. Raises InputError for worse."""
+        return ()
+
+    def prepare(self, manifests: Iterable[Manifest]) -> None:
+        """It is about to be asked where the values of all these are set."""
+        return
+
+    def keys_of(self, manifest: Manifest, part: str) -> Mapping[Path, Path]:
+        """For each amount of a container that comes from a chart's values, its key there."""
+        return {}
 
     def origin(self, spot: Spot) -> Spot:
         """Where the object on that line of its output comes from."""

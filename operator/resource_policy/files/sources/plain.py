@@ -13,7 +13,7 @@ from resource_policy.api.model import Path
 from resource_policy.files.errors import InputError
 from resource_policy.files.manifests.intents import Intent, refusing
 from resource_policy.files.manifests.manifest import Manifest, Spot
-from resource_policy.files.manifests.source import Edits, Proposal, Prover, Refused, Texts
+from resource_policy.files.manifests.source import Edits, Proposal, Prover, Refused, Source, Texts
 from resource_policy.files.sifting import sift
 from resource_policy.files.text import Content, decoded, normalized
 from resource_policy.files.yaml.changes import apply, at, comparable, leaves, respelt
@@ -27,14 +27,14 @@ _SHARED = "an anchor shares it with something that shouldn't change"
 _LAYOUT = "its layout can't be edited safely"
 
 
-class PlainFiles:
-    file, files, verbatim = "", frozenset[File](), True
+class PlainFiles(Source):
+    file = ""
 
     def __init__(self, contents: Mapping[str, bytes]) -> None:
-        self.contents = contents
+        self._contents = contents
 
-    def build(self, file: str, edits: Edits) -> Content:
-        data = edits.get(File(file).resolve(), self.contents[file])
+    def build(self, file: str, edits: Edits, anew: bool = False) -> Content:
+        data = edits.get(File(file).resolve(), self._contents[file])
         return Content(file, normalized(decoded(data, file)), True)
 
     def origin(self, spot: Spot) -> Spot:
@@ -48,7 +48,7 @@ class PlainFiles:
         for intent in intents:
             own = by_file.setdefault(intent.manifest.file, {})
             own |= {intent.path(name): intent.only(name) for name in intent.changes}
-        drafts = {f: _Draft(prover.open(f, self.contents[f]), own) for f, own in by_file.items()}
+        drafts = {f: _Draft(prover.open(f, self._contents[f]), own) for f, own in by_file.items()}
 
         def write(groups: list[tuple[str, _Group]]) -> Texts | None:
             paths: dict[str, list[Path]] = {}

@@ -70,6 +70,26 @@ def put(changes: Changes, keys: Path, value: Any) -> None:
     changes[str(keys[-1])] = value
 
 
+def through_last_list(path: Path) -> Path:
+    return path[: max((n + 1 for n, step in enumerate(path) if isinstance(step, int)), default=0)]
+
+
+def with_nulls(node: Any) -> Any:
+    """A copy of what was parsed, which has its null values again."""
+    if isinstance(node, dict):
+        return {key: with_nulls(node.get(key)) for key in getattr(node, "lines", node)}
+    return list(map(with_nulls, node)) if isinstance(node, list) else node
+
+
+def merged(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """As Helm does: mappings key by key, and all else whole. A null stays."""
+    found: dict[str, Any] = {}
+    for key, value in (entry for layer in layers for entry in with_nulls(layer).items()):
+        both = isinstance(value, dict) and isinstance(found.get(key), dict)
+        found[key] = merged((found[key], value)) if both else value
+    return found
+
+
 def leaves(changes: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     if isinstance(changes, dict):
         for key, change in changes.items():

@@ -7,6 +7,7 @@ expansion are bounded before they cost anything.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,6 +15,7 @@ from yaml import events
 
 from resource_policy.core.model.records import is_placeholder
 from resource_policy.files.errors import InputError
+from resource_policy.files.text import decoded, normalized
 from resource_policy.files.yaml.json_events import is_json, json_events
 from resource_policy.files.yaml.scalars import resolve
 
@@ -76,6 +78,23 @@ def parse(text: str, file: str) -> Iterator[tuple[Any, int]]:
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError("a control character, which YAML forbids", file, line) from None
+
+
+def first_in(text: str, file: str) -> Any:
+    return next((root for root, _ in parse(text, file)), None)
+
+
+def has_documents(text: str) -> bool:
+    return bool(re.search(r"^(?!---\s*$)[ \t]*[^#\s]", text, re.MULTILINE))
+
+
+def fields_in(data: bytes) -> Fields:
+    """Its first document. It is empty if that is no mapping, or can't be read."""
+    with suppress(InputError):
+        root = first_in(normalized(decoded(data, "")), "")
+        if isinstance(root, Fields):
+            return root
+    return Fields(1)
 
 
 def events_of(text: str, loader: Any = _Loader) -> Iterator[Any]:

@@ -10,7 +10,7 @@ import yaml
 from resource_policy.api.model import Path
 from resource_policy.files.errors import InputError
 from resource_policy.files.text import decoded, normalized
-from resource_policy.files.yaml.changes import apply, at
+from resource_policy.files.yaml.changes import apply, at, get, put, through_last_list
 from resource_policy.files.yaml.documents import parse
 from resource_policy.files.yaml.dumping import dumped
 from resource_policy.files.yaml.editing import (
@@ -77,13 +77,19 @@ def edited_within(text: str, scalar: Path, wanted: Wanted) -> str | None:
     return inner and spliced(text, [Splice(head.end(), span.end, inner)])
 
 
-def appended(text: str, key: str, items: list[Any]) -> str | None:
-    """With more items in one of its top-level lists, which it may not have yet."""
+def appended(text: str, path: Path, items: list[Any]) -> str | None:
+    """With more items in a list, which it may not have yet."""
+    above, key, held = path[:-1], str(path[-1]), through_last_list(path)
     try:
-        (root,), (old,) = documents_in(text), _content(text)
-        splice = Editor(text).item_splice(root, key, items, dumped(items))
-        return _checked(spliced(text, [splice]), [{**old, key: [*old.get(key, ()), *items]}])
-    except (InputError, yaml.YAMLError, ValueError, LookupError):
+        if not get(_content(text), above):
+            put(changes := Changes(), path[len(held) :], NULL)
+            text = edited(text, {held: changes}) or ""
+        holder = at(expected := _content(text), above)
+        holder[key] = [*holder.get(key, ()), *items]
+        mapping = descend(documents_in(text), above)[-1]
+        splice = Editor(text).item_splice(mapping, key, items, dumped(items))
+        return _checked(spliced(text, [splice]), expected)
+    except (InputError, yaml.YAMLError, LookupError, TypeError, AttributeError):
         return None
 
 

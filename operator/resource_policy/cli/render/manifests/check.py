@@ -23,6 +23,7 @@ from resource_policy.cli.render.terminal import (
 from resource_policy.commands.check import Checked
 from resource_policy.commands.judgement import Judged, Located
 from resource_policy.core.model.findings import by_headline, has_errors, plural, some_names
+from resource_policy.files.manifests.found import Releases
 from resource_policy.files.manifests.passed_over import count_words
 
 _REPEATS = 3
@@ -37,6 +38,7 @@ def check_json(result: Checked) -> dict[str, Any]:
             "kind": manifest.kind,
             "namespace": manifest.namespace,
             "name": manifest.name,
+            **_cluster_json(manifest.place.cluster),
             "file": plain(spot.file),
             "line": spot.line,
             **(
@@ -51,7 +53,9 @@ def check_json(result: Checked) -> dict[str, Any]:
         "workloads": map(workload, judgement.workloads),
         "warnings": list(map(located_json, judgement.notes)),
         "quotas": [
-            use_json(n, line) for n, one in judgement.namespaces.items() for line in one.quota_lines
+            use_json(n, line) | _cluster_json(cluster)
+            for (cluster, n), one in judgement.namespaces.items()
+            for line in one.quota_lines
         ],
         "errors": [
             {"file": plain(e.file), "line": e.line or None, "message": e.cause}
@@ -74,7 +78,7 @@ def print_check(result: Checked) -> None:
         for headline, group in by_headline(own).items():
             top = result.found.traced(manifest.spot)
             say(
-                f"{top.where}: {manifest.title} {headline}",
+                f"{top.where}: {manifest.long_title} {headline}",
                 "red" if has_errors(group) else "yellow",
             )
             here = all(own[f].file == top.file and not own[f].key for f in group)
@@ -83,6 +87,8 @@ def print_check(result: Checked) -> None:
                 say(f"  {place}: {finding.detail}")
     point_to_recommend(f.finding for f in judgement.findings if not f.known)
     parts = [f"{plural(summary['workloads'], 'workload')} checked: {fate_words(summary)}"]
+    if releases := result.found.releases:
+        parts.append(release_words(releases))
     if summary["notChecked"]:
         parts.append(f"{plural(summary['notChecked'], 'object')} not checked")
     if summary["unusable"]:
@@ -114,6 +120,14 @@ def without_repeats(notes: Iterable[Located]) -> Iterator[tuple[Located, str]]:
             )
 
 
+def release_words(releases: Releases) -> str:
+    return f"{releases.judged:,} of {plural(releases.total, 'release')} judged"
+
+
+def _cluster_json(cluster: str) -> dict[str, str]:
+    return {"cluster": plain(cluster)} if cluster else {}
+
+
 def _summary(result: Checked) -> dict[str, Any]:
     findings, fates = result.judgement.findings, result.fates
     summary = {
@@ -125,6 +139,8 @@ def _summary(result: Checked) -> dict[str, Any]:
         "passedOver": result.found.passed_over.counts(),
         **({"ignored": result.ignored} if result.ignored else {}),
     }
+    if result.found.releases:
+        summary["releases"] = result.found.releases._asdict()
     if result.mended is not None:
         known = sum(f.known for f in findings)
         summary |= {"known": known, "new": len(findings) - known, "mended": result.mended}

@@ -10,7 +10,7 @@ from resource_policy.cli.render.edits import (
     print_resources,
     print_values,
 )
-from resource_policy.cli.render.manifests.check import without_repeats
+from resource_policy.cli.render.manifests.check import release_words, without_repeats
 from resource_policy.cli.render.results import (
     change_words,
     ignored_words,
@@ -50,6 +50,8 @@ def print_fix(result: Fixed, written: bool) -> None:
     ]
     if result.by_hand:
         parts.append(f"{plural(result.by_hand, 'rendered workload')} to change at the source")
+    if releases := result.found.releases:
+        parts.append(release_words(releases))
     if result.errors:
         parts.append(f"{plural(len(result.errors), 'input')} unusable")
     say(
@@ -61,7 +63,7 @@ def print_fix(result: Fixed, written: bool) -> None:
 
 
 def _where(judged: Judged, result: Fixed) -> str:
-    return f"{result.found.traced(judged.manifest.spot).where}: {judged.manifest.title}"
+    return f"{result.found.traced(judged.manifest.spot).where}: {judged.manifest.long_title}"
 
 
 def _print_warnings(result: Fixed, changed: list[WorkloadFix]) -> None:
@@ -114,6 +116,8 @@ def _print_sizing(result: Fixed) -> None:
         )
         for words in (*sizing.left, *unproved):
             say(f"{where}: a size is not applied: {words}", "red", error=True)
+    for words in result.widened:
+        _warn(f"warning: {words}")
     if several := ", ".join(result.several_shapes):
         _warn(f"warning: {several}: each has several shapes, so set them by hand")
     if unmatched := ", ".join(result.unmatched):
@@ -127,7 +131,7 @@ def _print_totals(before: Judgement, after: Judgement) -> None:
     changes = (change_words(n, requested(before, n), requested(after, n)) for n in CPU_AND_MEMORY)
     say(f"Total requests: {', '.join(changes)}", error=True)
     holding = 0
-    for name, namespace in after.namespaces.items():
+    for (_, name), namespace in after.namespaces.items():
         own = (f.finding for j in after.workloads if j.namespace is namespace for f in j.findings)
         findings = [finding for finding in own if finding.rule != Check.QUOTA_VALUE_MISSING]
         for quota, lines in groupby(namespace.quota_lines, lambda line: line.quota):

@@ -9,11 +9,12 @@ from resource_policy.cli.render.terminal import plain
 from resource_policy.commands.inputs import FailOn, fails
 from resource_policy.commands.judgement import Judgement, Located
 from resource_policy.core.model.catalogue import Check
-from resource_policy.files.errors import InputError
+from resource_policy.files.manifests.found import Manifests
 
 
-def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: FailOn) -> bytes:
+def junit(judgement: Judgement, found: Manifests, fail_on: FailOn) -> bytes:
     """A test for each workload, for each warning on the input, and for each unusable input."""
+    errors = found.errors
     suite = Element("testsuite", name="resource-policy")
     named = Counter[tuple[str, str]]()
 
@@ -38,8 +39,15 @@ def junit(judgement: Judgement, errors: Sequence[InputError], fail_on: FailOn) -
 
     for judged in judgement.workloads:
         manifest = judged.manifest
-        file = judged.findings[0].spot.file if judged.findings else manifest.file
-        add(case(manifest.namespace, f"{manifest.kind}/{manifest.name}", file), judged.findings)
+        file = judged.findings[0].spot.file if judged.findings else found.traced(manifest.spot).file
+        add(
+            case(
+                ".".join(filter(None, (manifest.place.cluster, manifest.namespace))),
+                f"{manifest.kind}/{manifest.name}",
+                file,
+            ),
+            judged.findings,
+        )
     for note in judgement.notes:
         test = case(
             str(note.finding.rule), f"{note.spot.where}: {note.finding.headline}", note.spot.file

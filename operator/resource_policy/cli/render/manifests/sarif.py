@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from resource_policy import __version__
-from resource_policy.commands.baseline import identity
+from resource_policy.commands.baseline import identity, place_of
 from resource_policy.commands.judgement import Judgement, Located
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding
@@ -37,7 +37,7 @@ def sarif(
     for manifest, located in (*((None, note) for note in (*unusable, *judgement.notes)), *entries):
         finding = located.finding
         key = (
-            *identity(manifest, finding.key),
+            *identity(place_of(manifest), finding.key),
             finding.key.claim,
             finding.key.resource,
             finding.side,

@@ -32,6 +32,7 @@ class ChartKeys:
         self.chart, self.rendered, self._origin = chart, rendered, origins_in(rendered.text)
         self.manifests: list[Manifest] = []
         """Of its workloads."""
+        self._marks_found: tuple[list[Path], dict[_Identity, Any]] | None = None
 
     @cached_property
     def values(self) -> Values:
@@ -42,13 +43,8 @@ class ChartKeys:
         return Spot(self._template_file(origin), 1, template=origin)
 
     def of_value(self, manifest: Manifest, part: str, path: Path) -> Spot:
-        origin, feeds = manifest.place.origin, self.feeds(manifest, part)
-        leaf = (
-            self.key_of(manifest, part, path)
-            if len(path) == 3
-            else next(iter(feeds.values()), None)
-        )
-        if leaf is None or path[:1] not in ((), ("resources",)):
+        origin = manifest.place.origin
+        if (leaf := self.key_near(manifest, part, path)) is None:
             file = self._template_file(origin)
             return Spot(file, _line_of_resources(file, part), template=origin)
         layers = [layer for layer in reversed(self.values.layers) if layer.file]
@@ -57,6 +53,25 @@ class ChartKeys:
             return Spot(self.chart.path, 1, key_words(leaf), origin)
         line = layer.root.line_of(*layer.within(leaf) or ())
         return Spot(layer.file, line, key_words(leaf), origin)
+
+    def key_near(self, manifest: Manifest, part: str, path: Path) -> Path | None:
+        """For any field of a container. One above its amounts goes by the first of those."""
+        if path[:1] not in ((), ("resources",)):
+            return None
+        if len(path) == 3:
+            return self.key_of(manifest, part, path)
+        return next(iter(self.feeds(manifest, part).values()), None)
+
+    def identity(self, manifest: Manifest) -> _Identity | None:
+        """For one from another build than its own render, it goes by the name."""
+        if manifest.file == self.rendered.file:
+            return self._identities[int(manifest.place.path[0])][0]
+        alike = (
+            one
+            for one in self._identities
+            if one[0][1] == manifest.kind and one[1] in manifest.name
+        )
+        return max(alike, key=lambda one: len(one[1]), default=(None, ""))[0]
 
     def key_of(self, manifest: Manifest, part: str, path: Path) -> Path | None:
         """For one amount, such as ("resources", "limits", "cpu")."""
@@ -68,8 +83,8 @@ class ChartKeys:
 
     def feeds(self, manifest: Manifest, part: str) -> dict[Path, Path]:
         """For each amount of a container that comes from the values, its key there."""
-        keys, marked = self._marked
-        root = marked.get(self._identities[int(manifest.place.path[0])])
+        keys, marked = self.marked()
+        root = marked.get(identity) if (identity := self.identity(manifest)) else None
         spec = get(root, (*manifest.place.path[1:], *manifest.template, "spec"))
         lists = (get(spec, (key,)) or () for key in ("initContainers", "containers"))
         named = (found for items in lists for found in items if get(found, ("name",)) == part)
@@ -82,17 +97,29 @@ class ChartKeys:
         }
 
     @cached_property
-    def _identities(self) -> list[_Identity]:
-        return [identity for identity, _ in _identified(self.rendered)]
+    def _identities(self) -> list[tuple[_Identity, str]]:
+        """With each one's name."""
+        return [
+            (own, str(get(root, ("metadata", "name")))) for own, root in _identified(self.rendered)
+        ]
 
-    @cached_property
-    def _marked(self) -> tuple[list[Path], dict[_Identity, Any]]:
+    def marked(self) -> tuple[list[Path], dict[_Identity, Any]]:
+        # Before Python 3.12, a cached property would make all charts wait for each other.
+        self._marks_found = self._marks_found or self._render_marks()
+        return self._marks_found
+
+    def _render_marks(self) -> tuple[list[Path], dict[_Identity, Any]]:
         """A guessed key can break a template, and an old helm lacks the flag."""
         lenient = "--skip-schema-validation"
         for guess, *flags in ((True, lenient), (False, lenient), (True,), (False,)):
             keys = self.values.amounts(guess)
             with suppress(InputError):
-                return keys, dict(_identified(self.chart.render(None, self._marks(keys), *flags)))
+                every = _identified(self.chart.render(self._marks(keys), *flags))
+                return keys, {
+                    own: root
+                    for own, root in every
+                    if get(root, ("spec",)) or get(root, ("items",))
+                }
         return [], {}
 
     def _marks(self, keys: list[Path]) -> dict[str, Any]:

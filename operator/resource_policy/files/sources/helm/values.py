@@ -1,10 +1,11 @@
 """A chart's values, layer by layer, and the keys in them that may hold a container's resources."""
 
-import io
+import json
 import re
 import tarfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from itertools import product
 from pathlib import Path as File
 from typing import Any, NamedTuple
@@ -13,15 +14,15 @@ from resource_policy.api.model import Path
 from resource_policy.api.quantity import QuantityError, parse_quantity
 from resource_policy.core.model.resources import CPU_AND_MEMORY
 from resource_policy.files.errors import InputError
+from resource_policy.files.sources.helm.packages import Files, files_of, in_package
 from resource_policy.files.sources.helm.rendering import Chart
-from resource_policy.files.text import Content, decoded, normalized
-from resource_policy.files.yaml.changes import SIDES, get
-from resource_policy.files.yaml.documents import Fields, parse
+from resource_policy.files.text import Content
+from resource_policy.files.yaml.changes import SIDES, get, merged, through_last_list
+from resource_policy.files.yaml.documents import Fields, fields_in, parse
 
 _REFERENCE = re.compile(rb"\.Values((?:\.\w+)*?\.\w*[rR]esources)\b")
 _ON_UPGRADE = re.compile(rb"\.Release\.Is(Upgrade|Install)")
 _AN_AMOUNT = re.compile("cpu|mem", re.IGNORECASE)
-_Files = Mapping[str, bytes]
 
 
 class Layer(NamedTuple):
@@ -47,19 +48,19 @@ class Values:
         self.on_upgrade: list[str] = []
         """The templates that may make other pods in an upgrade."""
         self._referenced: set[Path] = set()
+        self._added = {place: File(path) for place, path in chart.dependencies}
         top = File(chart.path)
-        with suppress(OSError, tarfile.TarError):
-            files = _in_folder(top) if top.is_dir() else _in_package(top.read_bytes())
-            self._add(files, top if top.is_dir() else None, ())
-        if chart.edits_defaults:
+        with suppress(InputError, EOFError, tarfile.TarError):
+            self._add(files_of(top), top if top.is_dir() else None, (), "")
+        if chart.defaults:
             del self.layers[-1:]
-        self.layers += (Layer(source.file, _fields(source.data)) for source in chart.values)
-        self.merged: dict[str, Any] = {}
-        for layer in self.layers:
-            nested: Any = layer.root
-            for key in reversed(layer.prefix):
-                nested = {key: nested}
-            _merge(self.merged, nested)
+        given = {source.file: source for source in (*chart.defaults, *chart.values)}
+        self.layers += (Layer(file, fields_in(source.data)) for file, source in given.items())
+        for setting in (one for one in chart.settings if not through_last_list(one.path)):
+            self.layers.append(
+                Layer("", fields_in(json.dumps(_under(setting.path, setting.value)).encode()))
+            )
+        self.merged = merged(_under(layer.prefix, layer.root) for layer in self.layers)
 
     def amounts(self, guess: bool) -> list[Path]:
         """The keys of single amounts. With `guess`, also those that have no default."""
@@ -82,17 +83,23 @@ class Values:
                 found |= dict.fromkeys((*path, *leaf) for leaf in product(SIDES, CPU_AND_MEMORY))
         return list(found)
 
-    def _add(self, files: _Files, folder: File | None, prefix: Path) -> None:
-        listed = get(_fields(files.get("Chart.yaml", b"")), ("dependencies",)) or ()
+    def _add(self, files: Files, folder: File | None, prefix: Path, place: str) -> None:
+        listed = get(fields_in(files.get("Chart.yaml", b"")), ("dependencies",)) or ()
         names = {name.split("/")[1] for name in files if name.startswith("charts/")}
+        names |= {
+            File(own).name for own in self._added if File(own).parent == File(place, "charts")
+        }
         for name in sorted(names):
             packed, start = files.get(f"charts/{name}"), f"charts/{name}/"
-            own = {n.removeprefix(start): data for n, data in files.items() if n.startswith(start)}
-            own = _in_package(packed) if packed and name.endswith(".tgz") else own
-            real = _fields(own.get("Chart.yaml", b"")).get("name")
+            own: Files = {n.removeprefix(start): d for n, d in files.items() if n.startswith(start)}
+            own = in_package(packed) if packed and name.endswith(".tgz") else own
+            inner = folder / start if folder and not packed else None
+            if added := self._added.get(f"{place}charts/{name}"):
+                own, inner = files_of(added), None
+            real = fields_in(own.get("Chart.yaml", b"")).get("name")
             aliases = [get(d, ("alias",)) or real for d in listed if get(d, ("name",)) == real]
             for alias in filter(None, aliases or [real]):
-                self._add(own, folder / start if folder and not packed else None, (*prefix, alias))
+                self._add(own, inner, (*prefix, alias), place + start)
         for name, data in (entry for entry in files.items() if entry[0].startswith("templates/")):
             if _ON_UPGRADE.search(data) and b"image" in data:
                 self.on_upgrade.append(name)
@@ -101,23 +108,7 @@ class Values:
             ):
                 self._referenced.add(path if path[0] == "global" else (*prefix, *path))
         file = str(folder / "values.yaml") if folder and "values.yaml" in files else ""
-        self.layers.append(Layer(file, _fields(files.get("values.yaml", b"")), prefix))
-
-
-def _in_folder(folder: File) -> _Files:
-    parts = (folder / name for name in ("Chart.yaml", "values.yaml"))
-    found = (*parts, *folder.glob("templates/**/*"), *folder.glob("charts/*.tgz"))
-    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in found if p.is_file()}
-    for inner in (chart.parent for chart in folder.glob("charts/*/Chart.yaml")):
-        files |= {f"charts/{inner.name}/{name}": data for name, data in _in_folder(inner).items()}
-    return files
-
-
-def _in_package(data: bytes) -> dict[str, bytes]:
-    """Helm has read it already, and has held it to its limits."""
-    with tarfile.open(fileobj=io.BytesIO(data)) as package:
-        streams = ((m.name, package.extractfile(m)) for m in package if m.isfile())
-        return {name.partition("/")[2]: stream.read() for name, stream in streams if stream}
+        self.layers.append(Layer(file, fields_in(files.get("values.yaml", b"")), prefix))
 
 
 def refuse_objects(source: Content) -> None:
@@ -134,22 +125,8 @@ def refuse_objects(source: Content) -> None:
             raise InputError(cause, source.file, line)
 
 
-def _fields(data: bytes) -> Fields:
-    with suppress(InputError):
-        root = next(parse(normalized(decoded(data, "")), ""), (None, 0))[0]
-        if isinstance(root, Fields):
-            return root
-    return Fields(1)
-
-
-def _merge(into: dict[str, Any], layer: Mapping[str, Any]) -> None:
-    """As Helm does: mappings key by key, and all else whole. A null stays, as a place for more."""
-    for key in getattr(layer, "lines", layer):
-        if isinstance(value := layer.get(key), dict):
-            into[key] = into[key] if isinstance(into.get(key), dict) else {}
-            _merge(into[key], value)
-        else:
-            into[key] = value
+def _under(path: Path, value: Any) -> Any:
+    return reduce(lambda inner, key: {key: inner}, reversed(path), value)
 
 
 def _walk(node: Any, path: Path) -> Iterator[tuple[Path, Any]]:

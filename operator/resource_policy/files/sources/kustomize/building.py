@@ -1,8 +1,10 @@
 """Kustomizations: building one, and knowing which files are only its patches."""
 
+import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from resource_policy.files.text import (
     Content,
     read_source,
 )
-from resource_policy.files.yaml.documents import parse
+from resource_policy.files.yaml.documents import first_in
 
 NAMES = ("kustomization.yaml", "kustomization.yml", BARE_KUSTOMIZATION)
 PATCH_KEYS = ("patchesStrategicMerge", "patches", "patchesJson6902")
@@ -21,21 +23,30 @@ PATCH_KEYS = ("patchesStrategicMerge", "patches", "patchesJson6902")
 _CHANGES_NOTHING = frozenset({"apiVersion", "kind", "metadata", "resources"})
 
 
-def build(folder: str, options: Sequence[str] = ()) -> Content:
-    return build_copy(folder, Path(folder).resolve(), *options)
+def file_of(folder: str) -> str:
+    if not (file := kustomization_in(Path(folder))):
+        raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
+    return str(file)
 
 
-def build_copy(folder: str, copy: Path, *flags: str) -> Content:
-    """The output of a copy of the kustomization, under the name of the original."""
+def build(file: str, copy: Path, *flags: str) -> Content:
+    """The output of a kustomization's folder or of a copy of it, under the name of its file."""
+    folder = str(Path(file).parent)
     if program := shutil.which("kustomize"):
         command = [program, "build"]
     elif program := shutil.which("kubectl"):
         command = [program, "kustomize"]
     else:
         raise InputError("building it needs kustomize or kubectl, and neither is on PATH", folder)
-    if not (file := kustomization_in(Path(folder))):
-        raise InputError("no kustomization.yaml in it; give -k a kustomization's folder", folder)
-    return Content(str(file), output_of([*command, str(copy), *flags], "build", folder), True, True)
+    return Content(file, output_of([*command, str(copy), *flags], "build", folder), True, True)
+
+
+def kustomized(text: str, settings: Mapping[str, Any]) -> str:
+    """Some objects, after a kustomization that names no files."""
+    with tempfile.TemporaryDirectory(prefix="resource-policy-") as folder:
+        Path(folder, "all.yaml").write_text(text, "utf-8")
+        Path(folder, NAMES[0]).write_text(json.dumps({**settings, "resources": ["all.yaml"]}))
+        return build(NAMES[0], Path(folder)).text
 
 
 def is_kustomization(file: str) -> bool:
@@ -60,7 +71,7 @@ def kustomization_in(folder: Path) -> Path | None:
 def settings_of(file: Path) -> Mapping[str, Any]:
     """Empty if it can't be read, which is reported where the file is itself part of the input."""
     try:
-        document = next(parse(read_source(str(file)).text, str(file)), (None, 0))[0]
+        document = first_in(read_source(str(file)).text, str(file))
     except InputError:
         return {}
     return document if isinstance(document, dict) else {}

@@ -9,9 +9,19 @@ from typing import Any
 
 import yaml
 
+from resource_policy.api.model import Path
 from resource_policy.files.manifests.intents import Intent
 from resource_policy.files.sources.kustomize.building import name_before
-from resource_policy.files.yaml.changes import SIDES, at, comparable, resources_after
+from resource_policy.files.yaml.changes import (
+    SIDES,
+    at,
+    comparable,
+    get,
+    put,
+    resources_after,
+    through_last_list,
+)
+from resource_policy.files.yaml.editing import NULL, Changes
 
 Patch = dict[str, Any]
 
@@ -23,19 +33,49 @@ def patches_for(intent: Intent, settings: Mapping[str, Any], built: list[Any]) -
     """
     manifest, operations = intent.manifest, []
     for part in intent.changes:
-        where = "".join(f"/{step}" for step in manifest.path_of(part))
+        where = _pointer(manifest.path_of(part))
         holder = at(built, intent.path(part))
         new = resources_after(holder, intent.changes[part])
         if steps := list(_operations(where, "resources", holder.get("resources"), new)):
             if part:
                 operations.append({"op": "test", "path": f"{where}/name", "value": part})
             operations += steps
+    return _aimed(operations, manifest.root, manifest.name, settings)
+
+
+def patches_of_fields(
+    root: Any, fields: Mapping[Path, str | None], settings: Mapping[str, Any]
+) -> list[Patch]:
+    """For any fields of an object, as long as it has the lists on their way."""
+    operations, added = [], dict[Path, Changes]()
+    for path, value in fields.items():
+        depth = next(
+            n for n in range(len(path) - 1, -1, -1) if isinstance(get(root, path[:n]), dict)
+        )
+        if through_last_list(path[depth:]):
+            return []
+        if value is not None:
+            put(
+                added.setdefault(path[: depth + 1], {}),
+                ("value", *path[depth + 1 :]),
+                None if value is NULL else str(value),
+            )
+        elif get(root, path) is not None:
+            operations.append({"op": "remove", "path": _pointer(path)})
+    operations += ({"op": "add", "path": _pointer(path), **own} for path, own in added.items())
+    return _aimed(operations, root, str(get(root, ("metadata", "name"))), settings)
+
+
+def _pointer(path: Path) -> str:
+    return "".join(f"/{str(step).replace('~', '~0').replace('/', '~1')}" for step in path)
+
+
+def _aimed(operations: list[Any], root: Any, name: str, settings: Mapping[str, Any]) -> list[Patch]:
     if not operations:
         return []
     text = yaml.safe_dump(operations, sort_keys=False, default_flow_style=None, width=1000)
-    name = name_before(manifest.name, settings)
-    target = {"kind": manifest.kind, "name": re.escape(name).replace("\\-", "-")}
-    metadata = manifest.root["metadata"]
+    name, metadata = name_before(name, settings), root["metadata"]
+    target = {"kind": root["kind"], "name": re.escape(name).replace("\\-", "-")}
     if "namespace" not in settings:
         target["namespace"] = metadata.get("namespace", "default")
     selector = ",".join(f"{key}={value}" for key, value in metadata.get("labels", {}).items())
@@ -45,7 +85,7 @@ def patches_for(intent: Intent, settings: Mapping[str, Any], built: list[Any]) -
 
 def _operations(parent: str, key: str, old: Any, new: Any) -> Iterator[dict[str, Any]]:
     """Value by value, so that what a base sets beside them still comes through."""
-    path = f"{parent}/{key.replace('~', '~0').replace('/', '~1')}"
+    path = parent + _pointer((key,))
     if isinstance(old, dict) and old and (new or key in SIDES):
         for name in old | (new or {}):
             if key != "resources" or name in SIDES:

@@ -1,0 +1,3 @@
+resources:
+  requests:
+    memory: 70Mi

@@ -1,0 +1,4 @@
+web:
+  resources:
+    requests:
+      memory: 60Mi

@@ -1,0 +1,1 @@
+resources: {requests: {memory: 40Mi}}

@@ -1,0 +1,3 @@
+nameReference:
+  - kind: ConfigMap
+    fieldSpecs: [{kind: HelmRelease, path: spec/valuesFrom/name}]
