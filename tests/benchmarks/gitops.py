@@ -6,12 +6,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import yaml
 
 from tests.benchmarks.results import Row, at_most, timed
-from tests.lab import binaries
+from tests.lab import binaries, objects
 
 RELEASES = 150
 _MEASURED = """
@@ -33,12 +34,13 @@ def run():
 
 def _measure(top, command):
     _write_charts(top, command)
-    peaks = []
+    peaks, rule = [], objects.rule(memory={"request": "Required", "limit": "EqualsRequest"})
+    (top / "policy.yaml").write_text(yaml.safe_dump(objects.policy("p", {}, rules=[rule])))
 
     def ours(verb, code):
         flags = (
             "-f",
-            binaries.ROOT / "tests/cases/gitops/policy.yaml",
+            "policy.yaml",
             "--gitops",
             "cluster",
             "--charts",
@@ -57,11 +59,16 @@ def _measure(top, command):
                 "helm", "template", f"r{n}", f"charts/app{n}-1.0.0.tgz", "-f", f"values/{n}.yaml"
             ).stdout
 
-    for title, every in (("none", 0), ("every fifth", 5), ("each", 1)):
-        _write_releases(top, every)
-        pairs = [(timed(lambda: ours("check", int(bool(every)))), timed(in_turn)) for _ in range(3)]  # noqa: B023
+    for title, sides in (
+        ("pass", "requests limits"),
+        ("set no resources", ""),
+        ("lack a limit", "requests"),
+    ):
+        _write_releases(top, sides.split())
+        check = partial(ours, "check", int(title != "pass"))
+        pairs = [(timed(check), timed(in_turn)) for _ in range(3)]
         own, helm = map(statistics.median, zip(*pairs, strict=True))
-        work = f"`check --gitops`, {RELEASES} releases of which {title} has a finding"
+        work = f"`check --gitops`, {RELEASES} releases that {title}"
         yield at_most(work, own / helm, 0.75, "x helm", f"{own:.1f} s against {helm:.1f} s")
     yield at_most("The same: its own peak memory", max(peaks), 300, " MiB")
     yield Row("`fix --gitops` on the last of those", f"{timed(lambda: ours('fix', 0)):.0f} s")
@@ -77,7 +84,7 @@ def _write_charts(top, command):
     shutil.rmtree(top / "app")
 
 
-def _write_releases(top, every):
+def _write_releases(top, sides):
     """Ten to a Kustomization."""
 
     def save(name, content):
@@ -99,10 +106,7 @@ def _write_releases(top, every):
     )
     for number in range(RELEASES):
         amount, team = {"memory": f"{100 + number}Mi"}, f"team-{number // 10}"
-        values = {
-            "resources": {"requests": amount}
-            | ({} if every and not number % every else {"limits": dict(amount)})
-        }
+        values = {"resources": {side: dict(amount) for side in sides}}
         chart = {
             "chart": f"app{number}",
             "version": "1.0.0",

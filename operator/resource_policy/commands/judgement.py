@@ -1,6 +1,6 @@
 """The evaluation of manifests, with each finding at its file and line."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from resource_policy.core.workloads.dependents import NO_DEPENDENTS, Dependents
 from resource_policy.core.workloads.injectors import meshes_for, not_seen
 from resource_policy.core.workloads.ownership import WorkloadTree
 from resource_policy.files.manifests.found import Manifests, Subject
+from resource_policy.files.manifests.intents import Part
 from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.manifests.passed_over import count_words
 from resource_policy.files.manifests.snapshot import Labels, snapshot_of
@@ -158,7 +159,8 @@ def trace(judgement: Judgement, found: Manifests) -> None:
     for note in judgement.notes:
         note.spot = found.traced(note.spot)
     built = [j for j in judgement.workloads if j.manifest.file in found.outputs]
-    prepare(found, (j.manifest for j in built if any(f.finding.key.container for f in j.findings)))
+    named = ((j.manifest, located.finding.key.container) for j in built for located in j.findings)
+    prepare(found, {(manifest, name) for manifest, name in named if name}, to_edit=False)
     for judged in built:
         manifest, source = judged.manifest, found.sources[judged.manifest.file]
         for located in judged.findings:
@@ -169,11 +171,9 @@ def trace(judgement: Judgement, found: Manifests) -> None:
                 located.spot = source.origin(manifest.spot)
 
 
-def prepare(found: Manifests, manifests: Iterable[Manifest]) -> None:
-    """Tells each Source of which workloads it is about to be asked for the keys of values."""
-    asked = [manifest for manifest in manifests if manifest.file in found.outputs]
-    for source in {found.sources[manifest.file] for manifest in asked}:
-        source.prepare(one for one in asked if found.sources[one.file] is source)
+def prepare(found: Manifests, parts: Collection[Part], to_edit: bool) -> None:
+    for source in {found.sources[manifest.file] for manifest, _ in parts}:
+        source.prepare((one for one in parts if found.sources[one[0].file] is source), to_edit)
 
 
 def _judged(

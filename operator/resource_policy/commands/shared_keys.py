@@ -24,7 +24,7 @@ def with_shared_keys(
     """And what that changed, in words. A container that has no size counts with what it has."""
     files = {j.manifest.file for j in workloads if j.manifest.title in sizes} & found.outputs.keys()
     charted = [j for j in workloads if j.manifest.file in files and j.assessment]
-    prepare(found, (judged.manifest for judged in charted))
+    prepare(found, [(judged.manifest, "") for judged in charted], to_edit=True)
     groups: dict[tuple[str, Path], list[_Fed]] = {}
     for judged in charted:
         assert judged.assessment is not None

@@ -74,8 +74,8 @@ class Source(Protocol):
         """For one whose outputs share files, those that differ. Raises InputError for worse."""
         return ()
 
-    def prepare(self, manifests: Iterable[Manifest]) -> None:
-        """It is about to be asked where the values of all these are set."""
+    def prepare(self, parts: Iterable[Part], to_edit: bool) -> None:
+        """It is about to be asked for the keys of all these, or only where they are set."""
         return
 
     def keys_of(self, manifest: Manifest, part: str) -> Mapping[Path, Path]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from resource_policy.api.model import Path
 from resource_policy.files.errors import InputError
-from resource_policy.files.manifests.intents import Intent, refusing
+from resource_policy.files.manifests.intents import Intent, Part, refusing
 from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.manifests.source import Edits, Prover, Refused, Source
 from resource_policy.files.sources.edits import Options, in_turn
@@ -79,9 +79,13 @@ class GitOps(Source):
     def origin(self, spot: Spot) -> Spot:
         return self.units[spot.file][1].origin(spot.line)
 
-    def prepare(self, manifests: Iterable[Manifest]) -> None:
-        menders = map(self.mender, dict.fromkeys(manifest.file for manifest in manifests))
-        keys = [mender.keys for mender in menders if isinstance(mender, OfRelease)]
+    def prepare(self, parts: Iterable[Part], to_edit: bool) -> None:
+        keys = {
+            mender.keys
+            for manifest, name in parts
+            if isinstance(mender := self.mender(manifest.file), OfRelease)
+            and (to_edit or not mender.keys.evident(manifest, name))
+        }
         for done, _ in enumerate(side_by_side(lambda one: one.marked(), keys), 1):
             self._entries[0].tools.progress(
                 f"Finding the keys of values: {done:,} of {len(keys):,}"
@@ -94,7 +98,7 @@ class GitOps(Source):
         return self.mender(manifest.file).keys_of(manifest, part)
 
     def mend(self, intents: Sequence[Intent], prover: Prover) -> Refused:
-        self.prepare(intent.manifest for intent in intents)
+        self.prepare(((i.manifest, name) for i in intents for name in i.changes), to_edit=True)
         self._entries[0].tools.progress("Proving the edits")
         by_unit: dict[OfRelease | OfBuild, list[Intent]] = {}
         refused, options = Refused(), Options()

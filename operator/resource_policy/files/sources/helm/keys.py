@@ -18,7 +18,7 @@ from resource_policy.files.manifests.manifest import Manifest, Spot
 from resource_policy.files.sources.helm.rendering import Chart, origins_in
 from resource_policy.files.sources.helm.values import Values
 from resource_policy.files.text import Content
-from resource_policy.files.yaml.changes import SIDES, at, get, leaves, put
+from resource_policy.files.yaml.changes import SIDES, at, comparable, get, leaves, put
 from resource_policy.files.yaml.documents import parse
 
 _FIRST_MARK = 9_000_000
@@ -58,9 +58,19 @@ class ChartKeys:
         """For any field of a container. One above its amounts goes by the first of those."""
         if path[:1] not in ((), ("resources",)):
             return None
+        if holder := self.evident(manifest, part):
+            return *holder, *(path[1:] if len(path) == 3 else ("requests", "cpu"))
         if len(path) == 3:
             return self.key_of(manifest, part, path)
         return next(iter(self.feeds(manifest, part).values()), None)
+
+    def evident(self, manifest: Manifest, part: str) -> Path | None:
+        """The one key that holds just its resources. It saves a render, but no edit rests on it."""
+        own = comparable(get(manifest.root, (*manifest.path_of(part), "resources")))
+        if not own or self._marks_found or self.chart.post_renderers:
+            return None
+        alike = [path for path, node in self.values.holders if comparable(node) == own]
+        return alike[0] if len(alike) == 1 else None
 
     def identity(self, manifest: Manifest) -> _Identity | None:
         """For one from another build than its own render, it goes by the name."""

@@ -61,13 +61,16 @@ class Values:
                 Layer("", fields_in(json.dumps(_under(setting.path, setting.value)).encode()))
             )
         self.merged = merged(_under(layer.prefix, layer.root) for layer in self.layers)
+        self.holders = [
+            (path, node) for path, node in _walk(self.merged, ()) if _holds_resources(path)
+        ]
 
     def amounts(self, guess: bool) -> list[Path]:
         """The keys of single amounts. With `guess`, also those that have no default."""
         found: dict[Path, None] = {}
         holders = sorted(self._referenced) if guess else []
         for path, node in _walk(self.merged, ()):
-            if path and str(path[-1]).lower().endswith("resources"):
+            if _holds_resources(path):
                 holders.append(path)
             elif guess and isinstance(node, dict) and "image" in node:
                 holders.append((*path, "resources"))
@@ -119,10 +122,14 @@ def refuse_objects(source: Content) -> None:
     for root, line in documents:
         if isinstance(root, Fields) and root.keys() >= {"apiVersion", "kind", "metadata"}:
             cause = (
-                f"a {root['kind']}, not a chart's values; save the values that it holds, such as"
-                " a HelmRelease's spec.values, in a file of their own"
+                f"a {root['kind']}, not a chart's values; save the values that it holds in a file"
+                " of their own, or follow a HelmRelease or an Application with --gitops"
             )
             raise InputError(cause, source.file, line)
+
+
+def _holds_resources(path: Path) -> bool:
+    return bool(path) and str(path[-1]).lower().endswith("resources")
 
 
 def _under(path: Path, value: Any) -> Any:
