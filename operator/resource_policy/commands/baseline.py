@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
+from operator import ne
 
 from msgspec import MsgspecError, Struct, json
 
@@ -89,12 +90,18 @@ class Baseline:
         for manifest, place in places.items():
             if place in known or not (alike := gone.get(_masked(place))):
                 continue
-            suffixes = (suffix for one in (place, alike[0]) for suffix in _SUFFIX.findall(one[-1]))
-            if all(map(_RANDOM.fullmatch, suffixes)) or (
+            if _look_random(place[-1], alike[0][-1]) or (
                 manifest.file in found.outputs and manifest.name not in again(manifest.file)
             ):
                 places[manifest] = alike.pop(0)
         return places
+
+
+def _look_random(*names: str) -> bool:
+    """As two times do, or two suffixes that have next to nothing in common."""
+    old, new = (_SUFFIX.findall(name)[0] for name in names)
+    unlike = sum(map(ne, old, new)) >= len(old) - 2 or (old + new).isdecimal()
+    return unlike and all(map(_RANDOM.fullmatch, (old, new)))
 
 
 def _masked(place: _Place) -> _Place:

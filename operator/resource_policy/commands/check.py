@@ -32,9 +32,7 @@ class Checked:
     def not_checked(self) -> int:
         """How many objects seem to make pods, and were not judged."""
         notes = [note.finding for note in self.judgement.notes]
-        unfollowed = sum(
-            f.rule == Check.NOT_FOLLOWED and not f.key.subject.endswith(" in part") for f in notes
-        )
+        unfollowed = sum(len(f.objects) for f in notes if f.rule == Check.NOT_FOLLOWED)
         return unfollowed + sum(
             len(f.objects) or 1 for f in notes if f.rule == Check.KIND_NOT_CHECKED
         )

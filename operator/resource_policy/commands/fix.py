@@ -10,7 +10,7 @@ from resource_policy.commands.inputs import Inputs
 from resource_policy.commands.judgement import Judged, Judgement, trace
 from resource_policy.commands.overlay_harm import harm
 from resource_policy.commands.shared_keys import with_shared_keys
-from resource_policy.commands.sizes_file import Sizes, read_sizes
+from resource_policy.commands.sizes_file import Measured, Sizes, read_sizes
 from resource_policy.core.changes.change import Resize
 from resource_policy.core.evaluate.workload import size_key
 from resource_policy.core.model.findings import some_names
@@ -134,12 +134,10 @@ def _for_one_cluster(sizes: Sizes, judgement: Judgement) -> Sizes:
         title
         for title, _ in {(j.manifest.title, j.manifest.place.cluster) for j in judgement.workloads}
     )
-    if twice := sorted(title for title in sizes if places[title] > 1):
-        raise InputError(
-            f"--sizes: several clusters have {some_names(twice)}; give --gitops only the one that"
-            " was measured"
-        )
-    return sizes
+    why = "several clusters in the input have this workload, and only one was measured"
+    return {
+        title: Measured({}, [why]) if places[title] > 1 else own for title, own in sizes.items()
+    }
 
 
 def _unaffected(judgement: Judgement, errors: list[InputError], found: Manifests) -> list[Judged]:
@@ -160,7 +158,7 @@ def _plans(workloads: list[Judged], sizes: Sizes) -> Iterator[WorkloadFix]:
         pod, rules, sizing = judged.workload.next_pods[0].pod, judged.namespace.rules, None
         if (own := sizes.get(judged.manifest.title)) and own.containers is not None:
             sizing = applied(pod, own.containers, rules, judged.dependents)
-            sizing.left.extend(own.starving)
+            sizing.left.extend(own.held)
         elif not judged.errors:
             continue
         found, parts = (

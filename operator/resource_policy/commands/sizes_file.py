@@ -16,8 +16,8 @@ class Measured(Struct, frozen=True):
 
     containers: dict[str, Sized] | None
     """Those that change. None if it has several shapes."""
-    starving: list[str]
-    """Why the memory of a container that was OOM-killed stays."""
+    held: list[str]
+    """Why something stays as it is, such as the memory of a container that was OOM-killed."""
 
 
 Sizes = dict[str, Measured]

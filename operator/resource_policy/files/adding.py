@@ -13,7 +13,7 @@ from resource_policy.files.manifests.source import Source
 from resource_policy.files.sources.helm.rendering import origins_in
 from resource_policy.files.sources.kustomize import building as kustomize
 from resource_policy.files.text import Content
-from resource_policy.files.yaml.documents import Fields, parse
+from resource_policy.files.yaml.documents import Fields, has_documents, parse
 
 
 @contextmanager
@@ -27,6 +27,8 @@ def noting(found: Manifests) -> Iterator[None]:
 def add_traced(found: Manifests, source: Content, namespace: str, maker: Source) -> None:
     found.outputs[source.file], found.sources[source.file] = source, maker
     first = len(found.errors)
+    if not has_documents(source.text):
+        raise InputError("it makes no Kubernetes objects", source.file)
     add_source(found, source, namespace)
     for index, error in enumerate(found.errors[first:], first):
         spot = maker.origin(Spot(source.file, error.line))

@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
-from resource_policy.api import names
 from resource_policy.core.apiserver.versions import NEWEST_TESTED
 from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, not_checked, some_names
@@ -29,6 +28,9 @@ _OF_RULES = re.compile(
     r"resourcepol|namespaceSelector|limitrange|resourcequota|priorityclass|autoscal|scaledobject"
     r"|kind\W+namespace|kustomiz",
     re.IGNORECASE,
+)
+_A_RULE = re.compile(
+    rb"kind\W+(\w*ResourcePolicy|LimitRange|ResourceQuota|Namespace|PriorityClass)\b"
 )
 
 
@@ -102,9 +104,12 @@ def read_all(
 
 
 def _taken_by(gitops: GitOps) -> Iterator[str]:
-    """As a hook gives all changed files. A policy that is named counts in every cluster."""
-    yield from (str(u.folder) for _, u in gitops.units.values() if isinstance(u, Release))
-    yield from (file for file, data in gitops.contents.items() if names.KIND.encode() not in data)
+    """As a hook gives all changed files. A rule that is given counts in every cluster."""
+    charts = (unit.folder for _, unit in gitops.units.values() if isinstance(unit, Release))
+    yield from (
+        str(chart / part) for chart in charts for part in ("templates", "charts", "Chart.yaml")
+    )
+    yield from (file for file, data in gitops.contents.items() if not _A_RULE.search(data))
 
 
 def _add_chart(found: Manifests, chart: Chart) -> None:

@@ -24,6 +24,7 @@ from resource_policy.files.yaml.documents import parse
 from resource_policy.files.yaml.text_edits import Rewritten
 
 U = TypeVar("U")
+_SOPS = re.compile(r"""^(?:\s*")?sops"?:""", re.MULTILINE)
 _HEADER = re.compile(r"(?:\s*(?:#.*|---))*")
 _GENERATED = re.compile(
     r"\bdo not edit(?: this file| by hand| manually| directly|\W*$|[.!])|@generated"
@@ -118,8 +119,8 @@ class _Prover:
                 return "its layout, or an anchor in it, allows no safe edit"
             edits, intents = self._edits(texts), [i for own, _ in (*kept, *batch) for i in own]
             own_texts = write([how for _, how in batch]) or texts
-            if made := next((file for file in own_texts if _is_generated(self.open(file))), None):
-                return f"{made} says that it is generated, so change what it is made from"
+            if why := next(filter(None, (_hands_off(f, self.open(f)) for f in own_texts)), None):
+                return why
             # What the batch leaves as it is has been proved with those that are kept.
             earlier = self._edits((kept and write([how for _, how in kept])) or {})
             meant = [intent.manifest.file for own, _ in batch for intent in own]
@@ -207,9 +208,10 @@ class _Prover:
         return None
 
 
-def _is_generated(text: str) -> bool:
-    """By the comments at its top."""
-    return bool((header := _HEADER.match(text)) and _GENERATED.search(header[0]))
+def _hands_off(file: str, text: str) -> str | None:
+    if (header := _HEADER.match(text)) and _GENERATED.search(header[0]):
+        return f"{file} says that it is generated, so change what it is made from"
+    return f"{file} is signed by SOPS, so edit it with that" if _SOPS.search(text) else None
 
 
 def _differences(old: Any, new: Any, path: Path) -> Iterator[Path]:

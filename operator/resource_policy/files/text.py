@@ -40,7 +40,7 @@ def find_files(
         folder = given != "-" and os.path.isdir(given)  # noqa: PTH112
         for found in _files_in(Path(given), exclude) if folder else [Path(given)]:
             if isinstance(found, InputError):
-                if os.path.realpath(found.file) not in seen:
+                if seen.isdisjoint((real := os.path.realpath(found.file), f"{real}/Chart.yaml")):
                     yield found
             elif _is_new(real := os.path.realpath(found), seen) and not is_excluded(found, exclude):
                 seen.add(real)

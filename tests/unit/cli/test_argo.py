@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.commands import cli
 from tests.unit.cli.gitops import (
@@ -137,7 +138,7 @@ def test_a_shared_folder_of_plain_files_is_left_until_all_its_users_are_given():
     for name in ("one", "two"):
         write(f"{name}/app.yaml", application(name, path="base"))
     ran = run("fix", "one")
-    assert (ran.code, ran.out) == (1, "") and "two/app.yaml uses base/web.yaml too" in ran.err
+    assert (ran.code, ran.out) == (1, "") and "two/app.yaml may use base/web.yaml too" in ran.err
     assert mended("one", "two") == ["base/web.yaml"]
 
 
@@ -209,3 +210,137 @@ def test_the_labels_of_a_namespace_that_it_makes_are_known():
     )
     assert cli("fix", "-f", "policy.yaml", "--gitops", "root", "--write").code == 0
     assert memory("root") == {"shop/web": ("1Mi", "1Mi")}
+
+
+CHART = {"apiVersion": "v2", "name": "it", "version": "1.0.0"}
+
+
+def set_of(generator, **source):
+    template = {key: application("x", **source)[key] for key in ("metadata", "spec")}
+    return application_set(generator, template=template)
+
+
+def templated(path):
+    text = yaml.safe_dump(application("x", path="PATH")).replace("PATH", path)
+    return f"{{{{- range .Values.apps }}}}\n{text}{{{{- end }}}}\n"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"dev/set.yaml": set_of({"list": {"elements": [{"dir": "charts/web"}]}}, path="{{dir}}")},
+        {
+            "dev/set.yaml": set_of(
+                {"git": {"repoURL": URL, "directories": [{"path": "charts/*"}]}}, path="{{path}}"
+            )
+        },
+        {".hidden/app.yaml": application("x", path="charts/web")},
+        {"dev/Chart.yaml": CHART, "dev/templates/app.yaml": templated("charts/{{ . }}")},
+        {
+            "dev/Chart.yaml": CHART,
+            "dev/templates/app.yaml": templated("{{ . }}"),
+            "dev/values.yaml": {"apps": ["charts/web"]},
+        },
+        {
+            "dev/app.yaml": application("x", path="wrapper"),
+            "wrapper/Chart.yaml": CHART
+            | {"dependencies": [{"name": "web", "repository": "file://../charts/web"}]},
+        },
+    ],
+)
+def test_the_values_of_a_chart_that_something_else_may_use_are_not_edited(others):
+    write("charts/web/values.yaml", asks("1Mi"))
+    write("prod/app.yaml", application("web", path="charts/web"))
+    for file, content in others.items():
+        write(file, content)
+    assert mended("prod") == ["prod/app.yaml"]
+
+
+@pytest.mark.parametrize("way", ["overlay", "link", "values"])
+def test_a_file_of_the_entry_point_or_of_values_can_be_shared_too(way):
+    write("prod/web.yaml", deployment("web"))
+    if way == "overlay":
+        write("dev/kustomization.yaml", {"resources": ["../prod/web.yaml"]})
+    elif way == "link":
+        Path("dev").mkdir()
+        Path("dev/web.yaml").symlink_to("../prod/web.yaml")
+    else:
+        helm, folders = {"valueFiles": ["common.yaml"]}, [{"path": "charts/*"}]
+        write("charts/web/common.yaml", asks("1Mi"))
+        write("prod/web.yaml", "# @generated\n", application("web", path="charts/web", helm=helm))
+        write(
+            "dev/set.yaml",
+            set_of({"git": {"repoURL": URL, "directories": folders}}, path="{{path}}", helm=helm),
+        )
+    ran = run("fix", "prod")
+    assert (ran.code, ran.out) == (1, "")
+
+
+def test_settings_that_say_nothing_leave_a_kustomization_one():
+    write("app/kustomization.yaml", {"resources": ["web.yaml"], "namePrefix": "x-"})
+    write("app/web.yaml", deployment("web"))
+    write("root.yaml", application("web", path="app", directory={"recurse": False}))
+    assert memory("root.yaml").keys() == {"shop/x-web"}
+
+
+def test_a_root_that_changes_itself_is_followed_as_it_becomes():
+    write("root.yaml", application("root", path="apps"))
+    write("apps/root.yaml", application("root", path="apps", directory={"recurse": True}))
+    write("apps/deep/web.yaml", deployment("web"))
+    assert memory("root.yaml").keys() == {"shop/web"}
+
+
+@pytest.mark.parametrize(
+    ("files", "told"),
+    [
+        (
+            {
+                "root/x.yaml": set_of(
+                    {"git": {"repoURL": URL, "directories": [{"path": "charts/none-*"}]}}
+                )
+            },
+            "makes no Application",
+        ),
+        ({"root/x.yaml": application("x", path="charts")}, "no objects at all"),
+        ({"root/x/Chart.yaml": CHART}, "nothing deploys the chart root/x"),
+        (
+            {
+                "root/x.yaml": {
+                    "apiVersion": "v1",
+                    "kind": "List",
+                    "items": [application("x", path="charts/web")],
+                }
+            },
+            "in a List",
+        ),
+        (
+            {
+                "root/x.yaml": application("x", path="x"),
+                "x/kustomization.yaml": {"helmChartInflationGenerator": []},
+            },
+            "use helmCharts",
+        ),
+        (
+            {
+                "root/x.yaml": application(
+                    "x",
+                    path="charts/web",
+                    helm={"valueFiles": ["https://me:hidden@values.invalid/v.yaml"]},
+                )
+            },
+            "https://values.invalid",
+        ),
+    ],
+)
+def test_what_gives_nothing_to_judge_does_not_pass_in_silence(files, told):
+    for file, content in (files | {"root/web.yaml": application("web", path="charts/web")}).items():
+        write(file, content)
+    assert told in " ".join(not_followed(checked("root")))
+
+
+def test_another_address_is_taken_for_this_repository_only_with_a_warning():
+    Path(".git/config").write_text('[remote "origin"]\n\turl = https://git.invalid/fork\n')
+    write("root.yaml", application("web", path="charts/web"))
+    assert (
+        "git.invalid/platform/fleet was taken for this repository" in run("check", "root.yaml").out
+    )

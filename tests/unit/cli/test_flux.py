@@ -242,7 +242,7 @@ def test_a_value_that_a_variable_sets_is_changed_in_the_variable():
         ("${A} $A $${A} ${B} ${B:=d} ${A:-d} ${B:=${A}}", "a.b-c $A ${A}  d a.b-c a.b-c"),
         ("${A^^} ${A^} ${A:2} ${A:0:1} ${#A}", "A.B-C A.b-c b-c a 5"),
         ("${A/./-} ${A#*.} ${A%-*} ${A##*[.-]}", "a-b-c b-c a.b c"),
-        ("${SEALED:=d}", "${SEALED}"),
+        ("${SEALED:=d} ${SEALED^^}", "d ${SEALED}"),
         ("    kustomize.toolkit.fluxcd.io/substitute: disabled\n${A}", None),
     ],
 )
@@ -389,6 +389,7 @@ def test_nothing_outside_the_repository_is_read(tmp_path, way):
             release("x", values={"resources": {"limits": None}, "goMemoryLimit": True}),
             "helm can't render it",
         ),
+        (release("x") | {"kind": "helmrelease"}, 'did you mean "HelmRelease"?'),
         (release("x") | {"spec": {}}, "neither spec.chart nor spec.chartRef"),
     ],
 )
@@ -399,6 +400,13 @@ def test_a_mistake_is_told_at_its_object_and_the_rest_is_judged(broken, told):
     assert ran.code == 2 and "apps/app.yaml:1: " in ran.err and told in ran.err
     assert "shop/Deployment/web breaks" in ran.out
     assert run("check", "cluster", flags=("--exclude", "apps/app.yaml")).code == 1
+
+
+def test_a_release_whose_file_is_excluded_is_named():
+    app(release(values=asks("1Gi")))
+    write("apps/kustomization.yaml", {"resources": ["app.yaml"]})
+    ran = run("check", "cluster", flags=("--exclude", "apps/app.yaml"))
+    assert ran.code == 0 and "--exclude leaves out apps/app.yaml" in ran.out
 
 
 def test_files_that_a_hook_adds_are_read_once(repository):
@@ -417,3 +425,66 @@ def test_a_quota_counts_each_cluster_by_itself(repository):
     report = checked(PRODUCTION, STAGING, flags=("-f", "quota.yaml"))
     assert [line["cluster"] for line in report["quotas"]] == [PRODUCTION, STAGING]
     assert "128Mi" not in str(report["quotas"])
+
+
+def test_the_patches_of_the_beta_versions_and_common_labels_apply():
+    patch = {
+        key: deployment("web", "9Mi")[key] for key in ("apiVersion", "kind", "metadata", "spec")
+    }
+    operation = {"op": "replace", "path": "/spec/values/resources/requests/memory", "value": "8Mi"}
+    app(
+        release(
+            values=asks("1Mi"), postRenderers=[{"kustomize": {"patchesStrategicMerge": [patch]}}]
+        ),
+        release("x", values=asks("1Mi"), valuesFrom=[{"kind": "ConfigMap", "name": "empty"}]),
+        holder("ConfigMap", "empty", **{"values.yaml": ""}),
+        objects.namespace("shop"),
+        patchesJson6902=[{"target": {"name": "x"}, "patch": [operation]}],
+        commonMetadata={"labels": {"tier": "a"}},
+    )
+    assert memory("cluster") == {"shop/web": ("9Mi", None), "shop/x": ("8Mi", None)}
+    write(
+        "policy.yaml", (CASES / "policy.yaml").read_text().replace("{}", "{matchLabels: {tier: a}}")
+    )
+    assert cli("check", "-f", "policy.yaml", "--gitops", "cluster").code == 1
+
+
+def test_hidden_files_count_and_two_kubeconfigs_of_one_name_are_two_clusters():
+    write("apps/.hidden/.web.yaml", deployment("web"))
+    remote = sync("apps", "./apps", kubeConfig={"secretRef": {"name": "config"}})
+    write(
+        "cluster/apps.yaml",
+        *(remote | {"metadata": {"name": "apps", "namespace": n}} for n in "ab"),
+    )
+    assert memory("cluster").keys() == {"a/config/default/web", "b/config/default/web"}
+
+
+def test_an_amount_in_an_encrypted_variable_leaves_only_its_release_unjudged():
+    app(
+        release("x", values=asks("${SIZE}")),
+        release(values=asks("1Gi")),
+        postBuild={"substituteFrom": [{"kind": "Secret", "name": "s"}]},
+    )
+    write("cluster/secret.yaml", holder("Secret", "s", "flux-system", SIZE=SEALED))
+    report = checked("cluster")
+    assert (report["errors"], report["summary"]["releases"]) == ([], {"judged": 1, "total": 2})
+    assert "a variable that is unknown" in not_followed(report)[-1]
+
+
+def test_a_file_that_sops_has_signed_is_not_edited_and_no_password_is_printed():
+    password = {"kind": "Secret", "name": "s", "valuesKey": "p", "targetPath": "password"}
+    secret = holder("Secret", "s", p=base64.b64encode(b"abc,hidden").decode())
+    write("cluster/web.yaml", release(values=asks("1Gi")) | {"sops": {"mac": SEALED}})
+    assert "signed by SOPS" in run("fix", "cluster").err
+    write("cluster/x.yaml", release("x", valuesFrom=[password]), secret)
+    ran = run("check", "cluster")
+    assert "password" in ran.err and "hidden" not in ran.out + ran.err
+
+
+def test_a_rule_that_one_cluster_deploys_counts_in_all_if_it_is_given():
+    write(
+        "a/range.yaml",
+        objects.limit_range("default", "r", objects.container_limits(max={"memory": "1Mi"})),
+    )
+    write("b/web.yaml", deployment("web"))
+    assert cli("check", "-f", "a/range.yaml", "--gitops", "a", "--gitops", "b").code == 1

@@ -70,6 +70,7 @@ def test_a_baseline_holds_under_a_random_name_but_not_under_another():
         ("{{ randAlpha 4 | lower }}",) * 2 + (0,),
         ("x7k2p", "9qw4z", 0),
         ("mail", "news", 1),
+        ("v1beta1", "v2beta1", 1),
     ):
         template.write_text(text.replace("{{ .Release.Name }}", f"web-{first}"))
         Path("baseline.json").write_text(cli("check", *flags, "-o", "json").out)

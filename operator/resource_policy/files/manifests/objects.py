@@ -2,6 +2,7 @@
 
 import os
 import re
+from unicodedata import normalize
 
 from msgspec.structs import replace
 from pydantic import ValidationError
@@ -35,7 +36,7 @@ from resource_policy.files.manifests import autoscalers
 from resource_policy.files.manifests.found import Manifests, Subject
 from resource_policy.files.manifests.lint import Linter, closest
 from resource_policy.files.manifests.manifest import Manifest, Place
-from resource_policy.files.manifests.passed_over import Passed
+from resource_policy.files.manifests.passed_over import FOLLOWED, Passed
 from resource_policy.files.manifests.templates import (
     JOB_TEMPLATE,
     TEMPLATE,
@@ -211,6 +212,9 @@ def _check_whole(found: Manifests, linter: Linter, manifest: Manifest) -> None:
 
 def _add_other(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:
     group, kind = linter.root["apiVersion"].rpartition("/")[0], linter.root["kind"]
+    followed = FOLLOWED.get(group, "").split()
+    if kind not in followed and (meant := closest(normalize("NFKC", kind), followed)):
+        raise linter.error(("kind",), f'unknown kind "{kind}"; did you mean "{meant}"?')
     if (group, kind) in autoscalers.KINDS:
         autoscalers.add_autoscaler(found, linter, namespace)
     elif (group, kind) == ("autoscaling.k8s.io", "VerticalPodAutoscaler"):

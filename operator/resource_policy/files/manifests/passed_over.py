@@ -9,7 +9,7 @@ from resource_policy.core.model.catalogue import Check
 from resource_policy.core.model.findings import Finding, some_names
 
 _RENDERED = "render what it deploys, as with `helm template` or -k, and check that"
-_FOLLOWED = {
+FOLLOWED = {
     "helm.toolkit.fluxcd.io": "HelmRelease",
     "kustomize.toolkit.fluxcd.io": "Kustomization",
     "argoproj.io": "Application ApplicationSet",
@@ -61,7 +61,7 @@ _OPERATED = {
 _ADVICE = {
     (group, kind): advice
     for table, advice in (
-        (_FOLLOWED, "`check --gitops` follows it, from what the cluster syncs first"),
+        (FOLLOWED, "`check --gitops` follows it, from what the cluster syncs first"),
         (_DEPLOYERS, _RENDERED),
         (_OPERATED, "`resource-policy plan` judges it by its running pods"),
     )

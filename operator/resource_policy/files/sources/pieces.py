@@ -49,6 +49,8 @@ class Slot(NamedTuple):
     """A mapping that exists, such as a container, or an operation of a JSON patch."""
     keys: Path
     has_resources: bool = False
+    needs_a_value: bool = False
+    """Whether it is a parameter, which can only be taken out whole."""
 
     @property
     def path(self) -> Path:

@@ -1,6 +1,6 @@
 """Changes to the `resources` of a container or a pod, apart from any text that they go into."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from resource_policy.api.model import Path
@@ -88,6 +88,17 @@ def merged(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         both = isinstance(value, dict) and isinstance(found.get(key), dict)
         found[key] = merged((found[key], value)) if both else value
     return found
+
+
+def texts_in(node: Any, skipped: Container[str] = ()) -> Iterator[str]:
+    """All its values that are text, but for those under some keys."""
+    if isinstance(node, dict):
+        node = [child for key, child in node.items() if key not in skipped]
+    if isinstance(node, list):
+        for child in node:
+            yield from texts_in(child, skipped)
+    elif isinstance(node, str):
+        yield node
 
 
 def leaves(changes: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

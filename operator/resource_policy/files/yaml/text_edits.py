@@ -47,7 +47,7 @@ class Rewritten:
 
 
 def edited(text: str, wanted: Wanted) -> str | None:
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
     # The editor takes a key's line away with the break before it.
     padded = newline + text
     try:
@@ -71,7 +71,9 @@ def edited(text: str, wanted: Wanted) -> str | None:
 def edited_within(text: str, scalar: Path, wanted: Wanted) -> str | None:
     """For YAML that is itself a value, such as a kustomization's inline patch."""
     span = descend(documents_in(text), scalar)[-1]
-    if span.style != "|" or not (head := re.compile(r"[^\n]*\n").match(text, span.start, span.end)):
+    if span.style != "|" or not (
+        head := re.compile(r".*?(\r\n|\r|\n)").match(text, span.start, span.end)
+    ):
         return None
     inner = edited(text[head.end() : span.end], wanted)
     return inner and spliced(text, [Splice(head.end(), span.end, inner)])

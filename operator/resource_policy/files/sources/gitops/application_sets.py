@@ -90,7 +90,7 @@ class _Expansion:
         ):
             root = merged((root, fields_in(patch.encode()), {"kind": "Application"}))
             root["metadata"] = {
-                **(root.get("metadata") or {}),
+                **decoded_as(dict[str, Any], root.get("metadata") or {}, ("template", "metadata")),
                 "namespace": self._deployer.namespace,
             }
             made = Object(
@@ -100,6 +100,8 @@ class _Expansion:
                 prefix=("spec", "template"),
             )
             steps += application(made, self._context)
+        if not steps:
+            raise NotFollowedError("a generator of it makes no Application; check its paths")
         return steps
 
     def _parameters(self, generator: dict[str, Any]) -> list[_Parameters]:
@@ -112,6 +114,8 @@ class _Expansion:
             found = self._from_git(decoded_as(_Git, generator[kind], (kind,)))
         elif kind == "matrix":
             found = [*self._combined(*decoded_as(_Matrix, generator[kind], (kind,)).generators)]
+        elif not kind:
+            raise InputError("a generator of it is empty")
         else:
             raise NotFollowedError(
                 f"its {kind} generator needs a cluster or a service, or isn't modelled"
@@ -211,7 +215,11 @@ def _tree(context: Context) -> tuple[list[str], list[str]]:
     walked = [
         (p.relative_to(context.repository.root), own) for p, _, own in context.repository.walk()
     ]
-    folders = [parent.as_posix() for parent, own in walked if parent.parts]
+    folders = [
+        parent.as_posix()
+        for parent, own in walked
+        if parent.parts and not any(step[0] == "." for step in parent.parts)
+    ]
     return folders, [(parent / name).as_posix() for parent, own in walked for name in own]
 
 

@@ -1,5 +1,6 @@
 """Argo CD's Applications, as its repo server reads them."""
 
+import glob
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -142,30 +143,25 @@ class _Maker:
     def _unit(self) -> Unit:
         source, context = self._source, self._context
         if source.chart or source.repo_url.startswith("oci://"):
-            url = source.repo_url if "://" in source.repo_url else f"oci://{source.repo_url}"
-            whole = (
-                url.startswith("oci://")
-                and url.rstrip("/").endswith(f"/{source.chart}")
-                and "://" in source.repo_url
-            )
-            home, _, name = (
-                url.rstrip("/").rpartition("/")
-                if whole or not source.chart
-                else (url, "", source.chart)
-            )
-            return self._release(
-                context.tools.charts.get(home, name, source.target_revision), False
-            )
+            url, name = source.repo_url.rstrip("/"), source.chart
+            if url.startswith("oci://") and name in ("", url.rpartition("/")[2]):
+                url, _, name = url.rpartition("/")
+            url = url if "://" in url else f"oci://{url}"
+            return self._release(context.tools.charts.get(url, name, source.target_revision), False)
         folder = context.located(address_of(source.repo_url), source.path)
         source = self._source = self._overridden(folder)
         if source.plugin is not None:
             raise NotFollowedError(
                 "a plugin of Argo CD builds it; pipe that plugin's output into check"
             )
-        chosen = source.helm or source.kustomize or source.directory
-        if source.helm or (not chosen and (folder / "Chart.yaml").is_file()):
+        # Settings that say nothing don't decide what it is.
+        helm, kustomize, directory = (
+            bool(one) and one != type(one)()
+            for one in (source.helm, source.kustomize, source.directory)
+        )
+        if helm or (not (kustomize or directory) and (folder / "Chart.yaml").is_file()):
             return self._release(folder, True)
-        if source.kustomize or (not chosen and kustomization_in(folder)):
+        if kustomize or (not directory and kustomization_in(folder)):
             return self._kustomized(folder, source.kustomize or _Kustomize())
         files = [*self._files(folder, source.directory or _Directory())]
         return Build(maker=context.folder(folder, files), **self._common(folder))
@@ -214,11 +210,6 @@ class _Maker:
             "includeSelectors": not spec.label_without_selector,
             "includeTemplates": spec.label_include_templates,
         }
-        present = (
-            c
-            for c in spec.components
-            if (folder / c).exists() or not spec.ignore_missing_components
-        )
         added = {
             "namespace": spec.namespace,
             "namePrefix": spec.name_prefix,
@@ -230,10 +221,10 @@ class _Maker:
                 for r in spec.replicas
             ],
             "patches": spec.patches,
-            "components": list(present),
+            "components": spec.components,
         }
         overlay = self._context.overlay(
-            folder, {k: v for k, v in added.items() if v}, "--enable-helm"
+            folder, added, "--enable-helm", lenient=spec.ignore_missing_components
         )
         return Build(
             maker=overlay, patches=(*self._place, "kustomize", "patches"), **self._common(folder)
@@ -295,7 +286,9 @@ class _Maker:
 
     def _slots_of_parameter(self, number: int, target: Path, key: Path) -> list[Slot]:
         where = (*self._place, "helm", "parameters", number, "value")
-        return self._deployer.slots(where) if key == target else []
+        return [
+            s._replace(needs_a_value=True) for s in self._deployer.slots(where) if key == target
+        ]
 
     def _value_files(self, spec: _Helm, chart: File, local: bool) -> Iterator[Content]:
         context = self._context
@@ -312,7 +305,11 @@ class _Maker:
                 raise InputError(f'its values file "{name}" names no source that has that ref')
             if ref or local:
                 path = context.repository.path(rest, None if ref else chart)
-                paths = sorted(path.parent.glob(path.name)) if "*" in path.name else [path]
+                paths = (
+                    map(File, sorted(glob.glob(str(path), recursive=True)))
+                    if "*" in rest
+                    else [path]
+                )
                 found = [
                     context.read(confined(p, context.repository.root)) for p in paths if p.is_file()
                 ]

@@ -20,7 +20,7 @@ from resource_policy.files.sources.helm.rendering import Chart
 from resource_policy.files.sources.kustomize.building import NAMES, kustomization_in
 from resource_policy.files.sources.kustomize.copies import Overlay
 from resource_policy.files.sources.tools import Tools
-from resource_policy.files.text import Content, decoded, read_source
+from resource_policy.files.text import Content, decoded, is_excluded, read_source
 from resource_policy.files.yaml.changes import get, with_nulls
 
 BOOTSTRAP = "flux-system"
@@ -68,6 +68,8 @@ class Context:
         self.repository, self.tools = entry.repository, entry.tools
         self.used: set[Object] = set()
         """The objects that were looked up."""
+        self.assumed = ""
+        """The address that was taken for this repository's, if none was known to be."""
         self._objects: dict[tuple[str, str], Object] = {}
         self._ours, self._settled = {*self.repository.remotes}, False
 
@@ -92,6 +94,7 @@ class Context:
         here = Counter(address for address, path in claims if not self._settled and self._has(path))
         for address, _ in here.most_common(1):
             self._ours.add(address)
+            self.assumed = address
             self._settled = True
 
     def located(self, address: str, path: str) -> File:
@@ -116,23 +119,32 @@ class Context:
         data = (own or {}).get(name)
         return None if data is None else Content(name, decoded(data, name), True, True, data)
 
-    def overlay(self, folder: File, added: Mapping[str, Any], *options: str) -> Overlay:
-        """It needs no kustomization of its own."""
+    def overlay(
+        self, folder: File, added: Mapping[str, Any], *options: str, lenient: bool = False
+    ) -> Overlay:
+        """It needs no kustomization of its own. If `lenient`, components may be missing."""
+        present = [
+            c for c in added.get("components", ()) if os.path.exists(folder / c) or not lenient
+        ]
+        added = {
+            key: own for key, own in with_nulls({**added, "components": present}).items() if own
+        }
 
         def make() -> Overlay:
             file, settings = kustomization_in(folder), dict(added)
             if file is None:
                 settings["resources"] = [
-                    str(p.relative_to(folder)) for p in self.repository.scan(folder)
+                    str(p.relative_to(folder))
+                    for p in self.repository.scan(folder)
+                    if (p.is_file() or kustomization_in(p))
+                    and not is_excluded(p, self.entry.exclude)
                 ]
             tools = replace(self.tools, build_options=(*self.tools.build_options, *options))
             return Overlay(str(file or folder / NAMES[0]), tools, settings, self.repository.root)
 
         if not folder.is_dir():
             raise InputError(f"{folder} is no folder")
-        found: Overlay = self.entry.once(
-            (folder, json.dumps(added := with_nulls(added)), options), make
-        )
+        found: Overlay = self.entry.once((folder, json.dumps(added), options), make)
         return found
 
     def folder(self, folder: File, files: Iterable[File]) -> Folder:

@@ -46,13 +46,33 @@ class _PostBuild(Wire):
     substitute_from: list[_Reference] = []
 
 
-class _Kustomization(Wire):
+class _Patches(Wire, kw_only=True):
+    patches: list[Any] = []
+    patches_strategic_merge: list[Any] = []
+    patches_json6902: list[dict[str, Any]] = []
+
+    @property
+    def every(self) -> list[Any]:
+        """With the two forms that the beta versions have too."""
+        merges = ({"patch": one} for one in self.patches_strategic_merge)
+        older = with_nulls([*merges, *self.patches_json6902])
+        return [
+            *with_nulls(self.patches),
+            *(one | {"patch": json.dumps(one.get("patch"))} for one in older),
+        ]
+
+
+class _Metadata(Wire):
+    labels: dict[str, str] = {}
+
+
+class _Kustomization(_Patches):
     source_ref: _Reference
     path: str = "."
     target_namespace: str = ""
     name_prefix: str = ""
     name_suffix: str = ""
-    patches: list[Any] = []
+    common_metadata: _Metadata = field(default_factory=_Metadata)
     components: list[str] = []
     ignore_missing_components: bool = False
     post_build: _PostBuild | None = None
@@ -74,10 +94,6 @@ class _Switches(Wire):
     enable: bool = False
     disable_hooks: bool = False
     disable_schema_validation: bool = False
-
-
-class _Patches(Wire):
-    patches: list[Any] = []
 
 
 class _PostRenderer(Wire):
@@ -129,24 +145,21 @@ def kustomization(deployer: Object, context: Context) -> list[Step]:
 
     def make() -> Build:
         folder = context.located(*claim)
-        present = (
-            c
-            for c in spec.components
-            if (folder / c).exists() or not spec.ignore_missing_components
-        )
+        labels = spec.common_metadata.labels
         added = {
             "namespace": spec.target_namespace,
             "namePrefix": spec.name_prefix,
             "nameSuffix": spec.name_suffix,
-            "patches": spec.patches,
-            "components": list(present),
+            "labels": labels and [{"pairs": labels}],
+            "patches": spec.every,
+            "components": spec.components,
         }
         unit = Build(
             deployer=deployer,
             folder=folder,
             cluster=_cluster(deployer),
             namespace=spec.target_namespace or "default",
-            maker=context.overlay(folder, {key: value for key, value in added.items() if value}),
+            maker=context.overlay(folder, added, lenient=spec.ignore_missing_components),
             patches=("spec", "patches"),
         )
         if spec.post_build:
@@ -180,7 +193,7 @@ def helm_release(deployer: Object, context: Context) -> list[Step]:
             "--skip-schema-validation": spec.install.disable_schema_validation
             or bool(values.doubts),
         }
-        renderers = (with_nulls(one.kustomize.patches) for one in spec.post_renderers)
+        renderers = (one.kustomize.every for one in spec.post_renderers)
         chart = context.chart(
             path,
             local=in_git,
@@ -218,8 +231,9 @@ class _Values:
         for ref in spec.values_from:
             found = context.find(deployer, ref.kind, ref.name)
             data = _data(found) if found else {}
-            setting = Setting(ref.target_path, text := data.get(ref.values_key) or "unknown")
-            if data.get(ref.values_key) is None:
+            text = data.get(ref.values_key)
+            setting = Setting(ref.target_path, "unknown" if text is None else text)
+            if text is None:
                 why = "is encrypted" if ref.values_key in data else f"has no {ref.values_key}"
                 self.doubts.append(
                     f"the values of {ref.words} were left out, as it"
@@ -295,7 +309,9 @@ def _add_variables(unit: Build, deployer: Object, spec: _PostBuild, context: Con
 
     def slots(key: Path) -> list[Slot]:
         maps = (found for _, found in reversed(sources) if found and found.kind == "ConfigMap")
-        inline = deployer.slots(("spec", "postBuild", "substitute", *key))
+        every = deployer.slots(("spec", "postBuild", "substitute", *key))
+        # A patch that doesn't set it is likely to be for many Kustomizations.
+        inline = [slot for slot in every if slot.value or slot.piece.names]
         return [*inline, *(s for found in maps for s in found.slots(("data", *key)) if s.value)]
 
     unit.variable_slots = slots
@@ -323,7 +339,13 @@ def _pulled(owner: Object, wanted: _ChartSpec, context: Context) -> File:
     if wanted.chart:
         return store.get(source.url, wanted.chart, wanted.version, source.insecure)
     registry, _, name = source.url.rstrip("/").rpartition("/")
-    version = source.ref.semver or source.ref.tag.removeprefix("latest") or source.ref.digest
+    version = source.ref.semver or ("" if source.ref.tag == "latest" else source.ref.tag)
+    # A digest decides. A tag beside it is its name, by which it can be found at hand.
+    if digest := source.ref.digest:
+        with suppress(NotFollowedError):
+            if version and not source.ref.semver:
+                return store.get("", name, version)
+        version = digest
     return store.get(registry, name, version, source.insecure)
 
 
@@ -357,4 +379,4 @@ def _cluster(deployer: Object) -> str:
         get(deployer.root, ("spec", "kubeConfig", key, "name"))
         for key in ("secretRef", "configMapRef")
     )
-    return str(next(filter(None, names), deployer.unit.cluster))
+    return next((f"{deployer.namespace}/{name}" for name in names if name), deployer.unit.cluster)

@@ -11,6 +11,7 @@ from resource_policy.files.sources.kustomize.building import kustomization_in
 from resource_policy.files.text import SUFFIXES, read_source
 
 _URL = re.compile(r"^\s*url\s*=\s*(\S+)", re.MULTILINE)
+_NEVER_SYNCED = (".git", ".github", ".circleci")
 _OF_AN_OBJECT = re.compile(r"""(?:^|[{,]\s*)\s*["']?apiVersion["']?\s*:""", re.MULTILINE)
 
 
@@ -45,20 +46,23 @@ class Repository:
         return path
 
     def walk(self, folder: Path | None = None) -> Iterator[tuple[Path, list[str], list[str]]]:
-        """In order, through no link, and without hidden folders."""
+        """In order, and through no link."""
         for parent, folders, files in os.walk(folder or self.root):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            folders[:] = sorted(name for name in folders if name not in _NEVER_SYNCED)
             yield Path(parent), folders, sorted(files)
 
     def scan(self, folder: Path) -> list[Path]:
-        """What Flux takes from a folder that has no kustomization: files, and folders with one."""
+        """What Flux takes from a folder that has no kustomization: files, and folders with one.
+
+        It lists charts too, which are of no use there.
+        """
         found = []
         for parent, folders, files in self.walk(folder):
             if "Chart.yaml" in files or kustomization_in(parent):
-                found += [parent] if kustomization_in(parent) else []
+                found.append(parent)
                 folders.clear()
                 continue
-            own = (parent / name for name in files if name.endswith(SUFFIXES) and name[0] != ".")
+            own = (parent / name for name in files if name.endswith(SUFFIXES))
             found += filter(self._holds_objects, own)
         return found
 

@@ -1,6 +1,6 @@
 """The Source. Every edit is proved by walking from each entry point again."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path as File
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from resource_policy.files.manifests.source import Edits, Prover, Refused, Sourc
 from resource_policy.files.sources.edits import Options, in_turn
 from resource_policy.files.sources.gitops.context import Entry
 from resource_policy.files.sources.gitops.mending import OfBuild, OfRelease
-from resource_policy.files.sources.gitops.sharing import Sharing
+from resource_policy.files.sources.gitops.sharing import shared_files
 from resource_policy.files.sources.gitops.units import Build, Release, Unit
 from resource_policy.files.sources.gitops.walk import Gap, Walk
 from resource_policy.files.sources.programs import side_by_side
@@ -101,7 +101,7 @@ class GitOps(Source):
         self.prepare(((i.manifest, name) for i in intents for name in i.changes), to_edit=True)
         self._entries[0].tools.progress("Proving the edits")
         by_unit: dict[OfRelease | OfBuild, list[Intent]] = {}
-        refused, options = Refused(), Options()
+        refused, options, barred = Refused(), Options(), self._barred(intents)
         for intent in intents:
             if (mender := self.mender(intent.manifest.file)).unit.sure:
                 by_unit.setdefault(mender, []).append(intent)
@@ -110,7 +110,7 @@ class GitOps(Source):
         for mender, own in by_unit.items():
             found, obstacles = mender.through_values(own)
             options, refused = options | found, refused | obstacles
-        refused |= in_turn(self, prover, options, self._barred)
+        refused |= in_turn(self, prover, options, barred)
         tried = (intent for group in options for intent in group)
         done = {(i.manifest, name) for i in tried for name in i.changes} - refused.keys()
         options = Options()
@@ -123,7 +123,7 @@ class GitOps(Source):
             )
             options |= mender.through_patches([intent for intent in left if intent.changes])
         patched = {(i.manifest, name) for group in options for i in group for name in i.changes}
-        failed = in_turn(self, prover, options, self._barred)
+        failed = in_turn(self, prover, options, barred)
         return failed | {
             part: why for part, why in refused.items() if part not in patched - failed.keys()
         }
@@ -137,16 +137,21 @@ class GitOps(Source):
                 self._menders[file] = OfBuild(unit, walk.entry.tools)
         return self._menders[file]
 
-    def _barred(self, file: str) -> str | None:
-        user = self._sharing.users.get(File(file).resolve())
-        return user and (
-            f"{user} uses {file} too, and is not in the input; give its cluster with another"
-            " --gitops"
-        )
+    def _barred(self, intents: Sequence[Intent]) -> Callable[[str], str | None]:
+        """Proving that each edit would upset a cluster that needs none would take long."""
+        busy = {self.units[intent.manifest.file][0] for intent in intents}
+        quiet = (entry for entry in self.units.values() if entry[0] not in busy)
+        users = {
+            file: f"{walk.entry.name} uses {{}} too, and needs no change"
+            for walk, unit in quiet
+            for file in unit.files
+        }
+        users |= self._shared
+        return lambda file: users.get(File(file).resolve(), "").replace("{}", file) or None
 
     @cached_property
-    def _sharing(self) -> Sharing:
-        return Sharing(self.walks)
+    def _shared(self) -> dict[File, str]:
+        return shared_files(self.walks)
 
     def _state(self, edits: Edits) -> _State:
         used = frozenset(entry for entry in edits.items() if entry[0] in self.files)

@@ -38,13 +38,14 @@ class Variables:
             return "$"
         length, name, rest = match.groups()
         default = re.fullmatch(":?[=-](.*)", rest, re.DOTALL)
-        unread = name not in self._values and not self._whole
-        if (value := self._values.get(name, "")) is None or (unread and not default):
+        value = self._values.get(name, "" if self._whole else None)
+        if value is None and not default:
             self.unknown.add(name)
             return f"${{{name}}}"
         if default:
-            self.guessed |= {name} if unread else set()
+            self.guessed |= {name} if value is None else set()
             return value or self._filled(default[1])
+        value = value or ""
         found = str(len(value)) if length else _transformed(value, self._filled(rest))
         return match[0] if found is None else found
 

@@ -25,6 +25,7 @@ from resource_policy.files.sources.kustomize.building import (
 from resource_policy.files.sources.programs import side_by_side
 from resource_policy.files.text import is_excluded
 from resource_policy.files.yaml.changes import get, with_nulls
+from resource_policy.files.yaml.documents import has_documents
 
 DEPLOYERS: dict[tuple[str, str], Callable[[Object, Context], list[Step]]] = {
     ("kustomize.toolkit.fluxcd.io", "Kustomization"): flux.kustomization,
@@ -58,11 +59,14 @@ class Walk:
         self.entry, self.context = entry, Context(entry, edits)
         self.units: list[Unit] = []
         self.gaps: list[Gap] = []
-        self.releases = self.judged = 0
+        self.releases, self.whole = 0, set[Unit]()
+        """How many there are, and those of which nothing was left out."""
         self._pending: list[Object] = []
         self._deployers: list[Object] = []
         self._seen: set[tuple[str, str, str]] = set()
         self._names = Counter[str]()
+        self._charts: list[File] = []
+        """Those below the entry point."""
         self._take([*self._seeds()])
         # What syncs the entry point itself may patch it, and so goes first.
         self._follow([one for one in self._pending if self._syncs_the_entry(one)])
@@ -72,6 +76,12 @@ class Walk:
             self._follow(self._next())
         covered = self._covered()
         self.units = [unit for unit in self.units if unit not in covered]
+        used = {unit.folder.resolve() for unit in self.units}
+        for chart in (one for one in self._charts if one.resolve() not in used):
+            error = NotFollowedError(
+                f"nothing deploys the chart {chart}; give it by itself, or --exclude it"
+            )
+            self.gaps.append(Gap(str(chart), None, error))
 
     def output(self, unit: Unit, text: str | None = None) -> str:
         """Without the objects that only lead to others. Every line stays where it was."""
@@ -140,6 +150,7 @@ class Walk:
         found = [path for path in found if not is_excluded(path, self.entry.exclude)]
         if files := [path for path in found if path.is_file()]:
             yield Step(None, partial(loose, entry, files))
+        self._charts = [path for path in found if path.is_dir() and not kustomization_in(path)]
         for file in filter(None, map(kustomization_in, found)):
             if settings_of(file).get("kind") != "Component":
                 yield Step(None, partial(overlay, file.parent))
@@ -184,9 +195,11 @@ class Walk:
                 cycle = " -> ".join(reversed(way[: way.index(one.title, 1) + 1]))
                 error = NotFollowedError(f"it is in a cycle, and was followed only once: {cycle}")
                 self.gaps.append(Gap(one.title, one, error))
-            elif way[1:2] != way[:1] and _identity(one) not in self._seen:
+            elif _identity(one) not in self._seen:
                 self._seen.add(_identity(one))
                 try:
+                    if self.entry.exclude and is_excluded(File(one.spot.file), self.entry.exclude):
+                        raise NotFollowedError(f"--exclude leaves out {one.spot.file}")
                     steps += DEPLOYERS[group_and_kind(one.root)](one, self.context)
                 except InputError as error:
                     self._note(Step(one, list, is_release), error)
@@ -234,16 +247,10 @@ class Walk:
             result.name = name
             try:
                 self._add(result)
-                self.judged += step.is_release and not result.doubts
+                self.whole |= {result} if step.is_release and not result.doubts else set()
                 return
             except InputError as error:
                 result = InputError(f"as built, {error.cause}")
-        if (
-            deployer
-            and self.entry.exclude
-            and is_excluded(File(deployer.spot.file), self.entry.exclude)
-        ):
-            result = NotFollowedError(f"--exclude leaves out {deployer.spot.file}")
         objects = (deployer, *flux.references(deployer, self.context)) if deployer else ()
         rests_on = json.dumps([one and with_nulls(one.root) for one in objects])
         self.gaps.append(Gap(name, deployer, result, step.is_release, rests_on))
@@ -255,6 +262,8 @@ class Walk:
             else ()
         )
         self.units.append(unit)
+        if unit.deployer and not has_documents(unit.text):
+            unit.doubts.append(f"{unit.folder} gives it no objects at all")
         if (
             isinstance(unit, Build)
             and (own := unit.variables)
@@ -276,6 +285,12 @@ class Walk:
             if (group, kind) in DEPLOYERS:
                 self._pending.append(found)
                 self._deployers.append(found)
+            elif kind == "List" and isinstance(items := root.get("items"), list):
+                if not DEPLOYERS.keys().isdisjoint(map(group_and_kind, items)):
+                    unit.doubts.append(
+                        "the objects of Flux or Argo CD in a List are not followed; give each a"
+                        " document of its own"
+                    )
             elif group == _SOURCES or (not group and kind in ("ConfigMap", "Secret")):
                 self.context.add(found)
 

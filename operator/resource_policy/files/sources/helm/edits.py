@@ -107,6 +107,8 @@ class ValueEdits:
                 )
             if through_last_list(key) and not self._slots(key):
                 return f"{key_words(key)} is in a list that the values to be edited don't have"
+            if writes[key] is None and any(slot.needs_a_value for slot in self._slots(key)):
+                return f"the parameter {format_path(key)} sets it, and has to be deleted"
             if others := sorted(set(self._upset_by(key, writes[key], meant))):
                 return f"{key_words(key)} also feeds {some_names(others)}, where that isn't wanted"
         return None

@@ -88,6 +88,9 @@ class Chart:
                 text = output_of(command, "render", self.path)
             except InputError as error:
                 cause = error.cause
+                if "failed parsing --set" in cause:  # It would quote what may be a password.
+                    keys = ", ".join(setting.key for setting in self.settings)
+                    cause = f"helm can't read one of these keys or its value: {keys}"
                 for copy, source in zip(copies, self.values, strict=False):
                     cause = cause.replace(str(copy), source.file)
                 raise InputError(cause, self.path) from None

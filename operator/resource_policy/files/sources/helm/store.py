@@ -22,7 +22,6 @@ from resource_policy.files.yaml.documents import Fields, fields_in
 
 _PULLS_AT_ONCE = 4
 _EXACT = re.compile(r"v?\d+\.\d+\.\d+([-+_][\w.+-]*)?|sha256:\w+")
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]*@")
 
 
 class ChartStore:
@@ -44,7 +43,7 @@ class ChartStore:
                     chosen = newest(own, version)
                     self._found[key] = own[chosen] if chosen else self._pulled(*key, plain_http)
                 except (InputError, OSError) as error:
-                    self._found[key] = _CREDENTIALS.sub("", str(getattr(error, "cause", error)))
+                    self._found[key] = str(getattr(error, "cause", error))
         if isinstance(found := self._found[key], str):
             title = f"{name} {version}".strip()
             raise NotFollowedError(
@@ -121,6 +120,25 @@ class ChartStore:
             (package,) = Path(inbox).iterdir()
             real = version if _EXACT.fullmatch(version) else str(_described(package).get("version"))
             return package.replace(folder / f"{quote(real, '')}.tgz")
+
+
+def local_dependencies(chart: Path, root: Path) -> set[Path]:
+    """The charts in the repository that it draws on, however indirectly."""
+    found, left = set[Path](), [chart]
+    while left:
+        above = left.pop()
+        listed = (
+            repository for *_, repository in _listed(above, "Chart.yaml", "requirements.yaml")
+        )
+        named = (
+            above / one.removeprefix("file://")
+            for one in listed
+            if one.startswith("file://") and one.isprintable()
+        )
+        own = {one.resolve() for one in (*named, *above.glob("charts/*/"))} - found
+        left += (new := {one for one in own if one.is_relative_to(root)})
+        found |= new
+    return found
 
 
 def newest(versions: Iterable[str], wanted: str) -> str | None:

@@ -7,11 +7,11 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from resource_policy.files.errors import InputError
+from resource_policy.files.errors import InputError, NotFollowedError
 from resource_policy.files.sources.bounds import confined, confined_tree
 from resource_policy.files.sources.helm.packages import copy_chart
 from resource_policy.files.sources.helm.store import ChartStore
@@ -19,7 +19,7 @@ from resource_policy.files.sources.kustomize import building as kustomize
 from resource_policy.files.sources.pieces import documents_of
 from resource_policy.files.sources.tools import Tools
 from resource_policy.files.text import Content, decoded, normalized
-from resource_policy.files.yaml.changes import get, merged, with_nulls
+from resource_policy.files.yaml.changes import get, merged, texts_in, with_nulls
 from resource_policy.files.yaml.documents import first_in
 from resource_policy.files.yaml.dumping import dumped
 
@@ -126,6 +126,13 @@ class Overlay:
         inline = (text for key in _PLUGINS for text in kustomize.items_of(settings, key))
         texts = (*(p.read_text(errors="replace") for p in self.files - known), *map(str, inline))
         self._name(file, [settings, *map(documents_of, texts)])
+        pulls = "helmChartInflationGenerator" in settings or any(
+            "HelmChartInflationGenerator" in t for t in texts
+        )
+        if pulls and self._root:  # It could read and write anywhere.
+            raise NotFollowedError(
+                f"{file} has a HelmChartInflationGenerator; use helmCharts in its place"
+            )
         home = get(settings, ("helmGlobals", "chartHome")) or "charts"
         for number, entry in enumerate(kustomize.items_of(settings, "helmCharts")):
             name, version = (get(entry, (key,)) for key in ("name", "version"))
@@ -145,7 +152,7 @@ class Overlay:
         )
 
     def _name(self, file: Path, settings: Any) -> None:
-        for text in _texts(settings):
+        for text in filter(str.isprintable, texts_in(settings, _FREE_TEXT)):
             if self._root and "file://" in text.lower():
                 raise InputError(
                     f"{text} may lead outside the repository, and so is not read", str(file)
@@ -216,14 +223,3 @@ class Overlay:
 
 def _within(top: Path, path: Path) -> Path:
     return top.joinpath(*path.parts[1:])
-
-
-def _texts(node: Any) -> Iterator[str]:
-    """Those that could be paths."""
-    if isinstance(node, dict):
-        yield from _texts([child for key, child in node.items() if key not in _FREE_TEXT])
-    elif isinstance(node, list):
-        for child in node:
-            yield from _texts(child)
-    elif isinstance(node, str) and node.isprintable():
-        yield node
