@@ -1,6 +1,8 @@
 """Repositories for Flux and Argo CD, and a chart repository on loopback."""
 
 import functools
+import hashlib
+import json
 import shutil
 import subprocess
 import threading
@@ -19,12 +21,45 @@ POLICY = ("-f", CASES / "policy.yaml")
 ADDRESS = "http://charts.invalid"
 
 
+_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
+
+
 class _Handler(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        if "/manifests/" in self.path:
+            self.send_header("Docker-Content-Digest", self.server.digest)
+        super().end_headers()
+
+    def guess_type(self, path):
+        return _MANIFEST if "/manifests/" in path else super().guess_type(path)
+
     def log_request(self, *_):
         self.server.asked.append(self.path)
 
     def log_error(self, *_):
         pass
+
+
+def _push(package, home, tag):
+    """As the files that an OCI registry would serve."""
+
+    def stored(kind, data, media_type):
+        digest = f"sha256:{hashlib.sha256(data).hexdigest()}"
+        (home / kind).mkdir(parents=True, exist_ok=True)
+        (home / kind / digest).write_bytes(data)
+        return {"mediaType": media_type, "digest": digest, "size": len(data)}
+
+    about = json.dumps({"apiVersion": "v2", "name": "web", "version": tag}).encode()
+    config = stored("blobs", about, "application/vnd.cncf.helm.config.v1+json")
+    layer = stored(
+        "blobs", package.read_bytes(), "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+    )
+    text = json.dumps({"schemaVersion": 2, "config": config, "layers": [layer]}).encode()
+    digest = stored("manifests", text, _MANIFEST)["digest"]
+    (home / "manifests" / tag).write_bytes(text)
+    (home / "tags").mkdir()
+    (home / "tags/list").write_text(json.dumps({"tags": [tag]}))
+    return digest
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +69,9 @@ def chart_server(tmp_path_factory):
         command = [helm, "package", CASES / "web", "--version", version, "-d", folder]
         subprocess.run(command, check=True, capture_output=True, env={"HOME": str(folder)})
     subprocess.run([helm, "repo", "index", folder], check=True, env={"HOME": str(folder)})
+    digest = _push(folder / "web-1.2.0.tgz", folder / "v2/charts/web", "1.2.0")
     server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(_Handler, directory=folder))
-    server.asked, server.folder = [], folder
+    server.asked, server.folder, server.digest = [], folder, digest
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server

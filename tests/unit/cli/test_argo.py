@@ -86,6 +86,9 @@ def test_helm_charts_of_an_overlay_are_mended_in_their_values(repository):
     assert "apps/inflated/values.yaml:1 (resources)" in cli("check", *flags).out
     assert cli("fix", *flags, "--write").code == cli("check", *flags).code == 0
     assert changed_since(before) == ["apps/inflated/values.yaml"]
+    with Path("apps/inflated/kustomization.yaml").open("a") as file:
+        file.write("resources: [../plain/worker.yaml]\n")
+    assert "is not in or below apps/inflated" in cli("check", *flags).err
 
 
 def test_a_chart_of_applications_and_a_dependency_in_the_repository():

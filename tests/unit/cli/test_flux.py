@@ -1,8 +1,11 @@
 """`check --gitops` and `fix --gitops` on Flux's objects, with the real helm and kustomize."""
 
 import base64
+import os
+import pty
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +14,8 @@ import yaml
 from resource_policy.files.sources.gitops.variables import Variables
 from tests.commands import cli
 from tests.lab import objects
+from tests.lab.binaries import ROOT
+from tests.lab.operator import COMMAND
 from tests.unit.cli.gitops import (
     CASES,
     POLICY,
@@ -488,3 +493,45 @@ def test_a_rule_that_one_cluster_deploys_counts_in_all_if_it_is_given():
     )
     write("b/web.yaml", deployment("web"))
     assert cli("check", "-f", "a/range.yaml", "--gitops", "a", "--gitops", "b").code == 1
+
+
+@pytest.mark.parametrize("by", ["tag", "semver", "digest", "repository"])
+def test_a_chart_is_pulled_from_an_oci_registry(chart_server, by):
+    url = chart_server.url.replace("http", "oci") + "/charts"
+    if by == "repository":
+        wanted = {
+            "chart": "web",
+            "version": "1.2.0",
+            "sourceRef": {"kind": "HelmRepository", "name": "r"},
+        }
+        app(
+            source("HelmRepository", "r", url=url, type="oci", insecure=True), release(chart=wanted)
+        )
+    else:
+        ref = {by: {"tag": "1.2.0", "semver": "1.x", "digest": chart_server.digest}[by]}
+        spec = {"chartRef": {"kind": "OCIRepository", "name": "r"}}
+        app(
+            source("OCIRepository", "r", url=f"{url}/web", ref=ref, insecure=True),
+            release() | {"spec": spec},
+        )
+    report = checked("cluster")
+    assert (not_followed(report), report["summary"]["workloads"]) == ([], 1)
+
+
+def test_the_hook_s_command_shows_progress_on_a_terminal(repository):
+    repository("flux")
+    hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    (hook,) = (one for one in hooks if not one.get("pass_filenames", True))
+    ours, theirs = pty.openpty()
+    command = [COMMAND, *hook["entry"].split()[1:], *POLICY, "--gitops", PRODUCTION]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # The terminal ends with the process.
+            while part := os.read(ours, 65536):
+                shown += part
+        assert b"3 of 3 releases judged" in process.stdout.read()
+    os.close(ours)
+    assert process.returncode == 1 and b"Fetching and building" in shown

@@ -305,11 +305,8 @@ class _Maker:
                 raise InputError(f'its values file "{name}" names no source that has that ref')
             if ref or local:
                 path = context.repository.path(rest, None if ref else chart)
-                paths = (
-                    map(File, sorted(glob.glob(str(path), recursive=True)))
-                    if "*" in rest
-                    else [path]
-                )
+                matches = glob.glob(str(path), recursive=True)  # noqa: PTH207
+                paths = map(File, sorted(matches)) if "*" in rest else [path]
                 found = [
                     context.read(confined(p, context.repository.root)) for p in paths if p.is_file()
                 ]

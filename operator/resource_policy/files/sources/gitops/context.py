@@ -123,9 +123,7 @@ class Context:
         self, folder: File, added: Mapping[str, Any], *options: str, lenient: bool = False
     ) -> Overlay:
         """It needs no kustomization of its own. If `lenient`, components may be missing."""
-        present = [
-            c for c in added.get("components", ()) if os.path.exists(folder / c) or not lenient
-        ]
+        present = [c for c in added.get("components", ()) if (folder / c).exists() or not lenient]
         added = {
             key: own for key, own in with_nulls({**added, "components": present}).items() if own
         }

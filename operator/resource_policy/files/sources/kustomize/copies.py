@@ -78,6 +78,8 @@ class Overlay:
         """Whether its output is just those files."""
         self.charts: list[Inflated] = []
         self.remote: list[str] = []
+        self._restricted = ""
+        """A file that kustomize reads only without its restriction."""
         self._roots: set[Path] = set()
         self._links: set[Path] = set()
         """The symbolic links on the way to what it names."""
@@ -163,7 +165,9 @@ class Overlay:
                 links = filter(os.path.islink, (path, *path.parents))
                 self._links |= {link.parent.resolve() / link.name for link in links}
                 if os.path.isfile(path):  # noqa: PTH113
-                    self.files.add(confined(path, self._root).resolve())
+                    self.files.add(real := confined(path, self._root).resolve())
+                    if not real.is_relative_to(file.parent.resolve()):
+                        self._restricted = f"{name} is not in or below {file.parent}"
                 elif os.path.isdir(path) and (base := kustomize.kustomization_in(path)):  # noqa: PTH112
                     near = Path(os.path.normpath(file.parent / name), base.name)
                     base = near if os.path.realpath(near) == os.path.realpath(base) else base
@@ -174,6 +178,9 @@ class Overlay:
         inflates = bool(self.charts) and "--enable-helm" in options
         if not (replaced or inflates or self._added is not None):
             return kustomize.build(self.file, Path(self.folder).resolve(), *options)
+        strict = self._added is None and "LoadRestrictionsNone" not in " ".join(options)
+        if inflates and strict and self._restricted:
+            raise InputError(f"kustomize won't build it, as {self._restricted}", self.folder)
         if self._added:
             text = decoded(replaced.get(own) or self.contents.get(str(own), b""), self.file)
             settings = first_in(normalized(text), self.file) or {}
