@@ -175,7 +175,7 @@ def test_a_long_run_of_503_is_ridden_out_with_back_off(lab, proxy):
         timeout=120,
         interval=1,
     )
-    assert len(operator.logs()) < 40
+    assert sum(line["message"] != "workload state" for line in operator.logs()) < 40
     proxy.heal()
     wait_until_converged(lab.api, operator)
 

@@ -10,7 +10,7 @@ from prometheus_client.openmetrics import parser
 
 from resource_policy.api import names
 from resource_policy.controller.telemetry.catalog import CATALOG
-from tests.lab import objects
+from tests.lab import kubelet, objects
 from tests.lab.binaries import ROOT
 from tests.lab.history import MINUTE, used
 from tests.lab.objects import container_limits, pod, workload
@@ -215,8 +215,13 @@ def test_every_panel_shows_a_quiet_cluster_a_known_scenario_and_a_dead_operator(
     assert board["Container series"] == {"": 1}
     assert board["CPU requested and used"][f"{shop} used"] == Between(0.45, 0.55)
     assert board["Memory requested and used"][f"{shop} used"] == GIB
-    exported = {sample.name for sample in operators[0].scrape().samples}
-    assert {names.METRIC_PREFIX + name for name in CATALOG} <= exported
+    for name, status in (
+        ("waited", kubelet.evicted("The node was low on resource: memory.")),
+        ("at-risk", kubelet.resize_pending("Infeasible", {"cpu": "1", "memory": "1Gi"})),
+    ):
+        kubelet.report(api, api.get("pods", shop, name), status)
+    every = {names.METRIC_PREFIX + name for name in CATALOG}
+    eventually(lambda: every <= {sample.name for sample in operators[0].scrape().samples})
 
     for operator in operators:
         operator.process.kill()

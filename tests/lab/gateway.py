@@ -66,7 +66,11 @@ class Gateway:
             headers["Content-Length"] = str(len(body))
         url = self._target + path.removeprefix(self._prefix)
         real = self._pool.request(method, url, body=body or None, headers=headers)
-        return real.status, {}, json.dumps(real.json() | scripted).encode()
+        return (
+            real.status,
+            {},
+            json.dumps(real.json() | scripted).encode() if scripted else real.data,
+        )
 
     def close(self):
         self._server.shutdown()
