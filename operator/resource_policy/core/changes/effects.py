@@ -112,7 +112,8 @@ def effect_on(workload: WorkloadEvaluation, found: WorkloadFindings) -> Effect:
     """Its next pods afterwards, beside the same ones under today's rules, or those they replace."""
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
     for pods, after in found.next_pods:
-        before = workload.before(pods)
+        # A plan keeps all its effects, so two that are equal are one object.
+        before = after if (today := workload.before(pods)) == after else today
         key = before.stored, after.stored, after.findings
         shapes[key] = ShapeEffect(
             pods.count + (shapes[key].pods if key in shapes else 0), before, after

@@ -17,6 +17,8 @@ from resource_policy.core.model.snapshot import Snapshot
 from resource_policy.core.policy.namespace_rules import NamespaceRules
 from resource_policy.core.scheduler.layout import Layout
 
+_REMEMBERED = 1024
+
 
 class Evaluation:
     """It works out a namespace when that is asked for, so few need be in memory at once."""
@@ -36,6 +38,8 @@ class Evaluation:
 
     def desired(self, name: str) -> Desired:
         if name not in self._desired:
+            if len(self._desired) == _REMEMBERED:
+                self._desired.clear()
             self._desired[name] = desired_in(self.snapshot, name)
         return self._desired[name]
 
