@@ -96,6 +96,9 @@ def _command(function: Callable[..., int | None]) -> None:
             causes, code = (error,), 2 if isinstance(error, InputError) else failure
         except OSError as error:
             causes, code = (OSError(f"can't go on: {error}"),), failure
+        except UnicodeEncodeError as error:
+            cause = f"{error.object!r} can't be written in {error.encoding}; use a UTF-8 locale"
+            causes, code = (ValueError(cause),), failure
         except MemoryError:
             causes, code = (
                 (MemoryError("out of memory; give it fewer files or namespaces at once"),),

@@ -126,6 +126,14 @@ def test_a_folder_is_read_as_its_settings_say():
     assert memory("root").keys() == {"shop/a", "shop/p", "x/a", "x/b"}
 
 
+def test_an_object_with_no_kind_is_told_in_its_own_file():
+    write("root.yaml", application("shop", path="apps"))
+    write("apps/a.yaml", manifest("v1", "Service", "web", "shop"))
+    write("apps/b.yaml", {"apiVersion": "v1", "metadata": {"name": "web", "namespace": "shop"}})
+    ran = run("check", "root.yaml")
+    assert ran.code == 2 and "apps/b.yaml:1: as rendered, kind: is required" in ran.err
+
+
 def test_a_kustomization_that_another_application_shares_is_patched_in_the_application():
     write("base/kustomization.yaml", {"resources": ["web.yaml"]})
     write("base/web.yaml", deployment("web"))

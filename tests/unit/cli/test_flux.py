@@ -395,6 +395,7 @@ def test_nothing_outside_the_repository_is_read(tmp_path, way):
             "helm can't render it",
         ),
         (release("x") | {"kind": "helmrelease"}, 'did you mean "HelmRelease"?'),
+        (source("HelmRepositry", "x", url="oci://x.invalid"), 'did you mean "HelmRepository"?'),
         (release("x") | {"spec": {}}, "neither spec.chart nor spec.chartRef"),
     ],
 )
@@ -405,6 +406,15 @@ def test_a_mistake_is_told_at_its_object_and_the_rest_is_judged(broken, told):
     assert ran.code == 2 and "apps/app.yaml:1: " in ran.err and told in ran.err
     assert "shop/Deployment/web breaks" in ran.out
     assert run("check", "cluster", flags=("--exclude", "apps/app.yaml")).code == 1
+
+
+def test_a_path_that_the_locale_can_not_spell_is_an_error():
+    write("cluster/apps.yaml", sync("apps", "./caf\u00e9"))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [COMMAND, "check", *POLICY, "--gitops", "cluster"]
+    ran = subprocess.run(command, env=os.environ | ascii_only, capture_output=True, text=True)
+    assert ran.returncode == 2 and "use a UTF-8 locale" in ran.stderr
+    assert "Traceback" not in ran.stderr
 
 
 def test_a_release_whose_file_is_excluded_is_named():

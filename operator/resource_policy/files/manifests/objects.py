@@ -36,7 +36,7 @@ from resource_policy.files.manifests import autoscalers
 from resource_policy.files.manifests.found import Manifests, Subject
 from resource_policy.files.manifests.lint import Linter, closest
 from resource_policy.files.manifests.manifest import Manifest, Place
-from resource_policy.files.manifests.passed_over import FOLLOWED, Passed
+from resource_policy.files.manifests.passed_over import GITOPS_KINDS, Passed
 from resource_policy.files.manifests.templates import (
     JOB_TEMPLATE,
     TEMPLATE,
@@ -212,8 +212,8 @@ def _check_whole(found: Manifests, linter: Linter, manifest: Manifest) -> None:
 
 def _add_other(found: Manifests, linter: Linter, namespace: str, place: Place) -> None:
     group, kind = linter.root["apiVersion"].rpartition("/")[0], linter.root["kind"]
-    followed = FOLLOWED.get(group, "").split()
-    if kind not in followed and (meant := closest(normalize("NFKC", kind), followed)):
+    known = GITOPS_KINDS.get(group, "").split()
+    if kind not in known and (meant := closest(normalize("NFKC", kind), known)):
         raise linter.error(("kind",), f'unknown kind "{kind}"; did you mean "{meant}"?')
     if (group, kind) in autoscalers.KINDS:
         autoscalers.add_autoscaler(found, linter, namespace)

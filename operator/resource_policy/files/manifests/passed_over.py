@@ -14,6 +14,9 @@ FOLLOWED = {
     "kustomize.toolkit.fluxcd.io": "Kustomization",
     "argoproj.io": "Application ApplicationSet",
 }
+GITOPS_KINDS = FOLLOWED | {
+    "source.toolkit.fluxcd.io": "GitRepository HelmRepository OCIRepository HelmChart Bucket"
+}
 _DEPLOYERS = {
     "helm.cattle.io": "HelmChart",
     "fleet.cattle.io": "GitRepo Bundle",

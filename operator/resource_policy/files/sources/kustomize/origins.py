@@ -62,9 +62,8 @@ class OverlaySources:
 
     def origin(self, root: Any) -> Piece | None:
         name, home = (get(root, ("metadata", key)) for key in ("name", "namespace"))
-        alike = (
-            p for p in self._pieces if p.names[-1:] == [name] and p.root["kind"] == root["kind"]
-        )
+        kind = get(root, ("kind",))
+        alike = (p for p in self._pieces if p.names[-1:] == [name] and p.root.get("kind") == kind)
         return next((piece for piece in alike if piece.homes[-1] == (home or "")), None)
 
     @cached_property
@@ -90,7 +89,7 @@ def _pieces_of(file: File, settings: Mapping[str, Any], above: frozenset[File]) 
                 found += _pieces_of(base, kustomize.settings_of(base), above | {file.resolve()})
             continue
         for number, root in enumerate(_read(path)):
-            if get(root, ("kind",)) and (name := get(root, ("metadata", "name"))):
+            if name := get(root, ("metadata", "name")):
                 piece = Piece(str(path), number, root, own and _is_in(path, file.parent, 1))
                 piece.names, piece.homes = [str(name)], [root["metadata"].get("namespace", "")]
                 found.append(piece)
