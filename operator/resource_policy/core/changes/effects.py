@@ -1,6 +1,7 @@
 """What a change does to one workload's next pods."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -108,12 +109,17 @@ class Effect(Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
 
 
+@lru_cache(maxsize=16384)
+def _shared(assessment: Assessment) -> Assessment:
+    """A plan keeps all its effects, so those that are equal are made one object."""
+    return assessment
+
+
 def effect_on(workload: WorkloadEvaluation, found: WorkloadFindings) -> Effect:
     """Its next pods afterwards, beside the same ones under today's rules, or those they replace."""
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
-    for pods, after in found.next_pods:
-        # A plan keeps all its effects, so two that are equal are one object.
-        before = after if (today := workload.before(pods)) == after else today
+    for pods, assessed in found.next_pods:
+        before, after = _shared(workload.before(pods)), _shared(assessed)
         key = before.stored, after.stored, after.findings
         shapes[key] = ShapeEffect(
             pods.count + (shapes[key].pods if key in shapes else 0), before, after
