@@ -54,7 +54,7 @@ _CLASS_NEEDS_QUOTA = {
 _CONTROLLERS = (
     "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,cronjob,"
     "garbagecollector,namespace,resourcequota,clusterrole-aggregation,ephemeral-volume,"
-    "disruption,taint-eviction-controller"
+    "disruption"
 )
 
 

@@ -14,6 +14,7 @@ from tests.lab.processes import eventually
 
 _CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
 _UNREACHABLE = "node.kubernetes.io/unreachable"
+_EFFECTS = ("NoSchedule", "NoExecute")
 _QUIET = 1.5
 """So many seconds without a change, and the control plane has done all that it will."""
 
@@ -130,28 +131,14 @@ class Night:
         return "Refused" if refused else "Completes" if ended else "Hangs"
 
     def lose(self, names):
-        """Their pods' five minutes of grace are cut short."""
+        """As after their pods' five minutes of grace. With no kubelet, those stay Terminating."""
         self.lost |= {*names}
         for name in names:
-            self.taint(name, {"key": _UNREACHABLE, "effect": "NoSchedule"})
-        doomed = [
-            p for p in self.tick() if p["spec"].get("nodeName") in names and not _is_daemon(p)
-        ]
-        for pod in doomed:
-            short = [
-                t | {"tolerationSeconds": 0} if t.get("key") == _UNREACHABLE else t
-                for t in pod["spec"]["tolerations"]
-            ]
-            self.api.patch(
-                "pods", self.namespace, pod["metadata"]["name"], {"spec": {"tolerations": short}}
-            )
-        time.sleep(0.2)
-        for name in names:
-            self.taint(name, {"key": _UNREACHABLE, "effect": "NoExecute"})
-        uids = {pod["metadata"]["uid"] for pod in doomed}
-        assert self.until(
-            lambda pods: not any(is_live(p) and p["metadata"]["uid"] in uids for p in pods), 30
-        )
+            self.taint(name, *({"key": _UNREACHABLE, "effect": e} for e in _EFFECTS))
+        time.sleep(0.2)  # The scheduler watches nodes and pods apart.
+        own = [p for p in self.tick() if p["spec"].get("nodeName") in names and not _is_daemon(p)]
+        for pod in self._random.sample(own, len(own)):
+            self.api.call("DELETE", path("pods", self.namespace, pod["metadata"]["name"]))
 
     @contextmanager
     def kubelets(self):
