@@ -88,8 +88,9 @@ def _compare(lab, seed):
     for own in said["workloads"]:
         if own["verdict"] == ("Fits" if short[own["name"]] else "Stranded"):
             faults.append(f"{own} in {said['name']}, but it lacks {dict(short)}")
-    may_hang = "may make the drain hang" in str(said) or (verdict == "LikelyFits" and short)
-    if said["drain"] != drain and not (may_hang and drain == "Hangs"):
+    left_open = said["drain"] == "Unknown" and "may make the drain hang" in str(said)
+    wrongly_likely = verdict == "LikelyFits" and short and drain == "Hangs"
+    if said["drain"] != drain and not (wrongly_likely or (left_open and drain != "Refused")):
         faults.append(f"{said}, but the drain {drain}")
     if short and verdict == "LikelyFits":
         print(f"seed {seed}: {said['name']} was LikelyFits, but it lacks {dict(short)}")

@@ -128,7 +128,7 @@ class Drains:
             )
         elif verdicts & {"Stranded", "MayStrand"}:
             found = _blocked(budget.name, f"{waits}, and one may not come")
-            drain, found = "Completes", found.as_warning("may make the drain hang")
+            drain, found = "Unknown", found.as_warning("may make the drain hang")
         elif "Unknown" in verdicts:
             drain, found = "Unknown", not_checked("budgets", "may hold up the drain", waits)
         else:

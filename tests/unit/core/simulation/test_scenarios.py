@@ -194,6 +194,13 @@ POOL, BIG = "pool=main", parse_amounts({"cpu": "8", "memory": "32Gi"})
             "Completes",
             "drained node again",
         ),
+        (
+            [*runs("web", 1, "aa"), *runs("batch", 2, "a"), *runs("old", 1, "b"), budget("web", 1)],
+            DRAIN,
+            "Stranded",
+            "Unknown",
+            "may make the drain hang",
+        ),
     ],
 )
 def test_what_comes_back_to_the_other_of_two_nodes(manifests, asked, verdict, drain, told):
