@@ -105,10 +105,13 @@ class Night:
             self.taint(name, _CORDON, unschedulable=True)
         time.sleep(0.2)  # The scheduler watches nodes and pods apart.
 
+    def _to_evict(self, names):
+        return [p for p in self.tick() if p["spec"].get("nodeName") in names and not _is_daemon(p)]
+
     def drain(self, names):
         """As kubectl does it, but for its 5 s between tries. What stays is then deleted."""
         self.cordon(*names)
-        own = [p for p in self.tick() if p["spec"].get("nodeName") in names and not _is_daemon(p)]
+        own = self._to_evict(names)
         left = {pod["metadata"]["name"]: pod["metadata"]["uid"] for pod in own}
         refused = any("ownerReferences" not in pod["metadata"] for pod in own)
 
@@ -136,7 +139,7 @@ class Night:
         for name in names:
             self.taint(name, *({"key": _UNREACHABLE, "effect": e} for e in _EFFECTS))
         time.sleep(0.2)  # The scheduler watches nodes and pods apart.
-        own = [p for p in self.tick() if p["spec"].get("nodeName") in names and not _is_daemon(p)]
+        own = self._to_evict(names)
         for pod in self._random.sample(own, len(own)):
             self.api.call("DELETE", path("pods", self.namespace, pod["metadata"]["name"]))
 

@@ -1,7 +1,6 @@
 """What a change does to one workload's next pods."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -20,6 +19,7 @@ from resource_policy.core.model.resources import (
     PodResources,
     scheduled_requests,
 )
+from resource_policy.core.model.sharing import shared_record
 from resource_policy.core.workloads.assessment import Assessment
 
 
@@ -109,17 +109,12 @@ class Effect(Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(line for shape in self.shapes for line in shape.changes()))
 
 
-@lru_cache(maxsize=16384)
-def _shared(assessment: Assessment) -> Assessment:
-    """A plan keeps all its effects, so those that are equal are made one object."""
-    return assessment
-
-
 def effect_on(workload: WorkloadEvaluation, found: WorkloadFindings) -> Effect:
     """Its next pods afterwards, beside the same ones under today's rules, or those they replace."""
     shapes: dict[tuple[object, ...], ShapeEffect] = {}
     for pods, assessed in found.next_pods:
-        before, after = _shared(workload.before(pods)), _shared(assessed)
+        # A plan keeps all its effects, so those that are equal are one object.
+        before, after = shared_record(workload.before(pods)), shared_record(assessed)
         key = before.stored, after.stored, after.findings
         shapes[key] = ShapeEffect(
             pods.count + (shapes[key].pods if key in shapes else 0), before, after

@@ -35,7 +35,7 @@ from resource_policy.core.workloads.sized_elsewhere import autoscaled, of_sized
 NEVER_STARTS = "would never start, as its claim would be refused"
 
 
-class Assessment(Struct, frozen=True, kw_only=True):
+class Assessment(Struct, frozen=True, kw_only=True, weakref=True):
     stored: PodResources
     qos_class: QosClass
     refusals: tuple[Finding, ...]

@@ -14,8 +14,9 @@ FOLLOWED = {
     "kustomize.toolkit.fluxcd.io": "Kustomization",
     "argoproj.io": "Application ApplicationSet",
 }
+FLUX_SOURCES = "source.toolkit.fluxcd.io"
 GITOPS_KINDS = FOLLOWED | {
-    "source.toolkit.fluxcd.io": "GitRepository HelmRepository OCIRepository HelmChart Bucket"
+    FLUX_SOURCES: "GitRepository HelmRepository OCIRepository HelmChart Bucket"
 }
 _DEPLOYERS = {
     "helm.cattle.io": "HelmChart",

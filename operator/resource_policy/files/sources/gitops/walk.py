@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from resource_policy.core.model.findings import some_names
 from resource_policy.files.errors import InputError, NotFollowedError
+from resource_policy.files.manifests.passed_over import FLUX_SOURCES
 from resource_policy.files.manifests.source import Edits
 from resource_policy.files.sources.gitops import flux
 from resource_policy.files.sources.gitops.application_sets import application_set
@@ -34,7 +35,6 @@ DEPLOYERS: dict[tuple[str, str], Callable[[Object, Context], list[Step]]] = {
     ("argoproj.io", "ApplicationSet"): application_set,
 }
 OF_GITOPS = re.compile(r"""apiVersion["']?: *["']?(\w+\.toolkit\.fluxcd\.io|argoproj\.io)/""")
-_SOURCES = "source.toolkit.fluxcd.io"
 _MOST_VISITS = 3
 """To one folder, on one way down. A chart of Applications can well be used by one of them."""
 
@@ -291,7 +291,7 @@ class Walk:
                         "the objects of Flux or Argo CD in a List are not followed; give each a"
                         " document of its own"
                     )
-            elif group == _SOURCES or (not group and kind in ("ConfigMap", "Secret")):
+            elif group == FLUX_SOURCES or (not group and kind in ("ConfigMap", "Secret")):
                 self.context.add(found)
 
 
